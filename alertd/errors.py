@@ -1,0 +1,34 @@
+"""The failures that alertd expects. Anything else is a bug, and ends the process."""
+
+from collections.abc import Sequence
+
+
+class AlertdError(Exception):
+    """A failure that is explained to the user: its cause and, where known, its fix."""
+
+    exit_code = 1
+
+    def __init__(self, cause: str, fix: str = "") -> None:
+        self.cause = cause.rstrip(". ")
+        self.fix = fix
+        super().__init__(f"{self.cause}. {fix}" if fix else self.cause)
+
+
+class Refusal(AlertdError):
+    """alertd will not start like this, and starting it again would not help."""
+
+    exit_code = 78  # EX_CONFIG, on which systemd does not restart the unit
+
+
+class ConfigError(Refusal):
+    """Everything that is wrong with a config."""
+
+    def __init__(self, problems: Sequence[str]) -> None:
+        super().__init__("\n".join(problems))
+        self.problems = tuple(problems)
+
+
+class Outage(AlertdError):
+    """Something outside alertd does not work. A daemon retries, and logs when that changes."""
+
+    longest_wait = 60.0  # seconds between retries, at most

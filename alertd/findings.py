@@ -1,0 +1,18 @@
+"""The verdicts of `alertd check` and its like."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from alertd.errors import AlertdError
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    verdict: Literal["ok", "warning", "failed"]
+    text: str
+    fix: str = ""
+
+    @classmethod
+    def failure(cls, subject: str, error: AlertdError) -> "Finding":
+        return cls(subject, "failed", error.cause, error.fix)

@@ -1,0 +1,48 @@
+"""Making any text safe and short enough to show."""
+
+import re
+
+# Controls that move a terminal's cursor, marks that reverse text, and what UTF-8 cannot hold.
+_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
+
+# Stands where the middle of a long value was left out.
+CUT = "\n[…]\n"
+
+
+def printable(text: str) -> str:
+    """The text with plain newlines, and nothing that a terminal or a mail server would act on."""
+    return _UNPRINTABLE.sub("\ufffd", _LINE_BREAK.sub("\n", text))
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: max(length - 1, 0)].rstrip() + "…"
+
+
+def clip_middle(text: str, length: int) -> str:
+    """Keeps both ends: some languages end a stack trace with its cause, others begin with it."""
+    if len(text) <= length:
+        return text
+    half = max((length - len(CUT)) // 2, 1)
+    return text[:half] + CUT + text[-half:]
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def span(seconds: float) -> str:
+    """A length of time in its two largest units, such as `2h 5min`."""
+    if seconds < 1:
+        return f"{max(seconds, 0) * 1000:.0f}ms"
+    parts: list[str] = []
+    rest = round(seconds)
+    for unit, size in (("d", 86400), ("h", 3600), ("min", 60), ("s", 1)):
+        amount, rest = divmod(rest, size)
+        if amount or parts:
+            parts.append(f"{amount}{unit}" if amount else "")
+    return " ".join(parts[:2]).strip()

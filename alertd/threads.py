@@ -1,0 +1,42 @@
+"""Blocking work off the event loop."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class Worker:
+    """A thread that makes blocking calls in turn.
+
+    Python waits for an executor's threads at exit, so a driver that hangs in one would hold
+    up SIGTERM. This thread is simply left behind.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._calls: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+        threading.Thread(target=self._serve, name=name, daemon=True).start()
+
+    def call(self, function: Callable[[], T]) -> asyncio.Future[T]:
+        """Cancelling the result drops a call that waits, but does not stop one that runs."""
+        outcome: Future[T] = Future()
+        self._calls.put((function, outcome))
+        return asyncio.wrap_future(outcome)
+
+    def retire(self, last_call: Callable[[], object]) -> None:
+        self._calls.put((last_call, Future()))
+        self._calls.put(None)
+
+    def _serve(self) -> None:
+        while call := self._calls.get():
+            function, outcome = call
+            if outcome.set_running_or_notify_cancel():
+                try:
+                    outcome.set_result(function())
+                except Exception as error:
+                    outcome.set_exception(error)
+            del call, function, outcome  # or the last result would stay in memory while idle
