@@ -1,0 +1,103 @@
+"""Reading the main file and its drop-ins into one document that knows where each key came from."""
+
+import re
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from alertd.text import one_line
+
+LARGEST_FILE = 1024 * 1024
+
+Place = tuple[str, ...]  # such as ("watch", "errors", "table")
+
+
+@dataclass
+class Document:
+    path: Path
+    files: list[Path] = field(default_factory=list)
+    data: dict[str, Any] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    whole: bool = True  # false if a file could not be read, so that keys may only seem missing
+    _origins: dict[Place, Path] = field(default_factory=dict)
+
+    def complain(self, section: Place, key: str, problem: str) -> None:
+        file = self._origins.get((*section, key)) or self._origins.get(section, self.path)
+        place = f"[{'.'.join(section)}] {key}" if section else key
+        self.problems.append(one_line(f"{file}: {place.strip()}: {problem}"))
+
+    def add(self, file: Path) -> None:
+        self.files.append(file)
+        try:
+            self._merge(self.data, _parse(file), (), file)
+        except ValueError as error:
+            self.whole = False
+            self.problems.append(one_line(f"{file}: {error}"))
+
+    def _merge(self, into: dict[str, Any], table: dict[str, Any], at: Place, file: Path) -> None:
+        for key, value in table.items():
+            self._origins[*at, key] = file
+            if isinstance(value, dict):
+                if not isinstance(into.get(key), dict):
+                    into[key] = {}
+                self._merge(into[key], value, (*at, key), file)
+            else:
+                into[key] = value
+
+
+def drop_in_directory(path: Path) -> Path:
+    return path.with_name(f"{path.name}.d")
+
+
+def read(path: Path) -> Document:
+    document = Document(path)
+    document.add(path)
+    directory = drop_in_directory(path)
+    try:
+        # Not glob, which takes a directory that it may not read for an empty one.
+        names = sorted(entry.name for entry in directory.iterdir())
+    except FileNotFoundError:
+        names = []
+    except OSError as error:
+        names = []
+        document.whole = False
+        document.problems.append(f"{directory}: {_unreadable(error)}")
+    for name in names:
+        if name.endswith(".conf") and not name.startswith("."):
+            document.add(directory / name)
+    return document
+
+
+def _parse(file: Path) -> dict[str, Any]:
+    try:
+        with file.open(encoding="utf-8-sig") as stream:
+            text = stream.read(LARGEST_FILE + 1)
+    except OSError as error:
+        raise ValueError(_unreadable(error)) from None
+    except UnicodeError:
+        raise ValueError("this file is not UTF-8; save it as UTF-8") from None
+    if len(text) > LARGEST_FILE:
+        raise ValueError("this file is larger than 1 MiB; split it into drop-ins")
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise ValueError("this file is nested too deeply to be a config") from None
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(f"{error}; {_syntax_hint(str(error))}") from None
+
+
+def _unreadable(error: OSError) -> str:
+    if isinstance(error, FileNotFoundError):
+        return "there is no such file; create it, or name another with --config"
+    if isinstance(error, PermissionError):
+        return "this user may not read it; use sudo, or check its owner and mode"
+    return f"cannot be read: {error.strerror}"
+
+
+def _syntax_hint(message: str) -> str:
+    if re.search("twice|overwrite", message):
+        return "a file may hold each section and each key only once"
+    if re.search(r"Unescaped|hex value", message):
+        return "put text with backslashes in 'single quotes'"
+    return 'write [section] or key = "value", with text in straight quotes and comments after #'

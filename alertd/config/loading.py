@@ -1,0 +1,103 @@
+"""Turning a document into a `Config`, or into the list of all that is wrong with it."""
+
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from alertd.config import files, rules
+from alertd.config.files import Document, Place
+from alertd.config.schema import NAMED, SINGLE, Config, Section
+from alertd.errors import ConfigError
+
+DEFAULT_PATH = Path("/etc/alertd.conf")
+
+_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]{0,63}")
+_WORDING = {
+    "bool_type": "write true or false, without quotes",
+    "int_type": "write a whole number, without quotes",
+    "float_type": "write a number, without quotes",
+}
+
+
+def load(path: Path) -> Config:
+    document = files.read(path.absolute())
+    for name, value in document.data.items():
+        if name not in SINGLE and name not in NAMED:
+            if isinstance(value, dict):
+                hint = _suggest(name, [*SINGLE, *NAMED])
+                document.complain((name,), "", f"there is no such section; {hint}")
+            else:
+                document.complain((), name, "this stands before any [section]; move it into one")
+    sections: dict[str, Any] = {
+        kind: _validate(document, model, (kind,), document.data.get(kind, {}))
+        for kind, model in SINGLE.items()
+    }
+    enabled = {kind: _enabled(document, kind) for kind in NAMED}
+    for kind, model in NAMED.items():
+        sections[kind] = {
+            name: _validate(document, model, (kind, name), table)
+            for name, table in enabled[kind].items()
+        }
+    if document.whole:
+        rules.check(document, enabled)
+    if document.problems:
+        raise ConfigError(document.problems)
+    for kind in rules.USE_DATABASES:
+        for name, section in sections[kind].items():
+            database = section.database or next(iter(sections["database"]))
+            sections[kind][name] = section.model_copy(update={"database": database})
+    return Config.model_construct(path=document.path, files=tuple(document.files), **sections)
+
+
+def _enabled(document: Document, kind: str) -> dict[str, dict[str, Any]]:
+    tables = document.data.get(kind, {})
+    if not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):
+        document.complain((kind,), "", f"this section needs a name; write [{kind}.NAME]")
+        tables = tables if isinstance(tables, dict) else {}
+    enabled = {}
+    for name, table in tables.items():
+        if isinstance(table, dict) and table.get("enabled") is not False:
+            if not _NAME.fullmatch(name):
+                document.complain((kind, name), "", "a name is up to 64 letters, digits, - and _")
+            enabled[name] = table
+    return enabled
+
+
+def _validate(document: Document, model: type[Section], at: Place, table: Any) -> Section | None:
+    if not isinstance(table, dict):
+        document.complain(at, "", f"this must be a section; write [{at[0]}]")
+        return None
+    try:
+        return model.model_validate(table, context={"base": document.path.parent})
+    except ValidationError as errors:
+        for error in errors.errors():
+            if document.whole or error["type"] != "missing":
+                document.complain(at, str(error["loc"][0]), _explain(error, model))
+        return None
+
+
+def _explain(error: ErrorDetails, model: type[Section]) -> str:
+    fields = {field.alias or name: field for name, field in model.model_fields.items()}
+    key = str(error["loc"][0])
+    match error["type"]:
+        case "value_error":
+            return str(error["ctx"]["error"])
+        case "extra_forbidden":
+            return f"there is no such key; {_suggest(key, fields)}"
+        case "missing":
+            example = str((fields[key].examples or [""])[0]).replace("'", '"')
+            example = example if example.startswith("[") else f'"{example}"'
+            return f"this is required; add a line like {key} = {example}"
+        case other:
+            return _WORDING.get(other) or error["msg"].replace("Input should be", "this must be")
+
+
+def _suggest(word: str, known: Iterable[str]) -> str:
+    known = list(known)
+    close = get_close_matches(word.lower(), known, n=1)
+    return f"did you mean {close[0]}?" if close else f"write one of {', '.join(known)}"

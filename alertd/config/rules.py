@@ -1,0 +1,69 @@
+"""Rules that span keys or sections.
+
+They look at the raw tables, so that they are reported together with the faults of single keys.
+"""
+
+from fnmatch import fnmatchcase
+from typing import Any
+
+from alertd.config.files import Document
+
+Tables = dict[str, dict[str, Any]]  # by name
+
+USE_DATABASES = ("watch",)
+SOURCES = ("watch",)
+
+
+def check(document: Document, enabled: dict[str, Tables]) -> None:
+    smtp = document.data.get("smtp", {})
+    if isinstance(smtp, dict):
+        _check_login(document, smtp)
+    for kind in USE_DATABASES:
+        for name, table in enabled[kind].items():
+            if problem := _database_problem(table.get("database"), enabled["database"]):
+                document.complain((kind, name), "database", problem)
+    for name, table in enabled["recipient"].items():
+        _check_sources(document, name, table.get("sources", ()))
+
+
+def _check_login(document: Document, smtp: dict[str, Any]) -> None:
+    passwords = [key for key in ("password", "password_file") if key in smtp]
+    if len(passwords) == 2:
+        document.complain(("smtp",), "password", "password_file is set too; keep one of them")
+    if passwords and "username" not in smtp:
+        document.complain(("smtp",), "username", "this is required with a password; add it")
+    if "username" in smtp and not passwords:
+        document.complain(("smtp",), "password", "add this or password_file, for the username")
+    if "username" in smtp and "from" not in smtp:
+        document.complain(
+            ("smtp",), "from", "this is required with a username; write an address it may send as"
+        )
+
+
+def _database_problem(wanted: object, databases: Tables) -> str | None:
+    if not databases:
+        return "no database is enabled; add a [database.NAME] section with its url"
+    if wanted is None and len(databases) > 1:
+        return f"there are several databases; write one of {', '.join(databases)}"
+    if isinstance(wanted, str) and wanted.strip() not in databases:
+        return f"no [database.{wanted}] is enabled; write one of {', '.join(databases)}"
+    return None
+
+
+def _check_sources(document: Document, recipient: str, globs: object) -> None:
+    """A misspelt source would silently mail nothing. Disabled sources may still be named."""
+    known = [
+        f"{kind}.{name}"
+        for kind in SOURCES
+        if isinstance(document.data.get(kind), dict)
+        for name in document.data[kind]
+    ]
+    for glob in globs if isinstance(globs, list) else [globs]:
+        if isinstance(glob, str) and not any(
+            fnmatchcase(source, glob.strip()) for source in [*known, *(f"{k}.*" for k in SOURCES)]
+        ):
+            document.complain(
+                ("recipient", recipient),
+                "sources",
+                f'"{glob}" matches no source; write one of {", ".join([*known, "watch.*"])}',
+            )

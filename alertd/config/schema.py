@@ -1,0 +1,215 @@
+"""Every section and key. The descriptions are the reference that users read."""
+
+import ipaddress
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from alertd.config import values as v
+from alertd.levels import Scale
+
+
+def key(description: str, default: Any = ..., *, example: Any = None, **rules: Any) -> Any:
+    """A key whose default is written as it would be in the file. None means "not set"."""
+    return Field(
+        default,
+        description=description,
+        examples=None if example is None else [example],
+        validate_default=default is not None,
+        **rules,
+    )
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
+
+
+class Named(Section):
+    enabled: bool = key("With false, the section is as good as absent.", True)
+
+
+class State(Section):
+    """Where alertd remembers what it has read and mailed."""
+
+    directory: v.FilePath = key("Holds a SQLite file. Keep it on a local disk.", "/var/lib/alertd")
+
+
+class Database(Named):
+    """A database of yours. Watching it takes SELECT and no other right."""
+
+    url: v.Url = key(
+        "postgresql://user@host/name (options after ? go to libpq), sqlite:///relative or "
+        "sqlite:////absolute. Without a host, PostgreSQL is reached through its local socket.",
+        example="postgresql:///shop",
+    )
+    password_file: v.FilePath | None = key(
+        "A file that holds the password.", None, example="/etc/alertd.conf.d/shop.password"
+    )
+
+
+class Smtp(Section):
+    """The mail server. The defaults suit a Postfix or Exim on this host."""
+
+    host: v.Host = key("Its name or address.", "localhost")
+    port: int | None = key(
+        'By default 25 on loopback and 587 elsewhere, or 465 with tls = "tls".',
+        None,
+        example=587,
+        ge=1,
+        le=65535,
+    )
+    tls: Literal["none", "starttls", "tls"] | None = key(
+        'By default "tls" on port 465, "none" on loopback, and "starttls" elsewhere. '
+        "The server's certificate is always verified.",
+        None,
+        example="starttls",
+    )
+    ca_file: v.FilePath | None = key(
+        "Certificates to trust instead of the system's.", None, example="/etc/ssl/relay-ca.pem"
+    )
+    username: v.Text | None = key("The login, if one is needed.", None, example="ops@example.com")
+    password: v.Secret | None = key("Its password.", None, example="correct horse")
+    password_file: v.FilePath | None = key(
+        "Or a file that holds it.", None, example="/etc/alertd.conf.d/smtp.password"
+    )
+    sender: v.From | None = key(
+        "The sender, by default alertd@ this host. Required with a username.",
+        None,
+        example="Shop alerts <ops@example.com>",
+        alias="from",
+    )
+
+    @property
+    def is_loopback(self) -> bool:
+        try:
+            return ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return self.host.lower().rstrip(".") == "localhost"
+
+    @property
+    def chosen_tls(self) -> str:
+        if self.tls:
+            return self.tls
+        return "tls" if self.port == 465 else "none" if self.is_loopback else "starttls"
+
+    @property
+    def chosen_port(self) -> int:
+        return self.port or (465 if self.tls == "tls" else 25 if self.is_loopback else 587)
+
+
+class Mailer(Section):
+    """The daemon that reads sources and sends mail."""
+
+    interval: v.Seconds = key("How often it looks for new rows.", "1s")
+
+
+class UsesDatabase(Named):
+    database: v.Text | None = key("Needless when there is only one.", None, example="app")
+
+    @property
+    def database_name(self) -> str:
+        assert self.database, "filled in by loading"
+        return self.database
+
+
+class Watch(UsesDatabase):
+    """A table whose new rows are mailed. Changing its database, table or key starts it anew."""
+
+    table: v.Text = key("The table or view, with its schema if needed.", example="errors")
+    where: v.Sql | None = key(
+        "Only rows that meet this SQL condition are mailed.", None, example="channel <> 'test'"
+    )
+    key_: v.Sql | None = key(
+        "A unique, rising integer. Like time, message and level, it is a column or an SQL "
+        "expression, and is found from the table when left out.",
+        None,
+        example="id",
+        alias="key",
+    )
+    time: v.Sql | None = key("When the row was written.", None, example="created_at")
+    message: v.Sql | None = key("What happened.", None, example="title || ': ' || detail")
+    level: v.Sql | None = key("How bad it is, as a name or a number.", None, example="severity")
+    level_scale: Scale | None = key(
+        'What numeric levels mean: "syslog", "python", "monolog" or "serilog".',
+        None,
+        example="syslog",
+    )
+    min_level: v.LevelName | None = key(
+        "Rows below this level are passed over. Rows of unknown level never are.",
+        None,
+        example="error",
+    )
+    timezone: v.Zone | None = key(
+        "The zone of times that have none. Without it they are shown as written.",
+        None,
+        example="UTC",
+    )
+    columns: Annotated[tuple[v.Text, ...], v.OneOrMore] = key(
+        'More columns to show in a sample row, or "*" for all.', [], example=["url", "user_id"]
+    )
+    redact: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key(
+        "Regular expressions for text to mask, beside the credentials that always are.",
+        [],
+        example=["IBAN [A-Z0-9]+"],
+    )
+    group_by: Annotated[tuple[v.Sql, ...], v.OneOrMore] = key(
+        "Columns or expressions that define a kind, instead of level and message. "
+        "Naming the key gives a mail for each row.",
+        [],
+        example=["error_code"],
+    )
+    start: Literal["beginning", "now"] = key(
+        'With "now", the rows that are there on the first run are not mailed.', "beginning"
+    )
+    late_window: v.Seconds = key(
+        "How long a skipped key is waited for, at least, in case its row commits late.", "10min"
+    )
+    interval: v.Seconds | None = key("By default, the mailer's.", None, example="10s")
+
+
+class Recipient(Named):
+    """Who gets mail. Each address has its own counts and its own budget."""
+
+    to: Annotated[tuple[v.Address, ...], v.OneOrMore, v.NotEmpty] = key(
+        "An address, or a list of them.", example=["ops@example.com"]
+    )
+    limit: v.Rate = key(
+        'The most mails in any sliding window, such as "3/10min". The rest is merged.', "10/hour"
+    )
+    repeat_after: v.Seconds = key(
+        "A kind that was mailed is counted on, and mailed again after this long, or when it "
+        "has grown a hundredfold.",
+        "1h",
+    )
+    sources: Annotated[tuple[v.Text, ...], v.OneOrMore, v.NotEmpty] | None = key(
+        "The sources to hear from, as globs. By default, all.", None, example=["watch.*"]
+    )
+    min_level: v.LevelName | None = key(
+        "Events below this level are not mailed here.", None, example="warning"
+    )
+
+    def wants(self, source: str) -> bool:
+        return self.sources is None or any(fnmatchcase(source, glob) for glob in self.sources)
+
+
+SINGLE: dict[str, type[Section]] = {"state": State, "smtp": Smtp, "mailer": Mailer}
+NAMED: dict[str, type[Named]] = {"database": Database, "watch": Watch, "recipient": Recipient}
+
+
+class Config(Section):
+    """The enabled sections of all files. Each one that uses a database names it."""
+
+    path: Path
+    files: tuple[Path, ...]
+    state: State
+    smtp: Smtp
+    mailer: Mailer
+    database: dict[str, Database]
+    watch: dict[str, Watch]
+    recipient: dict[str, Recipient]
+
+    @property
+    def sources(self) -> list[str]:
+        return [f"watch.{name}" for name in self.watch]

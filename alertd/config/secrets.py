@@ -1,0 +1,23 @@
+"""Password files are read at each use, so that a changed password needs no reload."""
+
+from pathlib import Path
+
+from alertd.errors import Outage
+
+
+def read_password(path: Path) -> str:
+    try:
+        password = path.read_text(encoding="utf-8-sig").strip()
+    except OSError as error:
+        raise Outage(
+            f"cannot read the password file {path}: {error.strerror}",
+            "Put the password in that file, and let alertd's user read it.",
+        ) from None
+    except UnicodeError:
+        raise Outage(f"the password file {path} is not UTF-8", "Save it as UTF-8.") from None
+    if not password or "\n" in password or "\0" in password:
+        raise Outage(
+            f"the password file {path} does not hold exactly one line",
+            "Put the password in it, and nothing else.",
+        )
+    return password

@@ -1,0 +1,66 @@
+"""Database URLs. Their passwords are kept apart, so that a URL can always be shown."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+from urllib.parse import unquote
+
+Backend = Literal["postgresql", "sqlite"]
+
+_BACKENDS: dict[str, Backend] = {
+    "postgresql": "postgresql",
+    "postgres": "postgresql",
+    "sqlite": "sqlite",
+    "sqlite3": "sqlite",
+}
+_SERVER = re.compile(
+    r"(?:(?P<user>[^:/?]*)(?::(?P<password>[^/?]*))?@)?"
+    r"(?P<host>\[[0-9a-fA-F:.]+\]|[^:/?@\s]*)(?::(?P<port>[0-9]{1,5}))?"
+    r"(?:/(?P<name>[^?@]*))?(?:\?(?P<options>.*))?"
+)
+
+
+@dataclass(frozen=True)
+class DatabaseUrl:
+    backend: Backend
+    name: str  # the database, or SQLite's file
+    host: str = ""
+    port: int | None = None
+    user: str = ""
+    password: str = field(default="", repr=False)
+    options: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+
+    @classmethod
+    def parse(cls, written: str, base: Path) -> "DatabaseUrl":
+        """No message of this method quotes the URL: a broken one may hold a password anywhere."""
+        scheme, separator, rest = written.strip().partition("://")
+        backend = _BACKENDS.get(scheme.lower().partition("+")[0])  # "+" names a driver
+        if not separator or backend is None:
+            raise ValueError(
+                'this is no database URL; write one like "postgresql://user@host/database" '
+                'or "sqlite:////absolute/path.db"'
+            )
+        if backend == "sqlite":
+            if not rest.startswith("/") or rest in ("/", "/:memory:"):
+                raise ValueError(
+                    'this names no file; write "sqlite:///relative.db" or "sqlite:////absolute.db"'
+                )
+            return cls(backend, str(base / rest[1:]))
+        match = _SERVER.fullmatch(rest)
+        pairs = [pair.partition("=") for pair in ((match and match["options"]) or "").split("&")]
+        if not match or any(key and not re.fullmatch(r"\w+=", key + eq) for key, eq, _ in pairs):
+            raise ValueError(
+                f'this URL cannot be read; write it like "{backend}://user:password@host:port/'
+                'database", with any / ? or % in the password as %2F %3F or %25'
+            )
+        options = {key: unquote(value) for key, _, value in pairs if key}
+        return cls(
+            backend,
+            name=options.pop("dbname", unquote(match["name"] or "")),
+            host=options.pop("host", unquote(match["host"].strip("[]"))),
+            port=int(match["port"]) if match["port"] else None,
+            user=options.pop("user", unquote(match["user"] or "")),
+            password=options.pop("password", unquote(match["password"] or "")),
+            options=tuple(options.items()),
+        )

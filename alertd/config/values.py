@@ -1,0 +1,153 @@
+"""The types of the config's values. Each refusal says what to write instead."""
+
+import ipaddress
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import AfterValidator, BeforeValidator, PlainValidator, SecretStr, ValidationInfo
+
+from alertd.config.durations import Duration, Limit
+from alertd.config.urls import DatabaseUrl
+from alertd.levels import NAMES, Level
+from alertd.text import one_line
+
+_ADDRESS = re.compile(r"([A-Za-z0-9!#$%&'*+/=?^_`{|}~.-]{1,64})(?:@([\w.-]{1,180}))?")
+_SQL_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`""")
+
+
+@dataclass(frozen=True)
+class Sender:
+    address: str
+    name: str = ""
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError("this must be text; put it in quotes")
+    if not value.strip():
+        raise ValueError("this is empty; fill it in, or remove the line")
+    if "\0" in value:
+        raise ValueError("this holds a NUL character; remove it")
+    return value.strip()
+
+
+def _parsed(parse: Callable[[str], Any]) -> PlainValidator:
+    return PlainValidator(lambda value: parse(_text(value)))
+
+
+def _base(info: ValidationInfo) -> Path:
+    """Relative paths start at the main file, since a daemon's working directory is `/`."""
+    return info.context["base"] if info.context else Path.cwd()
+
+
+def _path(value: object, info: ValidationInfo) -> Path:
+    return _base(info) / _text(value)
+
+
+def _url(value: object, info: ValidationInfo) -> DatabaseUrl:
+    return DatabaseUrl.parse(_text(value), _base(info))
+
+
+def _secret(value: object) -> SecretStr:
+    _text(value)
+    return SecretStr(str(value))  # its spaces may be part of it
+
+
+def _host(text: str) -> str:
+    try:
+        return str(ipaddress.ip_address(text.strip("[]")))
+    except ValueError:
+        if re.fullmatch(r"([\w-]{1,63}\.)*[\w-]{1,63}\.?", text, re.ASCII):
+            return text
+        raise ValueError(
+            'this is no host name; write one like "smtp.example.com", and any port under `port`'
+        ) from None
+
+
+def parse_address(text: str) -> str:
+    match = _ADDRESS.fullmatch(text)
+    try:
+        if match and "=?" not in text:
+            return f"{match[1]}@{match[2].encode('idna').decode()}" if match[2] else text
+    except UnicodeError:
+        pass
+    example = '["a@example.com", "b@example.com"]' if "," in text else '"ops@example.com"'
+    raise ValueError(f'"{text}" is no mail address; write it like {example}')
+
+
+def _sender(text: str) -> Sender:
+    name, bracket, rest = text.rpartition("<")
+    if not bracket:
+        return Sender(parse_address(text))
+    return Sender(parse_address(rest.removesuffix(">").strip()), one_line(name).strip('"'))
+
+
+def _level(text: str) -> Level:
+    if text.lower() not in NAMES:
+        raise ValueError(f'"{text}" is no level; write one of {", ".join(map(str, Level))}')
+    return NAMES[text.lower()]
+
+
+def _zone(text: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(text)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError(f'"{text}" is no time zone; write one like "Europe/Berlin"') from None
+
+
+def _pattern(value: object) -> re.Pattern[str]:
+    _text(value)
+    try:
+        return re.compile(str(value))
+    except re.error as error:  # not quoted, since a pattern may spell out the secret it hides
+        raise ValueError(f"this is no regular expression: {error}") from None
+
+
+def _sql(text: str) -> str:
+    """One expression that cannot reach beyond the parentheses that it will be put in."""
+    bare = _SQL_QUOTED.sub(" ", text)
+    if re.search("['\"`]", bare):
+        raise ValueError("this SQL has a quote that is not closed")
+    if re.search(r";|--|/\*|\$\w*\$", bare):
+        raise ValueError("write one SQL expression, without `;`, comments or dollar quotes")
+    if any(quoted[:-1].endswith("\\") for quoted in _SQL_QUOTED.findall(text.replace("\\\\", ""))):
+        raise ValueError("databases differ on a backslash before a quote; double the quote instead")
+    depth = 0
+    for character in bare:
+        depth += (character == "(") - (character == ")")
+        if depth < 0:
+            break
+    if depth:
+        raise ValueError("the parentheses in this SQL do not match")
+    if re.match(r"where\s", text, re.IGNORECASE):
+        raise ValueError("leave out the word WHERE")
+    return text
+
+
+def _not_empty(items: tuple[object, ...]) -> tuple[object, ...]:
+    if not items:
+        raise ValueError("this list is empty; fill it in")
+    return items
+
+
+NotEmpty = AfterValidator(_not_empty)
+# Where a list is expected, its only item may stand alone.
+OneOrMore = BeforeValidator(lambda value: tuple(value) if isinstance(value, list) else (value,))
+
+Text = Annotated[str, PlainValidator(_text)]
+Secret = Annotated[SecretStr, PlainValidator(_secret)]
+FilePath = Annotated[Path, PlainValidator(_path)]
+Url = Annotated[DatabaseUrl, PlainValidator(_url)]
+Host = Annotated[str, _parsed(_host)]
+Address = Annotated[str, _parsed(parse_address)]
+From = Annotated[Sender, _parsed(_sender)]
+LevelName = Annotated[Level, _parsed(_level)]
+Zone = Annotated[ZoneInfo, _parsed(_zone)]
+Pattern = Annotated[re.Pattern[str], PlainValidator(_pattern)]
+Sql = Annotated[str, _parsed(_sql)]
+Seconds = Annotated[float, PlainValidator(lambda value: Duration.parse(value).total_seconds)]
+Rate = Annotated[Limit, PlainValidator(Limit.parse)]
