@@ -1,0 +1,107 @@
+"""One job: its interval, its deadline, its back-off and its health."""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from alertd.errors import Outage
+from alertd.text import span
+
+log = logging.getLogger(__name__)
+
+# A step returns how many seconds to wait before the next one, or None to keep to the interval.
+Step = Callable[[], Awaitable[float | None]]
+
+_UNWIND = 5.0  # seconds for a cancelled step to end, before it counts as stuck
+
+
+def next_tick(origin: float, interval: float, now: float) -> float:
+    """Ticks lie on a grid, so they do not drift, and those that a slow step missed are dropped."""
+    return origin + (math.floor((now - origin) / interval) + 1) * interval
+
+
+def back_off(failures: int, longest: float) -> float:
+    return min(2.0 ** min(failures - 1, 30), longest)
+
+
+@dataclass(eq=False)
+class Job:
+    name: str
+    step: Step
+    interval: float
+    deadline: float = 120.0
+    stage: int = 0  # under --once, each stage is finished before the next begins
+
+    trouble: str | None = field(default=None, init=False)
+    last_success: float | None = field(default=None, init=False)
+    next_run: float | None = field(default=None, init=False)
+    _failures: int = field(default=0, init=False)
+    _began: float | None = field(default=None, init=False)
+    _retired: bool = field(default=False, init=False)
+    _alarm: asyncio.Event = field(default_factory=asyncio.Event, init=False)
+
+    def nudge(self) -> None:
+        """Brings the next step forward, unless the job is backing off."""
+        if not self._failures:
+            self._alarm.set()
+
+    def retire(self) -> None:
+        """Ends `run` once the step in progress is done."""
+        self._retired = True
+        self._alarm.set()
+
+    @property
+    def stuck(self) -> bool:
+        return self._began is not None and time.monotonic() > self._began + self.deadline + _UNWIND
+
+    async def run(self) -> None:
+        origin = time.monotonic()
+        while not self._retired:
+            self._alarm.clear()
+            delay = await self._attempt()
+            if delay is None:
+                now = time.monotonic()
+                delay = next_tick(origin, self.interval, now) - now
+            self.next_run = time.time() + delay
+            if self._failures and not self._retired:
+                self._alarm.clear()  # a nudge that came during the failed step
+            with suppress(TimeoutError):
+                async with asyncio.timeout(delay):
+                    await self._alarm.wait()
+
+    async def run_once(self) -> None:
+        """Steps until nothing more is due right now."""
+        delay: float | None = 0
+        while delay == 0 and not self._retired:
+            delay = await self._attempt()
+
+    async def _attempt(self) -> float | None:
+        await asyncio.sleep(0)  # so that a step which never waits cannot starve the loop
+        self._began, self.next_run = time.monotonic(), None
+        try:
+            delay = await self._step_in_time()
+        except Outage as outage:
+            self._failures += 1
+            if str(outage) != self.trouble:
+                self.trouble = str(outage)
+                log.error(self.trouble, extra={"job": self.name})
+            return back_off(self._failures, outage.longest_wait)
+        finally:
+            self._began = None
+        if self.trouble:
+            log.info("works again", extra={"job": self.name})
+        self.trouble, self._failures, self.last_success = None, 0, time.time()
+        return delay
+
+    async def _step_in_time(self) -> float | None:
+        try:
+            async with asyncio.timeout(self.deadline) as deadline:
+                return await self.step()
+        except TimeoutError:
+            if not deadline.expired():
+                raise
+            raise Outage(f"a step did not finish within {span(self.deadline)}") from None

@@ -1,0 +1,1 @@
+"""Talking to systemd. Away from systemd, all of this does nothing."""
