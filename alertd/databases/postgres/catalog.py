@@ -1,0 +1,158 @@
+"""What PostgreSQL's catalogs say about a table. Any role may read them."""
+
+from dataclasses import replace
+
+from alertd.databases.errors import DatabaseError
+from alertd.databases.postgres.failures import identifier
+from alertd.databases.session import ANONYMOUS_WRITER, Session
+from alertd.databases.tables import Column, Generation, Table, Type, no_such_table, split_name
+
+_TYPES: dict[str, Type] = {
+    **dict.fromkeys(("smallint", "integer", "bigint"), "integer"),
+    **dict.fromkeys(("numeric", "real", "double precision"), "number"),
+    **dict.fromkeys(("date", "timestamp without time zone", "timestamp with time zone"), "time"),
+    **dict.fromkeys(("text", "character varying", "character", "citext", "name"), "text"),
+    **dict.fromkeys(("json", "jsonb"), "json"),
+    "bytea": "binary",
+}
+
+
+def describe(session: Session, written: str, user: str) -> Table:
+    oid, name, is_view = _find(session, written, user)
+    columns = tuple(
+        Column(column, _TYPES.get(declared, "other"), declared, *flags)
+        for column, declared, *flags in session.rows(f"""
+            SELECT attname, format_type(coalesce(nullif(typbasetype, 0), atttypid), NULL),
+                bool_or(indisprimary AND indnkeyatts = 1) IS TRUE,
+                bool_or(indisunique AND indnkeyatts = 1) IS TRUE,
+                attidentity <> '' OR bool_or(pg_get_expr(adbin, adrelid) ~ '^nextval') IS TRUE,
+                has_column_privilege(attrelid, attnum, 'SELECT'),
+                count(indexrelid) > 0
+            FROM pg_attribute
+            JOIN pg_type ON pg_type.oid = atttypid
+            LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
+            LEFT JOIN pg_index ON indrelid = attrelid AND indkey[0] = attnum
+                AND indisvalid AND indpred IS NULL
+            WHERE attrelid = {oid} AND attnum > 0 AND NOT attisdropped
+            GROUP BY attrelid, attnum, attname, atttypid, typbasetype, attidentity
+            ORDER BY attnum
+        """)
+    )
+    if not any(column.readable for column in columns):
+        raise DatabaseError(
+            f"the role {user} may not read {name}",
+            f"As its owner, run: GRANT SELECT ON {name} TO {identifier(user)};",
+        )
+    stores, sequences = _relatives(session, name)
+    table = Table(name, columns, stores=stores, sequences=sequences, is_view=is_view)
+    return replace(table, generation=generation(session, table))
+
+
+def generation(session: Session, table: Table) -> Generation:
+    def files(oids: tuple[int, ...]) -> str:
+        return (
+            "(SELECT coalesce(md5(string_agg(pg_relation_filenode(oid)::text, ',')), '')"
+            f" FROM unnest({_oids(oids)}) oid)"
+        )
+
+    [(oid, stores, sequences)] = session.rows(
+        f"SELECT to_regclass({session.literal(table.name)})::oid,"
+        f" {files(table.stores)}, {files(table.sequences)}"
+    )
+    return Generation(f"{oid}:{stores}", sequences)
+
+
+def writers(session: Session, table: Table) -> frozenset[str]:
+    """Whoever takes a key holds this lock, on the table or its sequence, until it has committed.
+
+    Transaction ids would not do: `nextval` runs before one is assigned.
+    """
+    stores, sequences = _relatives(session, table.name)  # afresh, as partitions come and go
+    rows = session.rows(f"""
+        SELECT DISTINCT pid, virtualtransaction FROM pg_locks
+        WHERE mode = 'RowExclusiveLock' AND relation = ANY ({_oids(stores + sequences)})
+            AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+    """)
+    # A transaction loses its process, and may change its name, when it is prepared.
+    return frozenset(name if pid else ANONYMOUS_WRITER for pid, name in rows)
+
+
+def blind_spots(session: Session, table: Table) -> list[str]:
+    [(standby, cached)] = session.rows(f"""
+        SELECT pg_is_in_recovery(), string_agg(seqrelid::regclass::text, ', ')
+        FROM pg_sequence WHERE seqrelid = ANY ({_oids(table.sequences)}) AND seqcache > 1
+    """)
+    spots = {
+        "this server is a replica, which cannot see the primary's writers": standby,
+        f"the sequence {cached} hands out keys in advance (CACHE)": cached,
+        "the keys do not come from a sequence": not table.sequences,
+    }
+    return [spot for spot, applies in spots.items() if applies]
+
+
+def _oids(oids: tuple[int, ...]) -> str:
+    return f"'{{{','.join(map(str, oids))}}}'::oid[]"
+
+
+def _find(session: Session, written: str, user: str) -> tuple[int, str, bool]:
+    schema, table = split_name(written)
+    found = session.rows(f"""
+        SELECT pg_class.oid, format('%I.%I', nspname, relname), nspname,
+            pg_table_is_visible(pg_class.oid), has_schema_privilege(relnamespace, 'USAGE'),
+            relkind = 'v'
+        FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+        WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND relpersistence <> 't'
+            AND lower(relname) = lower({session.literal(table)})
+            {f"AND lower(nspname) = lower({session.literal(schema)})" if schema else ""}
+        ORDER BY relname <> {session.literal(table)}, nspname <> {session.literal(schema)}, 2
+    """)
+    for oid, name, its_schema, visible, usable, is_view in found:
+        if schema and not usable:
+            raise DatabaseError(
+                f"the role {user} may not use the schema {its_schema}",
+                f"As its owner, run: GRANT USAGE ON SCHEMA {identifier(its_schema)} "
+                f"TO {identifier(user)}; GRANT SELECT ON {name} TO {identifier(user)};",
+            )
+        if schema or visible:
+            return oid, name, is_view
+    if found:
+        raise DatabaseError(
+            f"the table {written} is not on this role's search path",
+            f"Write its schema too: {' or '.join(row[1] for row in found)}",
+        )
+    names = session.rows("""
+        SELECT oid::regclass::text FROM pg_class WHERE relkind IN ('r', 'p', 'v', 'm', 'f')
+            AND relnamespace::regnamespace::text !~ '^pg_|^information_schema$'
+    """)
+    raise no_such_table(written, [name for (name,) in names])
+
+
+def _relatives(session: Session, name: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The relations through which rows reach this one, and the sequences of all of them."""
+    oid = f"{session.literal(name)}::regclass::oid"
+    rows = session.rows(f"""
+        WITH RECURSIVE below (oid) AS (
+            SELECT {oid}
+            UNION SELECT part FROM below, LATERAL (
+                SELECT inhrelid FROM pg_inherits WHERE inhparent = below.oid
+                UNION ALL
+                SELECT refobjid FROM pg_rewrite JOIN pg_depend ON objid = pg_rewrite.oid
+                WHERE ev_class = below.oid AND ev_type = '1'
+                    AND classid = 'pg_rewrite'::regclass AND refclassid = 'pg_class'::regclass
+            ) parts (part)
+        ), family (oid) AS (
+            SELECT oid FROM below
+            UNION SELECT inhparent FROM pg_inherits JOIN family ON inhrelid = family.oid
+        ), owned_or_used (oid) AS (
+            SELECT objid FROM pg_depend JOIN family ON refobjid = family.oid
+            WHERE classid = 'pg_class'::regclass AND refclassid = 'pg_class'::regclass
+            UNION
+            SELECT refobjid FROM pg_attrdef JOIN family ON adrelid = family.oid
+            JOIN pg_depend ON objid = pg_attrdef.oid AND classid = 'pg_attrdef'::regclass
+        )
+        SELECT oid, false FROM family
+        UNION SELECT oid, true FROM owned_or_used JOIN pg_class USING (oid) WHERE relkind = 'S'
+        ORDER BY 1
+    """)
+    stores = tuple(oid for oid, is_sequence in rows if not is_sequence)
+    return stores, tuple(oid for oid, is_sequence in rows if is_sequence)

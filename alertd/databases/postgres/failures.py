@@ -1,0 +1,57 @@
+"""PostgreSQL's errors, with the fix for those that have one."""
+
+import re
+
+import psycopg
+from psycopg import errors
+
+from alertd.config.urls import DatabaseUrl
+from alertd.databases.errors import BadValue, DatabaseError, TooSlow, Unreachable
+from alertd.text import one_line
+
+
+def identifier(name: str) -> str:
+    """A name as a person would type it into psql."""
+    plain = re.fullmatch(r"[a-z_][a-z0-9_]*", name) and name != "user"
+    return name if plain else '"' + name.replace('"', '""') + '"'
+
+
+def at_connect(error: psycopg.Error, url: DatabaseUrl, user: str) -> Unreachable:
+    """libpq gives no SQLSTATE before it is connected, so this goes by the text."""
+    first_line = str(error).partition("\n")[0]
+    cause = one_line(re.sub(r"^connection (failed|is bad): |FATAL: +", "", first_line))
+    role = identifier(user)
+    if re.search(r"role .* does not exist", cause):
+        fix = f"As a superuser, run: CREATE ROLE {role} LOGIN;"
+    elif "not permitted to log in" in cause:
+        fix = f"As a superuser, run: ALTER ROLE {role} LOGIN;"
+    elif "permission denied for database" in cause:
+        fix = f"As its owner, run: GRANT CONNECT ON DATABASE {identifier(url.name)} TO {role};"
+    elif re.search(r"database .* does not exist", cause):
+        fix = "Correct its name in the url."
+    elif "Peer authentication failed" in cause:
+        fix = "Leave the user out of the url, or add a host and a password_file."
+    elif "password" in cause:
+        fix = "Check the user in the url, and its password or password_file."
+    elif "pg_hba.conf" in cause:
+        fix = "Allow this login in the server's pg_hba.conf."
+    elif "invalid connection option" in cause:
+        fix = "Remove that option from the url."
+    else:
+        fix = "Check that the server runs, and the host and port in the url."
+    return Unreachable(f"cannot connect to PostgreSQL: {cause}", fix)
+
+
+def in_statement(error: psycopg.Error, *, lost: bool) -> DatabaseError:
+    cause = one_line(error.diag.message_primary or str(error).partition("\n")[0])
+    if lost:
+        return Unreachable(f"lost the connection to PostgreSQL: {cause}")
+    if isinstance(error, errors.QueryCanceled):
+        return TooSlow(cause, "Check that the key has an index.")
+    if isinstance(error, errors.LockNotAvailable):
+        return DatabaseError("another session holds a lock on the table")
+    if isinstance(error, psycopg.DataError):
+        return BadValue(cause)
+    if "row-level security" in cause:
+        return DatabaseError(cause, "Give alertd's role BYPASSRLS, or watch a view of the table.")
+    return DatabaseError(cause, error.diag.message_hint or "")

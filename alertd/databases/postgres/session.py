@@ -1,0 +1,151 @@
+"""A connection to PostgreSQL.
+
+It keeps no session state (no SET, no prepared statement), so a pooler may hand each of its
+transactions to another server connection.
+"""
+
+import getpass
+import os
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import psycopg
+
+from alertd.config import schema
+from alertd.config.secrets import read_password
+from alertd.databases.errors import DatabaseError, Unreachable
+from alertd.databases.postgres import catalog, failures
+from alertd.databases.session import LOCK_TIMEOUT, STATEMENT_TIMEOUT, Rows, Session
+from alertd.databases.tables import Column, Generation, Table, Type
+from alertd.errors import Outage
+from alertd.text import CUT
+
+_CONNECTION_DEFAULTS = {
+    "connect_timeout": "10",
+    "keepalives_idle": "30",
+    "keepalives_interval": "10",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "60000",
+    "application_name": "alertd",
+}
+
+_SETTINGS = f"""
+    SET LOCAL statement_timeout = {STATEMENT_TIMEOUT * 1000:.0f};
+    SET LOCAL lock_timeout = {LOCK_TIMEOUT * 1000:.0f};
+    SET LOCAL idle_in_transaction_session_timeout = '1min';
+    SET LOCAL row_security = off;  -- rows that a policy hides become an error
+    SET LOCAL jit = off;
+    SET LOCAL DateStyle = ISO
+"""
+
+
+class PostgresSession(Session):
+    def __init__(self, config: schema.Database) -> None:
+        super().__init__()
+        url = config.url
+        try:
+            password = read_password(config.password_file) if config.password_file else url.password
+        except Outage as error:
+            raise Unreachable(error.cause, error.fix) from None
+        given = {"host": url.host, "port": url.port, "dbname": url.name, "user": url.user}
+        parameters: dict[str, Any] = {
+            **_CONNECTION_DEFAULTS,
+            **{name: value for name, value in {**given, "password": password}.items() if value},
+            **dict(url.options),
+            "client_encoding": "UTF8",
+        }
+        try:
+            self._connection = psycopg.connect(
+                autocommit=True, prepare_threshold=None, **parameters
+            )
+        except psycopg.Error as error:
+            raise failures.at_connect(error, url, url.user or getpass.getuser()) from None
+        # Ours to shut down from another thread, whatever libpq has done with its own.
+        self._socket = socket.socket(fileno=os.dup(self._connection.fileno()))
+        self.user = self._connection.info.user
+
+    def _execute(self, sql: str) -> Rows:
+        try:
+            cursor = self._connection.execute(sql.encode())
+            return cursor.fetchall() if cursor.description else []
+        except psycopg.Error as error:
+            raise failures.in_statement(error, lost=self._connection.closed) from None
+
+    def literal(self, text: str) -> str:
+        return "E" + super().literal(text.replace("\\", "\\\\"))
+
+    def abort(self) -> None:
+        # Cancelling would take a new connection, which a silent server would not answer either.
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        self._connection.close()
+        self._socket.close()
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        # Under a stricter level, a table that ALTER TABLE has just rewritten would look empty.
+        self.rows(f"BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; {_SETTINGS}")
+        try:
+            yield
+        finally:
+            if not self._connection.closed:
+                self.rows("ROLLBACK")
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        self.rows("SAVEPOINT attempt")
+        try:
+            yield
+        except DatabaseError:
+            if not self._connection.closed:
+                self.rows("ROLLBACK TO attempt; RELEASE attempt")
+            raise
+        self.rows("RELEASE attempt")
+
+    def describe(self, written: str) -> Table:
+        return catalog.describe(self, written, self.user)
+
+    def create_index(self, table: Table, column: Column) -> str:
+        return f"CREATE INDEX CONCURRENTLY ON {table.name} ({failures.identifier(column.name)});"
+
+    def generation(self, table: Table) -> Generation:
+        return catalog.generation(self, table)
+
+    def writers(self, table: Table) -> frozenset[str]:
+        return catalog.writers(self, table)
+
+    def blind_spots(self, table: Table) -> list[str]:
+        return catalog.blind_spots(self, table)
+
+    def as_text(self, sql: str, type_: Type, length: int) -> str:
+        if type_ == "binary":
+            return f"substring({sql} for {length})"
+        text = f"({sql})::text"
+        if type_ in ("integer", "time"):
+            return text
+        # octet_length is known without fetching a large value; length is not.
+        return (
+            f"CASE WHEN octet_length({text}) <= {length} THEN {text}"
+            f" WHEN length(left({text}, {length + 1})) <= {length} THEN {text}"
+            f" ELSE left({text}, {length // 2}) || {self.literal(CUT)}"
+            f" || right({text}, {length // 2}) END"
+        )
+
+    def keys_within(
+        self, table: Table, key: str, ranges: Sequence[tuple[int, int]], limit: int
+    ) -> list[int]:
+        lows, highs = (",".join(map(str, ends)) for ends in zip(*ranges, strict=True))
+        rows = self.rows(f"""
+            SELECT alertd_key
+            FROM unnest('{{{lows}}}'::int8[], '{{{highs}}}'::int8[]) gap (alertd_low, alertd_high),
+            LATERAL (
+                SELECT {key} AS alertd_key FROM {table.name}
+                WHERE {key} BETWEEN alertd_low AND alertd_high ORDER BY 1 LIMIT {limit}
+            ) found
+            LIMIT {limit}
+        """)
+        return [key for (key,) in rows]

@@ -1,0 +1,99 @@
+"""Telling from names and types which column is the key, the time, the message and the level."""
+
+import re
+from collections.abc import Iterable
+
+from alertd.databases.tables import Column, Table, Type
+
+# Each list is in order of preference. Names are compared in lower case, less underscores.
+_TIMES = (
+    "occurredat loggedat failedat raisedat createdat insertedat timestamp created createdon "
+    "createdtime createtime createdatetime createddate logtime logdate eventtime time datetime "
+    "date ts at"
+)
+_MESSAGES = (
+    "message msg errormessage errormsg logmessage renderedmessage exceptionmessage error "
+    "errortext lasterror exception title summary subject description text log line body content "
+    "detail details reason event"
+)
+_LEVELS = "level severity loglevel levelname errorlevel lvl logtype priority"
+_TRACES = "traceback stacktrace backtrace trace stack exception exceptiontrace errortrace"
+# Codes tell errors with the same message apart.
+_CODES = (
+    "errorcode statuscode httpstatus sqlstate errno exitcode exceptionclass exceptiontype "
+    "errorclass errortype"
+)
+_CONTEXT = (
+    "logger loggername channel category queue connection worker host hostname server service "
+    "application app environment env component module file filename lineno function"
+)
+
+_TIME_WORDS = {"time", "timestamp", "date", "datetime", "at", "ts", "created", "when"}
+_LATER_WORDS = {"updated", "modified", "deleted", "expires", "resolved", "last", "local"}
+_MESSAGE_WORDS = {"message", "msg", "error", "exception", "text", "description"}
+_TEXTUAL: tuple[Type, ...] = ("text", "json", "binary")
+
+
+def key(table: Table) -> Column | None:
+    integers = [column for column in table.columns if column.type == "integer"]
+    return _first(
+        [column for column in integers if column.serial and column.unique],
+        [column for column in integers if column.serial],
+        [column for column in integers if column.primary],
+        _named(integers, "id"),  # views know nothing of keys
+    )
+
+
+def time(table: Table) -> Column | None:
+    columns = _of_type(table, "time", "integer", "number", "text")
+    columns.sort(key=lambda column: bool(_words(column) & _LATER_WORDS))
+    return _first(
+        _named(columns, _TIMES),
+        [column for column in columns if column.type == "time"],
+        [column for column in columns if _words(column) & _TIME_WORDS and column.type == "text"],
+    )
+
+
+def message(table: Table) -> Column | None:
+    columns = _of_type(table, *_TEXTUAL)
+    known = {time(table), level(table), *context(table), *codes(table)}
+    rest = [column for column in columns if column not in known]
+    return _first(
+        _named(columns, _MESSAGES),
+        [column for column in rest if _words(column) & _MESSAGE_WORDS],
+        rest if len(rest) == 1 else [],  # picking one of several might mail private data
+    )
+
+
+def level(table: Table) -> Column | None:
+    return _first(_named(_of_type(table, "text", "integer", "other"), _LEVELS))
+
+
+def traces(table: Table) -> list[Column]:
+    return _named(_of_type(table, *_TEXTUAL), _TRACES)
+
+
+def codes(table: Table) -> list[Column]:
+    return _named(_of_type(table, "text", "integer"), _CODES)
+
+
+def context(table: Table) -> list[Column]:
+    """Columns that say where an error happened, and nothing about whom it happened to."""
+    return _named(_of_type(table, "text", "integer"), _CONTEXT)
+
+
+def _of_type(table: Table, *types: Type) -> list[Column]:
+    return [column for column in table.columns if column.readable and column.type in types]
+
+
+def _named(columns: Iterable[Column], names: str) -> list[Column]:
+    by_name = {re.sub(r"[\W_]", "", column.name.lower()): column for column in columns}
+    return [by_name[name] for name in names.split() if name in by_name]
+
+
+def _words(column: Column) -> set[str]:
+    return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", column.name)}
+
+
+def _first(*choices: list[Column]) -> Column | None:
+    return next((columns[0] for columns in choices if columns), None)

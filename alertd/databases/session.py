@@ -1,0 +1,91 @@
+"""What alertd asks of a connection. Each database answers in a module of its own."""
+
+import re
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+from alertd.databases.tables import Column, Generation, Table, Type
+
+# A statement is given up by the server first, which is tidy, and by alertd if that stays silent.
+STATEMENT_TIMEOUT = 10.0
+SILENCE_TIMEOUT = 15.0
+# Waiting for a lock holds up those who wait behind.
+LOCK_TIMEOUT = 2.0
+
+Rows = list[tuple[Any, ...]]
+
+# Among writers, one that cannot be told apart from others of its sort.
+ANONYMOUS_WRITER = "?"
+
+
+class Session(ABC):
+    """A blocking connection. Every failure of its driver is raised as a `DatabaseError`.
+
+    Statements take no parameters, so that a `%` or `?` in a user's SQL is just text.
+    """
+
+    def __init__(self) -> None:
+        self.last_heard = time.monotonic()
+
+    def rows(self, sql: str) -> Rows:
+        try:
+            return self._execute(sql)
+        finally:
+            self.last_heard = time.monotonic()
+
+    def quote(self, name: str) -> str:
+        return '"' + name.replace('"', '""') + '"'
+
+    def literal(self, text: str) -> str:
+        return "'" + text.replace("'", "''") + "'"
+
+    @abstractmethod
+    def _execute(self, sql: str) -> Rows: ...
+
+    @abstractmethod
+    def abort(self) -> None:
+        """Makes the statement in progress fail. The only method for other threads to call."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def reading(self) -> AbstractContextManager[None]:
+        """A read-only transaction. Once it has read a table, no one can truncate that."""
+
+    @abstractmethod
+    def attempt(self) -> AbstractContextManager[None]:
+        """Statements that may fail without spoiling the transaction."""
+
+    @abstractmethod
+    def describe(self, written: str) -> Table:
+        """The table or view that a config names."""
+
+    @abstractmethod
+    def as_text(self, sql: str, type_: Type, length: int) -> str:
+        """SQL for a value that cannot fail to be fetched, less its middle if it is longer."""
+
+    @abstractmethod
+    def keys_within(
+        self, table: Table, key: str, ranges: Sequence[tuple[int, int]], limit: int
+    ) -> list[int]:
+        """Up to `limit` keys that lie in the ranges, found by one index look-up for each."""
+
+    def create_index(self, table: Table, column: Column) -> str:
+        """The statement, for the user to run."""
+        name = re.sub(r"\W+", "_", f"{table.name} {column.name}").strip("_")
+        return f"CREATE INDEX {name} ON {table.name} ({self.quote(column.name)});"
+
+    def generation(self, table: Table) -> Generation:
+        return Generation()
+
+    def writers(self, table: Table) -> frozenset[str]:
+        """The transactions that may have taken a key of the table, and not yet committed."""
+        return frozenset()
+
+    def blind_spots(self, table: Table) -> list[str]:
+        """Why `writers` may miss some, so that only `late_window` covers their rows."""
+        return []

@@ -1,0 +1,1 @@
+"""SQLite files that belong to an application."""

@@ -1,0 +1,118 @@
+"""Reading an application's SQLite file without leaving a trace beside it.
+
+A reader of a WAL-mode file needs its `-wal` and `-shm` files. The application removes them when
+it closes the database. Opening it then either fails or makes them anew, owned by the reader,
+after which the application cannot write. So while they are absent the file is read as
+`immutable`, and the result is thrown away if they have appeared meanwhile. A shared lock keeps
+the application from removing them during a visit, and from nothing else.
+"""
+
+import fcntl
+import os
+import sqlite3
+import struct
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from alertd.databases.errors import DatabaseError, Unreachable
+from alertd.databases.session import LOCK_TIMEOUT
+
+# The bytes that SQLite locks, from "The Lock-Byte Page" in its file format.
+_PENDING = (0x40000000, 1)
+_SHARED = (0x40000002, 510)
+_WAL_VERSION = b"\x02"  # at offset 19 of the header
+
+
+class Overtaken(DatabaseError):
+    """The application opened the file during a visit. The next one will find its side files."""
+
+
+@contextmanager
+def visit(path: Path) -> Iterator[sqlite3.Connection]:
+    """A connection inside a read transaction."""
+    path = path.resolve()  # side files lie beside the real file
+    wal, shm = Path(f"{path}-wal"), Path(f"{path}-shm")
+    try:
+        with path.open("rb") as file:
+            _lock_shared(file.fileno())
+            in_wal_mode = os.pread(file.fileno(), 1, 19) == _WAL_VERSION
+            alone = in_wal_mode and not wal.exists()
+            if in_wal_mode and not alone:
+                _await_readable(wal, shm)
+            options = "immutable=1" if alone else "mode=ro&readonly_shm=1"
+            if not in_wal_mode:  # SQLite's own lock will do; two could deadlock with a writer
+                _lock(file.fileno(), fcntl.F_UNLCK, _SHARED)
+            uri = f"{path.as_uri()}?{options}"
+            with closing(sqlite3.connect(uri, uri=True, timeout=LOCK_TIMEOUT)) as connection:
+                try:
+                    _begin(connection)
+                    yield connection
+                finally:  # an error, too, may come of reading pages while they were written
+                    if alone and wal.exists():
+                        raise Overtaken(f"{path} kept changing while it was read")
+    except OSError as error:
+        raise _unreadable(Path(error.filename or path), error) from None
+
+
+def _begin(connection: sqlite3.Connection) -> None:
+    give_up = time.monotonic() + LOCK_TIMEOUT
+    connection.execute("BEGIN")
+    while True:
+        try:
+            connection.execute("PRAGMA schema_version")  # the first read takes the snapshot
+            return
+        except sqlite3.OperationalError as error:
+            # The application has just opened the file, and is building the index of its WAL.
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_READONLY:
+                raise
+            if time.monotonic() > give_up:
+                raise Unreachable(
+                    "a crash has left the database in need of recovery",
+                    "The application does that when it next opens it.",
+                ) from None
+        time.sleep(0.005)
+
+
+def _lock(fd: int, kind: int, region: tuple[int, int]) -> None:
+    # Unlike a POSIX lock, this one is not lost when another thread closes the same file.
+    fcntl.fcntl(fd, fcntl.F_OFD_SETLK, struct.pack("hhqqi4x", kind, os.SEEK_SET, *region, 0))
+
+
+def _lock_shared(fd: int) -> None:
+    """As SQLite does it: through the pending byte, so that a waiting writer goes first."""
+    give_up = time.monotonic() + LOCK_TIMEOUT
+    while True:
+        try:
+            _lock(fd, fcntl.F_RDLCK, _PENDING)
+            _lock(fd, fcntl.F_RDLCK, _SHARED)
+            return
+        except BlockingIOError:
+            if time.monotonic() > give_up:
+                raise Unreachable("the application keeps the database locked") from None
+        finally:
+            _lock(fd, fcntl.F_UNLCK, _PENDING)
+        time.sleep(0.005)
+
+
+def _await_readable(wal: Path, shm: Path) -> None:
+    for _ in range(20):  # the application creates one just after the other
+        if shm.exists():
+            break
+        time.sleep(0.005)
+    for side_file in (wal, shm):
+        # Not by opening it, since closing it again would drop this process's locks on it.
+        if not os.access(side_file, os.R_OK):
+            side_file.stat()
+            raise PermissionError(13, "Permission denied", str(side_file))
+
+
+def _unreadable(path: Path, error: OSError) -> Unreachable:
+    if isinstance(error, PermissionError):
+        fix = "Let alertd's user read it, and enter every directory above it."
+    elif path.name.endswith("-shm"):
+        fix = "The application makes it when it next opens the database."
+    else:
+        fix = "Check the path in the url: an absolute one follows four slashes."
+    return Unreachable(f"cannot read {path}: {error.strerror}", fix)

@@ -1,0 +1,67 @@
+"""What a table looks like, in terms that all databases share."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Literal, NamedTuple
+
+from alertd.databases.errors import DatabaseError
+
+Type = Literal["integer", "number", "text", "time", "json", "binary", "other"]
+
+
+class Generation(NamedTuple):
+    """Marks that change when a table is rebuilt. Empty where the database has none."""
+
+    storage: str = ""  # by TRUNCATE, but also by harmless rewrites such as VACUUM FULL
+    numbering: str = ""  # by restarting or re-creating the sequence
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: Type
+    declared: str  # the type, as the database calls it
+    primary: bool = False  # the whole primary key
+    unique: bool = False
+    serial: bool = False  # the database numbers it
+    readable: bool = True
+    indexed: bool = False  # first in some index
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # in full and quoted, so the same however the config spells it
+    columns: tuple[Column, ...]
+    generation: Generation = Generation()  # noqa: RUF009 (immutable)
+    # The database's ids of whatever holds the rows, and of the sequences that number them.
+    stores: tuple[int, ...] = ()
+    sequences: tuple[int, ...] = ()
+    is_view: bool = False
+
+    def column(self, written: str) -> Column | None:
+        """The column that a config means, whether or not it minds quotes and case."""
+        name = unquote(written)
+        exact = [column for column in self.columns if column.name == name]
+        alike = [column for column in self.columns if column.name.casefold() == name.casefold()]
+        return exact[0] if exact else alike[0] if len(alike) == 1 else None
+
+
+def unquote(written: str) -> str:
+    quote = written[:1]
+    if len(written) > 2 and quote in '"`' and written.endswith(quote):
+        return written[1:-1].replace(quote * 2, quote)
+    return written
+
+
+def split_name(written: str) -> tuple[str, str]:
+    """The schema, which may be empty, and the table."""
+    match = re.fullmatch(r"""("(?:[^"]|"")+"|`[^`]+`|[^."`]+)\.(.+)""", written)
+    return (unquote(match[1]), unquote(match[2])) if match else ("", unquote(written))
+
+
+def no_such_table(written: str, names: Sequence[str]) -> DatabaseError:
+    close = get_close_matches(written, names, n=3)
+    fix = f"Did you mean {' or '.join(close)}?" if close else "Check `table`, and the database."
+    return DatabaseError(f"there is no table or view {written}", fix)
