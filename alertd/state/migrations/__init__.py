@@ -1,0 +1,9 @@
+"""The state's schema, as numbered steps. A step that has been released is never edited."""
+
+from importlib.resources import files
+
+
+def steps() -> list[str]:
+    """The SQL that leads from each version to the next. Version 0 is empty."""
+    scripts = {script.name: script for script in files(__name__).iterdir()}
+    return [scripts[name].read_text("utf-8") for name in sorted(scripts) if name.endswith(".sql")]

@@ -1,0 +1,108 @@
+"""Addresses, their budgets, and the mail that has been written to them."""
+
+from collections.abc import Collection, Mapping
+
+from alertd.state.records import Budget, Letter, from_json, to_json
+from alertd.state.store import Transaction
+
+_MOST_REFUSED = 100  # for one address; each has been reported in a notice
+
+
+def enrol(tx: Transaction, recipients: Mapping[str, Collection[str]]) -> None:
+    """Takes note of the addresses in the config, each with the names of its sections.
+
+    A new address inherits what was waiting for the one that it replaces, so correcting a
+    misspelt address loses nothing.
+    """
+    known = {a: names.split() for a, names in tx.execute("SELECT address, recipients FROM address")}
+    gone = {address: set(names) for address, names in known.items() if address not in recipients}
+    replaced = set()
+    for address, names in recipients.items():
+        if address not in known:
+            before = [old for old, its_names in gone.items() if its_names <= set(names)]
+            if before:
+                old = max(before, key=lambda old: _owed(tx, old))
+                _inherit(tx, old, address)
+                replaced.add(old)
+        if known.get(address) != sorted(names):
+            tx.execute(
+                """
+                INSERT INTO address (address, recipients, budget) VALUES (?, ?, '{}')
+                ON CONFLICT (address) DO UPDATE SET recipients = excluded.recipients
+                """,
+                address,
+                " ".join(sorted(names)),
+            )
+    for old in replaced:
+        tx.execute("DELETE FROM tally WHERE address = ?", old)
+        tx.execute("DELETE FROM mail WHERE address = ? AND refused_at IS NULL", old)
+
+
+def budget(tx: Transaction, address: str) -> Budget:
+    rows = tx.execute("SELECT budget FROM address WHERE address = ?", address)
+    return from_json(Budget, rows[0][0]) if rows else Budget()
+
+
+def keep_budget(tx: Transaction, address: str, budget: Budget) -> None:
+    tx.execute("UPDATE address SET budget = ? WHERE address = ?", to_json(budget), address)
+
+
+def in_flight(tx: Transaction, address: str) -> Letter | None:
+    rows = tx.execute("SELECT letter FROM mail WHERE address = ? AND refused_at IS NULL", address)
+    return from_json(Letter, rows[0][0]) if rows else None
+
+
+def post(tx: Transaction, address: str, letter: Letter) -> None:
+    tx.execute(
+        """
+        INSERT INTO mail (address, id, letter) VALUES (?, ?, ?)
+        ON CONFLICT (address, id) DO UPDATE SET letter = excluded.letter
+        """,
+        address,
+        letter.id,
+        to_json(letter),
+    )
+
+
+def mark_sent(tx: Transaction, address: str, letter: Letter) -> None:
+    tx.execute("DELETE FROM mail WHERE address = ? AND id = ?", address, letter.id)
+
+
+def mark_refused(tx: Transaction, address: str, letter: Letter, reply: str, now: float) -> None:
+    tx.execute(
+        "UPDATE mail SET refused_at = ?, reply = ? WHERE address = ? AND id = ?",
+        now,
+        reply,
+        address,
+        letter.id,
+    )
+    tx.execute(
+        """
+        DELETE FROM mail WHERE address = ? AND id NOT IN (
+            SELECT id FROM mail WHERE address = ? ORDER BY refused_at DESC LIMIT ?
+        )
+        """,
+        address,
+        address,
+        _MOST_REFUSED,
+    )
+
+
+def _owed(tx: Transaction, address: str) -> int:
+    [(waiting,)] = tx.execute("SELECT sum(count) FROM tally WHERE address = ?", address)
+    letter = in_flight(tx, address)
+    return int(waiting or 0) + (letter.events if letter else 0)
+
+
+def _inherit(tx: Transaction, old: str, new: str) -> None:
+    tx.execute(
+        """
+        INSERT INTO tally (address, kind, source, nature, severity, count, since, details)
+        SELECT ?, kind, source, nature, severity, count, since, details
+        FROM tally WHERE address = ? AND count > 0
+        """,
+        new,
+        old,
+    )
+    if letter := in_flight(tx, old):
+        post(tx, new, letter)

@@ -1,0 +1,46 @@
+"""How far each source has been read, and which cannot be."""
+
+from typing import NamedTuple
+
+from alertd.state.store import Transaction
+
+
+class Trouble(NamedTuple):
+    source: str
+    subject: str
+    since: float
+    told_at: float | None
+
+
+def position(tx: Transaction, source: str) -> str | None:
+    rows = tx.execute("SELECT position FROM source WHERE name = ?", source)
+    return rows[0][0] if rows else None
+
+
+def advance(tx: Transaction, source: str, position: str, hold_until: float) -> None:
+    tx.execute(
+        """
+        INSERT INTO source (name, position, hold_until) VALUES (?, ?, ?)
+        ON CONFLICT (name) DO UPDATE
+        SET position = excluded.position, hold_until = excluded.hold_until
+        """,
+        source,
+        position,
+        hold_until,
+    )
+
+
+def troubles(tx: Transaction) -> dict[str, Trouble]:
+    rows = tx.execute("SELECT source, subject, since, told_at FROM trouble")
+    return {row[0]: Trouble(*row) for row in rows}
+
+
+def keep_trouble(tx: Transaction, trouble: Trouble) -> None:
+    forget_trouble(tx, trouble.source)
+    tx.execute(
+        "INSERT INTO trouble (source, subject, since, told_at) VALUES (?, ?, ?, ?)", *trouble
+    )
+
+
+def forget_trouble(tx: Transaction, source: str) -> None:
+    tx.execute("DELETE FROM trouble WHERE source = ?", source)

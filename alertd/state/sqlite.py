@@ -1,0 +1,135 @@
+"""The state in a SQLite file, for one host."""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from alertd.errors import Refusal
+from alertd.state import migrations
+from alertd.state.store import StateError, Transaction
+from alertd.threads import Worker
+
+T = TypeVar("T")
+
+_BUSY_TIMEOUT = 10.0  # seconds; the other daemons write to the same file
+_FIXES = {
+    "SQLITE_FULL": "Free some space on that disk.",
+    "SQLITE_IOERR": "Check that its disk works and has space.",
+    "SQLITE_READONLY": "Let alertd's user write to that file and its directory.",
+    "SQLITE_CANTOPEN": "Check that its disk has space, and that alertd's user may write there.",
+    "SQLITE_BUSY": "Close the program that holds it locked.",
+    **dict.fromkeys(
+        ("SQLITE_CORRUPT", "SQLITE_NOTADB"),
+        "Restore it from a backup, or move it away to have every watch start anew.",
+    ),
+}
+
+
+class SqliteStore:
+    """Its lease is the daemon's lock on the directory, which covers all of its jobs."""
+
+    def __init__(self, directory: Path) -> None:
+        self.path = directory / "state.db"
+        self.failures: dict[str, StateError] = {}
+        self._worker = Worker("state")
+        self._connection: sqlite3.Connection | None = None
+
+    async def read(self, operation: Callable[[Transaction], T]) -> T:
+        return await self._worker.call(partial(self._run, "BEGIN", operation))
+
+    async def write(self, job: str, operation: Callable[[Transaction], T]) -> T:
+        try:
+            result = await self._worker.call(partial(self._run, "BEGIN IMMEDIATE", operation))
+        except StateError as error:
+            self.failures[job] = error
+            raise
+        self.failures.pop(job, None)
+        return result
+
+    def inspect(self) -> None:
+        """Raises what opening the state would, and changes nothing."""
+        try:
+            if self.path.exists():
+                with closing(sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True)) as state:
+                    self._version(state)
+        except (sqlite3.DatabaseError, OSError) as error:
+            raise self._explain(error) from None
+
+    def close(self) -> None:
+        self._worker.retire(self._disconnect)
+
+    def _run(self, begin: str, operation: Callable[[Transaction], T]) -> T:
+        try:
+            connection = self._connection = self._connection or self._connect()
+            connection.execute(begin)
+            with connection:
+                return operation(_Transaction(connection))
+        except (sqlite3.DatabaseError, OSError) as error:
+            self._disconnect()  # what mends it, such as a change of owner, may take a fresh open
+            raise self._explain(error) from None
+
+    def _connect(self) -> sqlite3.Connection:
+        self.inspect()  # before anything that writes, so that a newer state stays untouched
+        if not self.path.exists():
+            self.path.touch(0o600)  # SQLite would let everyone read it
+        connection = sqlite3.connect(self.path, timeout=_BUSY_TIMEOUT, isolation_level=None)
+        try:
+            connection.executescript("""
+                PRAGMA auto_vacuum = FULL;
+                PRAGMA journal_mode = WAL;
+                PRAGMA journal_size_limit = 4194304;
+                PRAGMA synchronous = FULL;  -- a mail that went out must survive a power cut
+            """)
+            self._migrate(connection)
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _migrate(self, connection: sqlite3.Connection) -> None:
+        connection.execute("BEGIN IMMEDIATE")  # another daemon may be doing the same
+        with connection:
+            version = self._version(connection)
+            for number, script in enumerate(migrations.steps()[version:], version + 1):
+                # Not executescript, which would commit first.
+                for statement in script.split(";\n"):
+                    connection.execute(statement)
+                connection.execute(f"PRAGMA user_version = {number}")
+
+    def _version(self, connection: sqlite3.Connection) -> int:
+        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+        if version > (known := len(migrations.steps())):
+            raise Refusal(
+                f"{self.path} was written by a newer alertd (format {version}, not {known})",
+                "Install that version again. The file has not been touched.",
+            )
+        return version
+
+    def _disconnect(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    def _explain(self, error: Exception) -> Exception:
+        if isinstance(error, OSError):
+            cause, fix = error.strerror, _FIXES["SQLITE_CANTOPEN"]
+        else:
+            name = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+            cause, fix = str(error), _FIXES.get(name, "")
+        if not fix:
+            return error  # wrong SQL is a bug, not an outage
+        return StateError(f"cannot write the state in {self.path}: {cause}", fix)
+
+
+class _Transaction:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def execute(self, sql: str, *parameters: object) -> list[Any]:
+        return self._connection.execute(sql, parameters).fetchall()
+
+    def execute_many(self, sql: str, parameters: Iterable[Sequence[object]]) -> None:
+        self._connection.executemany(sql, parameters)

@@ -1,0 +1,28 @@
+"""What a place for the state has to offer."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Protocol, TypeVar
+
+from alertd.errors import Outage
+
+T = TypeVar("T")
+
+
+class StateError(Outage):
+    """The state cannot be read or written. What the operation meant to do has not been done."""
+
+
+class Transaction(Protocol):
+    def execute(self, sql: str, *parameters: object) -> list[Any]:
+        """Runs a statement with `?` for its parameters, and returns its rows."""
+
+    def execute_many(self, sql: str, parameters: Iterable[Sequence[object]]) -> None: ...
+
+
+class Store(Protocol):
+    failures: dict[str, StateError]  # of each job whose last write failed
+
+    async def read(self, operation: Callable[[Transaction], T]) -> T: ...
+
+    async def write(self, job: str, operation: Callable[[Transaction], T]) -> T:
+        """One durable transaction under the job's lease. It may commit even if cancelled."""
