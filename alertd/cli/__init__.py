@@ -1,0 +1,20 @@
+"""The `alertd` command. The only package that wires the others together."""
+
+import click
+
+from alertd import __version__
+from alertd.cli import check, preview, run
+from alertd.cli.options import Commands, common
+
+
+@click.group(
+    cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__, prog_name="alertd", message="%(prog)s %(version)s")
+@common
+def main() -> None:
+    """Mails the errors in a database table, losing none and flooding no one."""
+
+
+for command in (run.run, check.check, check.test_mail, preview.preview):
+    main.add_command(command)

@@ -1,0 +1,69 @@
+"""What all commands share: their options, and how they fail."""
+
+import os
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from alertd import config
+from alertd.errors import AlertdError
+from alertd.text import printable
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Report in JSON.")
+
+
+class Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except AlertdError as error:
+            click.echo(printable(str(error)), err=True)
+            context.exit(error.exit_code)
+
+
+def common(command: F) -> F:
+    """The options that may stand before a command's name as well as after it."""
+
+    def remember(context: click.Context, option: click.Parameter, value: object) -> None:
+        if value:
+            context.meta[f"alertd.{option.name}"] = value
+
+    with_config = click.option(
+        "--config",
+        "-c",
+        type=click.Path(path_type=Path, readable=False),
+        metavar="FILE",
+        help=f"The config, and FILE.d beside it. Default: $ALERTD_CONFIG or {config.DEFAULT_PATH}.",
+        callback=remember,
+        expose_value=False,
+    )
+    with_verbose = click.option(
+        "--verbose", "-v", is_flag=True, help="Say more.", callback=remember, expose_value=False
+    )
+    return with_config(with_verbose(command))
+
+
+def config_path() -> Path:
+    given = click.get_current_context().meta.get("alertd.config")
+    return Path(given or os.environ.get("ALERTD_CONFIG") or config.DEFAULT_PATH).absolute()
+
+
+def load_config() -> config.Config:
+    return config.load(config_path())
+
+
+def is_verbose() -> bool:
+    return "alertd.verbose" in click.get_current_context().meta
+
+
+def section_name(written: str, kind: str, known: Collection[str]) -> str:
+    """Takes `errors` as well as `watch.errors`."""
+    name = written.removeprefix(f"{kind}.")
+    if name not in known:
+        have = f"there is {', '.join(known)}" if known else "there is none at all"
+        raise click.UsageError(f"no [{kind}.{printable(name)}] is enabled; {have}")
+    return name

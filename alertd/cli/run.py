@@ -1,0 +1,86 @@
+"""`alertd run`"""
+
+import logging
+import sys
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager, suppress
+from typing import Protocol
+
+import click
+
+from alertd import config
+from alertd.cli.options import common, is_verbose, load_config
+from alertd.config import Config
+from alertd.errors import ConfigError, Refusal
+from alertd.runtime import logs
+from alertd.runtime.daemon import Daemon
+from alertd.runtime.jobs import Job
+from alertd.state.directory import StateDirectory
+from alertd.state.sqlite import SqliteStore
+from alertd.state.store import StateError, Store
+from alertd.systemd.notify import Notifier
+
+log = logging.getLogger(__name__)
+
+
+class Work(Protocol):
+    def jobs(self, config: Config) -> AbstractAsyncContextManager[Sequence[Job]]: ...
+
+    def summary(self, config: Config) -> str: ...
+
+
+def _mailer(config: Config, store: Store) -> Work:
+    from alertd.mailer.service import Mailer
+
+    return Mailer(config, store)
+
+
+DAEMONS = {"mailer": _mailer}
+
+
+@click.command()
+@click.argument("name", type=click.Choice(list(DAEMONS)))
+@click.option("--once", is_flag=True, help="Do what is due, and exit.")
+@common
+def run(name: str, once: bool) -> None:
+    """Run a daemon in the foreground.
+
+    SIGHUP reloads its config and SIGTERM stops it. A second copy on the same state stands by.
+    """
+    logs.configure(verbose=is_verbose())
+    try:
+        service = _Service(name, load_config())
+    except Refusal as refusal:
+        problems = refusal.problems if isinstance(refusal, ConfigError) else [str(refusal)]
+        for problem in problems:
+            log.critical(problem)
+        Notifier().status(problems[0])
+        sys.exit(refusal.exit_code)
+    Daemon(name, service).run(once=once)
+
+
+class _Service:
+    """A daemon's work, with the config and the state that it runs on."""
+
+    def __init__(self, name: str, config: Config) -> None:
+        self._name = name
+        self._config = config
+        store = SqliteStore(config.state.directory)
+        with suppress(StateError):  # an outage, which the running daemon mails
+            store.inspect()
+        self._work = DAEMONS[name](config, store)
+
+    def acquire(self) -> bool:
+        return StateDirectory(self._config.state.directory).acquire(self._name)
+
+    def reload(self) -> None:
+        fresh = config.load(self._config.path)
+        if fresh.state != self._config.state:
+            raise ConfigError([f"{fresh.path}: [state]: a change here takes a restart"])
+        self._config = fresh
+
+    def jobs(self) -> AbstractAsyncContextManager[Sequence[Job]]:
+        return self._work.jobs(self._config)
+
+    def summary(self) -> str:
+        return self._work.summary(self._config)

@@ -1,0 +1,93 @@
+"""Trying what the mailer would do, without changing anything."""
+
+import asyncio
+import time
+from functools import partial
+
+from alertd.config import Config, schema
+from alertd.databases.errors import DatabaseError, Unreachable
+from alertd.databases.follower import Follower
+from alertd.databases.pool import Database
+from alertd.databases.session import Session
+from alertd.errors import Outage
+from alertd.findings import Finding
+from alertd.mailer import composing, notices, routing, smtp
+from alertd.mailer.routing import Route
+from alertd.text import span
+
+
+def check_routes(config: Config) -> list[Finding]:
+    routes = routing.routes(config)
+    findings = []
+    for source in config.sources:
+        if listeners := routing.listeners(routes, [source]):
+            names = ", ".join(route.written for route in listeners)
+            findings.append(Finding(source, "ok", f"goes to {names}"))
+        else:
+            findings.append(Finding.failure(source, routing.unheard()))
+    return findings
+
+
+async def check_watch(name: str, watch: schema.Watch, database: Database) -> list[Finding]:
+    try:
+        return await database.run(partial(_try_watch, f"watch.{name}", watch, database.config))
+    except Unreachable as error:
+        return [Finding.failure(f"database.{database.name}", error)]
+    except DatabaseError as error:
+        return [Finding.failure(f"watch.{name}", error)]
+
+
+async def check_smtp(config: Config, *, send: bool) -> list[Finding]:
+    """Without `send`, goes as far as the server's word on each address."""
+    slots = asyncio.Semaphore(4)  # servers limit the connections of one client
+
+    async def one(route: Route) -> Finding:
+        try:
+            async with slots, smtp.envelope(config.smtp, route.written) as envelope:
+                if send:
+                    await envelope.send(_test_mail(route, config))
+        except Outage as error:
+            return Finding.failure("smtp", error)
+        server = f"{config.smtp.host}:{config.smtp.chosen_port}"
+        did = "took a test mail for" if send else "accepts mail for"
+        return Finding("smtp", "ok", f"{server} {did} {route.written}")
+
+    return await asyncio.gather(*map(one, routing.routes(config)))
+
+
+def _test_mail(route: Route, config: Config) -> bytes:
+    now = time.time()
+    sources = [source for source in config.sources if route.threshold(source) is not None]
+    notice = notices.trial(sources, " and ".join(map(str, route.limits)), now)
+    return composing.compose(composing.single(notice, config, now), route, config)
+
+
+def _try_watch(
+    source: str, watch: schema.Watch, database: schema.Database, session: Session
+) -> list[Finding]:
+    layout = Follower(watch, database).read(session, None, time.time()).layout
+    table, key = layout.table, layout.key
+    terms = {"key": key, "time": layout.time, "level": layout.level, "message": layout.message}
+    found = ", ".join(f"{role} = {term.name}" for role, term in terms.items() if term)
+    findings = [Finding(source, "ok", f"reads {watch.table}: {found}")]
+    with session.reading():
+        for spot in session.blind_spots(table):
+            limit = f"a row that commits over {span(watch.late_window)} after a later one"
+            findings.append(
+                Finding(
+                    source,
+                    "warning",
+                    f"{spot}, so {limit} would be missed",
+                    "Raise late_window if that can happen.",
+                )
+            )
+    if key.column and not key.column.indexed and not table.is_view:
+        findings.append(
+            Finding(
+                source,
+                "warning",
+                f"{key.name} has no index, so each poll reads the whole table",
+                f"Run: {session.create_index(table, key.column)}",
+            )
+        )
+    return findings

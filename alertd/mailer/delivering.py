@@ -1,0 +1,167 @@
+"""The job of one address: counts become letters, and letters mail."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from alertd.config import Config
+from alertd.errors import Outage
+from alertd.mailer import composing, notices, planning, routing, smtp
+from alertd.mailer.budget import Pace
+from alertd.mailer.last_resort import LastResort
+from alertd.mailer.routing import Route
+from alertd.state import outbox, sources, tallies
+from alertd.state.records import Budget, Entry, Letter
+from alertd.state.sources import Trouble
+from alertd.state.store import Store, Transaction
+
+log = logging.getLogger(__name__)
+
+# Seconds that a server may put an address off before the others are told. Greylisting is quicker.
+_PATIENCE = 900.0
+
+
+class Courier:
+    def __init__(
+        self,
+        route: Route,
+        config: Config,
+        store: Store,
+        routes: Sequence[Route],
+        last_resort: LastResort,
+        wake_deliveries: Callable[[], None],
+        clock: Callable[[], float],
+    ) -> None:
+        self.name = f"mail.{route.address}"
+        self._route = route
+        self._address = route.address
+        self._config = config
+        self._store = store
+        self._routes = routes
+        self._others = [other for other in routes if other is not route]
+        self._last_resort = last_resort
+        self._wake_deliveries = wake_deliveries
+        self._clock = clock
+        self._pace = Pace(route.limits)
+        self._budget = Budget()  # as last seen, for when the store cannot say
+        # The outcome of an attempt, until the store has it: a full disk must not mean a resend.
+        self._unrecorded: Callable[[Transaction], None] | None = None
+
+    async def step(self) -> float | None:
+        if failure := next(iter(self._store.failures.values()), None):
+            await self._last_resort.tell(self._route, self._budget, failure, self._clock())
+        await self._record()
+        if self._last_resort.is_owed_recovery(self._route):
+            await self._recover()
+        letter, wait = await self._store.write(self.name, self._plan)
+        if letter is None:
+            return None if wait is None else max(wait, 0.01)
+        try:
+            await self._attempt(letter)
+        finally:
+            await self._record()
+        return 0
+
+    async def _recover(self) -> None:
+        def record(tx: Transaction) -> None:
+            now = self._clock()
+            budget = self._last_resort.charged(self._route, outbox.budget(tx, self._address))
+            outbox.keep_budget(tx, self._address, budget)
+            routing.tell(tx, [self._route], notices.writable(now), now)
+
+        if not self._store.failures:
+            await self._store.write(self.name, record)
+            self._last_resort.settled(self._route)
+
+    def _plan(self, tx: Transaction) -> tuple[Letter | None, float | None]:
+        """The letter to send now, or else how long to wait."""
+        now = self._clock()
+        stored = outbox.budget(tx, self._address)
+        budget = self._pace.sane(self._last_resort.charged(self._route, stored), now)
+        if budget != stored:
+            outbox.keep_budget(tx, self._address, budget)
+        self._budget = budget
+        at_hand = self._pace.at_hand(budget, now)
+        letter = outbox.in_flight(tx, self._address)
+        if letter:
+            return (letter, 0) if at_hand else (None, self._pace.ready_at(budget) - now)
+        waiting = tallies.waiting(tx, self._address)
+        chosen = planning.choose(waiting, at_hand, self._route.repeat_after, now)
+        if not chosen:
+            due = [planning.due_at(each, self._route.repeat_after, now) for each in waiting]
+            return None, max(min(due), self._pace.ready_at(budget)) - now if due else None
+        letter = planning.write(
+            chosen,
+            lambda each: tallies.entry(tx, self._address, each.kind),
+            composing.message_id(self._config),
+            now,
+        )
+        listed = len(letter.entries)
+        tallies.take(tx, self._address, chosen[:listed], chosen[listed:], now)
+        outbox.post(tx, self._address, letter)
+        return letter, 0
+
+    async def _attempt(self, letter: Letter) -> None:
+        before = self._budget
+        try:
+            async with smtp.envelope(self._config.smtp, self._route.written) as envelope:
+                mail = composing.compose(letter, self._route, self._config)
+                # From here on a crash leaves it unknown whether the mail arrived.
+                await self._store.write(self.name, partial(self._charge, before))
+                await envelope.send(mail)
+                self._unrecorded = partial(self._sent, letter, before)
+                await self._record()
+        except smtp.MaybeSent:
+            self._unrecorded = partial(self._charge, before)
+            raise
+        except smtp.NotSent as error:
+            self._unrecorded = partial(self._not_sent, letter, before, error)
+            # Were notices set aside too, a server that refuses all mail would never be noticed.
+            if not (isinstance(error, smtp.ContentRefused) and letter.events):
+                raise
+            log.error(str(error), extra={"job": self.name, "message_id": letter.id})
+        else:
+            about = {"message_id": letter.id, "events": letter.events, "sources": letter.sources}
+            log.info("sent a mail", extra={"job": self.name, **about})
+
+    async def _record(self) -> None:
+        if self._unrecorded:
+            await self._store.write(self.name, self._unrecorded)
+            self._unrecorded = None
+            self._wake_deliveries()
+
+    def _charge(self, before: Budget, tx: Transaction) -> None:
+        """Done again after the attempt, since the mail may have arrived only at its end."""
+        self._budget = self._pace.spend(before, self._clock())
+        outbox.keep_budget(tx, self._address, self._budget)
+
+    def _sent(self, letter: Letter, before: Budget, tx: Transaction) -> None:
+        self._charge(before, tx)
+        outbox.mark_sent(tx, self._address, letter)
+        if trouble := sources.troubles(tx).get(self.name):
+            sources.forget_trouble(tx, self.name)
+            if trouble.told_at is not None:
+                now = self._clock()
+                routing.tell(tx, self._others, notices.deliverable(self._route.written, now), now)
+
+    def _not_sent(self, letter: Letter, before: Budget, error: Outage, tx: Transaction) -> None:
+        now, address = self._clock(), self._route.written
+        if outbox.budget(tx, self._address) != before:
+            outbox.keep_budget(tx, self._address, before)
+        self._budget = before
+        if isinstance(error, smtp.ContentRefused) and letter.events:
+            outbox.mark_refused(tx, self._address, letter, error.reply, now)
+            routing.tell(tx, self._routes, notices.refused(address, letter, error.reply, now), now)
+        elif isinstance(error, smtp.ContentRefused):
+            # The titles are alertd's own words, so if those are refused too, everything is.
+            titles = (Entry(replace(entry.tally, sample=None)) for entry in letter.entries)
+            outbox.post(tx, self._address, replace(letter, entries=tuple(titles)))
+        elif isinstance(error, smtp.AddressRefused):
+            known = sources.troubles(tx).get(self.name)
+            trouble = known or Trouble(self.name, self.name, now, None)
+            if trouble.told_at is None and (error.for_good or now - trouble.since >= _PATIENCE):
+                routing.tell(tx, self._others, notices.undeliverable(address, error, now), now)
+                trouble = trouble._replace(told_at=now)
+            if trouble != known:
+                sources.keep_trouble(tx, trouble)

@@ -1,0 +1,110 @@
+"""Hiding credentials in text. Every built-in pattern runs in linear time."""
+
+import re
+from collections.abc import Sequence
+
+from alertd.text import CUT
+
+MASK = "***"
+
+_PASSWORD = r"passw(?:or)?d|passphrase|(?<![a-z])(?:pwd|pass|pin|cv[cv])(?![a-z])|secret"
+_TOKEN = (
+    r"token(?!iz)|(?:api|access|private|signing|license|app|auth)[_-]?key|credential|authorization"
+    r"|cookie|(?<![a-z])(?:auth|sig|otp|ssn|dsn)(?![a-z])|signature|sess(?:ion)?[_-]?(?:id|key)"
+    r"|card[_-]?(?:number|no)|credit[_-]?card"
+)
+_SECRET_NAME = re.compile(f"{_PASSWORD}|{_TOKEN}", re.IGNORECASE)
+
+# A secret-looking name and what joins it to its value: in JSON (also within a JSON string), a
+# URL, a header, an environment, PHP's print_r and serialize, Ruby's inspect, or XML.
+_ASSIGNMENT = re.compile(
+    rf"""(?:(?P<password>{_PASSWORD})|{_TOKEN})(?P<suffix>[\w-]{{0,30}}+)
+    (?P<quote>\\{{0,3}}["']\]?|\])?
+    (?P<sign>[ \t]{{0,8}}(?:=>|:=|=(?!=)|:(?!:)|%3D)[ \t]{{0,8}}|;s:\d{{1,9}}:|>(?=[^<\s]))""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_QUOTED = re.compile(
+    r"""\\"(?:[^\\]|\\\\\\.|\\[^"])*+(?:\\")?|b?"(?:[^"\\]|\\.)*+"?|b?'(?:[^'\\]|\\.)*+'?""",
+    re.DOTALL,
+)
+_STRUCTURE = re.compile(r""""(?:[^"\\]|\\.)*+"?|[\[\]{}]""", re.DOTALL)
+_REST_OF_LINE = re.compile(r"[^\n]*")
+_BARE = re.compile(r"[^\s&\"]+(?<![,;)\]}])")
+_XML_TEXT = re.compile(r"[^<]*")
+
+# In each of these, the first group stays and the rest of the match is masked.
+_SHAPES = [
+    re.compile(pattern)
+    for pattern in (
+        r"(://[^\s:/@]{0,100}:)(?!\d{1,5}[/?])(?:[^\s/]{1,300}|[^\s@]{1,100})(?=@)",
+        r"(://)[A-Za-z0-9_-]{20,200}(?=@)",
+        r"(?i)(\bbearer )(?=[a-z]{0,15}[\d._~+/=-]\w|\w{16})[\w.~+/=-]{6,}",
+        r"(\bBasic )(?=\w{0,40}[a-z][A-Z0-9])[A-Za-z0-9+/]{8,}=*",
+        r"(?i)(\b(?:identified (?:with \w{1,40} )?by|password) )'(?:[^'\n]|'')*+'?",
+        r"(?i)(--[a-z-]{0,20}(?:password|token|secret|api-key) )(?!-)\S+",
+        r"(\bmysql(?:dump|admin)?\b[^\n]{0,200}? -p)\S+",
+        r"(\bcurl\b[^\n]{0,200}? (?:-u|--user) [^\s:]{1,100}:)\S+",
+        r"(?s)(-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----).*?(?=-----END|\Z)",
+        r"(?m)^()[A-Za-z0-9+/]{64}$",  # what is left of a key whose beginning was cut off
+        r"(?<![\w-])()eyJ[\w-]{8,}+\.[\w-]{4,}+\.[\w-]*",  # a JSON Web Token
+        r"\b((?:AKIA|ASIA|AIza|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|whsec_|SG\.))[\w.-]{12,}",
+        r"\b([sr]k[_-](?:live|test|proj|ant)[_-]|sk-(?=\w{20}))[\w-]{8,}",
+        r"(hooks\.slack\.com/services/|/api/webhooks/|api\.telegram\.org/bot)[\w/:-]+",
+    )
+]
+# A secret that a cut runs through would match no pattern.
+_AROUND_CUT = re.compile(
+    rf"(?<!\S)\S{{0,300}}+(?={re.escape(CUT)})|(?<={re.escape(CUT)})\S{{1,300}}"
+)
+
+
+def is_secret(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name))
+
+
+def mask(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> str:
+    if CUT in text:
+        text = _AROUND_CUT.sub("", text)
+    for pattern in patterns:
+        text = pattern.sub(lambda match: match[0] and MASK, text)
+    for shape in _SHAPES:
+        text = shape.sub(rf"\1{MASK}", text)
+    parts, done = [], 0
+    for name in _ASSIGNMENT.finditer(text):
+        if name.start() >= done and (end := _end_of_secret(text, name)):
+            quote = text[name.end()] if text[name.end()] in "\"'" else ""
+            parts += [text[done : name.end()], quote, MASK, quote]
+            done = end
+    return "".join(parts) + text[done:]
+
+
+def _end_of_secret(text: str, name: re.Match[str]) -> int | None:
+    """Where the value after a secret-looking name ends; None if it is just a sentence."""
+    start, sign = name.end(), name["sign"].strip()
+    prose = sign == ":" and not name["quote"]  # as in "Invalid token: expired"
+    if prose and re.search(r"Error|Exception|Fail|Denied|Expired|Invalid", name["suffix"]):
+        return None
+    if quoted := _QUOTED.match(text, start):
+        return quoted.end()
+    if text[start : start + 1] in ("{", "["):
+        return _end_of_structure(text, start)
+    if re.match(r"authorization|cookie", name[0], re.IGNORECASE) and prose:
+        value = _REST_OF_LINE.match(text, start)
+    else:
+        value = (_XML_TEXT if sign == ">" else _BARE).match(text, start)
+    if not value or value[0] in ("", "YES", "NO"):  # MySQL's "using password: YES"
+        return None
+    if name["suffix"].startswith("s") and value[0].isdigit():  # "max_tokens=4096" is a count
+        return None
+    if prose and not name["password"] and re.fullmatch(r"[A-Za-z]{1,15}\W?|\W{1,3}", value[0]):
+        return None
+    return value.end()
+
+
+def _end_of_structure(text: str, start: int) -> int:
+    depth = 0
+    for token in _STRUCTURE.finditer(text, start):
+        depth += (token[0] in "[{") - (token[0] in "]}")
+        if not depth:
+            return token.end()
+    return len(text)

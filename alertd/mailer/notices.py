@@ -1,0 +1,106 @@
+"""What alertd says about itself."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from alertd.databases.gaps import MOST, Gap
+from alertd.errors import AlertdError
+from alertd.levels import Level
+from alertd.mailer.masking import mask
+from alertd.state.records import Letter, Sample, Tally
+from alertd.text import clip, one_line, plural, printable, span
+
+
+def notice(topic: str, source: str, title: str, text: str, now: float, level: Level) -> Tally:
+    """Notices with the same topic and source are merged while they wait."""
+    time = datetime.fromtimestamp(now, UTC)
+    return Tally(
+        f"{topic}.{source}",
+        source,
+        source,
+        clip(one_line(title), 200),
+        level,
+        1,
+        nature="notice",
+        first_time=time,
+        last_time=time,
+        sample=Sample(clip(printable(mask(text)), 2000)),
+    )
+
+
+def unreadable(subject: str, error: AlertdError, lasted: float, now: float) -> Tally:
+    text = (
+        f"For {span(lasted)}, alertd has not been able to read {subject}:\n\n{error}\n\n"
+        "Until it can, errors there are not mailed. It keeps trying, will catch up, "
+        "and will tell you when it does."
+    )
+    return notice("unreadable", subject, f"Cannot read {subject}", text, now, Level.CRITICAL)
+
+
+def readable(subject: str, lasted: float, now: float) -> Tally:
+    text = f"After {span(lasted)}, alertd reads {subject} again, from where it had stopped."
+    return notice("readable", subject, f"Reading {subject} again", text, now, Level.INFO)
+
+
+def gaps_abandoned(source: str, gaps: Sequence[Gap], now: float) -> Tally:
+    text = (
+        f"alertd waits for at most {MOST:,} ranges of skipped keys. It has given up "
+        f"{plural(len(gaps), 'range')} up to key {gaps[-1].high}, while a transaction that writes "
+        "to the table was still open. If that commits rows there, they will not be mailed."
+    )
+    return notice("gaps", source, f"Rows of {source} may be missed", text, now, Level.WARNING)
+
+
+def unwritable(error: AlertdError, now: float) -> Tally:
+    text = (
+        f"{error}\n\nUntil that is mended, no errors are mailed. They stay in their tables, "
+        "and alertd will catch up."
+    )
+    return notice("unwritable", "state", "alertd cannot write its state", text, now, Level.CRITICAL)
+
+
+def writable(now: float) -> Tally:
+    text = "alertd goes on from where it had stopped."
+    return notice("writable", "state", "alertd can write its state again", text, now, Level.INFO)
+
+
+def undeliverable(address: str, error: AlertdError, now: float) -> Tally:
+    text = f"{error}\n\nalertd keeps the mail for {address}, and keeps trying."
+    return notice(
+        f"undeliverable.{address}", "smtp", f"Cannot mail {address}", text, now, Level.ERROR
+    )
+
+
+def deliverable(address: str, now: float) -> Tally:
+    text = f"The mail that was kept for {address} is going out."
+    return notice(
+        f"deliverable.{address}", "smtp", f"Mailing {address} again", text, now, Level.INFO
+    )
+
+
+def refused(address: str, letter: Letter, reply: str, now: float) -> Tally:
+    """Quotes nothing from the rows, since that may be what the server took offence at."""
+    places = [
+        f"- {plural(t.count, 'event')} in {t.place}"
+        + (f", {t.key_name} {t.first_key} to {t.last_key}" if t.first_key is not None else "")
+        for t in (entry.tally for entry in letter.entries[:10])
+        if t.events
+    ]
+    text = "\n".join(
+        [
+            f"The mail server said: {reply}\n",
+            f"alertd has kept that mail, {letter.id}. It was about",
+            *places,
+            *(["- and more"] if letter.entries[10:] or letter.unlisted else []),
+        ]
+    )
+    title = f"A mail to {address} about {plural(letter.events, 'event')} was refused"
+    return notice(f"refused.{letter.id}", "smtp", title, text, now, Level.ERROR)
+
+
+def trial(sources: Sequence[str], limit: str, now: float) -> Tally:
+    text = (
+        "Mail from alertd reaches this address.\n\n"
+        f"It will hear from: {', '.join(sources) or 'no source yet'}\nIts limit: {limit}"
+    )
+    return notice("test", "test", "Test mail from alertd", text, now, Level.INFO)

@@ -1,0 +1,72 @@
+"""Which address hears of what."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from alertd.config import Config, schema
+from alertd.config.durations import Limit
+from alertd.errors import Outage
+from alertd.state import tallies
+from alertd.state.records import Tally
+from alertd.state.store import Transaction
+
+
+@dataclass(frozen=True)
+class Route:
+    """An address. If it is in several sections, it gets what any wants, within all limits."""
+
+    address: str  # in lower case, as the state knows it
+    written: str
+    recipients: dict[str, schema.Recipient]
+
+    @property
+    def limits(self) -> list[Limit]:
+        return [recipient.limit for recipient in self.recipients.values()]
+
+    @property
+    def repeat_after(self) -> float:
+        return min(recipient.repeat_after for recipient in self.recipients.values())
+
+    def threshold(self, source: str) -> int | None:
+        """The lowest severity that it wants from the source; None if it wants nothing."""
+        levels = [r.min_level or 0 for r in self.recipients.values() if r.wants(source)]
+        return min(levels, default=None)
+
+
+def routes(config: Config) -> list[Route]:
+    found: dict[str, Route] = {}
+    for name, recipient in config.recipient.items():
+        for written in recipient.to:
+            route = found.setdefault(written.lower(), Route(written.lower(), written, {}))
+            route.recipients[name] = recipient
+    return list(found.values())
+
+
+def listeners(routes: Iterable[Route], sources: Collection[str]) -> list[Route]:
+    return [r for r in routes if any(r.threshold(source) is not None for source in sources)]
+
+
+def unheard() -> Outage:
+    return Outage(
+        "no recipient wants this source, so it is not read",
+        "Add a [recipient.NAME], or add the source to the `sources` of one.",
+    )
+
+
+def count(
+    tx: Transaction, routes: Iterable[Route], source: str, found: Sequence[Tally], now: float
+) -> None:
+    for route in routes:
+        if (threshold := route.threshold(source)) is not None:
+            wanted = [t for t in found if t.severity >= threshold or _beyond_levels(t)]
+            tallies.add(tx, route.address, wanted, now)
+
+
+def tell(tx: Transaction, routes: Iterable[Route], notice: Tally, now: float) -> None:
+    for route in routes:
+        tallies.add(tx, route.address, [notice], now)
+
+
+def _beyond_levels(tally: Tally) -> bool:
+    """A level that alertd does not understand could be the worst there is."""
+    return tally.nature == "notice" or tally.level not in ("", str(tally.severity))

@@ -1,0 +1,112 @@
+"""The story that scripts/demo tells."""
+
+import email
+import email.policy
+import queue
+import socket
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import textwrap
+import time
+from pathlib import Path
+
+from aiosmtpd.controller import Controller
+
+CONFIG = """\
+[database.shop]
+url = "sqlite:///shop.db"
+
+[watch.errors]
+table = "errors"
+
+[recipient.ops]
+to = "ops@example.com"
+limit = "10/min"  # so that the demo is over soon; the default is 10/hour
+
+[smtp]
+port = {port}
+
+[state]
+directory = "state"
+"""
+
+TRACE = """\
+Traceback (most recent call last):
+  File "shop/checkout.py", line 88, in charge
+    gateway.capture(order)
+TimeoutError: no reply in 30 s"""
+
+ERRORS = [
+    ("error", "Payment for order 1041 timed out", TRACE),
+    ("critical", "Cannot connect to redis://app:hunter2@cache:6379/0", None),
+    ("warning", "Invoice 77 has no VAT number", None),
+]
+FLOOD = (
+    "Deadlock while updating cart {}",
+    "Search returned status 503 in {} ms",
+    "No image for {}",
+)
+ROWS = 100_000
+
+
+class Inbox(queue.Queue):
+    async def handle_DATA(self, server, session, envelope):
+        self.put(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        return "250 OK"
+
+
+def write(database, inbox, rows):
+    """Inserts the rows, and prints mails until they account for all of them."""
+    with database:
+        database.executemany(
+            "INSERT INTO errors (level, message, trace, customer) VALUES (?, ?, ?, 'private')", rows
+        )
+    began, counted, mails = time.monotonic(), 0, 0
+    while counted < len(rows):
+        mail = inbox.get(timeout=60)
+        counted, mails = counted + int(mail["X-Alertd-Events"]), mails + 1
+        text = f"Subject: {mail['Subject']}\n\n{mail.get_body(['plain']).get_content()}"
+        print(f"\n┌ after {time.monotonic() - began:.1f} s")
+        print(textwrap.indent(text.replace("\r", "").strip(), "│ ", lambda _: True) + "\n└")
+    return mails
+
+
+def main(directory):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    inbox = Inbox()
+    server = Controller(inbox, hostname="127.0.0.1", port=port)
+    server.start()
+    database = sqlite3.connect(directory / "shop.db")
+    database.execute(
+        "CREATE TABLE errors (id INTEGER PRIMARY KEY, created_at DEFAULT CURRENT_TIMESTAMP,"
+        " level TEXT, message TEXT, trace TEXT, customer TEXT)"
+    )
+    config = directory / "alertd.conf"
+    config.write_text(CONFIG.format(port=port))
+    print(f"Running `alertd run mailer` with this config:\n\n{config.read_text()}")
+    with (directory / "log").open("w+") as log:
+        command = [sys.executable, "-m", "alertd", "run", "mailer", "--config", config]
+        mailer = subprocess.Popen(command, stderr=log)
+        try:
+            print("=== The application writes three different errors.")
+            mails = sum(write(database, inbox, [error]) for error in ERRORS)
+            print(f"\n=== Now it writes {ROWS:,} rows, with one rare error among them.")
+            flood = [("error", FLOOD[n % 3].format(n), None) for n in range(ROWS)]
+            flood[61_234] = ("critical", "Ledger does not balance", None)
+            mails += write(database, inbox, flood)
+        except queue.Empty:
+            sys.exit(f"No mail came. The mailer's log:\n{Path(log.name).read_text()}")
+        finally:
+            mailer.terminate()
+            mailer.wait()
+            server.stop()
+    print(f"\n=== {ROWS + len(ERRORS):,} rows, each counted once, in {mails} mails.")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(temporary))

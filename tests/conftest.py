@@ -1,0 +1,71 @@
+from contextlib import closing
+
+import hypothesis
+import pytest
+
+from tests.support.apps import PostgresApp, SqliteApp
+from tests.support.bench import Bench
+from tests.support.mail import MailServer
+from tests.support.servers import Postgres
+from tests.support.site import Site
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres(postgres_server):
+    with closing(PostgresApp(postgres_server)) as app:
+        yield app
+
+
+@pytest.fixture
+def own_postgres():
+    """On a server that the test may stop."""
+    with Postgres() as server, closing(PostgresApp(server)) as app:
+        yield app
+
+
+@pytest.fixture
+def sqlite(tmp_path):
+    (tmp_path / "app").mkdir()
+    with closing(SqliteApp(tmp_path / "app" / "app.db")) as app:
+        yield app
+
+
+@pytest.fixture(params=["postgres", "sqlite"])
+def app(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def smtp():
+    server = MailServer()
+    server.start()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def site(tmp_path, smtp):
+    with closing(Site(tmp_path, smtp.port)) as site:
+        yield site
+
+
+@pytest.fixture
+async def bench(site):
+    bench = Bench(site)
+    yield bench
+    await bench.close()

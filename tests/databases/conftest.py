@@ -1,0 +1,58 @@
+import pytest
+
+from alertd.databases.follower import Follower
+from alertd.databases.pool import connect
+from alertd.databases.position import Position
+from alertd.databases.values import to_text
+from alertd.state.records import from_json, to_json
+
+
+class Reader:
+    """A follower whose position goes through JSON between polls, as it does in the state."""
+
+    def __init__(self, site):
+        self._site = site
+        self.position = None
+        self.now = 0
+        self.abandoned = []
+        self.session = None
+        self.configure()
+
+    def configure(self, **keys):
+        self._site.set("watch.errors", **keys)
+        config = self._site.config()
+        self.close()
+        self.session = connect(config.database["app"])
+        self._follower = Follower(config.watch["errors"], config.database["app"])
+
+    def rows(self, after=0):
+        self.now += after
+        rows, more = [], True
+        while more:
+            batch = self._follower.read(self.session, self.position, self.now)
+            self.position = from_json(Position, to_json(batch.position))
+            self.layout = batch.layout
+            self.abandoned += batch.abandoned
+            rows, more = rows + batch.rows, batch.more
+        return rows
+
+    def poll(self, after=0):
+        return [to_text(row.message) for row in self.rows(after)]
+
+    def close(self):
+        if self.session:
+            self.session.close()
+
+
+@pytest.fixture
+def follow(site):
+    readers = []
+
+    def follow(app, **keys):
+        site.watch(app, **keys)
+        readers.append(Reader(site))
+        return readers[-1]
+
+    yield follow
+    for reader in readers:
+        reader.close()

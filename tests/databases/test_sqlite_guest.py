@@ -1,0 +1,58 @@
+"""Reading must never get in the way of the application that owns the file."""
+
+import subprocess
+import sys
+
+import pytest
+
+from alertd.databases.errors import DatabaseError, Unreachable
+
+# Like PHP: a connection for each request, so the side files come and go.
+WRITER = """
+import sqlite3, sys, time
+for number in range(300):
+    connection = sqlite3.connect(sys.argv[1], isolation_level=None)
+    connection.execute("PRAGMA synchronous = OFF")
+    connection.execute("INSERT INTO errors (message) VALUES (?)", [str(number)])
+    connection.close()
+    time.sleep(0.002)
+"""
+
+
+@pytest.fixture
+def wal(sqlite):
+    sqlite.execute("PRAGMA journal_mode = WAL")
+    sqlite.create_errors()
+    sqlite.log("first")
+    return sqlite
+
+
+def test_rows_still_in_the_wal_are_read(wal, follow):
+    assert wal.path.with_name("app.db-wal").stat().st_size
+    assert follow(wal).poll() == ["first"]
+
+
+def test_a_closed_wal_file_is_read_without_leaving_side_files(wal, follow):
+    wal.close()
+    assert follow(wal).poll() == ["first"]
+    assert list(wal.path.parent.iterdir()) == [wal.path]
+
+
+def test_an_application_that_opens_and_closes_is_followed(wal, follow):
+    wal.close()
+    reader, read = follow(wal), []
+    with subprocess.Popen([sys.executable, "-c", WRITER, wal.path]) as writer:
+        while writer.poll() is None:
+            try:
+                read += reader.poll()
+            except DatabaseError as error:
+                assert "kept changing" in str(error)  # noqa: PT017
+    assert writer.returncode == 0
+    assert read + reader.poll() == ["first", *map(str, range(300))]
+
+
+def test_a_missing_file_is_reported_and_not_created(sqlite, follow):
+    sqlite.path.unlink()
+    with pytest.raises(Unreachable, match="four slashes"):
+        follow(sqlite).poll()
+    assert not sqlite.path.exists()

@@ -1,0 +1,93 @@
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from alertd.databases.layout import Row
+from alertd.mailer import composing, previewing, routing
+from alertd.mailer.tallying import Reading, tally
+from tests.support.mail import Mail
+
+NOW = 1_800_000_000
+HEADERS = [
+    "From",
+    "To",
+    "Subject",
+    "Date",
+    "Message-ID",
+    "Auto-Submitted",
+    "X-Auto-Response-Suppress",
+    "X-Alertd-Sources",
+    "X-Alertd-Events",
+    "MIME-Version",
+    "Content-Type",
+]
+
+
+@pytest.fixture
+def mail_of(site):
+    config = site.config()
+
+    def mail_of(messages, trace=None, level="error"):
+        reading = Reading("watch.errors", "table errors", "id", traces=("trace",))
+        rows = [Row(key, None, level, text, (trace,)) for key, text in enumerate(messages)]
+        letter = previewing.letter(tally(reading, rows, NOW), config, NOW)
+        return Mail(composing.compose(letter, routing.routes(config)[0], config))
+
+    return mail_of
+
+
+def word(number):
+    return "".join(chr(ord("g") + int(digit)) for digit in str(number))
+
+
+pieces = st.sampled_from(
+    [*"\r\n\0\x1b\x0b\x0c\x85\u2028\u202e.<", "=?utf-8?q?", "?=", "Bcc: a@b", "--=_alertd", "错"]
+)
+
+
+@settings(max_examples=150)
+@given(st.lists(pieces | st.text(max_size=5), max_size=12).map("".join))
+@example("=?utf-8?q?a=0D=0ABcc:_x@y?=")
+@example("\ud800" + "x" * 5000)
+@example("a\n--=_alertd\nContent-Type: text/html\n\n--=_alertd--\n")
+def test_no_text_adds_a_header_or_a_part_or_breaks_a_line(mail_of, text):
+    mail = mail_of([text], trace=text, level=text)
+    assert mail.message.keys() == HEADERS
+    assert [part.get_content_type() for part in mail.message.iter_parts()] == [
+        "text/plain",
+        "text/html",
+    ]
+    assert mail.raw.isascii()
+    assert max(map(len, mail.raw.split(b"\r\n"))) <= 998
+    assert not set(mail.subject) & set("\r\n")
+    assert not set(mail.subject + mail.text + mail.html) & set("\0\x1b\u202e")
+    assert mail.text.splitlines()[-1].startswith("alertd on ")
+
+
+@pytest.mark.parametrize("text", ["Ошибка оплаты " * 8, "支付失败", "خطأ في الدفع", "🔥 fire"])
+def test_any_script_arrives_as_written(mail_of, text):
+    mail = mail_of([text])
+    assert mail.subject == f"[errors] {text.strip()}"
+    assert text.strip() in mail.text
+    assert text.strip() in mail.html
+
+
+def test_html_in_a_row_stays_text(mail_of):
+    mail = mail_of(["<script>{{ 7*7 }}</script>"], trace="<img src=x>\n", level="<b>")
+    assert "&lt;script&gt;{{ 7*7 }}" in mail.html
+    assert not any(tag in mail.html for tag in ("<script", "<img", "<b>"))
+
+
+@pytest.mark.parametrize("filler", ["", "x", '"', "=", "错", "🔥", "🔥'", "\n.", "é "])
+def test_a_mail_stays_under_100_kb_and_counts_what_it_cannot_list(mail_of, filler):
+    mail = mail_of([f"{word(n)} {filler * 3000}" for n in range(400)], trace=filler * 3000)
+    assert len(mail.raw) <= composing.LARGEST_MAIL
+    assert mail.events == 400
+    listed = mail.text.count("\n  New · error")
+    assert listed >= 10
+    assert f"And {400 - listed} more" in mail.text
+
+
+def test_the_subject_of_a_python_traceback_is_its_exception(mail_of):
+    trace = 'Traceback (most recent call last):\n  File "a.py", line 1\n    f()\nKeyError: x\n'
+    assert mail_of([trace] * 3).subject == "[errors] 3× KeyError: x"

@@ -1,0 +1,115 @@
+"""The cap and the longest wait, over any arrivals, in simulated time."""
+
+import math
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from alertd.config.durations import Limit
+from alertd.mailer import planning
+from alertd.mailer.budget import Pace
+from alertd.state.records import Budget, from_json, to_json
+from alertd.state.tallies import Waiting
+
+EPOCH = 1_800_000_000.0
+
+limits = st.builds(Limit, st.integers(1, 25), st.sampled_from([20, 600, 3600, 86400]))
+# The pause before each event, in windows, and its kind.
+arrivals = st.lists(
+    st.tuples(st.sampled_from([0, 0, 0.001, 0.01, 0.05, 0.3, 1.5]), st.integers(0, 60)),
+    min_size=30,
+    max_size=150,
+)
+
+
+def waiting(kind, total=1, severity=40, mailed_at=None, mailed_count=0, hold_until=0, since=0):
+    return Waiting(kind, "a", "error", severity, total, since, mailed_at, mailed_count, hold_until)
+
+
+def simulate(limit, events):
+    """The mails, as (time, kinds)."""
+    pace, budget, now = Pace([limit]), Budget(), EPOCH
+    kinds, mails, repeat_after = {}, [], limit.window / 3
+
+    def run_until(end):
+        nonlocal budget, now
+        while counts := [each for each in kinds.values() if each.total]:
+            due = min(planning.due_at(each, repeat_after, now) for each in counts)
+            if (wake := max(now, due, pace.ready_at(budget))) >= end:
+                break
+            now = wake
+            chosen = planning.choose(counts, pace.at_hand(budget, now), repeat_after, now)
+            assert chosen, "woken for nothing"
+            mails.append((now, chosen))
+            budget = from_json(Budget, to_json(pace.spend(budget, now)))  # as after a restart
+            for each in chosen:
+                kinds[each.kind] = each._replace(total=0, mailed_at=now, mailed_count=each.total)
+        now = end
+
+    for pause, kind in events:
+        run_until(now + pause * limit.window)
+        known = kinds.get(kind) or waiting(kind, 0, since=now)
+        kinds[kind] = known._replace(total=known.total + 1)
+    run_until(math.inf)
+    return mails
+
+
+@settings(max_examples=200)
+@given(limits, arrivals)
+def test_the_three_promises(limit, events):
+    mails = simulate(limit, events)
+    times = [time for time, _ in mails]
+    assert sum(each.total for _, kinds in mails for each in kinds) == len(events)
+    assert all(b - a > limit.window for a, b in zip(times, times[limit.count :], strict=False))
+    waits = [time - e.since for time, kinds in mails for e in kinds if e.mailed_at is None]
+    assert max(waits) <= 2 * limit.window / limit.count
+
+
+@given(limits, limits)
+def test_a_changed_limit_holds_from_its_first_mail(old, new):
+    new = Limit(new.count, old.window)
+    budget, now, times = Budget(), EPOCH, []
+    for limit in (old, new):
+        pace = Pace([limit])
+        for _ in range(40):
+            budget = pace.sane(budget, now)
+            now = max(now, pace.ready_at(budget))
+            assert pace.at_hand(budget, now)
+            assert sum(time >= now - limit.window for time in times) < limit.count
+            times.append(now)
+            budget = pace.spend(budget, now)
+
+
+def test_a_full_budget_holds_half_the_limit():
+    at_hand = [Pace([Limit(count, 3600)]).at_hand(Budget(), EPOCH) for count in (1, 2, 3, 10)]
+    assert at_hand == [1, 1, 2, 5]
+
+
+def test_a_clock_set_back_a_year_does_not_block_mail_for_a_year():
+    pace = Pace([Limit(10, 3600)])
+    budget = pace.sane(pace.spend(Budget(), EPOCH + 365 * 86400), EPOCH)
+    assert pace.ready_at(budget) <= EPOCH + 720
+
+
+def kinds_of(chosen):
+    return [each.kind for each in chosen]
+
+
+def test_new_kinds_go_singly_while_they_fit_and_else_all_together():
+    repeat = waiting("repeat", mailed_at=90, mailed_count=1)
+    counts = [repeat, waiting("flood", 5000), waiting("rare", since=1), waiting("worst", 9, 50)]
+    assert kinds_of(planning.choose(counts, 3, 3600, 100)) == ["worst"]
+    assert kinds_of(planning.choose(counts, 2, 3600, 100)) == ["worst", "rare", "flood", "repeat"]
+    assert planning.choose(counts, 0, 3600, 100) == []
+
+
+def test_repeats_wait_unless_they_have_grown_a_hundredfold_and_then_share_a_mail():
+    counts = [waiting(name, n, mailed_at=0, mailed_count=1) for name, n in [("a", 98), ("b", 99)]]
+    assert kinds_of(planning.choose(counts, 5, 3600, 3599)) == ["b"]
+    assert kinds_of(planning.choose(counts, 5, 3600, 3600)) == ["a", "b"]
+
+
+def test_no_budget_is_spent_on_a_source_that_is_reading_its_backlog():
+    counts = [waiting("backlog", hold_until=105), waiting("a"), waiting("b")]
+    assert kinds_of(planning.choose(counts, 1, 3600, 100)) == ["a", "b"]
+    assert kinds_of(planning.choose(counts[:1], 1, 3600, 105)) == ["backlog"]

@@ -1,0 +1,96 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from alertd.levels import Level
+from alertd.state import migrations, outbox, sources, tallies
+from alertd.state.records import Tally
+from alertd.state.sqlite import SqliteStore
+
+
+@pytest.fixture
+def store(tmp_path):
+    with closing(SqliteStore(tmp_path)) as store:
+        yield store
+
+
+def kinds(names, count=1):
+    return [Tally(str(name), "watch.a", "a", str(name), Level.ERROR, count) for name in names]
+
+
+async def test_an_operation_that_fails_leaves_nothing(store):
+    def operation(tx):
+        sources.advance(tx, "watch.a", "{}", 0)
+        raise KeyError
+
+    with pytest.raises(KeyError):
+        await store.write("job", operation)
+    assert await store.read(lambda tx: sources.position(tx, "watch.a")) is None
+
+
+async def test_a_migration_runs_once_and_whole_or_not_at_all(store, tmp_path, monkeypatch):
+    await store.write("job", lambda tx: sources.advance(tx, "watch.a", "kept", 0))
+    steps = migrations.steps()
+    monkeypatch.setattr(migrations, "steps", lambda: [*steps, "CREATE TABLE more (a);\nnonsense"])
+    with pytest.raises(sqlite3.OperationalError):
+        await SqliteStore(tmp_path).read(lambda tx: None)
+    monkeypatch.setattr(migrations, "steps", lambda: [*steps, "CREATE TABLE more (a);\n"])
+    for _ in range(2):
+        assert (
+            await SqliteStore(tmp_path).read(lambda tx: sources.position(tx, "watch.a")) == "kept"
+        )
+
+
+def test_state_of_a_newer_version_is_refused_untouched(site):
+    site.once()
+    path = site.state / "state.db"
+    with closing(sqlite3.connect(path)) as state:
+        state.execute("PRAGMA user_version = 999")
+    before = path.read_bytes()
+    assert "newer alertd" in site.once(expect=78).stderr
+    assert "newer alertd" in site.run("check", expect=1).stdout
+    assert path.read_bytes() == before
+
+
+def test_a_damaged_state_is_not_replaced(site):
+    site.state.mkdir()
+    (site.state / "state.db").write_bytes(b"scribbles" * 1000)
+    assert "from a backup" in site.once(expect=1).stderr
+    assert (site.state / "state.db").read_bytes() == b"scribbles" * 1000
+
+
+def test_the_state_is_private(site):
+    site.once()
+    assert {path.stat().st_mode & 0o077 for path in [site.state, *site.state.iterdir()]} == {0}
+
+
+async def test_kinds_past_the_limit_are_counted_in_an_overflow(store):
+    for start in range(0, 3000, 500):
+        batch = kinds(range(start, start + 500), count=2)
+        await store.write("job", lambda tx, batch=batch: tallies.add(tx, "a", batch, 0))
+    waiting = await store.read(lambda tx: tallies.waiting(tx, "a"))
+    assert len(waiting) == tallies.MOST_KINDS + 1
+    assert sum(each.total for each in waiting) == 6000
+    assert [each.total for each in waiting if each.nature == "overflow"] == [4000]
+
+
+async def test_pruning_forgets_old_kinds_but_never_a_count(store):
+    def story(tx):
+        tallies.add(tx, "a", kinds(["mailed", "recurs"]), 0)
+        tallies.take(tx, "a", tallies.waiting(tx, "a"), [], 0)
+        tallies.add(tx, "a", kinds(["recurs", "unmailed"]), 1)
+        tallies.take(tx, "a", [], [], 10**9)
+        return tx.execute("SELECT kind, count FROM tally ORDER BY 1")
+
+    assert await store.write("job", story) == [("recurs", 1), ("unmailed", 1)]
+
+
+async def test_counts_wait_for_an_address_that_was_removed_and_go_to_no_stranger(store):
+    def story(tx):
+        outbox.enrol(tx, {"a": ["ops"]})
+        tallies.add(tx, "a", kinds(["secret"]), 0)
+        outbox.enrol(tx, {"b": ["sales"]})
+        return [len(tallies.waiting(tx, address)) for address in "ab"]
+
+    assert await store.write("job", story) == [1, 0]

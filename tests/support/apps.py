@@ -1,0 +1,86 @@
+"""An application's database, as its owner sees it. alertd gets `url`, which may only read."""
+
+import sqlite3
+import uuid
+
+import psycopg
+
+
+class App:
+    def create_errors(self, columns="level text, message text", name="errors"):
+        self.execute(f"CREATE TABLE {name} (id {self.serial}, created_at {self.now}, {columns})")
+
+    def log(self, *messages, table="errors"):
+        self.insert(table, "message", [(message,) for message in messages])
+
+    def column(self, sql):
+        return [row[0] for row in self.execute(sql)]
+
+    def close(self):
+        self.connection.close()
+
+
+class PostgresApp(App):
+    backend = "postgresql"
+    serial = "bigserial PRIMARY KEY"
+    now = "timestamptz DEFAULT clock_timestamp()"
+    blob = "bytea"
+
+    def __init__(self, server, options=""):
+        self.server = server
+        self.name = f"app_{uuid.uuid4().hex[:12]}"
+        server.execute(f"CREATE DATABASE {self.name} {options}")
+        self.url = server.url(self.name, "reader")
+        self.owner_url = server.url(self.name)
+        self.connection = self.connect()
+        self.execute("ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO reader")
+
+    def connect(self):
+        return psycopg.connect(self.owner_url, autocommit=True)
+
+    def begin(self):
+        connection = self.connect()
+        connection.execute("BEGIN")
+        return connection
+
+    def execute(self, sql):
+        if self.connection.closed:
+            self.connection = self.connect()
+        cursor = self.connection.execute(sql)
+        return cursor.fetchall() if cursor.description else None
+
+    def insert(self, table, columns, rows):
+        with self.connection.cursor().copy(f"COPY {table} ({columns}) FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+
+    def empty(self, table="errors"):
+        self.execute(f"TRUNCATE {table} RESTART IDENTITY")
+
+
+class SqliteApp(App):
+    backend = "sqlite"
+    serial = "INTEGER PRIMARY KEY"
+    now = "TEXT DEFAULT (strftime('%Y-%m-%d %H:%M:%f', 'now'))"
+    blob = "BLOB"
+
+    def __init__(self, path):
+        self.path = path
+        self.url = self.owner_url = f"sqlite:///{path}"
+        self.connection = self.connect()
+        self.execute("PRAGMA synchronous = OFF")
+
+    def connect(self):
+        return sqlite3.connect(self.path, isolation_level=None, timeout=20, check_same_thread=False)
+
+    def execute(self, sql):
+        return self.connection.execute(sql).fetchall()
+
+    def insert(self, table, columns, rows):
+        marks = ", ".join("?" * len(columns.split(",")))
+        self.execute("BEGIN")
+        self.connection.executemany(f"INSERT INTO {table} ({columns}) VALUES ({marks})", rows)
+        self.execute("COMMIT")
+
+    def empty(self, table="errors"):
+        self.execute(f"DELETE FROM {table}")

@@ -1,0 +1,36 @@
+"""The mailer's real jobs on real servers, stepped by hand under a clock that the test holds."""
+
+from contextlib import AsyncExitStack
+
+from alertd.mailer.service import Mailer
+from alertd.state.sqlite import SqliteStore
+from tests.support.waiting import Clock
+
+
+class Bench:
+    def __init__(self, site):
+        self.site = site
+        self.clock = Clock()
+        self.jobs = {}
+        self._stack = AsyncExitStack()
+
+    async def restart(self):
+        await self.close()
+        config = self.site.config()
+        config.state.directory.mkdir(exist_ok=True)
+        self.store = SqliteStore(config.state.directory)
+        self._stack.callback(self.store.close)
+        mailer = Mailer(config, self.store, self.clock)
+        jobs = await self._stack.enter_async_context(mailer.jobs(config))
+        self.jobs = {job.name: job for job in jobs}
+
+    async def turn(self, after=0):
+        """Lets time pass, then has every job do what is due."""
+        if not self.jobs:
+            await self.restart()
+        self.clock.now += after
+        for job in self.jobs.values():
+            await job.run_once()
+
+    async def close(self):
+        await self._stack.aclose()

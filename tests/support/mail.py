@@ -1,0 +1,82 @@
+"""A real SMTP server on loopback that can be told to misbehave."""
+
+import email
+import email.policy
+import time
+
+from aiosmtpd.controller import Controller
+
+from tests.support.waiting import free_port, until
+
+
+class Mail:
+    def __init__(self, raw, to=None):
+        self.raw = raw
+        self.to = to
+        self.arrived = time.time()
+        self.message = email.message_from_bytes(raw, policy=email.policy.default)
+        self.id = self.message["Message-ID"]
+        self.subject = str(self.message["Subject"])
+        self.events = int(self.message["X-Alertd-Events"])
+        self.text, self.html = (
+            self.message.get_body([kind]).get_content().replace("\r\n", "\n")
+            for kind in ("plain", "html")
+        )
+
+    def __repr__(self):
+        return f"<to {self.to}, {self.events} events: {self.subject}>"
+
+
+class MailServer:
+    def __init__(self):
+        self.port = free_port()
+        self.mails = []
+        self.sender_reply = None
+        self.address_replies = {}
+        self.judge = lambda mail: None  # may return a reply, or "drop" to hang up after taking it
+        self._controller = None
+
+    def start(self, **options):
+        self._controller = Controller(
+            self, hostname="127.0.0.1", port=self.port, ready_timeout=30, **options
+        )
+        self._controller.start()
+
+    def stop(self):
+        if self._controller:
+            self._controller.stop()
+            self._controller = None
+
+    def to(self, address):
+        return [mail for mail in self.mails if mail.to == address]
+
+    def subjects(self, address="ops@example.com"):
+        return [mail.subject for mail in self.to(address)]
+
+    def events(self, address="ops@example.com"):
+        """Over distinct Message-IDs."""
+        return sum({mail.id: mail.events for mail in self.to(address)}.values())
+
+    def await_events(self, count, address="ops@example.com", timeout=40):
+        until(lambda: self.events(address) >= count, timeout, lambda: self.mails)
+        assert self.events(address) == count
+
+    async def handle_MAIL(self, server, session, envelope, address, options):
+        if not self.sender_reply:
+            envelope.mail_from = address
+        return self.sender_reply or "250 OK"
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address not in self.address_replies:
+            envelope.rcpt_tos.append(address)
+        return self.address_replies.get(address, "250 OK")
+
+    async def handle_DATA(self, server, session, envelope):
+        [address] = envelope.rcpt_tos
+        mail = Mail(envelope.content, address)
+        verdict = self.judge(mail)
+        if verdict in (None, "drop"):
+            self.mails.append(mail)
+        if verdict == "drop":
+            server.transport.abort()
+        return verdict or "250 OK"

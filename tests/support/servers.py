@@ -1,0 +1,60 @@
+"""Throwaway database servers, on loopback and in directories of their own."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import psycopg
+
+from tests.support.waiting import free_port
+
+
+class Postgres:
+    def __init__(self):
+        self.bin = max(Path("/usr/lib/postgresql").glob("*/bin/initdb")).parent
+        self.directory = Path(tempfile.mkdtemp(prefix="alertd-postgres-"))
+        self.data = self.directory / "data"
+        self.port = free_port()
+        self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+        if self._user:
+            shutil.chown(self.directory, self._user)
+
+    def __enter__(self):
+        options = ("--no-sync", "--auth=trust", "--username=postgres", "--locale=C.UTF-8")
+        self.run("initdb", *options, self.data)
+        self.start()
+        self.execute("CREATE ROLE reader LOGIN")
+        return self
+
+    def __exit__(self, *_):
+        if (self.data / "postmaster.pid").exists():
+            self.stop("immediate")
+        shutil.rmtree(self.directory)
+
+    def run(self, program, *arguments):
+        subprocess.run(
+            [self.bin / program, *arguments],
+            user=self._user,
+            cwd=self.directory,
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
+
+    def start(self):
+        options = (
+            f"-p {self.port} -k {self.directory} -h 127.0.0.1"
+            " -c fsync=off -c max_prepared_transactions=4"
+        )
+        self.run("pg_ctl", "start", "-D", self.data, "-l", self.directory / "log", "-o", options)
+
+    def stop(self, mode="fast"):
+        self.run("pg_ctl", "stop", "-D", self.data, "-m", mode)
+
+    def url(self, database, user="postgres", port=None):
+        return f"postgresql://{user}@127.0.0.1:{port or self.port}/{database}"
+
+    def execute(self, sql):
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(sql)

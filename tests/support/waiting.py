@@ -1,0 +1,27 @@
+import socket
+import time
+
+
+def until(condition, timeout=40, explain=lambda: ""):
+    """The condition's first true value. The timeout is generous: it only ends a failing test."""
+    give_up = time.monotonic() + timeout
+    while not (result := condition()):
+        assert time.monotonic() < give_up, f"still not so after {timeout} s\n{explain()}"
+        time.sleep(0.03)
+    return result
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Clock:
+    """Time that moves only when told to."""
+
+    def __init__(self, now=1_800_000_000.0):
+        self.now = now
+
+    def __call__(self):
+        return self.now
