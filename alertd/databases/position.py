@@ -101,7 +101,10 @@ def resume_point(
     intact = max(alike, default=BEFORE_ALL)
 
     newest = max((was.time for was in old if was.time is not None), default=None)
-    younger = comparable and newest is not None and top.time is not None and top.time > newest
+    if newest is None or top.time is None:
+        younger = not generation.storage  # with nothing else to go by, it may be
+    else:
+        younger = comparable and top.time > newest
     stranger = top.key not in found and not gap_list.holds(position.gaps, top.key)
     reused = (
         rebuilt

@@ -123,14 +123,15 @@ def test_after_restoring_an_older_backup_no_new_row_is_missed(postgres, follow):
     assert reader.poll() == numbered("new", 20)
 
 
-def test_sqlite_reusing_the_keys_of_deleted_rows_loses_none(sqlite, follow):
-    sqlite.create_errors()
+@pytest.mark.parametrize("clock", ["created_at", "noise"])
+def test_sqlite_reusing_the_keys_of_deleted_rows_loses_none(sqlite, follow, clock):
+    sqlite.execute(f"CREATE TABLE errors (id INTEGER PRIMARY KEY, {clock} INT, message TEXT)")
     reader, chance, serial = follow(sqlite), random.Random(1), iter(range(10**6))
-    for _ in range(200):
+    for second in range(1_800_000_000, 1_800_000_300):
         newest = f"SELECT id FROM errors ORDER BY id DESC LIMIT {chance.choice([0, 0, 1, 5, 40])}"
         sqlite.execute(f"DELETE FROM errors WHERE id IN ({newest})")
         written = [f"row {next(serial)}" for _ in range(chance.choice([0, 1, 3, 50]))]
-        sqlite.log(*written)
+        sqlite.insert("errors", f"{clock}, message", [(second, text) for text in written])
         read = reader.poll()
         assert read[len(read) - len(written) :] == written
 
