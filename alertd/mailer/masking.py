@@ -8,28 +8,37 @@ from alertd.text import CUT
 MASK = "***"
 
 _PASSWORD = r"passw(?:or)?d|passphrase|(?<![a-z])(?:pwd|pass|pin|cv[cv])(?![a-z])|secret"
+_HEADER = r"authorization|cookie"  # whose values have spaces in them
 _TOKEN = (
-    r"token(?!iz)|(?:api|access|private|signing|license|app|auth)[_-]?key|credential|authorization"
-    r"|cookie|(?<![a-z])(?:auth|sig|otp|ssn|dsn)(?![a-z])|signature|sess(?:ion)?[_-]?(?:id|key)"
-    r"|card[_-]?(?:number|no)|credit[_-]?card"
+    r"token(?!iz)|credential|signature|(?<![a-z])(?:auth|sig|otp|ssn|dsn)(?![a-z])|(?<=[?&])key\b"
+    r"|(?:api|access|private|signing|license|app|auth|encryption|master)[_-]?key"
+    r"|sess(?:ion)?[_-]?(?:id|key)|card[_-]?(?:number|no)|credit[_-]?card"
 )
-_SECRET_NAME = re.compile(f"{_PASSWORD}|{_TOKEN}", re.IGNORECASE)
+_SECRET_NAME = re.compile(f"{_PASSWORD}|{_HEADER}|{_TOKEN}", re.IGNORECASE)
 
-# A secret-looking name and what joins it to its value: in JSON (also within a JSON string), a
-# URL, a header, an environment, PHP's print_r and serialize, Ruby's inspect, or XML.
+# A secret-looking name, and what joins it to its value.
 _ASSIGNMENT = re.compile(
-    rf"""(?:(?P<password>{_PASSWORD})|{_TOKEN})(?P<suffix>[\w-]{{0,30}}+)
-    (?P<quote>\\{{0,3}}["']\]?|\])?
-    (?P<sign>[ \t]{{0,8}}(?:=>|:=|=(?!=)|:(?!:)|%3D)[ \t]{{0,8}}|;s:\d{{1,9}}:|>(?=[^<\s]))""",
+    rf"""(?:(?P<password>{_PASSWORD})|(?P<header>{_HEADER})|{_TOKEN})(?P<suffix>[\w-]{{0,30}}+)
+    (?P<quote>\\{{0,3}}["']\]?|[\])]|%22|&quot;)?
+    (?P<sign>
+        [ \t]{{0,8}}(?:=>(?:\s{{0,40}}string\(\d{{1,9}}\))?|:=|=(?!=)|:(?!:)|%3[AD])[ \t]{{0,8}}
+        | ;s:\d{{1,9}}:                   # PHP's serialize
+        | (?<=["']),[ ]?(?=["'])          # a pair, or a command as a list
+        | (?<!-)>(?=[^<\n]{{1,500}}</)    # XML
+    )""",
     re.IGNORECASE | re.VERBOSE,
 )
+# After a name and a colon, these go on with a sentence: a word, a status, a path, an errno.
+_SENTENCE = re.compile(r"(?:[A-Za-z]{1,15}\W?|\d{1,3}|/\S*|\[Errno|\W{1,3})(?!\S)")
+_WORDS = re.compile(r"[a-z]{1,15} [a-z]{1,15}\b(?![=:])")
+_HEADER_VALUE = re.compile(r"(?i:basic|bearer|digest|token|negotiate|ntlm) |\S{0,200}[=\d]")
 _QUOTED = re.compile(
     r"""\\"(?:[^\\]|\\\\\\.|\\[^"])*+(?:\\")?|b?"(?:[^"\\]|\\.)*+"?|b?'(?:[^'\\]|\\.)*+'?""",
     re.DOTALL,
 )
 _STRUCTURE = re.compile(r""""(?:[^"\\]|\\.)*+"?|[\[\]{}]""", re.DOTALL)
 _REST_OF_LINE = re.compile(r"[^\n]*")
-_BARE = re.compile(r"[^\s&\"]+(?<![,;)\]}])")
+_BARE = re.compile(r"(?:&quot;)?(?:[^\s&\"]|&(?![\w.\[\]%-]{1,60}=|quot;))+(?<![,;)\]}])")
 _XML_TEXT = re.compile(r"[^<]*")
 
 # In each of these, the first group stays and the rest of the match is masked.
@@ -42,7 +51,8 @@ _SHAPES = [
         r"(\bBasic )(?=\w{0,40}[a-z][A-Z0-9])[A-Za-z0-9+/]{8,}=*",
         r"(?i)(\b(?:identified (?:with \w{1,40} )?by|password) )'(?:[^'\n]|'')*+'?",
         r"(?i)(--[a-z-]{0,20}(?:password|token|secret|api-key) )(?!-)\S+",
-        r"(\bmysql(?:dump|admin)?\b[^\n]{0,200}? -p)\S+",
+        r"(\bmysql(?:dump|admin)?\b[^\n]{0,200}? '?-p)[^\s']+",
+        r"(\b(?:PDO|mysqli)(?:->__construct|_connect)\((?:'[^'\n]{0,300}', ){2}')[^'\n]*",
         r"(\bcurl\b[^\n]{0,200}? (?:-u|--user) [^\s:]{1,100}:)\S+",
         r"(?s)(-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----).*?(?=-----END|\Z)",
         r"(?m)^()[A-Za-z0-9+/]{64}$",  # what is left of a key whose beginning was cut off
@@ -79,26 +89,33 @@ def mask(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> str:
 
 
 def _end_of_secret(text: str, name: re.Match[str]) -> int | None:
-    """Where the value after a secret-looking name ends; None if it is just a sentence."""
+    """Where the value after a secret-looking name ends; None if the text only speaks of one."""
     start, sign = name.end(), name["sign"].strip()
-    prose = sign == ":" and not name["quote"]  # as in "Invalid token: expired"
-    if prose and re.search(r"Error|Exception|Fail|Denied|Expired|Invalid", name["suffix"]):
+    if sign == ":" and not name["quote"] and _is_sentence(text, name):
         return None
     if quoted := _QUOTED.match(text, start):
         return quoted.end()
     if text[start : start + 1] in ("{", "["):
         return _end_of_structure(text, start)
-    if re.match(r"authorization|cookie", name[0], re.IGNORECASE) and prose:
-        value = _REST_OF_LINE.match(text, start)
-    else:
-        value = (_XML_TEXT if sign == ">" else _BARE).match(text, start)
-    if not value or value[0] in ("", "YES", "NO"):  # MySQL's "using password: YES"
+    spaced = name["quote"] == "]" or (name["header"] and _HEADER_VALUE.match(text, start))
+    value = (_XML_TEXT if sign == ">" else _REST_OF_LINE if spaced else _BARE).match(text, start)
+    if not value or not value[0]:
         return None
     if name["suffix"].startswith("s") and value[0].isdigit():  # "max_tokens=4096" is a count
         return None
-    if prose and not name["password"] and re.fullmatch(r"[A-Za-z]{1,15}\W?|\W{1,3}", value[0]):
-        return None
     return value.end()
+
+
+def _is_sentence(text: str, name: re.Match[str]) -> bool:
+    """As in "Invalid token: expired". A single word after "password:" may well be one."""
+    start = name.end()
+    if re.fullmatch(r"(?:[A-Z][a-z]+){2,}|Error|Exception|Job|Controller", name["suffix"]):
+        return True  # a class, such as PasswordResetJob
+    if name["header"] and _HEADER_VALUE.match(text, start):
+        return False
+    if name["password"]:
+        return bool(_WORDS.match(text, start)) or text.startswith(("YES)", "NO)"), start)
+    return bool(_SENTENCE.match(text, start))
 
 
 def _end_of_structure(text: str, start: int) -> int:
