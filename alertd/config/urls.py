@@ -49,7 +49,8 @@ class DatabaseUrl:
             return cls(backend, str(base / rest[1:]))
         match = _SERVER.fullmatch(rest)
         pairs = [pair.partition("=") for pair in ((match and match["options"]) or "").split("&")]
-        if not match or any(key and not re.fullmatch(r"\w+=", key + eq) for key, eq, _ in pairs):
+        odd = any(key and not re.fullmatch(r"\w+=", key + eq) for key, eq, _ in pairs)
+        if not match or odd or "%00" in rest:
             raise ValueError(
                 f'this URL cannot be read; write it like "{backend}://user:password@host:port/'
                 'database", with any / ? or % in the password as %2F %3F or %25'

@@ -103,7 +103,8 @@ def _pattern(value: object) -> re.Pattern[str]:
     _text(value)
     try:
         return re.compile(str(value))
-    except re.error as error:  # not quoted, since a pattern may spell out the secret it hides
+    except (re.error, OverflowError, RecursionError) as error:
+        # Not quoted, since a pattern may spell out the secret that it hides.
         raise ValueError(f"this is no regular expression: {error}") from None
 
 

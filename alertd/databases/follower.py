@@ -1,5 +1,6 @@
 """Following a table by its rising key, so that each committed row is read once."""
 
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from typing import Any
 from alertd.config import schema
 from alertd.databases import gaps
 from alertd.databases.errors import BadValue, DatabaseError, TooSlow, Unreachable
-from alertd.databases.gaps import Fence, Gap
+from alertd.databases.gaps import Gap
 from alertd.databases.layout import Layout, Row, lay_out
 from alertd.databases.position import BEFORE_ALL, Position, Witness, resume_point, worth_keeping
 from alertd.databases.session import Session
@@ -56,26 +57,24 @@ class Follower:
             open_gaps, fence = position.gaps, position.fence
 
             # Writers first, gaps second: what a writer that is gone has committed will be seen.
-            closing = None
-            if (high := gaps.due(open_gaps, now, self._watch.late_window)) is not None or fence:
-                writers = session.writers(table.layout.table)
-                if fence and fence.passed(writers):
-                    closing, fence = fence.high, None
-                if fence is None and high is not None and (closing is None or high > closing):
-                    closing, fence = (closing, Fence(high, writers)) if writers else (high, None)
+            closing, due = -math.inf, gaps.due(open_gaps, now, self._watch.late_window)
+            if fence or due is not None:
+                closing, fence = gaps.advance(fence, due, session.writers(table.layout.table))
+            # Whatever the clock says, gaps that open now are younger than those being closed.
+            now = max(now, math.nextafter(fence.before if fence else closing, math.inf))
             late = table.keys_within(open_gaps, self._size)
             fresh = table.keys_after(position.cursor, self._size)
             rows, late, fresh = table.rows(late, fresh)
 
-            left = gaps.fill(open_gaps, late)
-            if closing is not None and len(late) < self._size and table.complete:
-                left = [gap for gap in left if gap.high > closing]
+            left = gaps.fill(open_gaps, late, now)
+            if len(late) < self._size and table.complete:
+                left = gaps.close(left, closing)
             left += gaps.between(position.cursor, fresh, now)
             position = replace(
                 position,
                 cursor=fresh[-1] if fresh else position.cursor,
                 gaps=tuple(left[-gaps.MOST :]),
-                fence=fence if left else None,
+                fence=fence,
             )
             if late or fresh:
                 position = position.witnessed_by(table.witnesses(worth_keeping(late + fresh)))
@@ -101,7 +100,7 @@ class Follower:
     def _resume(self, table: "_Queries", position: Position | None, now: float) -> Position:
         layout = table.layout
         origin = (self._url.backend, self._url.name, layout.table.name, layout.key.name)
-        marks = ", ".join(f"{m.name} {m.column.declared}" for m in layout.marks if m and m.column)
+        marks = layout.mark_names
         generation = layout.table.generation
         if position is None or position.origin != origin:
             position = Position(origin, marks=marks, generation=generation)

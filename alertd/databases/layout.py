@@ -28,7 +28,8 @@ class Row(NamedTuple):
 
     @classmethod
     def unreadable(cls, key: int, error: DatabaseError, layout: "Layout") -> "Row":
-        message = f"alertd cannot read this row: {error.cause}"
+        cause = re.split(r"""["']""", error.cause)[0]  # it may quote a column that is withheld
+        message = f"alertd cannot read this row: {cause.rstrip(': ')}"
         return cls(key, None, None, message, (None,) * len(layout.extras))
 
 
@@ -68,6 +69,12 @@ class Layout:
         terms = (self.key, self.time, self.level, self.message, *self.extras)
         shown = {term.column for term in terms if term}
         return tuple(column.name for column in self.table.columns if column not in shown)
+
+    @property
+    def mark_names(self) -> str:
+        """Changes when the same row would give other marks, as a new type of time may."""
+        time, message = (term and term.column for term in self.marks)
+        return f"{time and (time.name, time.declared)} {message and message.name}"
 
     def select_rows(self, session: Session) -> str:
         values = [

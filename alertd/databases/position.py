@@ -80,11 +80,14 @@ def resume_point(
     `top` is the table's highest row up to the cursor, and `found` is what it has now under the
     witnesses' keys. In doubt the answer is low: counting a row twice is better than never.
     """
-    if top is None:
-        return BEFORE_ALL  # no row is left that could be read twice
     old = position.witnesses
     changes = [was != now for was, now in zip(position.generation, generation, strict=True)]
     rebuilt, untouched = all(changes), bool(generation.storage) and not any(changes)
+    newest = max((was.time for was in old if was.time is not None), default=None)
+    # Rows can leave a view and come back. The cursor stays if a reuse of their keys would show.
+    steady = untouched and newest is not None
+    if top is None:
+        return position.cursor if steady else BEFORE_ALL
 
     def same(was: Witness) -> bool:
         now = found[was.key]
@@ -100,7 +103,6 @@ def resume_point(
         alike = [key for key in alike if key < unlike[0].key]  # the others match by chance
     intact = max(alike, default=BEFORE_ALL)
 
-    newest = max((was.time for was in old if was.time is not None), default=None)
     if newest is None or top.time is None:
         younger = not generation.storage  # with nothing else to go by, it may be
     else:
@@ -111,4 +113,4 @@ def resume_point(
         or any(was.key > intact for was in unlike)
         or (stranger and (younger or not old or top.key < old[0].key))
     )
-    return intact if reused else top.key
+    return intact if reused else position.cursor if steady else top.key

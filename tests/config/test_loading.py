@@ -98,6 +98,8 @@ def test_all_problems_come_at_once_with_their_file_and_the_fix(problems):
         ('[watch.errors]\nwhere = "a; DROP TABLE b"', "one SQL expression"),
         ("[watch.errors]\nwhere = \"a = E'\\\\'' ) OR (''\"", "quote"),
         ('[watch.errors]\nredact = "("', "regular expression"),
+        ('[watch.errors]\nredact = "a{99999999999999}"', "regular expression"),
+        ('[database.app]\nurl = "postgresql://db/shop?application_name=%00"', "cannot be read"),
         ('[watch.errors]\nredact = "\\d"', "single quotes"),
         ('[watch.errors]\ntimezone = "Mars"', "Europe/Berlin"),
         ('[smtp]\nhost = "mail:25"', "port"),

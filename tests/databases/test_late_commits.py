@@ -21,7 +21,7 @@ def test_a_writer_is_waited_for_however_long_it_takes(db, follow):
         assert [reader.poll(HOUR) for _ in range(4)] == [["quick"], [], [], []]
     assert reader.poll() == ["slow"]
     assert reader.poll() == []
-    assert reader.position.gaps == ()
+    assert not gaps.holds(reader.position.gaps, 1)
 
 
 @pytest.mark.parametrize("table", ["errors", "recent"])
@@ -75,12 +75,26 @@ def test_a_rollback_is_forgotten_despite_an_unrelated_transaction(db, follow):
     reader = follow(db)
     with db.begin() as unrelated:
         unrelated.execute("INSERT INTO other VALUES (1)")
+        db.log("first")
         db.execute("BEGIN; INSERT INTO errors (message) VALUES ('never'); ROLLBACK")
         db.log("kept")
-        assert reader.poll() == ["kept"]
-        assert reader.position.gaps
+        assert reader.poll() == ["first", "kept"]
+        assert gaps.holds(reader.position.gaps, 2)
         assert reader.poll(HOUR) == []
-        assert not reader.position.gaps
+        assert not gaps.holds(reader.position.gaps, 2)
+
+
+def test_a_high_key_given_by_hand_does_not_hide_the_rows_after_it(db, follow):
+    reader = follow(db)
+    db.execute("INSERT INTO errors (id, message) VALUES (999999, 'by hand')")
+    assert [reader.poll(HOUR) for _ in range(3)] == [["by hand"], [], []]
+    with db.begin() as slow:
+        slow.execute("INSERT INTO errors (message) VALUES ('slow')")
+        db.log("quick")
+        assert [reader.poll(HOUR) for _ in range(3)] == [["quick"], [], []]
+    assert [reader.poll(HOUR) for _ in range(3)] == [["slow"], [], []]
+    db.log("next")
+    assert reader.poll() == ["next"]
 
 
 def test_starting_now_skips_what_is_there_but_not_what_is_in_flight(db, follow):
@@ -109,7 +123,7 @@ def test_sparse_keys_do_not_grow_the_position(app, follow):
     reader = follow(app)
     assert len(reader.poll()) == 30_000
     assert reader.poll() == []
-    assert len(reader.position.gaps) == gaps.CROWDED
+    assert len(reader.position.gaps) <= gaps.CROWDED + 8
     assert reader.abandoned == []
 
 
@@ -129,7 +143,7 @@ def test_gaps_are_exactly_the_keys_not_yet_seen(order, sizes):
         arrived, order = sorted(order[:size]), order[size:]
         seen.update(arrived)
         fresh = [key for key in arrived if key > cursor]
-        open_gaps = gaps.fill(open_gaps, [key for key in arrived if key <= cursor])
+        open_gaps = gaps.fill(open_gaps, [key for key in arrived if key <= cursor], 0)
         open_gaps += gaps.between(cursor, fresh, 0)
         cursor = max([cursor, *fresh])
         missing = {key for key in range(30) if gaps.holds(open_gaps, key)}

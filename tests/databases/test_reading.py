@@ -56,6 +56,16 @@ def test_a_row_that_an_expression_fails_on_is_reported_and_passed(app, follow):
     assert messages[701:] == ["last"]
 
 
+@pytest.mark.parametrize(
+    "where", ["message::int > 0", "(SELECT 1 FROM generate_series(1, length(message))) = 1"]
+)
+def test_an_unreadable_row_is_not_quoted(postgres, follow, where):
+    postgres.create_errors()
+    postgres.log("private", "1")
+    unreadable, fine = follow(postgres, where=where).poll()
+    assert ("private" in unreadable, fine) == (False, "1")
+
+
 def test_a_long_text_keeps_both_ends(app, follow):
     app.create_errors()
     app.log("first " + "ü" * 100_000 + " last", "ü" * 7000)

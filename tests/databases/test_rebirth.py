@@ -78,7 +78,8 @@ def test_a_purge_replays_nothing(app, reader, which):
     [
         "VACUUM FULL errors",
         "CLUSTER errors USING errors_pkey",
-        "ALTER TABLE errors ALTER id TYPE int; ALTER SEQUENCE errors_id_seq AS int",
+        "ALTER TABLE errors ALTER id TYPE int, ALTER message TYPE varchar;"
+        " ALTER SEQUENCE errors_id_seq AS int",
         "ALTER TABLE errors ALTER created_at TYPE timestamp",
         "ALTER TABLE errors RENAME message TO msg",
         "UPDATE errors SET message = 'anonymised'",
@@ -93,6 +94,17 @@ def test_nor_does_rewriting_the_table(postgres, follow, rewrite):
     postgres.execute(rewrite.format(postgres.name))
     reader.configure()
     assert reader.poll() == []
+
+
+def test_nor_do_rows_that_leave_a_view_and_come_back(postgres, follow):
+    postgres.create_errors("message text, resolved bool DEFAULT false")
+    postgres.execute("CREATE VIEW unresolved AS SELECT * FROM errors WHERE NOT resolved")
+    postgres.log(*numbered("old", 10))
+    reader = follow(postgres, table="unresolved")
+    reader.poll()
+    for resolved in ("true", "id > 3", "false"):
+        postgres.execute(f"UPDATE errors SET resolved = {resolved}")
+        assert reader.poll() == []
 
 
 def test_nor_a_rewrite_that_a_poll_had_to_wait_for(postgres, follow):

@@ -9,6 +9,9 @@ from alertd.config.urls import DatabaseUrl
 from alertd.databases.errors import BadValue, DatabaseError, TooSlow, Unreachable
 from alertd.text import one_line
 
+# Classes of SQLSTATE: too many rows from a subquery, bad data, a limit, and errors in functions.
+_ROW_ERRORS = ("21", "22", "54", "2F", "38", "39", "P0")
+
 
 def identifier(name: str) -> str:
     """A name as a person would type it into psql."""
@@ -35,8 +38,8 @@ def at_connect(error: psycopg.Error, url: DatabaseUrl, user: str) -> Unreachable
         fix = "Check the user in the url, and its password or password_file."
     elif "pg_hba.conf" in cause:
         fix = "Allow this login in the server's pg_hba.conf."
-    elif "invalid connection option" in cause:
-        fix = "Remove that option from the url."
+    elif re.search("invalid .*(option|value)|bad value", cause):
+        fix = "Correct the options after the ? in the url."
     else:
         fix = "Check that the server runs, and the host and port in the url."
     return Unreachable(f"cannot connect to PostgreSQL: {cause}", fix)
@@ -50,7 +53,7 @@ def in_statement(error: psycopg.Error, *, lost: bool) -> DatabaseError:
         return TooSlow(cause, "Check that the key has an index.")
     if isinstance(error, errors.LockNotAvailable):
         return DatabaseError("another session holds a lock on the table")
-    if isinstance(error, psycopg.DataError):
+    if (error.sqlstate or "")[:2] in _ROW_ERRORS:
         return BadValue(cause)
     if "row-level security" in cause:
         return DatabaseError(cause, "Give alertd's role BYPASSRLS, or watch a view of the table.")

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import psycopg
+from psycopg.conninfo import make_conninfo
 
 from alertd.config import schema
 from alertd.config.secrets import read_password
@@ -57,9 +58,9 @@ class PostgresSession(Session):
             "client_encoding": "UTF8",
         }
         try:
-            self._connection = psycopg.connect(
-                autocommit=True, prepare_threshold=None, **parameters
-            )
+            # As text, so that no option of the URL is taken for an argument of psycopg's.
+            conninfo = make_conninfo("", **parameters)
+            self._connection = psycopg.connect(conninfo, autocommit=True, prepare_threshold=None)
         except psycopg.Error as error:
             raise failures.at_connect(error, url, url.user or getpass.getuser()) from None
         # Ours to shut down from another thread, whatever libpq has done with its own.
