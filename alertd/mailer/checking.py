@@ -9,8 +9,10 @@ from alertd.databases.errors import DatabaseError, Unreachable
 from alertd.databases.follower import Follower
 from alertd.databases.pool import Database
 from alertd.databases.session import Session
+from alertd.databases.values import to_text
 from alertd.errors import Outage
 from alertd.findings import Finding
+from alertd.levels import recognise
 from alertd.mailer import composing, notices, routing, smtp
 from alertd.mailer.routing import Route
 from alertd.text import span
@@ -65,11 +67,18 @@ def _test_mail(route: Route, config: Config) -> bytes:
 def _try_watch(
     source: str, watch: schema.Watch, database: schema.Database, session: Session
 ) -> list[Finding]:
-    layout = Follower(watch, database).read(session, None, time.time()).layout
+    batch = Follower(watch, database).read(session, None, time.time())
+    layout = batch.layout
     table, key = layout.table, layout.key
     terms = {"key": key, "time": layout.time, "level": layout.level, "message": layout.message}
     found = ", ".join(f"{role} = {term.name}" for role, term in terms.items() if term)
     findings = [Finding(source, "ok", f"reads {watch.table}: {found}")]
+    levels = {to_text(row.level) for row in batch.rows if row.level is not None}
+    unknown = sorted(level for level in levels if not recognise(level, layout.scale))
+    if watch.min_level and (unknown or not layout.level):
+        which = f"rows of level {', '.join(unknown[:5])}" if unknown else "rows without a level"
+        fix = "Set `level_scale`, or use `where`." if unknown else "Set `level`."
+        findings.append(Finding(source, "warning", f"min_level lets {which} pass", fix))
     with session.reading():
         for spot in session.blind_spots(table):
             limit = f"a row that commits over {span(watch.late_window)} after a later one"

@@ -11,6 +11,7 @@ from alertd.mailer import composing, notices, planning, routing, smtp
 from alertd.mailer.budget import Pace
 from alertd.mailer.last_resort import LastResort
 from alertd.mailer.routing import Route
+from alertd.runtime.jobs import finishing
 from alertd.state import outbox, sources, tallies
 from alertd.state.records import Budget, Entry, Letter
 from alertd.state.sources import Trouble
@@ -104,21 +105,23 @@ class Courier:
 
     async def _attempt(self, letter: Letter) -> None:
         before = self._budget
+        bare = letter.refusals % 2 == 1  # every other time, in case the text was the offence
         try:
             async with smtp.envelope(self._config.smtp, self._route.written) as envelope:
-                mail = composing.compose(letter, self._route, self._config)
-                # From here on a crash leaves it unknown whether the mail arrived.
-                await self._store.write(self.name, partial(self._charge, before))
-                await envelope.send(mail)
-                self._unrecorded = partial(self._sent, letter, before)
-                await self._record()
+                mail = composing.compose(
+                    _bare(letter) if bare else letter, self._route, self._config
+                )
+                with finishing():  # from here on, a crash leaves it open whether the mail arrived
+                    await self._store.write(self.name, partial(self._charge, before))
+                    await envelope.send(mail)
+                    self._unrecorded = partial(self._sent, letter, before)
+                    await self._record()
         except smtp.MaybeSent:
             self._unrecorded = partial(self._charge, before)
             raise
         except smtp.NotSent as error:
             self._unrecorded = partial(self._not_sent, letter, before, error)
-            # Were notices set aside too, a server that refuses all mail would never be noticed.
-            if not (isinstance(error, smtp.ContentRefused) and letter.events):
+            if bare or not isinstance(error, smtp.ContentRefused):
                 raise
             log.error(str(error), extra={"job": self.name, "message_id": letter.id})
         else:
@@ -139,6 +142,9 @@ class Courier:
     def _sent(self, letter: Letter, before: Budget, tx: Transaction) -> None:
         self._charge(before, tx)
         outbox.mark_sent(tx, self._address, letter)
+        if letter.refusals >= 2 and any(notices.is_refusal(e.tally) for e in letter.entries):
+            # The server refused even alertd's own words, so the mail before was not to blame.
+            outbox.retry_last_refused(tx, self._address)
         if trouble := sources.troubles(tx).get(self.name):
             sources.forget_trouble(tx, self.name)
             if trouble.told_at is not None:
@@ -153,10 +159,11 @@ class Courier:
         if isinstance(error, smtp.ContentRefused) and letter.events:
             outbox.mark_refused(tx, self._address, letter, error.reply, now)
             routing.tell(tx, self._routes, notices.refused(address, letter, error.reply, now), now)
+            if letter.entries[1:]:  # most of these are innocent, and no one has seen them
+                tallies.forget_mailing(tx, self._address, (e.tally.kind for e in letter.entries))
         elif isinstance(error, smtp.ContentRefused):
-            # The titles are alertd's own words, so if those are refused too, everything is.
-            titles = (Entry(replace(entry.tally, sample=None)) for entry in letter.entries)
-            outbox.post(tx, self._address, replace(letter, entries=tuple(titles)))
+            # Were notices set aside too, a server that refuses everything would swallow all mail.
+            outbox.post(tx, self._address, replace(letter, refusals=letter.refusals + 1))
         elif isinstance(error, smtp.AddressRefused):
             known = sources.troubles(tx).get(self.name)
             trouble = known or Trouble(self.name, self.name, now, None)
@@ -165,3 +172,8 @@ class Courier:
                 trouble = trouble._replace(told_at=now)
             if trouble != known:
                 sources.keep_trouble(tx, trouble)
+
+
+def _bare(letter: Letter) -> Letter:
+    titles = (Entry(replace(entry.tally, sample=None)) for entry in letter.entries)
+    return replace(letter, entries=tuple(titles))

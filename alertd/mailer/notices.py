@@ -98,6 +98,10 @@ def refused(address: str, letter: Letter, reply: str, now: float) -> Tally:
     return notice(f"refused.{letter.id}", "smtp", title, text, now, Level.ERROR)
 
 
+def is_refusal(tally: Tally) -> bool:
+    return tally.kind.startswith("refused.")
+
+
 def trial(sources: Sequence[str], limit: str, now: float) -> Tally:
     text = (
         "Mail from alertd reaches this address.\n\n"

@@ -12,7 +12,7 @@ from types import FrameType
 from typing import NoReturn, Protocol
 
 from alertd.errors import AlertdError, ConfigError
-from alertd.runtime.jobs import Job
+from alertd.runtime.jobs import Job, interrupt
 from alertd.systemd.notify import Notifier
 
 log = logging.getLogger(__name__)
@@ -110,7 +110,7 @@ class Daemon:
             if tasks:
                 _, late = await asyncio.wait(tasks, timeout=_GRACE)
                 for task in late:
-                    task.cancel()
+                    interrupt(task)
                 await asyncio.wait(tasks)
             _raise_bugs(tasks)
 

@@ -4,9 +4,10 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from alertd.errors import Outage
 from alertd.text import span
@@ -17,6 +18,25 @@ log = logging.getLogger(__name__)
 Step = Callable[[], Awaitable[float | None]]
 
 _UNWIND = 5.0  # seconds for a cancelled step to end, before it counts as stuck
+
+
+_finishing: set[asyncio.Task[Any] | None] = set()
+
+
+@contextmanager
+def finishing() -> Iterator[None]:
+    """Marks the part of a step that a reload or a pause must wait for, however long."""
+    task = asyncio.current_task()
+    _finishing.add(task)
+    try:
+        yield
+    finally:
+        _finishing.remove(task)
+
+
+def interrupt(task: asyncio.Task[None]) -> None:
+    if task not in _finishing:
+        task.cancel()
 
 
 def next_tick(origin: float, interval: float, now: float) -> float:

@@ -15,7 +15,7 @@ def enrol(tx: Transaction, recipients: Mapping[str, Collection[str]]) -> None:
     misspelt address loses nothing.
     """
     known = {a: names.split() for a, names in tx.execute("SELECT address, recipients FROM address")}
-    gone = {address: set(names) for address, names in known.items() if address not in recipients}
+    gone = {a: set(names) for a, names in known.items() if names and a not in recipients}
     replaced = set()
     for address, names in recipients.items():
         if address not in known:
@@ -33,6 +33,8 @@ def enrol(tx: Transaction, recipients: Mapping[str, Collection[str]]) -> None:
                 address,
                 " ".join(sorted(names)),
             )
+    for old in gone:  # only a replacement in the same change of the config inherits
+        tx.execute("UPDATE address SET recipients = '' WHERE address = ?", old)
     for old in replaced:
         tx.execute("DELETE FROM tally WHERE address = ?", old)
         tx.execute("DELETE FROM mail WHERE address = ? AND refused_at IS NULL", old)
@@ -85,6 +87,18 @@ def mark_refused(tx: Transaction, address: str, letter: Letter, reply: str, now:
         address,
         address,
         _MOST_REFUSED,
+    )
+
+
+def retry_last_refused(tx: Transaction, address: str) -> None:
+    tx.execute(
+        """
+        UPDATE mail SET refused_at = NULL, reply = NULL WHERE address = ? AND id IN (
+            SELECT id FROM mail WHERE address = ? ORDER BY refused_at DESC LIMIT 1
+        )
+        """,
+        address,
+        address,
     )
 
 

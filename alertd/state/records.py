@@ -99,6 +99,7 @@ class Letter:
     written_at: float
     entries: tuple[Entry, ...]
     unlisted: tuple[Rest, ...] = ()
+    refusals: int = 0  # of a letter of notices, which is never set aside
 
     @property
     def events(self) -> int:

@@ -53,7 +53,9 @@ def add(tx: Transaction, address: str, tallies: Iterable[Tally], now: float) -> 
         VALUES (?, ?, ?, ?, ?, ?, ?, ?)
         ON CONFLICT (address, kind) DO UPDATE
         SET severity = excluded.severity, count = excluded.count, details = excluded.details,
-            since = CASE WHEN tally.count > 0 THEN tally.since ELSE excluded.since END
+            -- Notices are put in order by this, and the last one has to be the one that holds.
+            since = CASE WHEN tally.count > 0 AND tally.nature <> 'notice'
+                THEN tally.since ELSE excluded.since END
         """,
         [
             (address, t.kind, t.source, t.nature, int(t.severity), t.count, now, to_json(t))
@@ -103,6 +105,14 @@ def take(
         address,
         now - _REMEMBER,
         _MOST_REMEMBERED,
+    )
+
+
+def forget_mailing(tx: Transaction, address: str, kinds: Iterable[str]) -> None:
+    """Makes kinds new again, when the mail that showed them did not arrive."""
+    tx.execute_many(
+        "UPDATE tally SET mailed_at = NULL WHERE address = ? AND kind = ?",
+        [(address, kind) for kind in kinds],
     )
 
 

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from alertd import __version__
 
 ROOT = Path(__file__).parents[2]
@@ -48,10 +50,18 @@ def test_check_warns_where_only_the_window_catches_late_commits(site, postgres):
     postgres.execute("""
         CREATE TABLE errors (id serial, message text); ALTER SEQUENCE errors_id_seq CACHE 20
     """)
-    site.watch(postgres)
+    site.watch(postgres, min_level="error")
     report = site.run("check").stdout
+    assert "min_level lets rows without a level pass" in report
     assert "errors_id_seq hands out keys in advance" in report
     assert "CREATE INDEX CONCURRENTLY ON public.errors (id);" in report
+
+
+@pytest.mark.parametrize("option", ["autocommit=true", "sslmode=x", "connect_timeout=abc"])
+def test_check_names_a_bad_option_in_the_url(site, postgres, option):
+    site.watch(postgres)
+    site.set("database.app", url=f"{postgres.url}?{option}")
+    assert "Correct the options" in failures(site)["database.app"]
 
 
 def test_exit_codes(site):

@@ -228,7 +228,30 @@ async def test_a_server_that_refuses_all_content_is_an_outage(db, bench, smtp):
     smtp.judge = lambda mail: None
     await bench.turn(600)
     assert "about 1 event was refused" in smtp.subjects()[0]
-    assert smtp.events() == 5
+    assert "sender is not verified" in smtp.mails[0].text
+    assert smtp.events() == 6
+
+
+async def test_the_kinds_of_a_refused_digest_are_still_new(db, bench, smtp):
+    smtp.judge = lambda mail: "554 spam" if "casino" in mail.text else None
+    db.log("casino", "payments are down", *"abcdefg")
+    await bench.turn()
+    db.log("payments are down")
+    await bench.turn()
+    assert smtp.subjects()[-1] == "[errors] payments are down"
+
+
+async def test_the_last_notice_is_the_one_that_holds(db, bench, smtp):
+    smtp.stop()
+    db.log("in flight")
+    await bench.turn()
+    for old, new in [("errors", "away"), ("away", "errors"), ("errors", "away")]:
+        db.execute(f"ALTER TABLE {old} RENAME TO {new}")
+        await bench.turn(1)
+        await bench.turn(60)
+    smtp.start()
+    await bench.turn()
+    assert smtp.subjects()[-1] == "[alertd] Cannot read watch.errors"
 
 
 async def test_a_mail_that_was_put_off_costs_no_budget(db, bench, smtp):

@@ -86,6 +86,20 @@ def test_sighup_applies_a_good_config_and_survives_a_bad_one(site, sqlite, smtp)
     smtp.await_events(1, "dev@example.com")
 
 
+def test_a_reload_waits_for_a_mail_that_the_server_is_taking(site, sqlite, smtp):
+    sqlite.create_errors()
+    sqlite.log("slow")
+    site.watch(sqlite)
+    offered = []
+    smtp.judge, smtp.delay = offered.append, 5
+    daemon = site.start()
+    daemon.until(lambda: offered)
+    daemon.reload()
+    daemon.stop()
+    site.once()
+    assert len(offered) == 1
+
+
 def test_a_bad_config_exits_78_with_journal_priorities(site, tmp_path):
     site.set("smtp", prot=25)
     with (tmp_path / "journal").open("w") as journal:

@@ -91,6 +91,7 @@ async def test_counts_wait_for_an_address_that_was_removed_and_go_to_no_stranger
         outbox.enrol(tx, {"a": ["ops"]})
         tallies.add(tx, "a", kinds(["secret"]), 0)
         outbox.enrol(tx, {"b": ["sales"]})
-        return [len(tallies.waiting(tx, address)) for address in "ab"]
+        outbox.enrol(tx, {"b": ["sales"], "c": ["ops"]})
+        return [len(tallies.waiting(tx, address)) for address in "abc"]
 
-    assert await store.write("job", story) == [1, 0]
+    assert await store.write("job", story) == [1, 0, 0]

@@ -1,5 +1,6 @@
 """A real SMTP server on loopback that can be told to misbehave."""
 
+import asyncio
 import email
 import email.policy
 import time
@@ -33,6 +34,7 @@ class MailServer:
         self.mails = []
         self.sender_reply = None
         self.address_replies = {}
+        self.delay = 0
         self.judge = lambda mail: None  # may return a reply, or "drop" to hang up after taking it
         self._controller = None
 
@@ -75,6 +77,7 @@ class MailServer:
         [address] = envelope.rcpt_tos
         mail = Mail(envelope.content, address)
         verdict = self.judge(mail)
+        await asyncio.sleep(self.delay)
         if verdict in (None, "drop"):
             self.mails.append(mail)
         if verdict == "drop":
