@@ -3,7 +3,7 @@
 import click
 
 from alertd import __version__
-from alertd.cli import check, preview, run
+from alertd.cli import check, control, preview, run, status
 from alertd.cli.options import Commands, common
 
 
@@ -13,8 +13,18 @@ from alertd.cli.options import Commands, common
 @click.version_option(__version__, prog_name="alertd", message="%(prog)s %(version)s")
 @common
 def main() -> None:
-    """Mails the errors in a database table, losing none and flooding no one."""
+    """Mails the errors in a database table, losing none and flooding no one.
+
+    Its daemons run under systemd, as in `systemctl start alertd@mailer`, and log to the journal.
+    """
 
 
-for command in (run.run, check.check, check.test_mail, preview.preview):
+for command in (
+    run.run,
+    check.check,
+    check.test_mail,
+    preview.preview,
+    status.status,
+    *control.COMMANDS,
+):
     main.add_command(command)

@@ -1,25 +1,33 @@
 """`alertd check` and `alertd test-mail`"""
 
 import asyncio
+import json
+import os
 import sys
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
+from typing import NoReturn
 
 import click
 
+from alertd import access
+from alertd.cli import installation
+from alertd.cli.daemons import DAEMONS
 from alertd.cli.options import common, json_option, load_config
 from alertd.cli.output import print_findings
 from alertd.config import Config
 from alertd.config.secrets import read_password
-from alertd.databases.pool import Database
+from alertd.databases.pool import opened
 from alertd.errors import AlertdError, ConfigError
 from alertd.findings import Finding
 from alertd.mailer import checking
 from alertd.state.directory import StateDirectory
 from alertd.state.sqlite import SqliteStore
+from alertd.systemd import sandbox, systemctl
+from alertd.text import one_line
 
-_ORDER = ("config", "state", "database", "watch", "smtp")  # the way of an error
+_ORDER = ("config", "state", "database", "watch", "smtp", "systemd")  # the way of an error
 
 
 @click.command()
@@ -29,16 +37,17 @@ _ORDER = ("config", "state", "database", "watch", "smtp")  # the way of an error
 def check(offline: bool, as_json: bool) -> None:
     """Try everything in the config, and give the fix for each failure.
 
-    That is the config itself, the state, databases, tables, rights and the mail server.
+    That is the config itself, the state, databases, tables, rights and the mail server. Under
+    sudo it runs as the daemon's user and in its sandbox, so its verdict is the daemon's.
     """
     config = _load(as_json)
+    if _needs_sandbox(config):
+        _report([*_in_sandbox("check", *["--offline"] * offline), *_units(config)], as_json)
+    installation.become_service(config)
     findings = [*_config(config), *checking.check_routes(config)]
     if not offline:
         findings += [_state(config), *asyncio.run(_connections(config))]
-    findings.sort(
-        key=lambda finding: (_ORDER.index(finding.subject.partition(".")[0]), finding.subject)
-    )
-    sys.exit(0 if print_findings(findings, as_json=as_json) else 1)
+    _report(findings, as_json)
 
 
 @click.command("test-mail")
@@ -49,8 +58,10 @@ def test_mail(as_json: bool) -> None:
     config = _load(as_json)
     if not config.recipient:
         raise AlertdError("there is no one to mail", f"Add a [recipient.NAME] to {config.path}.")
-    findings = asyncio.run(checking.check_smtp(config, send=True))
-    sys.exit(0 if print_findings(findings, as_json=as_json) else 1)
+    if _needs_sandbox(config):
+        _report(_in_sandbox("test-mail"), as_json)
+    installation.become_service(config)
+    _report(asyncio.run(checking.check_smtp(config, send=True)), as_json)
 
 
 def _load(as_json: bool) -> Config:
@@ -60,6 +71,42 @@ def _load(as_json: bool) -> Config:
         if as_json:
             print_findings((Finding("config", "failed", p) for p in error.problems), as_json=True)
         raise
+
+
+def _report(findings: list[Finding], as_json: bool) -> NoReturn:
+    findings.sort(key=lambda f: (_ORDER.index(f.subject.partition(".")[0]), f.subject))
+    sys.exit(0 if print_findings(findings, as_json=as_json) else 1)
+
+
+def _needs_sandbox(config: Config) -> bool:
+    return os.geteuid() == 0 and installation.is_supervised(config.path) and not access.in_sandbox()
+
+
+def _in_sandbox(*arguments: str) -> list[Finding]:
+    done = sandbox.run_like("mailer", [installation.PROGRAM, *arguments, "--json"])
+    try:
+        findings = [Finding(**finding) for finding in json.loads(done.stdout)]
+    except ValueError:
+        raise AlertdError(
+            f"the daemon's sandbox does not start: {one_line(done.stderr) or done.returncode}",
+            "See `systemctl cat alertd@mailer` for a setting at fault, and `journalctl -e`.",
+        ) from None
+    if problems := [f.text for f in findings if (f.subject, f.verdict) == ("config", "failed")]:
+        raise ConfigError(problems)  # root could read it, and the daemon cannot
+    return findings
+
+
+def _units(config: Config) -> Iterator[Finding]:
+    target, *units = systemctl.show(
+        ["alertd.target", *map(systemctl.daemon_unit, DAEMONS)], "UnitFileState"
+    )
+    for (name, kind), unit in zip(DAEMONS.items(), units, strict=True):
+        states = (unit["UnitFileState"], target["UnitFileState"])
+        if "enabled" in states and states[0] != "masked":
+            yield Finding("systemd", "ok", f"the {name} starts at boot")
+        elif kind.has_work(config) or name == "mailer":
+            fix = f"Run: sudo systemctl enable --now alertd@{name}"
+            yield Finding("systemd", "warning", f"the {name} would not start at boot", fix)
 
 
 def _config(config: Config) -> Iterator[Finding]:
@@ -88,13 +135,9 @@ def _state(config: Config) -> Finding:
 
 
 async def _connections(config: Config) -> list[Finding]:
-    databases = {name: Database(name, each) for name, each in config.database.items()}
-    watches = [
-        checking.check_watch(name, watch, databases[watch.database_name])
-        for name, watch in config.watch.items()
-    ]
-    try:
+    with opened(config) as databases:
+        watches = [
+            checking.check_watch(name, watch, databases[watch.database_name])
+            for name, watch in config.watch.items()
+        ]
         return [*chain(*await asyncio.gather(*watches, checking.check_smtp(config, send=False)))]
-    finally:
-        for database in databases.values():
-            database.close()

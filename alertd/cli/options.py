@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from alertd import config
-from alertd.errors import AlertdError
+from alertd.errors import AlertdError, ConfigError
 from alertd.text import printable
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -54,6 +54,14 @@ def config_path() -> Path:
 
 def load_config() -> config.Config:
     return config.load(config_path())
+
+
+def try_config() -> tuple[config.Config | None, list[str]]:
+    """For commands that are of use with a bad config too: it, or else its problems."""
+    try:
+        return load_config(), []
+    except ConfigError as error:
+        return None, list(error.problems)
 
 
 def is_verbose() -> bool:

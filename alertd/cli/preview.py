@@ -2,11 +2,11 @@
 
 import asyncio
 import time
-from pathlib import Path
+from typing import TextIO
 
 import click
 
-from alertd.cli import output
+from alertd.cli import installation, output
 from alertd.cli.options import common, json_option, load_config, section_name
 from alertd.mailer import composing, previewing
 from alertd.state.records import Tally
@@ -17,16 +17,17 @@ from alertd.text import plural, printable
 @click.argument("name")
 @click.option(
     "--html",
-    type=click.Path(path_type=Path, dir_okay=False),
+    type=click.File("w", encoding="utf-8", lazy=False),  # opened before root is given up
     metavar="FILE",
     help="Also write the mail's HTML to this file.",
 )
 @json_option
 @common
-def preview(name: str, html: Path | None, as_json: bool) -> None:
+def preview(name: str, html: TextIO | None, as_json: bool) -> None:
     """Show the kinds and the mail of a watch. It reads all rows, and changes nothing."""
     config = load_config()
     name = section_name(name, "watch", config.watch)
+    installation.become_service(config)
     rows = 0
     with output.console(stderr=True).status("Reading") as status:
 
@@ -38,8 +39,7 @@ def preview(name: str, html: Path | None, as_json: bool) -> None:
         kinds = asyncio.run(previewing.kinds(name, config, progress))
     mail = composing.render(previewing.letter(kinds, config, time.time())) if kinds else None
     if mail and html:
-        with click.open_file(str(html), "w", encoding="utf-8", lazy=True) as file:
-            file.write(mail.html)
+        html.write(mail.html)
     if as_json:
         output.print_json([_as_json(kind) for kind in kinds])
     elif mail:

@@ -4,11 +4,13 @@ import logging
 import sys
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, suppress
-from typing import Protocol
+from pathlib import Path
 
 import click
 
 from alertd import config
+from alertd.cli import installation
+from alertd.cli.daemons import DAEMONS
 from alertd.cli.options import common, is_verbose, load_config
 from alertd.config import Config
 from alertd.errors import ConfigError, Refusal
@@ -17,25 +19,10 @@ from alertd.runtime.daemon import Daemon
 from alertd.runtime.jobs import Job
 from alertd.state.directory import StateDirectory
 from alertd.state.sqlite import SqliteStore
-from alertd.state.store import StateError, Store
+from alertd.state.store import StateError
 from alertd.systemd.notify import Notifier
 
 log = logging.getLogger(__name__)
-
-
-class Work(Protocol):
-    def jobs(self, config: Config) -> AbstractAsyncContextManager[Sequence[Job]]: ...
-
-    def summary(self, config: Config) -> str: ...
-
-
-def _mailer(config: Config, store: Store) -> Work:
-    from alertd.mailer.service import Mailer
-
-    return Mailer(config, store)
-
-
-DAEMONS = {"mailer": _mailer}
 
 
 @click.command()
@@ -65,13 +52,20 @@ class _Service:
     def __init__(self, name: str, config: Config) -> None:
         self._name = name
         self._config = config
+        installation.become_service(config)
+        self._directory = StateDirectory(config.state.directory)
+        *preferred, in_state = installation.sockets(name, config.path, config)
+        self.socket: Path | None = next((s for s in preferred if s.parent.is_dir()), in_state)
         store = SqliteStore(config.state.directory)
         with suppress(StateError):  # an outage, which the running daemon mails
             store.inspect()
-        self._work = DAEMONS[name](config, store)
+        self._work = DAEMONS[name].make(config, store)
 
     def acquire(self) -> bool:
-        return StateDirectory(self._config.state.directory).acquire(self._name)
+        return self._directory.acquire(self._name)
+
+    def is_paused(self) -> bool:
+        return self._directory.is_paused(self._name)
 
     def reload(self) -> None:
         fresh = config.load(self._config.path)

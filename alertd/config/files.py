@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from alertd import access
 from alertd.text import one_line
 
 LARGEST_FILE = 1024 * 1024
@@ -91,6 +92,8 @@ def _unreadable(error: OSError) -> str:
     if isinstance(error, FileNotFoundError):
         return "there is no such file; create it, or name another with --config"
     if isinstance(error, PermissionError):
+        if access.in_sandbox():
+            return f"permission denied. {access.advice(Path(error.filename))}"
         return "this user may not read it; use sudo, or check its owner and mode"
     return f"cannot be read: {error.strerror}"
 

@@ -17,6 +17,10 @@ class Key:
     is_default: bool
     is_required: bool
 
+    @property
+    def mark(self) -> str:
+        return " Required." if self.is_required else "" if self.is_default else " (An example.)"
+
 
 @dataclass(frozen=True)
 class Part:
@@ -74,8 +78,7 @@ def sample_config() -> str:
     for part in parts():
         lines += ["", "", *_comment(part.description), f"#[{part.example}]"]
         for key in part.keys:
-            mark = " Required." if key.is_required else "" if key.is_default else " For example:"
-            lines += ["", *_comment(key.description + mark), f"#{key.name} = {key.value}"]
+            lines += ["", *_comment(key.description + key.mark), f"#{key.name} = {key.value}"]
     return "\n".join(lines) + "\n"
 
 

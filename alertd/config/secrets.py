@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from alertd import access
 from alertd.errors import Outage
 
 
@@ -11,7 +12,7 @@ def read_password(path: Path) -> str:
     except OSError as error:
         raise Outage(
             f"cannot read the password file {path}: {error.strerror}",
-            "Put the password in that file, and let alertd's user read it.",
+            access.advice(path) or "Put the password in that file.",
         ) from None
     except UnicodeError:
         raise Outage(f"the password file {path} is not UTF-8", "Save it as UTF-8.") from None

@@ -11,6 +11,14 @@ class Unreachable(DatabaseError):
     """The whole database is out of reach, whatever is asked of it."""
 
 
+class NoSuchLogin(Unreachable):
+    """The fix creates the login, which will then need rights as well."""
+
+    def __init__(self, cause: str, fix: str, grant: str) -> None:
+        super().__init__(cause, fix)
+        self.grant = grant  # a statement, with places for {rights} and {table}
+
+
 class BadValue(DatabaseError):
     """Some row holds a value that the statement cannot handle. Other rows may be fine."""
 

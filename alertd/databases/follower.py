@@ -50,6 +50,11 @@ class Follower:
             self._layout = None  # the table may have changed since it was looked at
             return self._read(session, position, now)
 
+    def backlog(self, position: Position | None, most: int, session: Session) -> int:
+        with session.reading():
+            table = self._open(session)
+            return table.count_after(self._resume(table, position, 0).cursor, most)
+
     def _read(self, session: Session, stored: Position | None, now: float) -> Batch:
         with session.reading():
             table = self._open(session)
@@ -143,6 +148,10 @@ class _Queries:
 
     def keys_after(self, cursor: int, limit: int) -> list[int]:
         return self._integers(f"WHERE {self._key} > {cursor} ORDER BY 1 LIMIT {limit}")
+
+    def count_after(self, cursor: int, most: int) -> int:
+        unread = f"{self._keys} WHERE {self._key} > {cursor} ORDER BY 1 LIMIT {most}"
+        return int(self._session.rows(f"SELECT count(*) FROM ({unread}) unread")[0][0])
 
     def keys_within(self, open_gaps: Sequence[Gap], limit: int) -> list[int]:
         if not open_gaps:

@@ -2,11 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
-from alertd.config import schema
+from alertd.config import Config, schema
 from alertd.databases.errors import Unreachable
 from alertd.databases.session import SILENCE_TIMEOUT, Session
 from alertd.text import span
@@ -43,7 +44,7 @@ class Database:
             # Those who queued behind a dead connection need not each wait to find that out.
             if self._last_outage is not known_outage:
                 assert self._last_outage
-                raise Unreachable(self._last_outage.cause, self._last_outage.fix)
+                raise self._last_outage.with_traceback(None)
             try:
                 return await self._run(work)
             except Unreachable as outage:
@@ -73,6 +74,17 @@ class Database:
             raise
         self._idle.append(line)
         return result
+
+
+@contextmanager
+def opened(config: Config) -> Iterator[dict[str, Database]]:
+    """All databases of the config. None is connected to before it is used."""
+    databases = {name: Database(name, each) for name, each in config.database.items()}
+    try:
+        yield databases
+    finally:
+        for database in databases.values():
+            database.close()
 
 
 class _Line:

@@ -61,6 +61,12 @@ def split_name(written: str) -> tuple[str, str]:
     return (unquote(match[1]), unquote(match[2])) if match else ("", unquote(written))
 
 
+def as_typed(written: str) -> str:
+    """A config's name of a table, for a statement that the user is to run."""
+    parts = filter(None, split_name(written))
+    return ".".join(p if re.fullmatch(r"[a-z_][a-z0-9_]*", p) else f'"{p}"' for p in parts)
+
+
 def no_such_table(written: str, names: Sequence[str]) -> DatabaseError:
     close = get_close_matches(written, names, n=3)
     fix = f"Did you mean {' or '.join(close)}?" if close else "Check `table`, and the database."

@@ -5,10 +5,11 @@ import time
 from functools import partial
 
 from alertd.config import Config, schema
-from alertd.databases.errors import DatabaseError, Unreachable
+from alertd.databases.errors import DatabaseError, NoSuchLogin, Unreachable
 from alertd.databases.follower import Follower
 from alertd.databases.pool import Database
 from alertd.databases.session import Session
+from alertd.databases.tables import as_typed
 from alertd.databases.values import to_text
 from alertd.errors import Outage
 from alertd.findings import Finding
@@ -33,6 +34,12 @@ def check_routes(config: Config) -> list[Finding]:
 async def check_watch(name: str, watch: schema.Watch, database: Database) -> list[Finding]:
     try:
         return await database.run(partial(_try_watch, f"watch.{name}", watch, database.config))
+    except NoSuchLogin as error:
+        grant = error.grant.format(rights="SELECT", table=as_typed(watch.table))
+        return [
+            Finding.failure(f"database.{database.name}", error),
+            Finding(f"watch.{name}", "failed", "the new login needs a right", f"Then run: {grant}"),
+        ]
     except Unreachable as error:
         return [Finding.failure(f"database.{database.name}", error)]
     except DatabaseError as error:

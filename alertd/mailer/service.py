@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from typing import TypeVar
 
 from alertd.config import Config
-from alertd.databases.pool import Database
+from alertd.databases.pool import opened
 from alertd.mailer import routing
 from alertd.mailer.delivering import Courier
 from alertd.mailer.last_resort import LastResort
@@ -33,7 +33,10 @@ class Mailer:
 
     def summary(self, config: Config) -> str:
         if not config.watch:
-            return f"Nothing to watch yet: add a [watch.NAME] to {config.path}, then reload"
+            return (
+                f"Nothing to watch yet. Name a database, a table and an address in {config.path}, "
+                "then run `alertd check` and `systemctl reload alertd@mailer`"
+            )
         addresses = len(routing.routes(config))
         return (
             f"Watching {plural(len(config.watch), 'table')} "
@@ -43,7 +46,6 @@ class Mailer:
     @asynccontextmanager
     async def jobs(self, config: Config) -> AsyncIterator[Sequence[Job]]:
         routes = routing.routes(config)
-        databases = {name: Database(name, each) for name, each in config.database.items()}
         self._last_resort.config = config
         jobs: list[Job] = []
 
@@ -58,21 +60,22 @@ class Mailer:
                     job.nudge()
 
         store = _Prepared(self._store, prepare)
-        for name, watch in config.watch.items():
-            watcher = Watcher(
-                name, config, databases[watch.database_name], store, routes, wake, self._clock
-            )
-            jobs.append(Job(watcher.source, watcher.step, watch.interval or config.mailer.interval))
-        for route in routes:
-            courier = Courier(route, config, store, routes, self._last_resort, wake, self._clock)
-            jobs.append(
-                Job(courier.name, courier.step, _COURIER_INTERVAL, _COURIER_DEADLINE, stage=1)
-            )
-        try:
+        with opened(config) as databases:
+            for name, watch in config.watch.items():
+                watcher = Watcher(
+                    name, config, databases[watch.database_name], store, routes, wake, self._clock
+                )
+                jobs.append(
+                    Job(watcher.source, watcher.step, watch.interval or config.mailer.interval)
+                )
+            for route in routes:
+                courier = Courier(
+                    route, config, store, routes, self._last_resort, wake, self._clock
+                )
+                jobs.append(
+                    Job(courier.name, courier.step, _COURIER_INTERVAL, _COURIER_DEADLINE, stage=1)
+                )
             yield jobs
-        finally:
-            for database in databases.values():
-                database.close()
 
 
 class _Prepared:

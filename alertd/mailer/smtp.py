@@ -12,6 +12,7 @@ from pathlib import Path
 import aiosmtplib
 from aiosmtplib import SMTPException, SMTPResponseException
 
+from alertd import access
 from alertd.config import schema
 from alertd.config.secrets import read_password
 from alertd.config.values import Sender, parse_address
@@ -93,8 +94,11 @@ async def envelope(config: schema.Smtp, address: str) -> AsyncIterator[Envelope]
         start_tls=False,  # left to itself, the library would go on in clear if none is offered
         tls_context=None if tls == "none" else _tls_context(config.ca_file),
     )
+    unreachable = "Check that it runs, and [smtp] host and port."
+    if config.is_loopback and config.port is None:
+        unreachable = "Install one (`sudo apt install postfix`), or name a relay as [smtp] host."
     try:
-        with _step(f"cannot connect to {server}", "Check that it runs, and [smtp] host and port."):
+        with _step(f"cannot connect to {server}", unreachable):
             await client.connect()
         if tls == "starttls":
             with _step(f"STARTTLS with {server} failed", "Check [smtp] tls and port."):
@@ -154,9 +158,8 @@ def _tls_context(ca_file: Path | None) -> ssl.SSLContext:
     try:
         return ssl.create_default_context(cafile=ca_file)
     except OSError as error:
-        raise NotSent(
-            f"cannot load {ca_file}: {error.strerror}", "Point [smtp] ca_file at a PEM file."
-        ) from None
+        fix = (ca_file and access.advice(ca_file)) or "Point [smtp] ca_file at a PEM file."
+        raise NotSent(f"cannot load {ca_file}: {error.strerror}", fix) from None
 
 
 def _reply(error: SMTPResponseException) -> str:

@@ -1,33 +1,39 @@
-"""The life of a daemon: standby, running, reloading and stopping, as told to systemd."""
+"""The life of a daemon: standby, running, paused, reloading and stopping."""
 
 import asyncio
 import logging
 import os
-import signal
 import sys
-from collections.abc import AsyncIterator, Callable, Sequence
+import time
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from itertools import groupby
-from types import FrameType
-from typing import NoReturn, Protocol
+from pathlib import Path
+from typing import Literal, NoReturn, Protocol
 
 from alertd.errors import AlertdError, ConfigError
+from alertd.runtime import control
 from alertd.runtime.jobs import Job, interrupt
+from alertd.runtime.signals import Signals
 from alertd.systemd.notify import Notifier
 
 log = logging.getLogger(__name__)
 
 _GRACE = 3.0  # seconds for steps to finish before they are cancelled
-_LAST_CALL = 4.2  # seconds from SIGTERM to the exit, whatever hangs; 5 are promised
-_STANDBY_POLL = 0.5
 _HEARTBEAT = 1.0
+
+State = Literal["starting", "standby", "paused", "running"]
 
 
 class Service(Protocol):
     """What is particular to one daemon."""
 
+    socket: Path | None
+
     def acquire(self) -> bool:
         """Takes the lease. False while another copy holds it."""
+
+    def is_paused(self) -> bool: ...
 
     def reload(self) -> None:
         """Reads the config again, for the next `jobs`. On a `ConfigError` the old one stays."""
@@ -43,15 +49,16 @@ class Daemon:
         self._name = name
         self._service = service
         self._notifier = Notifier()
+        self._signals = Signals()
+        self._state: State = "starting"
+        self._started = time.time()
         self._jobs: Sequence[Job] = ()
-        self._standby = False
-        self._bad_config = ""
-        self._stopping = False
-        self._hung_up = False
-        self._signalled = asyncio.Event()
+        self._bad_config: Sequence[str] = ()
+        self._announced = asyncio.Event()
 
     def run(self, *, once: bool = False) -> NoReturn:
         """Never returns, since a clean interpreter exit would wait for threads that may hang."""
+        os.umask(0o077)  # for its state, and its socket
         sys.setswitchinterval(0.001)  # so that a busy loop does not hold up the database threads
         try:
             code = asyncio.new_event_loop().run_until_complete(self._main(once))
@@ -66,7 +73,7 @@ class Daemon:
         os._exit(code)
 
     async def _main(self, once: bool) -> int:
-        self._catch_signals()
+        self._signals.catch(on_stop=self._retire)
         heartbeat = asyncio.create_task(self._beat())
         work = asyncio.create_task(self._once() if once else self._serve())
         done, _ = await asyncio.wait([heartbeat, work], return_when=asyncio.FIRST_COMPLETED)
@@ -75,28 +82,30 @@ class Daemon:
     async def _once(self) -> int:
         if not self._service.acquire():
             raise AlertdError(f"another {self._name} is running on this state, and does the work")
+        if self._service.is_paused():
+            self._announce("paused")
+            return 0
         async with self._service.jobs() as self._jobs:
-            self._notifier.ready()
+            self._announce("running")
             by_stage = sorted(self._jobs, key=lambda job: job.stage)
             for _, stage in groupby(by_stage, key=lambda job: job.stage):
                 await asyncio.gather(*(job.run_once() for job in stage))
         return int(any(job.trouble for job in self._jobs))
 
     async def _serve(self) -> int:
-        while not self._stopping and not self._service.acquire():
-            if not self._standby:
-                self._standby = True
-                log.info("standing by: another %s is running on this state", self._name)
-                self._announce()
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._signalled.wait(), _STANDBY_POLL)
-            self._heed_signals()
-        self._standby = False
-        while not self._stopping:
-            async with self._running() as tasks:
-                log.info(self._service.summary())
-                self._announce()
-                await self._until_changed(tasks)
+        while not self._signals.stop and not self._service.acquire():
+            self._announce("standby")
+            await self._until_changed([])
+        if not self._signals.stop:
+            await self._listen()
+        while not self._signals.stop:
+            if self._service.is_paused():
+                self._announce("paused")
+                await self._until_changed([])
+            else:
+                async with self._running() as tasks:
+                    self._announce("running")
+                    await self._until_changed(tasks)
         log.info("stopped")
         return 0
 
@@ -105,8 +114,7 @@ class Daemon:
         async with self._service.jobs() as self._jobs:
             tasks = [asyncio.create_task(job.run(), name=job.name) for job in self._jobs]
             yield tasks
-            for job in self._jobs:
-                job.retire()
+            self._retire()
             if tasks:
                 _, late = await asyncio.wait(tasks, timeout=_GRACE)
                 for task in late:
@@ -114,60 +122,51 @@ class Daemon:
                 await asyncio.wait(tasks)
             _raise_bugs(tasks)
 
-    async def _until_changed(self, tasks: list[asyncio.Task[None]]) -> None:
-        while True:
-            signalled = asyncio.create_task(self._signalled.wait())
-            await asyncio.wait([signalled, *tasks], return_when=asyncio.FIRST_COMPLETED)
-            _raise_bugs(tasks)
-            if self._heed_signals():
-                return
+    def _retire(self) -> None:
+        for job in self._jobs:
+            job.retire()
 
-    def _heed_signals(self) -> bool:
-        """Whether the running jobs have to make way."""
-        self._signalled.clear()
-        if self._stopping:
-            self._notifier.stopping()
-            return True
-        if not self._hung_up:
-            return False
-        self._hung_up = False
+    async def _until_changed(self, tasks: list[asyncio.Task[None]]) -> None:
+        """Returns when the daemon has to leave the state that it is in."""
+        while not self._signals.stop:
+            woken = asyncio.create_task(self._signals.arrived.wait())
+            await asyncio.wait([woken, *tasks], return_when=asyncio.FIRST_COMPLETED)
+            self._signals.arrived.clear()
+            _raise_bugs(tasks)
+            if self._signals.reload and not self._signals.stop:
+                if self._reload():
+                    return
+                self._announce(self._state)
+            if self._is_due_a_change():
+                return
+        self._notifier.stopping()
+
+    def _is_due_a_change(self) -> bool:
+        if self._state == "standby":
+            return self._service.acquire()
+        return self._service.is_paused() != (self._state == "paused")
+
+    def _reload(self) -> bool:
+        self._signals.reload = False
         self._notifier.reloading()
         try:
             self._service.reload()
         except ConfigError as error:
             for problem in error.problems:
                 log.error("not reloaded, the old config stays: %s", problem)
-            self._bad_config = error.problems[0]
-        else:
-            log.info("reloaded the config")
-            self._bad_config = ""
-        if self._bad_config or self._standby:
-            self._announce()
-        return not self._bad_config
+            self._bad_config = error.problems
+            return False
+        log.info("reloaded the config")
+        self._bad_config = ()
+        return True
 
-    def _catch_signals(self) -> None:
-        loop = asyncio.get_running_loop()
-
-        def stop(_number: int, _frame: FrameType | None) -> None:
-            if not self._stopping:
-                self._stopping = True
-                signal.setitimer(signal.ITIMER_REAL, _LAST_CALL)
-            for job in self._jobs:
-                loop.call_soon_threadsafe(job.retire)
-
-        def hang_up(_number: int, _frame: FrameType | None) -> None:
-            self._hung_up = True
-
-        handlers: dict[int, Callable[[int, FrameType | None], object]] = {
-            signal.SIGTERM: stop,
-            signal.SIGINT: stop,
-            signal.SIGHUP: hang_up,
-            signal.SIGALRM: lambda _number, _frame: os._exit(0),
-        }
-        for number, handler in handlers.items():
-            # asyncio's handler wakes the loop. Python's own runs even while a step blocks it.
-            loop.add_signal_handler(number, self._signalled.set)
-            signal.signal(number, handler)
+    def _announce(self, state: State) -> None:
+        if state != self._state:
+            self._state = state
+            log.info(self._doing())
+        self._notifier.status(self._sentence())
+        self._notifier.ready()
+        self._announced.set()
 
     async def _beat(self) -> NoReturn:
         watchdog = self._notifier.watchdog
@@ -177,14 +176,43 @@ class Daemon:
                 self._notifier.ping()
             await asyncio.sleep(min(_HEARTBEAT, watchdog / 4) if watchdog else _HEARTBEAT)
             self._notifier.status(self._sentence())
+            if self._is_due_a_change():
+                self._signals.arrived.set()
 
-    def _announce(self) -> None:
-        self._notifier.status(self._sentence())
-        self._notifier.ready()
+    async def _listen(self) -> None:
+        try:
+            if self._service.socket:
+                self._server = await control.serve(self._service.socket, self._answer)
+        except OSError as error:  # a full disk must not keep the daemon from saying so
+            log.error("`alertd status` will not see this daemon: %s", error)
+
+    async def _answer(self, request: str) -> control.Answer:
+        """Answers `reload` once that is done, and anything else once a pause is in effect."""
+        self._signals.reload |= request == "reload"
+        if self._signals.reload or self._is_due_a_change():
+            self._announced.clear()
+            self._signals.arrived.set()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._announced.wait(), 2 * _GRACE)
+        return {
+            "pid": os.getpid(),
+            "state": self._state,
+            "started": self._started,
+            "summary": self._doing(),
+            "bad_config": self._bad_config,
+            "jobs": {job.name: job.report() for job in self._jobs},
+        }
+
+    def _doing(self) -> str:
+        if self._state == "standby":
+            return f"Standing by: another {self._name} is running on this state"
+        if self._state == "paused":
+            return f"Paused until `alertd resume {self._name}`"
+        return self._service.summary()
 
     def _sentence(self) -> str:
         troubles: dict[str, list[str]] = {}
-        for job in self._jobs:
+        for job in self._jobs if self._state == "running" else ():
             if trouble := "stuck" if job.stuck else job.trouble:
                 troubles.setdefault(trouble, []).append(job.name)
         parts = [
@@ -192,10 +220,8 @@ class Daemon:
             for trouble, names in troubles.items()
         ]
         if self._bad_config:
-            parts.append(f"Not reloaded, the old config stays: {self._bad_config}")
-        if self._standby:
-            parts.append(f"Standing by: another {self._name} is running on this state")
-        return " | ".join(parts) or self._service.summary()
+            parts.append(f"Not reloaded, the old config stays: {self._bad_config[0]}")
+        return " | ".join(parts) or self._doing()
 
 
 def _raise_bugs(tasks: list[asyncio.Task[None]]) -> None:

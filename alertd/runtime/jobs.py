@@ -57,8 +57,9 @@ class Job:
     stage: int = 0  # under --once, each stage is finished before the next begins
 
     trouble: str | None = field(default=None, init=False)
-    last_success: float | None = field(default=None, init=False)
-    next_run: float | None = field(default=None, init=False)
+    _last_error: dict[str, object] | None = field(default=None, init=False)
+    _last_success: float | None = field(default=None, init=False)
+    _next_run: float | None = field(default=None, init=False)
     _failures: int = field(default=0, init=False)
     _began: float | None = field(default=None, init=False)
     _retired: bool = field(default=False, init=False)
@@ -78,6 +79,14 @@ class Job:
     def stuck(self) -> bool:
         return self._began is not None and time.monotonic() > self._began + self.deadline + _UNWIND
 
+    def report(self) -> dict[str, object]:
+        return {
+            "error": "stuck" if self.stuck else self.trouble,
+            "last_success": self._last_success,
+            "next_run": self._next_run,
+            "last_error": self._last_error,
+        }
+
     async def run(self) -> None:
         origin = time.monotonic()
         while not self._retired:
@@ -86,7 +95,7 @@ class Job:
             if delay is None:
                 now = time.monotonic()
                 delay = next_tick(origin, self.interval, now) - now
-            self.next_run = time.time() + delay
+            self._next_run = time.time() + delay
             if self._failures and not self._retired:
                 self._alarm.clear()  # a nudge that came during the failed step
             with suppress(TimeoutError):
@@ -101,11 +110,12 @@ class Job:
 
     async def _attempt(self) -> float | None:
         await asyncio.sleep(0)  # so that a step which never waits cannot starve the loop
-        self._began, self.next_run = time.monotonic(), None
+        self._began, self._next_run = time.monotonic(), time.time()
         try:
             delay = await self._step_in_time()
         except Outage as outage:
             self._failures += 1
+            self._last_error = {"time": time.time(), "text": str(outage)}
             if str(outage) != self.trouble:
                 self.trouble = str(outage)
                 log.error(self.trouble, extra={"job": self.name})
@@ -114,7 +124,7 @@ class Job:
             self._began = None
         if self.trouble:
             log.info("works again", extra={"job": self.name})
-        self.trouble, self._failures, self.last_success = None, 0, time.time()
+        self.trouble, self._failures, self._last_success = None, 0, time.time()
         return delay
 
     async def _step_in_time(self) -> float | None:

@@ -1,4 +1,4 @@
-"""What lies beside the store: leases, and stamps that can be set even on a full disk."""
+"""What lies beside the store: leases, pauses, and stamps that can be set even on a full disk."""
 
 import fcntl
 import os
@@ -6,36 +6,42 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
+from alertd import access
 from alertd.errors import AlertdError
-
-_FIX = "Run as the user that owns it, or set `directory` in [state] to a directory of your own."
 
 
 class StateDirectory:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._leases: set[str] = set()
 
     def inspect(self) -> None:
         """Raises if this user could not keep state here."""
         nearest = next(path for path in (self.path, *self.path.parents) if os.path.lexists(path))
         if not (nearest.is_dir() and os.access(nearest, os.R_OK | os.W_OK | os.X_OK)):
-            raise AlertdError(f"cannot keep the state in {self.path}: no right to write", _FIX)
+            raise self._unusable("it cannot be written")
 
     def acquire(self, lease: str) -> bool:
         """Takes a lease until this process ends, however it does. False if another has it."""
-        try:
-            self.path.mkdir(0o700, parents=True, exist_ok=True)
-            descriptor = os.open(self.path / f"{lease}.lock", os.O_RDONLY | os.O_CREAT, 0o600)
-        except OSError as error:
-            raise AlertdError(
-                f"cannot keep the state in {self.path}: {error.strerror}", _FIX
-            ) from None
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(descriptor)
-            return False
+        if lease not in self._leases:
+            descriptor = self._open(f"{lease}.lock")
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                os.close(descriptor)
+                return False
+            self._leases.add(lease)
         return True
+
+    def set_paused(self, daemon: str, paused: bool) -> None:
+        self.inspect()
+        if paused:
+            os.close(self._open(f"paused-{daemon}"))
+        else:
+            (self.path / f"paused-{daemon}").unlink(missing_ok=True)
+
+    def is_paused(self, daemon: str) -> bool:
+        return self.stamped(f"paused-{daemon}") is not None
 
     def stamp(self, name: str, time: float | None) -> None:
         """Keeps a time, if at all possible, as the date of an empty file. None removes it."""
@@ -55,3 +61,17 @@ class StateDirectory:
 
     def _stamp_path(self, name: str) -> Path:
         return self.path / quote(name, safe="@")
+
+    def _open(self, name: str) -> int:
+        try:
+            self.path.mkdir(0o700, parents=True, exist_ok=True)
+            return os.open(self.path / name, os.O_RDONLY | os.O_CREAT, 0o600)
+        except OSError as error:
+            raise self._unusable(str(error.strerror)) from None
+
+    def _unusable(self, reason: str) -> AlertdError:
+        fix = access.advice(self.path, write=True) if access.in_sandbox() else ""
+        return AlertdError(
+            f"cannot keep the state in {self.path}: {reason}",
+            fix or "Use sudo, or set `directory` in [state] to a directory of your own.",
+        )

@@ -54,6 +54,12 @@ def in_flight(tx: Transaction, address: str) -> Letter | None:
     return from_json(Letter, rows[0][0]) if rows else None
 
 
+def refused(tx: Transaction, address: str) -> list[str]:
+    """The Message-IDs of the mails that are kept."""
+    rows = tx.execute("SELECT id FROM mail WHERE address = ? AND refused_at IS NOT NULL", address)
+    return [id_ for (id_,) in rows]
+
+
 def post(tx: Transaction, address: str, letter: Letter) -> None:
     tx.execute(
         """

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from alertd import access
 from alertd.errors import Refusal
 from alertd.state import migrations
 from alertd.state.store import StateError, Transaction
@@ -31,8 +32,10 @@ _FIXES = {
 class SqliteStore:
     """Its lease is the daemon's lock on the directory, which covers all of its jobs."""
 
-    def __init__(self, directory: Path) -> None:
+    def __init__(self, directory: Path, *, create: bool = True) -> None:
+        """Without `create`, a state that is not there is empty and stays away."""
         self.path = directory / "state.db"
+        self._create = create
         self.failures: dict[str, StateError] = {}
         self._worker = Worker("state")
         self._connection: sqlite3.Connection | None = None
@@ -73,9 +76,10 @@ class SqliteStore:
 
     def _connect(self) -> sqlite3.Connection:
         self.inspect()  # before anything that writes, so that a newer state stays untouched
-        if not self.path.exists():
+        if self._create and not self.path.exists():
             self.path.touch(0o600)  # SQLite would let everyone read it
-        connection = sqlite3.connect(self.path, timeout=_BUSY_TIMEOUT, isolation_level=None)
+        file = self.path if self.path.exists() else ":memory:"
+        connection = sqlite3.connect(file, timeout=_BUSY_TIMEOUT, isolation_level=None)
         try:
             connection.executescript("""
                 PRAGMA auto_vacuum = FULL;
@@ -90,6 +94,8 @@ class SqliteStore:
         return connection
 
     def _migrate(self, connection: sqlite3.Connection) -> None:
+        if self._version(connection) == len(migrations.steps()):
+            return
         connection.execute("BEGIN IMMEDIATE")  # another daemon may be doing the same
         with connection:
             version = self._version(connection)
@@ -121,6 +127,7 @@ class SqliteStore:
             cause, fix = str(error), _FIXES.get(name, "")
         if not fix:
             return error  # wrong SQL is a bug, not an outage
+        fix = access.advice(self.path, write=True) or fix
         return StateError(f"cannot write the state in {self.path}: {cause}", fix)
 
 

@@ -37,6 +37,11 @@ async def step():
 
 
 class Toy:
+    socket = None
+
+    def is_paused(self):
+        return False
+
     def acquire(self):
         return True
 

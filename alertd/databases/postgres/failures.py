@@ -1,12 +1,14 @@
 """PostgreSQL's errors, with the fix for those that have one."""
 
 import re
+from pathlib import Path
 
 import psycopg
 from psycopg import errors
 
+from alertd import access
 from alertd.config.urls import DatabaseUrl
-from alertd.databases.errors import BadValue, DatabaseError, TooSlow, Unreachable
+from alertd.databases.errors import BadValue, DatabaseError, NoSuchLogin, TooSlow, Unreachable
 from alertd.text import one_line
 
 # Classes of SQLSTATE: too many rows from a subquery, bad data, a limit, and errors in functions.
@@ -25,8 +27,12 @@ def at_connect(error: psycopg.Error, url: DatabaseUrl, user: str) -> Unreachable
     cause = one_line(re.sub(r"^connection (failed|is bad): |FATAL: +", "", first_line))
     role = identifier(user)
     if re.search(r"role .* does not exist", cause):
-        fix = f"As a superuser, run: CREATE ROLE {role} LOGIN;"
-    elif "not permitted to log in" in cause:
+        return NoSuchLogin(
+            f"cannot connect to PostgreSQL: {cause}",
+            f"As a superuser in {url.name or user}, run: CREATE ROLE {role} LOGIN;",
+            f"GRANT {{rights}} ON {{table}} TO {role};",
+        )
+    if "not permitted to log in" in cause:
         fix = f"As a superuser, run: ALTER ROLE {role} LOGIN;"
     elif "permission denied for database" in cause:
         fix = f"As its owner, run: GRANT CONNECT ON DATABASE {identifier(url.name)} TO {role};"
@@ -41,7 +47,9 @@ def at_connect(error: psycopg.Error, url: DatabaseUrl, user: str) -> Unreachable
     elif re.search("invalid .*(option|value)|bad value", cause):
         fix = "Correct the options after the ? in the url."
     else:
-        fix = "Check that the server runs, and the host and port in the url."
+        socket = re.search(r'on socket "([^"]+)"', cause)
+        fix = access.advice(Path(socket[1])) if socket else ""
+        fix = fix or "Check that the server runs, and the host and port in the url."
     return Unreachable(f"cannot connect to PostgreSQL: {cause}", fix)
 
 

@@ -4,7 +4,6 @@ It keeps no session state (no SET, no prepared statement), so a pooler may hand 
 transactions to another server connection.
 """
 
-import getpass
 import os
 import socket
 from collections.abc import Iterator, Sequence
@@ -14,6 +13,7 @@ from typing import Any
 import psycopg
 from psycopg.conninfo import make_conninfo
 
+from alertd import access
 from alertd.config import schema
 from alertd.config.secrets import read_password
 from alertd.databases.errors import DatabaseError, Unreachable
@@ -62,7 +62,7 @@ class PostgresSession(Session):
             conninfo = make_conninfo("", **parameters)
             self._connection = psycopg.connect(conninfo, autocommit=True, prepare_threshold=None)
         except psycopg.Error as error:
-            raise failures.at_connect(error, url, url.user or getpass.getuser()) from None
+            raise failures.at_connect(error, url, url.user or access.user_name()) from None
         # Ours to shut down from another thread, whatever libpq has done with its own.
         self._socket = socket.socket(fileno=os.dup(self._connection.fileno()))
         self.user = self._connection.info.user

@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from alertd import access
 from alertd.databases.errors import DatabaseError, Unreachable
 from alertd.databases.session import LOCK_TIMEOUT
 
@@ -109,10 +110,8 @@ def _await_readable(wal: Path, shm: Path) -> None:
 
 
 def _unreadable(path: Path, error: OSError) -> Unreachable:
-    if isinstance(error, PermissionError):
-        fix = "Let alertd's user read it, and enter every directory above it."
-    elif path.name.endswith("-shm"):
+    if path.name.endswith("-shm"):
         fix = "The application makes it when it next opens the database."
     else:
         fix = "Check the path in the url: an absolute one follows four slashes."
-    return Unreachable(f"cannot read {path}: {error.strerror}", fix)
+    return Unreachable(f"cannot read {path}: {error.strerror}", access.advice(path) or fix)

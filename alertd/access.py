@@ -1,0 +1,62 @@
+"""Why a file is out of reach, and the command that mends it."""
+
+import grp
+import os
+import pwd
+import shlex
+from contextlib import suppress
+from pathlib import Path
+
+_PRIVATE = (Path("/tmp"), Path("/var/tmp"))
+_EDIT = "run `sudo systemctl edit alertd@.service`, add {} under [Service], and restart alertd"
+
+
+def user_name() -> str:
+    try:
+        return pwd.getpwuid(os.geteuid()).pw_name
+    except KeyError:
+        return str(os.geteuid())
+
+
+def in_sandbox() -> bool:
+    return "ALERTD_SANDBOX" in os.environ  # set by the units
+
+
+def advice(path: Path, *, write: bool = False) -> str:
+    """Empty if neither the sandbox nor a permission is in the way."""
+    if in_sandbox() and not os.path.lexists(path) and any(map(path.is_relative_to, _PRIVATE)):
+        setting = f"Bind{'' if write else 'ReadOnly'}Paths={path.parent}"
+        return (
+            "alertd's sandbox has a /tmp and /var/tmp of its own. Move it elsewhere, or "
+            f"{_EDIT.format(setting)}."
+        )
+    for directory in reversed(path.parents):
+        if os.path.lexists(directory) and not os.access(directory, os.X_OK):
+            return _grant(directory, "x", "enter")
+    nearest = next(each for each in (path, *path.parents) if os.path.lexists(each))
+    with suppress(OSError):
+        if write and in_sandbox() and os.statvfs(nearest).f_flag & os.ST_RDONLY:
+            setting = f"ReadWritePaths={nearest if nearest.is_dir() else nearest.parent}"
+            return f"alertd's sandbox may not write there. To let it, {_EDIT.format(setting)}."
+        if write and not os.access(nearest, os.R_OK | os.W_OK):
+            return _grant(nearest, "rw", "write to")
+        if nearest == path and not os.access(path, os.R_OK):
+            return _grant(path, "r", "read")
+    return ""
+
+
+def _grant(path: Path, rights: str, verb: str) -> str:
+    """Through the file's group, which SQLite's side files share, unlike an ACL."""
+    status, user, quoted = path.stat(), user_name(), shlex.quote(str(path))
+    commands = []
+    if status.st_gid == 0:
+        commands.append(f"sudo chgrp {user} {quoted}")
+    elif status.st_gid not in (os.getegid(), *os.getgroups()):
+        group = str(status.st_gid)
+        with suppress(KeyError):
+            group = grp.getgrgid(status.st_gid).gr_name
+        commands.append(f"sudo usermod -aG {group} {user}")
+    if any(not status.st_mode & {"r": 0o040, "w": 0o020, "x": 0o010}[right] for right in rights):
+        commands.append(f"sudo chmod g+{rights} {quoted}")
+    cause = f"The user {user} may not {verb} {path}."
+    return f"{cause} Run `{' && '.join(commands)}`, and restart alertd." if commands else cause

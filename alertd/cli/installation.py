@@ -1,0 +1,55 @@
+"""Whose alertd this is: the system's, or that of whoever runs it.
+
+Root never opens the service's state or its databases. Were it to, it would leave files that the
+service cannot write, and its verdicts would not be the service's.
+"""
+
+import os
+import pwd
+from pathlib import Path
+
+from alertd.config import DEFAULT_PATH, Config
+from alertd.systemd import systemctl
+
+PROGRAM = "/usr/bin/alertd"
+
+_USER = "alertd"
+_STATE = Path("/var/lib/alertd")
+_RUNTIME = Path("/run/alertd")
+
+
+def is_supervised(config_path: Path) -> bool:
+    """Whether this is the config that the packaged units run on."""
+    return config_path == DEFAULT_PATH and _account() is not None and systemctl.is_running()
+
+
+def become_service(config: Config | None) -> None:
+    """Gives up root for good, unless both the config and the state are root's own."""
+    account = _account()
+    if os.geteuid() != 0 or account is None:
+        return
+    if config and config.path != DEFAULT_PATH:
+        state = config.state.directory.resolve()
+        if state != _STATE and not (state.exists() and state.stat().st_uid == account.pw_uid):
+            return
+    os.initgroups(account.pw_name, account.pw_gid)
+    os.setgid(account.pw_gid)
+    os.setuid(account.pw_uid)
+    os.umask(0o077)
+    for name in [name for name in os.environ if name.startswith("PG")]:
+        del os.environ[name]  # libpq would heed root's settings, which the daemon does not have
+    os.environ.update(HOME=account.pw_dir, USER=account.pw_name, LOGNAME=account.pw_name)
+
+
+def sockets(daemon: str, config_path: Path, config: Config | None) -> list[Path]:
+    """Where a daemon listens: the first of these whose directory is there."""
+    places = [_RUNTIME / daemon] if is_supervised(config_path) else []
+    places += [config.state.directory] if config else []
+    return [place / f"{daemon}.sock" for place in places]
+
+
+def _account() -> pwd.struct_passwd | None:
+    try:
+        return pwd.getpwnam(_USER)
+    except KeyError:
+        return None

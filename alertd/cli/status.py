@@ -1,0 +1,136 @@
+"""`alertd status`"""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import click
+
+from alertd.cli import installation, output
+from alertd.cli.options import common, config_path, json_option, try_config
+from alertd.text import one_line, plural, span
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+    from rich.text import Text
+
+    from alertd.cli.survey import Report
+
+_REFRESH = 2.0  # seconds
+
+
+@click.command()
+@click.option("--watch", "-w", is_flag=True, help="Keep it up to date, until Ctrl-C.")
+@json_option
+@common
+def status(watch: bool, as_json: bool) -> None:
+    """Show what runs, what waits, and the reason for any trouble. Exits 1 when unhealthy."""
+    from rich.console import Group
+    from rich.live import Live
+
+    from alertd.cli.survey import survey
+
+    config, problems = try_config()
+    installation.become_service(config)
+    report = survey(config_path(), config, problems)
+    console = output.console()
+    if as_json and not watch:
+        output.print_json(report)
+    elif not watch:
+        console.print(Group(*_panel(report)))
+    else:
+        with suppress(KeyboardInterrupt), Live(console=console, auto_refresh=False) as live:
+            while True:
+                if as_json:
+                    print(json.dumps(report), file=sys.__stdout__, flush=True)
+                elif console.is_terminal:
+                    live.update(Group(*_panel(report)), refresh=True)
+                else:
+                    console.print(Group(*_panel(report), ""))
+                time.sleep(_REFRESH)
+                report = survey(config_path(), *try_config())
+    sys.exit(0 if report["healthy"] else 1)
+
+
+def _panel(report: "Report") -> Iterator["RenderableType"]:
+    """Tables hold what is short. Reasons follow them, where they have the whole line."""
+    from rich.text import Text
+
+    for part, (headings, cells) in _TABLES.items():
+        if items := report[part]:
+            yield output.table(headings, map(cells, items))
+            for item in items:
+                name = item.get("name") or item["address"]
+                if item["error"]:
+                    yield Text(f"  {name}: {one_line(item['error'])}", "red")
+                elif part == "daemons" and (last := item["last_error"]):
+                    yield Text(
+                        f"  {name}: last error, {_when(last['time'])}: {one_line(last['text'])}",
+                        "dim",
+                    )
+            yield ""
+    for problem in report["problems"]:
+        yield Text(one_line(problem), "red")
+    yield Text("Healthy", "bold green") if report["healthy"] else Text("Unhealthy", "bold red")
+
+
+def _daemon(item: "Report") -> Sequence[object]:
+    return (
+        item["name"],
+        _state(item["state"], item),
+        _when(item["last_success"]),
+        _when(item["next_run"]),
+        item["summary"],
+    )
+
+
+def _source(item: "Report") -> Sequence[object]:
+    from alertd.mailer.reporting import MOST_BACKLOG
+
+    rows = item["backlog"]
+    return (
+        item["name"],
+        _state("ok" if item["last_success"] else "-", item),
+        _when(item["last_success"]),
+        _when(item["next_run"]),
+        "-" if rows is None else "over " * (rows >= MOST_BACKLOG) + plural(rows, "row"),
+    )
+
+
+def _recipient(item: "Report") -> Sequence[object]:
+    waiting = [plural(item["waiting_events"], "event")] if item["waiting_kinds"] else []
+    waiting += ["1 unsent mail"] * item["unsent_mails"]
+    if item["refused_mails"]:
+        waiting.append(plural(item["refused_mails"], "refused mail"))
+    return (
+        item["address"],
+        _state("ok" if item["last_success"] else "-", item),
+        f"{item['budget']} of {item['capacity']} ({item['limit']})",
+        _when(item["next_run"] if item["error"] else item["next_mail"]),
+        ", ".join(waiting) or "nothing",
+    )
+
+
+_TABLES: dict[str, tuple[Sequence[str], Callable[["Report"], Sequence[object]]]] = {
+    "daemons": (("Daemon", "State", "Last success", "Next run", "Doing"), _daemon),
+    "sources": (("Source", "State", "Last read", "Next read", "Backlog"), _source),
+    "recipients": (("Recipient", "State", "Budget", "Next mail", "Waiting"), _recipient),
+}
+
+
+def _state(state: str, item: "Report") -> "Text":
+    from rich.text import Text
+
+    if item["error"]:
+        return Text("failing" if state in ("ok", "-") else state, "red")
+    return Text(state, "green" if state in ("ok", "running") else "yellow")
+
+
+def _when(moment: float | None) -> str:
+    if moment is None:
+        return "-"
+    ahead = moment - time.time()
+    return "now" if abs(ahead) < 1 else f"in {span(ahead)}" if ahead > 0 else f"{span(-ahead)} ago"

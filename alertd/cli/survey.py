@@ -1,0 +1,108 @@
+"""Gathering the status from systemd, the running daemons, the state and the databases."""
+
+import asyncio
+import time
+from contextlib import closing
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from alertd.cli import daemons, installation
+from alertd.config import Config
+from alertd.databases.pool import opened
+from alertd.errors import AlertdError
+from alertd.mailer import reporting, routing
+from alertd.state.directory import StateDirectory
+from alertd.state.sqlite import SqliteStore
+from alertd.state.store import Store
+from alertd.systemd import systemctl
+
+Report = dict[str, Any]  # as `--json` prints it. An item is unhealthy if it has an `error`.
+
+PARTS = ("daemons", "sources", "recipients")
+
+_NO_JOB: Report = {"error": None, "last_success": None, "next_run": None, "last_error": None}
+
+
+def survey(path: Path, config: Config | None, problems: list[str]) -> Report:
+    jobs: dict[str, Report] = {}
+    report: Report = {part: [] for part in PARTS} | {"problems": list(problems)}
+    for name in daemons.DAEMONS:
+        report["daemons"].append(_daemon(name, path, config, jobs))
+    if config:
+        try:
+            with closing(SqliteStore(config.state.directory, create=False)) as store:
+                report |= asyncio.run(_mailer(config, store, jobs))
+        except AlertdError as error:
+            report["problems"].append(str(error))
+    errors = [item["error"] for part in PARTS for item in report[part]]
+    return {"healthy": not any(errors) and not report["problems"], **report}
+
+
+def _daemon(name: str, path: Path, config: Config | None, all_jobs: dict[str, Report]) -> Report:
+    """Adds the daemon's jobs to `all_jobs`."""
+    item: Report = {"name": name, "state": "stopped", "pid": None, "started": None, **_NO_JOB}
+    try:
+        answer = daemons.ask(name, "status", path, config, timeout=5)
+    except TimeoutError:
+        return item | {"state": "hung", "summary": "", "error": "It does not answer"}
+    except PermissionError:
+        raise AlertdError(f"this user may not ask the {name}", "Use sudo.") from None
+    if answer is None:
+        return item | _absent(name, path, config)
+    jobs = answer["jobs"] if answer["state"] == "running" else {}
+    all_jobs.update(jobs)
+    errors = [f"Not reloaded: {problem}" for problem in answer["bad_config"]]
+    if failing := [job for job in jobs if jobs[job]["error"]]:
+        errors.append(f"Trouble with {', '.join(failing[:3])}{' and more' if failing[3:] else ''}")
+
+    def of_jobs(field: str) -> list[Any]:
+        return [job[field] for job in answer["jobs"].values() if job[field]]
+
+    return item | {
+        **{field: answer[field] for field in ("state", "pid", "started", "summary")},
+        "error": errors[0] if errors else None,
+        "last_success": max(of_jobs("last_success"), default=None),
+        "next_run": min(of_jobs("next_run"), default=None) if jobs else None,
+        "last_error": max(of_jobs("last_error"), key=lambda error: error["time"], default=None),
+    }
+
+
+def _absent(name: str, path: Path, config: Config | None) -> Report:
+    start = f"alertd run {name}"
+    if installation.is_supervised(path):
+        unit = systemctl.daemon_unit(name)
+        start = f"sudo systemctl enable --now alertd@{name}"
+        [facts] = systemctl.show([unit], "ActiveState", "StatusText", "Result")
+        if facts["ActiveState"] in ("failed", "activating"):
+            state = "failed" if facts["ActiveState"] == "failed" else "starting"
+            reason = facts["StatusText"] if facts["Result"] == "exit-code" else facts["Result"]
+            error = f"{reason}. See `journalctl -u alertd@{name}`"
+            return {"state": state, "summary": "", "error": error}
+    if config is None or not daemons.DAEMONS[name].has_work(config):
+        return {"summary": "Nothing to do" if config else ""}
+    paused = StateDirectory(config.state.directory).is_paused(name)
+    return {"summary": "", "error": f"Not running{', and paused' * paused}. Run `{start}`"}
+
+
+async def _mailer(config: Config, store: Store, jobs: dict[str, Report]) -> Report:
+    with opened(config) as databases:
+        backlogs = await asyncio.gather(
+            *(
+                reporting.backlog(name, config, store, databases[watch.database_name])
+                for name, watch in config.watch.items()
+            )
+        )
+    known = {f"watch.{name}": rows for name, rows in zip(config.watch, backlogs, strict=True)}
+    recipients = []
+    for route in routing.routes(config):
+        mailbox = await store.read(partial(reporting.mailbox, route, time.time()))
+        recipients.append(asdict(mailbox) | jobs.get(f"mail.{route.address}", _NO_JOB))
+    return {
+        "sources": [
+            {"name": source, "backlog": known.get(source), **jobs.get(source, _NO_JOB)}
+            for source in config.sources
+        ],
+        "recipients": recipients,
+    }

@@ -1,0 +1,40 @@
+"""SIGTERM, SIGINT and SIGHUP."""
+
+import asyncio
+import os
+import signal
+from collections.abc import Callable
+
+_LAST_CALL = 4.2  # seconds from SIGTERM to the exit, whatever hangs; 5 are promised
+
+
+class Signals:
+    def __init__(self) -> None:
+        self.stop = False
+        self.reload = False
+        self.arrived = asyncio.Event()
+
+    def catch(self, on_stop: Callable[[], None]) -> None:
+        loop = asyncio.get_running_loop()
+
+        def stop(*_: object) -> None:
+            if not self.stop:
+                self.stop = True
+                signal.setitimer(signal.ITIMER_REAL, _LAST_CALL)
+                loop.call_soon_threadsafe(on_stop)
+
+        def reload(*_: object) -> None:
+            self.reload = True
+
+        def leave(*_: object) -> None:
+            os._exit(0)
+
+        for number, handler in (
+            (signal.SIGTERM, stop),
+            (signal.SIGINT, stop),
+            (signal.SIGHUP, reload),
+            (signal.SIGALRM, leave),
+        ):
+            # asyncio's handler wakes the loop. Python's own runs even while a step blocks it.
+            loop.add_signal_handler(number, self.arrived.set)
+            signal.signal(number, handler)

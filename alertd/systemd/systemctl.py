@@ -1,0 +1,41 @@
+"""Asking systemd about units, and telling it what to do with them."""
+
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from alertd.errors import AlertdError
+from alertd.text import one_line
+
+
+def is_running() -> bool:
+    """Whether systemd is this machine's init, by the test that sd_booted(3) gives."""
+    return Path("/run/systemd/system").is_dir()
+
+
+def daemon_unit(name: str) -> str:
+    return f"alertd@{name}.service"
+
+
+def run(*arguments: str) -> str:
+    if not is_running():
+        raise AlertdError("systemd is not running here", "Use `alertd run NAME` instead.")
+    command = ["systemctl", "--no-pager", "--no-ask-password", *arguments]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
+    if done.returncode:
+        denied = "Access denied" in done.stderr or "authentication required" in done.stderr
+        raise AlertdError(one_line(done.stderr or done.stdout), "Use sudo." if denied else "")
+    return done.stdout
+
+
+def show(units: Sequence[str], *properties: str) -> list[dict[str, str]]:
+    """In the order of `units`. A pattern stands for those that match it and are loaded."""
+    if not units:
+        return []
+    wanted = ",".join(("Id", *properties))
+    text = run("show", "--all", "--timestamp=unix", f"--property={wanted}", "--", *units)
+    return [
+        {name: value for name, _, value in (line.partition("=") for line in block.splitlines())}
+        for block in text.split("\n\n")
+        if block.strip()
+    ]
