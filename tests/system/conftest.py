@@ -1,0 +1,52 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.system.machine import Machine
+
+SHOP = """
+[database.app]
+url = "postgresql:///shop"
+
+[watch.errors]
+table = "errors"
+
+[recipient.ops]
+to = ["root@localhost"]
+limit = "100/hour"
+"""
+
+
+@pytest.fixture(params=os.environ["SUITES"].split())
+def bare(request):
+    """With an application's database, and the package in /root/dist as a build leaves it."""
+    number = {"bookworm": 12, "trixie": 13}[request.param]
+    [package] = Path(os.environ["DIST"]).glob(f"alertd_*+deb{number}_*.deb")
+    with Machine(request.param) as machine:
+        (machine.root / "root/dist").mkdir()
+        shutil.copy(package, machine.root / "root/dist")
+        machine.boot()
+        machine.until(lambda: "accepting" in machine.run("pg_isready", expect=None))
+        machine.run("cd /; sudo -u postgres createdb shop")
+        machine.sql(
+            "CREATE TABLE errors (id serial PRIMARY KEY, created_at timestamptz DEFAULT now(),"
+            " message text)"
+        )
+        yield machine
+
+
+@pytest.fixture
+def machine(bare):
+    bare.run("dpkg --install /root/dist/*.deb")
+    return bare
+
+
+@pytest.fixture
+def shop(machine):
+    """Set up to mail the errors, but not started."""
+    machine.configure(SHOP, "shop")
+    machine.sql("CREATE ROLE alertd LOGIN; GRANT SELECT ON errors TO alertd")
+    machine.log = lambda text: machine.sql(f"INSERT INTO errors (message) VALUES ('{text}')")
+    return machine

@@ -1,0 +1,161 @@
+"""A throwaway Debian machine: systemd as PID 1, PostgreSQL, Postfix, and only its own loopback."""
+
+import fcntl
+import hashlib
+import json
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import tempfile
+import uuid
+from pathlib import Path
+
+from tests.support.mail import Mail
+from tests.support.waiting import until
+
+IMAGES = Path("/var/cache/alertd-build")
+PACKAGES = (
+    "systemd systemd-sysv dbus procps python3 adduser ca-certificates tzdata sudo man-db "
+    "bash-completion postgresql postfix"
+).split()
+CGROUPS = Path("/sys/fs/cgroup")
+SHUT_DOWN = signal.SIGRTMIN + 4  # to PID 1; see systemd(1)
+
+
+def image(suite):
+    """Made once, by whichever test comes first."""
+    recipe = hashlib.sha256(" ".join(PACKAGES).encode()).hexdigest()[:8]
+    root = IMAGES / f"machine-{suite}-{recipe}"
+    IMAGES.mkdir(exist_ok=True)
+    with root.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not root.exists():
+            fresh = root.with_suffix(".new")
+            shutil.rmtree(fresh, ignore_errors=True)
+            include = f"--include={','.join(PACKAGES)}"
+            command = ["mmdebstrap", "--quiet", "--variant=apt", include, suite, fresh]
+            subprocess.run(command, check=True, umask=0o022)
+            (fresh / "etc/hostname").write_text("machine\n")
+            (fresh / "etc/mailname").write_text("machine.example\n")
+            (fresh / "etc/hosts").write_text("127.0.0.1 localhost machine\n::1 localhost\n")
+            postfix = ["myhostname=machine.example", "mydestination=$myhostname,localhost"]
+            subprocess.run(
+                ["chroot", fresh, "postconf", *postfix, "home_mailbox=Mail/"], check=True
+            )
+            fresh.rename(root)
+    return root
+
+
+class Machine:
+    def __init__(self, suite):
+        self.suite = suite
+        self._name = f"alertd-test-{uuid.uuid4().hex[:8]}"
+        self._scratch = Path(tempfile.mkdtemp(prefix="alertd-machine-"))
+        self.root = self._scratch / "root"
+        self._nspawn = None
+        hybrid = [CGROUPS / "unified", CGROUPS / "systemd"]
+        trees = [CGROUPS] if (CGROUPS / "cgroup.controllers").exists() else hybrid
+        self._cgroups = [tree / self._name for tree in trees if tree.exists()]
+
+    def __enter__(self):
+        subprocess.run(["mount", "-t", "tmpfs", "tmpfs", self._scratch], check=True)
+        for name in ("root", "upper", "work"):
+            (self._scratch / name).mkdir(0o755)
+        layers = (
+            f"lowerdir={image(self.suite)},upperdir={self._scratch}/upper,"
+            f"workdir={self._scratch}/work,redirect_dir=on"
+        )
+        subprocess.run(["mount", "-t", "overlay", "-o", layers, "overlay", self.root], check=True)
+        return self
+
+    def __exit__(self, *_):
+        self._halt(signal.SIGKILL)
+        subprocess.run(["umount", "--recursive", "--lazy", self._scratch], check=True)
+        self._scratch.rmdir()
+
+    def boot(self):
+        joining = ""  # a control group of its own, so that machines can run side by side
+        for group in self._cgroups:
+            group.mkdir()
+            joining += f"echo $$ > {group}/cgroup.procs; "
+        options = "--boot --register=no --keep-unit --private-network --console=passive --quiet"
+        self._nspawn = subprocess.Popen(
+            f"{joining}exec systemd-nspawn {options} --machine={self._name} -D {self.root}",
+            shell=True,
+            stdin=subprocess.DEVNULL,
+            env={**os.environ, "SYSTEMD_NSPAWN_UNIFIED_HIERARCHY": "1"},
+        )
+        until(self._init)
+        up = ("running", "degraded")
+        until(lambda: self.run("systemctl is-system-running", expect=None).strip() in up, 120)
+
+    def reboot(self):
+        self._halt(SHUT_DOWN)
+        self.boot()
+
+    def run(self, script, expect=0):
+        """The output of a shell script run as root, stderr included."""
+        environment = ["PATH=/usr/sbin:/usr/bin", "LANG=C.UTF-8", "HOME=/root"]
+        enter = ["nsenter", "--all", f"--target={self._init()}", "env", "-i", *environment]
+        done = subprocess.run(
+            [*enter, "DEBIAN_FRONTEND=noninteractive", "bash", "-ec", script],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+            timeout=180,
+        )
+        assert expect in (None, done.returncode), f"{script}\n{done.stdout}"
+        return done.stdout
+
+    def json(self, command, expect=0):
+        return json.loads(self.run(f"{command} --json", expect))
+
+    def write(self, path, text, mode=0o644):
+        file = self.root / path.lstrip("/")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+        file.chmod(mode)
+
+    def configure(self, text, name="test"):
+        self.write(f"/etc/alertd.conf.d/{name}.conf", text)
+
+    def sql(self, statement):
+        return self.run(f"cd /; sudo -u postgres psql -At shop -c {shlex.quote(statement)}").strip()
+
+    def show(self, unit, name):
+        return self.run(f"systemctl show --value --property={name} {unit}").strip()
+
+    def until(self, condition, timeout=60):
+        return until(condition, timeout, self.journal)
+
+    def journal(self):
+        return self.run("journalctl --no-pager --lines=60", expect=None)
+
+    def mails(self, user="root"):
+        home = self.root / ("root" if user == "root" else f"home/{user}")
+        files = sorted(home.glob("Mail/new/*"), key=lambda file: file.stat().st_mtime)
+        return [Mail(file.read_bytes()) for file in files]
+
+    def await_mail(self, text, user="root", timeout=60):
+        def found():
+            return [mail for mail in self.mails(user) if text in f"{mail.subject}\n{mail.text}"]
+
+        return self.until(found, timeout)[0]
+
+    def _init(self):
+        pid = self._nspawn.pid
+        assert self._nspawn.poll() is None, "systemd-nspawn has ended"
+        children = subprocess.run(["pgrep", "-x", "-P", str(pid), "systemd"], capture_output=True)
+        return int(children.stdout or 0)
+
+    def _halt(self, how):
+        if self._nspawn and self._nspawn.poll() is None:
+            os.kill(self._init() or self._nspawn.pid, how)
+            self._nspawn.wait(120)
+        for group in self._cgroups:
+            for directory, _, _ in os.walk(group, topdown=False):
+                Path(directory).rmdir()

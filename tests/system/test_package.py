@@ -1,0 +1,79 @@
+import re
+from pathlib import Path
+
+MAILER = "alertd@mailer"
+
+# The same package under a higher version.
+UPGRADE = """
+cd /root
+dpkg-deb --raw-extract dist/*.deb next
+sed -i 's/^Version: .*/&.1/' next/DEBIAN/control
+dpkg-deb -Znone --build next next.deb
+apt-get install --yes ./next.deb
+"""
+
+
+def test_the_readme_ends_with_a_mail_in_a_mailbox(bare):
+    readme = (Path(__file__).parents[2] / "README.md").read_text()
+    chapter = readme.partition("## Install\n")[2].partition("\n## ")[0]
+    steps = "".join(re.findall(r"```sh\n(.*?)```", chapter, re.DOTALL))
+    bare.write("/root/scripts/build-deb", "#!/bin/sh\n", 0o755)  # it has been run outside
+    bare.sql("INSERT INTO errors (message) VALUES ('Payment failed')")
+    assert "Healthy" in bare.run(f"cd /root\n{steps}")
+    mail = bare.await_mail("Payment failed")
+    assert mail.message["From"] == "alertd on machine <alertd@machine.example>"
+
+
+def test_untouched_it_starts_nothing_and_then_says_what_to_do(machine):
+    assert machine.show(MAILER, "ActiveState") == "inactive"
+    machine.run(f"systemctl start {MAILER}")
+    assert "/etc/alertd.conf" in machine.show(MAILER, "StatusText")
+    assert machine.run(f"journalctl --quiet -u {MAILER} -p warning") == ""
+    machine.run("alertd status; alertd check")
+
+    assert machine.run("stat -c '%U:%G %a' /etc/alertd.conf") == "root:alertd 640\n"
+    machine.run("sudo -u nobody ls /etc/alertd.conf.d", expect=2)
+    assert "use sudo" in machine.run("sudo -u nobody alertd check", expect=78)
+    assert "late_window" in machine.run("man alertd.conf")
+    assert "alertd test-mail" in machine.run("man 8 alertd")
+    completion = """
+        . /usr/share/bash-completion/completions/alertd
+        COMP_WORDS=(alertd pause ma) COMP_CWORD=2; _alertd_completion alertd; echo $COMPREPLY
+    """
+    assert machine.run(completion) == "mailer\n"
+    rating = re.search(
+        r"exposure level.*: ([\d.]+)", machine.run(f"systemd-analyze security {MAILER}")
+    )
+    assert float(rating[1]) <= 2.0
+
+
+def test_an_upgrade_keeps_config_and_state_and_restarts_what_ran(shop):
+    shop.run(f"echo '# mine' >> /etc/alertd.conf; systemctl start {MAILER}")
+    shop.log("before")
+    shop.await_mail("before")
+    before = shop.show(MAILER, "MainPID")
+    shop.run(UPGRADE)
+    assert shop.show(MAILER, "MainPID") not in (before, "0")
+    assert shop.run("tail -n1 /etc/alertd.conf; stat -c %G /etc/alertd.conf") == "# mine\nalertd\n"
+    shop.log("after")
+    shop.await_mail("after")
+    assert sum(mail.events for mail in shop.mails()) == 2
+
+
+def test_an_upgrade_starts_nothing_that_was_stopped(shop):
+    shop.run(f"systemctl enable {MAILER}; {UPGRADE}")
+    assert shop.show(MAILER, "ActiveState") == "inactive"
+
+
+def test_removal_stops_everything_and_purge_leaves_nothing(shop):
+    shop.write("/etc/systemd/system/alertd@.service.d/override.conf", "[Service]\nNice=1\n")
+    shop.run(f"systemctl enable --now {MAILER} alertd.target; alertd check; alertd pause mailer")
+    shop.run("apt-get remove --yes alertd")
+    shop.run("pgrep -u alertd", expect=1)
+    shop.run("test -f /var/lib/alertd/state.db -a -f /etc/alertd.conf.d/shop.conf")
+    assert "warning" not in shop.run("apt-get purge --yes alertd")
+    assert (
+        shop.run("find /etc /usr /var /run/systemd /run/alertd* -name '*alertd*' 2>&-", None) == ""
+    )
+    shop.run("grep alertd /etc/passwd /etc/group /var/lib/dpkg/statoverride", expect=1)
+    assert shop.run("systemctl list-units --all --no-legend 'alertd*'") == ""
