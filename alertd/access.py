@@ -8,7 +8,6 @@ from contextlib import suppress
 from pathlib import Path
 
 _PRIVATE = (Path("/tmp"), Path("/var/tmp"))
-_EDIT = "run `sudo systemctl edit alertd@.service`, add {} under [Service], and restart alertd"
 
 
 def user_name() -> str:
@@ -19,7 +18,7 @@ def user_name() -> str:
 
 
 def in_sandbox() -> bool:
-    return "ALERTD_SANDBOX" in os.environ  # set by the units
+    return "ALERTD_SANDBOX" in os.environ  # the units set it to their name
 
 
 def advice(path: Path, *, write: bool = False) -> str:
@@ -28,7 +27,7 @@ def advice(path: Path, *, write: bool = False) -> str:
         setting = f"Bind{'' if write else 'ReadOnly'}Paths={path.parent}"
         return (
             "alertd's sandbox has a /tmp and /var/tmp of its own. Move it elsewhere, or "
-            f"{_EDIT.format(setting)}."
+            f"{_edit(setting)}."
         )
     for directory in reversed(path.parents):
         if os.path.lexists(directory) and not os.access(directory, os.X_OK):
@@ -37,12 +36,17 @@ def advice(path: Path, *, write: bool = False) -> str:
     with suppress(OSError):
         if write and in_sandbox() and os.statvfs(nearest).f_flag & os.ST_RDONLY:
             setting = f"ReadWritePaths={nearest if nearest.is_dir() else nearest.parent}"
-            return f"alertd's sandbox may not write there. To let it, {_EDIT.format(setting)}."
+            return f"alertd's sandbox may not write there. To let it, {_edit(setting)}."
         if write and not os.access(nearest, os.R_OK | os.W_OK):
             return _grant(nearest, "rw", "write to")
         if nearest == path and not os.access(path, os.R_OK):
             return _grant(path, "r", "read")
     return ""
+
+
+def _edit(setting: str) -> str:
+    unit = os.environ["ALERTD_SANDBOX"]
+    return f"run `sudo systemctl edit {unit}`, add {setting} under [Service], and restart alertd"
 
 
 def _grant(path: Path, rights: str, verb: str) -> str:

@@ -1,6 +1,7 @@
 """Making any text safe and short enough to show."""
 
 import re
+from datetime import datetime
 
 # Controls that move a terminal's cursor, marks that reverse text, and what UTF-8 cannot hold.
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -46,3 +47,8 @@ def span(seconds: float) -> str:
         if amount or parts:
             parts.append(f"{amount}{unit}" if amount else "")
     return " ".join(parts[:2]).strip()
+
+
+def clock_time(time: datetime) -> str:
+    """In this host's zone. A time without a zone stays as it was written."""
+    return f"{time.astimezone() if time.tzinfo else time:%Y-%m-%d %H:%M:%S %Z}".strip()

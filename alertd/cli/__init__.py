@@ -3,7 +3,7 @@
 import click
 
 from alertd import __version__
-from alertd.cli import check, control, preview, run, status
+from alertd.cli import check, clean, control, preview, run, status
 from alertd.cli.options import Commands, common
 
 
@@ -24,6 +24,7 @@ for command in (
     check.check,
     check.test_mail,
     preview.preview,
+    clean.clean,
     status.status,
     *control.COMMANDS,
 ):

@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import chain
 from pathlib import Path
 from typing import NoReturn
@@ -27,14 +28,15 @@ from alertd.state.sqlite import SqliteStore
 from alertd.systemd import sandbox, systemctl
 from alertd.text import one_line
 
-_ORDER = ("config", "state", "database", "watch", "smtp", "systemd")  # the way of an error
+_ORDER = ("config", "state", "database", "watch", "clean", "smtp", "systemd")  # the way of an error
 
 
 @click.command()
 @click.option("--offline", is_flag=True, help="Check the config alone, and connect to nothing.")
+@click.option("--only", type=click.Choice(list(DAEMONS)), hidden=True)  # for each one's sandbox
 @json_option
 @common
-def check(offline: bool, as_json: bool) -> None:
+def check(offline: bool, only: str | None, as_json: bool) -> None:
     """Try everything in the config, and give the fix for each failure.
 
     That is the config itself, the state, databases, tables, rights and the mail server. Under
@@ -42,11 +44,13 @@ def check(offline: bool, as_json: bool) -> None:
     """
     config = _load(as_json)
     if _needs_sandbox(config):
-        _report([*_in_sandbox("check", *["--offline"] * offline), *_units(config)], as_json)
+        _report(list(_as_daemons(config, offline)), as_json)
     installation.become_service(config)
     findings = [*_config(config), *checking.check_routes(config)]
     if not offline:
-        findings += [_state(config), *asyncio.run(_connections(config))]
+        findings.append(_state(config))
+        for name, try_out in (("mailer", _mailer), ("cleaner", _cleaner)):
+            findings += asyncio.run(try_out(config)) if only in (None, name) else []
     _report(findings, as_json)
 
 
@@ -59,7 +63,7 @@ def test_mail(as_json: bool) -> None:
     if not config.recipient:
         raise AlertdError("there is no one to mail", f"Add a [recipient.NAME] to {config.path}.")
     if _needs_sandbox(config):
-        _report(_in_sandbox("test-mail"), as_json)
+        _report(_in_sandbox(systemctl.daemon_unit("mailer"), "test-mail"), as_json)
     installation.become_service(config)
     _report(asyncio.run(checking.check_smtp(config, send=True)), as_json)
 
@@ -82,30 +86,37 @@ def _needs_sandbox(config: Config) -> bool:
     return os.geteuid() == 0 and installation.is_supervised(config.path) and not access.in_sandbox()
 
 
-def _in_sandbox(*arguments: str) -> list[Finding]:
-    done = sandbox.run_like("mailer", [installation.PROGRAM, *arguments, "--json"])
+def _in_sandbox(unit: str, *arguments: str) -> list[Finding]:
+    done = sandbox.run_like(unit, [installation.PROGRAM, *arguments, "--json"])
     try:
         findings = [Finding(**finding) for finding in json.loads(done.stdout)]
     except ValueError:
         raise AlertdError(
             f"the daemon's sandbox does not start: {one_line(done.stderr) or done.returncode}",
-            "See `systemctl cat alertd@mailer` for a setting at fault, and `journalctl -e`.",
+            f"See `systemctl cat {unit}` for a setting at fault, and `journalctl -e`.",
         ) from None
     if problems := [f.text for f in findings if (f.subject, f.verdict) == ("config", "failed")]:
         raise ConfigError(problems)  # root could read it, and the daemon cannot
     return findings
 
 
-def _units(config: Config) -> Iterator[Finding]:
-    target, *units = systemctl.show(
-        ["alertd.target", *map(systemctl.daemon_unit, DAEMONS)], "UnitFileState"
-    )
-    for (name, kind), unit in zip(DAEMONS.items(), units, strict=True):
-        states = (unit["UnitFileState"], target["UnitFileState"])
-        if "enabled" in states and states[0] != "masked":
+def _as_daemons(config: Config, offline: bool) -> Iterator[Finding]:
+    [target] = systemctl.show(["alertd.target"], "UnitFileState")
+    for name, kind in DAEMONS.items():
+        if name != "mailer" and not kind.has_work(config):
+            continue
+        units = [systemctl.daemon_unit(name), *filter(None, [kind.timer])]
+        states = [facts["UnitFileState"] for facts in systemctl.show(units, "UnitFileState")]
+        if target["UnitFileState"] == "enabled" and states[0] != "masked":
+            states[0] = "enabled"
+        enabled = [unit for unit, state in zip(units, states, strict=True) if state == "enabled"]
+        for unit in enabled or units[:1]:
+            options = [f"--only={name}", *["--offline"] * offline]
+            yield from _in_sandbox(unit.replace(".timer", ".service"), "check", *options)
+        if enabled:
             yield Finding("systemd", "ok", f"the {name} starts at boot")
-        elif kind.has_work(config) or name == "mailer":
-            fix = f"Run: sudo systemctl enable --now alertd@{name}"
+        else:
+            fix = f"Run: sudo systemctl enable --now {units[-1].removesuffix('.service')}"
             yield Finding("systemd", "warning", f"the {name} would not start at boot", fix)
 
 
@@ -134,10 +145,20 @@ def _state(config: Config) -> Finding:
     return Finding("state", "ok", str(config.state.directory))
 
 
-async def _connections(config: Config) -> list[Finding]:
+async def _mailer(config: Config) -> list[Finding]:
     with opened(config) as databases:
         watches = [
             checking.check_watch(name, watch, databases[watch.database_name])
             for name, watch in config.watch.items()
         ]
         return [*chain(*await asyncio.gather(*watches, checking.check_smtp(config, send=False)))]
+
+
+async def _cleaner(config: Config) -> list[Finding]:
+    from alertd.cleaner.checking import check_clean
+    from alertd.cleaner.crew import Crew
+
+    store = SqliteStore(config.state.directory, create=False)
+    with opened(config) as databases, closing(store):
+        crew = Crew(config, databases, store)
+        return [*chain(*await asyncio.gather(*(check_clean(n, crew) for n in config.clean)))]

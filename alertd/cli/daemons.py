@@ -21,17 +21,29 @@ class Work(Protocol):
 
 @dataclass(frozen=True)
 class Kind:
-    make: Callable[[Config, Store], Work]
+    make: Callable[[Config, Store, bool], Work]  # the last is whether it runs only once
     has_work: Callable[[Config], bool]
+    timer: str | None = None  # a unit that does its work instead, and may run beside it
 
 
-def _mailer(config: Config, store: Store) -> Work:
+def _mailer(config: Config, store: Store, once: bool) -> Work:
     from alertd.mailer.service import Mailer  # each daemon loads only its own code
 
     return Mailer(config, store)
 
 
-DAEMONS = {"mailer": Kind(_mailer, lambda config: bool(config.sources))}
+def _cleaner(config: Config, store: Store, once: bool) -> Work:
+    from alertd.cleaner.service import Cleaner
+
+    return Cleaner(store, once=once)
+
+
+DAEMONS = {
+    "mailer": Kind(
+        _mailer, lambda config: bool(config.watch or (config.sources and config.recipient))
+    ),
+    "cleaner": Kind(_cleaner, lambda config: bool(config.clean), "alertd-cleaner.timer"),
+}
 
 
 def ask(

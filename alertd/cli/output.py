@@ -6,6 +6,7 @@ import sys
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 import click
@@ -14,7 +15,7 @@ from alertd.findings import Finding
 from alertd.text import one_line
 
 if TYPE_CHECKING:
-    from rich.console import Console
+    from rich.console import Console, RenderableType
     from rich.table import Table
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
@@ -22,7 +23,7 @@ _UNLIMITED = 10_000  # columns, for output that is piped: lines stay whole for g
 
 
 def print_json(report: object) -> None:
-    click.echo(json.dumps(report, indent=2, default=str))
+    click.echo(json.dumps(report, indent=2, default=_as_text))
 
 
 def print_findings(findings: Iterable[Finding], *, as_json: bool) -> bool:
@@ -49,6 +50,15 @@ def console(*, stderr: bool = False) -> "Console":
     return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
 
 
+def show(*parts: "RenderableType") -> None:
+    """Without the spaces that fill each line of a table to its width."""
+    screen = console()
+    with screen.capture() as capture:
+        for part in parts:
+            screen.print(part)
+    click.echo("\n".join(line.rstrip() for line in capture.get().splitlines()))
+
+
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> "Table":
     """Headings that end in `>` are of columns aligned right."""
     from rich.table import Table
@@ -65,3 +75,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> "Table":
     for row in rows:
         grid.add_row(*(cell if isinstance(cell, Text) else one_line(str(cell)) for cell in row))
     return grid
+
+
+def _as_text(value: object) -> str:
+    return value.isoformat() if isinstance(value, datetime) else str(value)

@@ -43,7 +43,7 @@ def preview(name: str, html: TextIO | None, as_json: bool) -> None:
     if as_json:
         output.print_json([_as_json(kind) for kind in kinds])
     elif mail:
-        output.console().print(
+        output.show(
             output.table(
                 ("Count>", "Level", "First key>", "Last key>", "Message"),
                 ((f"{k.count:,}", k.level, k.first_key, k.last_key, k.title) for k in kinds),
@@ -61,8 +61,8 @@ def _as_json(kind: Tally) -> dict[str, object]:
         "level": kind.level or None,
         "first_key": kind.first_key,
         "last_key": kind.last_key,
-        "first_time": kind.first_time and kind.first_time.isoformat(),
-        "last_time": kind.last_time and kind.last_time.isoformat(),
+        "first_time": kind.first_time,
+        "last_time": kind.last_time,
         "title": kind.title,
         "message": kind.sample.message if kind.sample else "",
     }

@@ -36,7 +36,7 @@ def run(name: str, once: bool) -> None:
     """
     logs.configure(verbose=is_verbose())
     try:
-        service = _Service(name, load_config())
+        service = _Service(name, load_config(), once)
     except Refusal as refusal:
         problems = refusal.problems if isinstance(refusal, ConfigError) else [str(refusal)]
         for problem in problems:
@@ -49,8 +49,9 @@ def run(name: str, once: bool) -> None:
 class _Service:
     """A daemon's work, with the config and the state that it runs on."""
 
-    def __init__(self, name: str, config: Config) -> None:
+    def __init__(self, name: str, config: Config, once: bool) -> None:
         self._name = name
+        self._is_guest = once and DAEMONS[name].timer is not None
         self._config = config
         installation.become_service(config)
         self._directory = StateDirectory(config.state.directory)
@@ -59,10 +60,11 @@ class _Service:
         store = SqliteStore(config.state.directory)
         with suppress(StateError):  # an outage, which the running daemon mails
             store.inspect()
-        self._work = DAEMONS[name].make(config, store)
+        self._work = DAEMONS[name].make(config, store, once)
 
     def acquire(self) -> bool:
-        return self._directory.acquire(self._name)
+        self._directory.create()
+        return self._is_guest or self._directory.acquire(self._name)
 
     def is_paused(self) -> bool:
         return self._directory.is_paused(self._name)

@@ -40,7 +40,7 @@ def status(watch: bool, as_json: bool) -> None:
     if as_json and not watch:
         output.print_json(report)
     elif not watch:
-        console.print(Group(*_panel(report)))
+        output.show(*_panel(report))
     else:
         with suppress(KeyboardInterrupt), Live(console=console, auto_refresh=False) as live:
             while True:
@@ -114,10 +114,22 @@ def _recipient(item: "Report") -> Sequence[object]:
     )
 
 
+def _table(item: "Report") -> Sequence[object]:
+    waiting = f"waiting for {item['waiting']}; " if item["state"] == "waiting" else ""
+    return (
+        item["name"],
+        _state(item["state"], item),
+        _when(item["last_run"]),
+        _when(item["next_run"]),
+        waiting + item["outcome"],
+    )
+
+
 _TABLES: dict[str, tuple[Sequence[str], Callable[["Report"], Sequence[object]]]] = {
     "daemons": (("Daemon", "State", "Last success", "Next run", "Doing"), _daemon),
     "sources": (("Source", "State", "Last read", "Next read", "Backlog"), _source),
     "recipients": (("Recipient", "State", "Budget", "Next mail", "Waiting"), _recipient),
+    "tables": (("Table", "State", "Last run", "Next run", "Result"), _table),
 }
 
 
@@ -125,8 +137,8 @@ def _state(state: str, item: "Report") -> "Text":
     from rich.text import Text
 
     if item["error"]:
-        return Text("failing" if state in ("ok", "-") else state, "red")
-    return Text(state, "green" if state in ("ok", "running") else "yellow")
+        return Text("failing" if state in ("ok", "-", "cleaning", "interrupted") else state, "red")
+    return Text(state, "green" if state in ("ok", "running", "timer", "cleaning") else "yellow")
 
 
 def _when(moment: float | None) -> str:

@@ -8,11 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from alertd.cleaner.cutoff import next_run
 from alertd.cli import daemons, installation
 from alertd.config import Config
 from alertd.databases.pool import opened
 from alertd.errors import AlertdError
 from alertd.mailer import reporting, routing
+from alertd.state import cleanings
 from alertd.state.directory import StateDirectory
 from alertd.state.sqlite import SqliteStore
 from alertd.state.store import Store
@@ -20,8 +22,9 @@ from alertd.systemd import systemctl
 
 Report = dict[str, Any]  # as `--json` prints it. An item is unhealthy if it has an `error`.
 
-PARTS = ("daemons", "sources", "recipients")
+PARTS = ("daemons", "sources", "recipients", "tables")
 
+_SIGN_OF_LIFE = 90.0  # seconds within which a run that is alive has recorded its progress
 _NO_JOB: Report = {"error": None, "last_success": None, "next_run": None, "last_error": None}
 
 
@@ -34,6 +37,7 @@ def survey(path: Path, config: Config | None, problems: list[str]) -> Report:
         try:
             with closing(SqliteStore(config.state.directory, create=False)) as store:
                 report |= asyncio.run(_mailer(config, store, jobs))
+                report["tables"] = asyncio.run(_tables(config, store, report["daemons"]))
         except AlertdError as error:
             report["problems"].append(str(error))
     errors = [item["error"] for part in PARTS for item in report[part]]
@@ -80,6 +84,17 @@ def _absent(name: str, path: Path, config: Config | None) -> Report:
             reason = facts["StatusText"] if facts["Result"] == "exit-code" else facts["Result"]
             error = f"{reason}. See `journalctl -u alertd@{name}`"
             return {"state": state, "summary": "", "error": error}
+        if timer := daemons.DAEMONS[name].timer:
+            [facts] = systemctl.show([timer], "ActiveState", "NextElapseUSecRealtime")
+            if facts["ActiveState"] == "active":
+                is_paused = config and StateDirectory(config.state.directory).is_paused(name)
+                return {
+                    "state": "paused" if is_paused else "timer",
+                    "summary": f"Run by {timer}",
+                    "next_run": systemctl.moment(facts["NextElapseUSecRealtime"]),
+                }
+    elif name == "cleaner":
+        return {"summary": "It cleans when `alertd clean` or `alertd run cleaner` is run"}
     if config is None or not daemons.DAEMONS[name].has_work(config):
         return {"summary": "Nothing to do" if config else ""}
     paused = StateDirectory(config.state.directory).is_paused(name)
@@ -103,6 +118,35 @@ async def _mailer(config: Config, store: Store, jobs: dict[str, Report]) -> Repo
         "sources": [
             {"name": source, "backlog": known.get(source), **jobs.get(source, _NO_JOB)}
             for source in config.sources
+            if not source.startswith("clean.")
         ],
         "recipients": recipients,
     }
+
+
+async def _tables(config: Config, store: Store, daemons: list[Report]) -> list[Report]:
+    [cleaner] = (daemon for daemon in daemons if daemon["name"] == "cleaner")
+    items, now = [], time.time()
+    for name in config.clean:
+        last = await store.read(partial(cleanings.latest, name=name)) or cleanings.Cleaning()
+        state = "ok" if last.ended else "interrupted" if last.began else "-"
+        if last.began and not last.ended and now - last.updated < _SIGN_OF_LIFE:
+            state = "waiting" if last.waiting else "cleaning"
+        due = next_run(last.began, config.cleaner.interval, config.cleaner.at, now)
+        items.append(
+            {
+                "name": f"clean.{name}",
+                "state": state,
+                "error": last.error or None,
+                "last_run": last.began,
+                "next_run": max(due, now) if cleaner["state"] == "running" else cleaner["next_run"],
+                "outcome": last.outcome() if last.began else "",
+                **{
+                    field: getattr(last, field)
+                    for field in ("deleted", "dropped", "kept", "waiting")
+                },
+            }
+        )
+    if items and cleaner["state"] == "running":
+        cleaner["next_run"] = min(item["next_run"] for item in items)
+    return items

@@ -30,8 +30,8 @@ class Part:
     keys: list[Key]
 
 
-_EXAMPLE_NAMES = {"database": "app", "watch": "errors", "recipient": "ops"}
-_ORDER = ("database", "watch", "recipient", "smtp", "mailer", "state")
+_EXAMPLE_NAMES = {"database": "app", "watch": "errors", "recipient": "ops", "clean": "logs"}
+_ORDER = ("database", "watch", "recipient", "smtp", "mailer", "clean", "cleaner", "state")
 
 INTRODUCTION = """\
 The config is TOML. After /etc/alertd.conf come the files /etc/alertd.conf.d/*.conf in the order \

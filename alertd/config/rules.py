@@ -7,11 +7,11 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from alertd.config.files import Document
+from alertd.config.schema import SOURCES
 
 Tables = dict[str, dict[str, Any]]  # by name
 
-USE_DATABASES = ("watch",)
-SOURCES = ("watch",)
+USE_DATABASES = ("watch", "clean")
 
 
 def check(document: Document, enabled: dict[str, Tables]) -> None:
@@ -22,6 +22,10 @@ def check(document: Document, enabled: dict[str, Tables]) -> None:
         for name, table in enabled[kind].items():
             if problem := _database_problem(table.get("database"), enabled["database"]):
                 document.complain((kind, name), "database", problem)
+    for name, table in enabled["clean"].items():
+        if table.get("drop_partitions") is True and "where" in table:
+            problem = "a dropped partition would take along rows that `where` keeps; remove one"
+            document.complain(("clean", name), "drop_partitions", problem)
     for name, table in enabled["recipient"].items():
         _check_sources(document, name, table.get("sources", ()))
 

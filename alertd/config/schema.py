@@ -37,7 +37,7 @@ class State(Section):
 
 
 class Database(Named):
-    """A database of yours. Watching it takes SELECT and no other right."""
+    """A database of yours. Watching a table takes SELECT, and cleaning it DELETE as well."""
 
     url: v.Url = key(
         "postgresql://user@host/name (options after ? go to libpq), sqlite:///relative or "
@@ -194,8 +194,69 @@ class Recipient(Named):
         return self.sources is None or any(fnmatchcase(source, glob) for glob in self.sources)
 
 
-SINGLE: dict[str, type[Section]] = {"state": State, "smtp": Smtp, "mailer": Mailer}
-NAMED: dict[str, type[Named]] = {"database": Database, "watch": Watch, "recipient": Recipient}
+class Cleaner(Section):
+    """The daemon that deletes old rows."""
+
+    interval: v.Seconds = key("How often alertd@cleaner cleans each table.", "1 day")
+    at: v.TimeOfDay | None = key("The time of day at which it does.", None, example="03:30")
+    load: float = key(
+        "The share of the time spent deleting, up to 1. The rest is spent resting.",
+        0.5,
+        ge=0.01,
+        le=1,
+    )
+
+
+class Clean(UsesDatabase):
+    """A table whose old rows are deleted. Try it first with: alertd clean --dry-run"""
+
+    table: v.Text = key("The table, with its schema if needed.", example="logs")
+    keep: v.Age = key("Rows older than this go. A month is a calendar month.", example="1 month")
+    time: v.Sql | None = key(
+        "The column or SQL expression that has a row's time. Needless when only one column could.",
+        None,
+        example="created_at",
+    )
+    timezone: v.Zone | None = key(
+        "The zone of times that have none. Without it, the zone that deletes least: UTC-12.",
+        None,
+        example="UTC",
+    )
+    where: v.Sql | None = key(
+        "Of the old rows, only those that meet this SQL condition go.",
+        None,
+        example="level <> 'audit'",
+    )
+    archive: v.FilePath | None = key(
+        "A directory in which rows are saved, as compressed JSON Lines, before they are deleted.",
+        None,
+        example="/var/lib/alertd/archive",
+    )
+    cascade: bool = key(
+        "Lets deletes change other tables, through foreign keys or triggers.", False
+    )
+    drop_partitions: bool = key(
+        "Drops the partitions of a PostgreSQL table that have wholly expired. Not with where.",
+        False,
+    )
+    max_replica_lag: v.Seconds | None = key(
+        "Waits while a replica of a PostgreSQL server is further behind.", None, example="30s"
+    )
+
+
+SINGLE: dict[str, type[Section]] = {
+    "smtp": Smtp,
+    "mailer": Mailer,
+    "cleaner": Cleaner,
+    "state": State,
+}
+NAMED: dict[str, type[Named]] = {
+    "database": Database,
+    "watch": Watch,
+    "recipient": Recipient,
+    "clean": Clean,
+}
+SOURCES = ("watch", "clean")
 
 
 class Config(Section):
@@ -206,10 +267,13 @@ class Config(Section):
     state: State
     smtp: Smtp
     mailer: Mailer
+    cleaner: Cleaner
+    clean: dict[str, Clean]
     database: dict[str, Database]
     watch: dict[str, Watch]
     recipient: dict[str, Recipient]
 
     @property
     def sources(self) -> list[str]:
-        return [f"watch.{name}" for name in self.watch]
+        """All that a recipient can hear from."""
+        return [f"{kind}.{name}" for kind in SOURCES for name in getattr(self, kind)]

@@ -4,6 +4,7 @@ import ipaddress
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import time
 from pathlib import Path
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -99,6 +100,13 @@ def _zone(text: str) -> ZoneInfo:
         raise ValueError(f'"{text}" is no time zone; write one like "Europe/Berlin"') from None
 
 
+def _time_of_day(value: object) -> time:
+    match = re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])(?::([0-5][0-9]))?", str(value).strip())
+    if not match:
+        raise ValueError(f'"{value}" is no time of day; write one like "03:30"')
+    return time(int(match[1]), int(match[2]), int(match[3] or 0))
+
+
 def _pattern(value: object) -> re.Pattern[str]:
     _text(value)
     try:
@@ -151,4 +159,6 @@ Zone = Annotated[ZoneInfo, _parsed(_zone)]
 Pattern = Annotated[re.Pattern[str], PlainValidator(_pattern)]
 Sql = Annotated[str, _parsed(_sql)]
 Seconds = Annotated[float, PlainValidator(lambda value: Duration.parse(value).total_seconds)]
+Age = Annotated[Duration, PlainValidator(Duration.parse)]
+TimeOfDay = Annotated[time, PlainValidator(_time_of_day)]
 Rate = Annotated[Limit, PlainValidator(Limit.parse)]

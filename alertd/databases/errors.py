@@ -19,6 +19,28 @@ class NoSuchLogin(Unreachable):
         self.grant = grant  # a statement, with places for {rights} and {table}
 
 
+class NoSuchTable(DatabaseError):
+    pass
+
+
+class Locked(DatabaseError):
+    """Another session holds a lock, for longer than alertd waits."""
+
+
+class Held(DatabaseError):
+    """Some row cannot be deleted now, because of a foreign key or a lock. Other rows may."""
+
+
+class Depended(DatabaseError):
+    """A table cannot be dropped, because something else is built on it."""
+
+
+class Unsafe(DatabaseError):
+    """alertd will not delete from this table as things stand."""
+
+    longest_wait = 3600.0  # it takes a person to change that, and a reload retries at once
+
+
 class BadValue(DatabaseError):
     """Some row holds a value that the statement cannot handle. Other rows may be fine."""
 

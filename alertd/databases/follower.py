@@ -29,6 +29,13 @@ class Batch:
     abandoned: Sequence[Gap] = ()  # gaps that there was no room to keep
 
 
+@dataclass(frozen=True)
+class Whereabouts:
+    layout: Layout
+    position: Position  # as the next poll would find it, so at the start of a truncated table
+    unread: list[int]  # once these keys are read, so is all that is there now
+
+
 class Follower:
     def __init__(self, watch: schema.Watch, database: schema.Database) -> None:
         self._watch = watch
@@ -54,6 +61,14 @@ class Follower:
         with session.reading():
             table = self._open(session)
             return table.count_after(self._resume(table, position, 0).cursor, most)
+
+    def locate(self, position: Position | None, session: Session) -> Whereabouts:
+        with session.reading():
+            table = self._open(session)
+            position = self._resume(table, position, 0)
+            top = table.top(-BEFORE_ALL - 1)
+            unread = table.keys_within(position.gaps, _MOST_ROWS) + ([top.key] if top else [])
+            return Whereabouts(table.layout, position, unread)
 
     def _read(self, session: Session, stored: Position | None, now: float) -> Batch:
         with session.reading():

@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 from alertd.config import schema
 from alertd.databases import recognition
 from alertd.databases.errors import DatabaseError
 from alertd.databases.session import Session
-from alertd.databases.tables import Column, Table, Type
+from alertd.databases.tables import Column, Table, Term
 from alertd.levels import Scale
 
 # Characters fetched of one value. A mail shows less than this.
@@ -31,16 +32,6 @@ class Row(NamedTuple):
         cause = re.split(r"""["']""", error.cause)[0]  # it may quote a column that is withheld
         message = f"alertd cannot read this row: {cause.rstrip(': ')}"
         return cls(key, None, None, message, (None,) * len(layout.extras))
-
-
-@dataclass(frozen=True)
-class Term:
-    """A column or an expression."""
-
-    name: str
-    sql: str
-    type: Type = "other"
-    column: Column | None = None
 
 
 @dataclass(frozen=True)
@@ -95,17 +86,7 @@ def lay_out(session: Session, watch: schema.Watch) -> Layout:
     table = session.describe(watch.table)
     names = ", ".join(column.name for column in table.columns)
 
-    def term(column: Column) -> Term:
-        return Term(column.name, session.quote(column.name), column.type, column)
-
-    def written(key: str, text: str) -> Term:
-        if column := table.column(text):
-            return term(column)
-        if key == "columns" or (re.fullmatch(r"\w+", text) and text.lower() != "rowid"):
-            raise DatabaseError(
-                f"{table.name} has no column {text}", f"Correct `{key}`; it has {names}."
-            )
-        return Term(text, f"({text})")
+    term, written = session.term_of, partial(session.term, table)
 
     def choose(key: str, text: str | None, found: Column | None) -> Term | None:
         return written(key, text) if text else term(found) if found else None

@@ -51,6 +51,15 @@ class Database:
                 self._last_outage = outage
                 raise
 
+    async def ask(self, question: Callable[[Session], T]) -> T:
+        """Like `run`, inside a read-only transaction."""
+
+        def work(session: Session) -> T:
+            with session.reading():
+                return question(session)
+
+        return await self.run(work)
+
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()

@@ -19,6 +19,7 @@ from alertd.databases.values import instant, to_text, to_time
 BEFORE_ALL = -(2**63)
 
 _NEWEST = 32  # rows in a run of witnesses at the cursor
+_GAPS_IN_SQL = 2_000
 
 
 class Witness(NamedTuple):
@@ -49,6 +50,15 @@ class Position:
         by_key = {witness.key: witness for witness in (*self.witnesses, *more)}
         return replace(self, witnesses=tuple(by_key[key] for key in worth_keeping(sorted(by_key))))
 
+    def has_read(self, key: int) -> bool:
+        return key <= self.cursor and not gap_list.holds(self.gaps, key)
+
+    def read_sql(self, key: str) -> str:
+        """SQL for the rows that have been read. With very many gaps, it errs towards too few."""
+        gaps, beyond = self.gaps[:_GAPS_IN_SQL], self.gaps[_GAPS_IN_SQL:]
+        read = f"{key} <= {beyond[0].low - 1 if beyond else self.cursor}"
+        return f"{read} AND {_outside(gaps, key)}" if gaps else read
+
     def rewound(self, cursor: int) -> "Position":
         if cursor == self.cursor:
             return self
@@ -57,6 +67,17 @@ class Position:
         return replace(
             self, cursor=cursor, gaps=tuple(gaps), fence=None, witnesses=tuple(witnesses)
         )
+
+
+def _outside(gaps: Sequence[Gap], key: str) -> str:
+    """A binary search, spelt out."""
+    if len(gaps) == 1:
+        return f"{key} NOT BETWEEN {gaps[0].low} AND {gaps[0].high}"
+    lower, upper = gaps[: len(gaps) // 2], gaps[len(gaps) // 2 :]
+    return (
+        f"CASE WHEN {key} < {upper[0].low} THEN {_outside(lower, key)}"
+        f" ELSE {_outside(upper, key)} END"
+    )
 
 
 def worth_keeping(keys: Sequence[int]) -> list[int]:

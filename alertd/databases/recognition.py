@@ -54,6 +54,14 @@ def time(table: Table) -> Column | None:
     )
 
 
+def possible_times(table: Table) -> list[Column]:
+    """Every column whose type or name says that it might hold a time."""
+    columns = _of_type(table, "time", "integer", "number", "text")
+    named = _named(columns, _TIMES)
+    words = _TIME_WORDS | {"updated", "modified", "expires", "day", "epoch"}
+    return [c for c in columns if c.type == "time" or c in named or _words(c) & words]
+
+
 def message(table: Table) -> Column | None:
     columns = _of_type(table, *_TEXTUAL)
     known = {time(table), level(table), *context(table), *codes(table)}

@@ -5,9 +5,13 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from alertd.databases.tables import Column, Generation, Table, Type
+from alertd.databases.errors import DatabaseError
+from alertd.databases.tables import Column, Generation, Table, Term, Type
+
+if TYPE_CHECKING:
+    from alertd.databases.eraser import Eraser
 
 # A statement is given up by the server first, which is tidy, and by alertd if that stays silent.
 STATEMENT_TIMEOUT = 10.0
@@ -42,6 +46,31 @@ class Session(ABC):
     def literal(self, text: str) -> str:
         return "'" + text.replace("'", "''") + "'"
 
+    def value(self, value: object) -> str:
+        """A literal for what the driver has returned."""
+        if isinstance(value, bytes):
+            return f"x'{value.hex()}'"
+        if value is None or isinstance(value, int | float):
+            return "NULL" if value is None else repr(value).replace("inf", "9e999")
+        return self.literal(str(value))
+
+    def term_of(self, column: Column) -> Term:
+        return Term(column.name, self.quote(column.name), column.type, column)
+
+    def term(self, table: Table, key: str, written: str) -> Term:
+        """What the config has under `key`: a column, or else an expression."""
+        if column := table.column(written):
+            return self.term_of(column)
+        if key == "columns" or (re.fullmatch(r"\w+", written) and written.lower() != "rowid"):
+            names = ", ".join(column.name for column in table.columns)
+            raise DatabaseError(
+                f"{table.name} has no column {written}", f"Correct `{key}`; it has {names}."
+            )
+        return Term(written, f"({written})")
+
+    @abstractmethod
+    def eraser(self) -> "Eraser": ...
+
     @abstractmethod
     def _execute(self, sql: str) -> Rows: ...
 
@@ -61,8 +90,12 @@ class Session(ABC):
         """Statements that may fail without spoiling the transaction."""
 
     @abstractmethod
-    def describe(self, written: str) -> Table:
-        """The table or view that a config names."""
+    def resolve(self, written: str) -> str:
+        """The full name of the table or view that a config names, readable or not."""
+
+    @abstractmethod
+    def describe(self, written: str, rights: str = "SELECT") -> Table:
+        """`rights` are those to ask for, if the login has none."""
 
     @abstractmethod
     def as_text(self, sql: str, type_: Type, length: int) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
-from alertd.databases.errors import DatabaseError
+from alertd.databases.errors import NoSuchTable
 
 Type = Literal["integer", "number", "text", "time", "json", "binary", "other"]
 
@@ -28,6 +28,16 @@ class Column:
     serial: bool = False  # the database numbers it
     readable: bool = True
     indexed: bool = False  # first in some index
+
+
+@dataclass(frozen=True)
+class Term:
+    """A column or an expression."""
+
+    name: str
+    sql: str
+    type: Type = "other"
+    column: Column | None = None
 
 
 @dataclass(frozen=True)
@@ -67,7 +77,7 @@ def as_typed(written: str) -> str:
     return ".".join(p if re.fullmatch(r"[a-z_][a-z0-9_]*", p) else f'"{p}"' for p in parts)
 
 
-def no_such_table(written: str, names: Sequence[str]) -> DatabaseError:
+def no_such_table(written: str, names: Sequence[str]) -> NoSuchTable:
     close = get_close_matches(written, names, n=3)
     fix = f"Did you mean {' or '.join(close)}?" if close else "Check `table`, and the database."
-    return DatabaseError(f"there is no table or view {written}", fix)
+    return NoSuchTable(f"there is no table or view {written}", fix)

@@ -1,11 +1,23 @@
 """Making sense of what a row holds, whatever that is."""
 
+import re
 from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 
-# Unix times from 1973 to 2286, the range in which their size tells their unit.
-UNIX_SECONDS = (10**8, 10**10)
+# Unix times from 1990 to 2286. In that range their size tells their unit, and none looks like a
+# date written as a number, such as 20260131 or 202601311200.
+UNIX_SECONDS = (631_152_000, 10**10)
 UNIX_UNITS = (1, 10**3, 10**6)
+
+# Exactly the real dates and times, in the regular expressions that Python and SQL share.
+ISO_DATE = (
+    "([1-9][0-9]{3}-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)"
+    "|(0[13578]|1[02])-31)|(2000|[1-9][0-9](0[48]|[2468][048]|[13579][26]))-02-29)"
+)
+ISO_TIME = "[T ]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,9})?)?"
+ISO_ZONE = " ?(Z|UTC|[-+](0[0-9]|1[0-4])(:?[0-5][0-9])?)"
+_ISO = re.compile(f"{ISO_DATE}({ISO_TIME}(?P<zone>{ISO_ZONE})?)?")
+_EPOCH = datetime(1970, 1, 1)
 
 
 def to_text(value: object) -> str:
@@ -40,3 +52,25 @@ def to_time(value: object, zone: tzinfo | None) -> datetime | None:
 def instant(time: datetime) -> float:
     """For putting times in order, also those without a zone."""
     return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
+
+
+def strict_seconds(text: str, naive_shift: float, date_shift: float) -> float | None:
+    """The Unix time of text that can mean nothing else. What lacks a zone or a time is shifted."""
+    text = text.strip(" ")
+    if match := _ISO.fullmatch(text):
+        if zone := match["zone"]:
+            wall = text.removesuffix(zone)
+            return datetime.fromisoformat(wall + zone.strip().replace("UTC", "Z")).timestamp()
+        shift = date_shift if len(text) == 10 else naive_shift
+        return (datetime.fromisoformat(text) - _EPOCH).total_seconds() + shift
+    time = to_time(text, None) if re.fullmatch(r"[0-9]{1,20}([.][0-9]{1,30})?", text) else None
+    return time.timestamp() if time else None
+
+
+def unix_seconds_sql(sql: str) -> str:
+    low, high = UNIX_SECONDS
+    cases = (
+        f"WHEN {sql} >= {low * unit} AND {sql} < {high * unit} THEN {sql} / {unit}.0"
+        for unit in UNIX_UNITS
+    )
+    return f"CASE {' '.join(cases)} END"

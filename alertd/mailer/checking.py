@@ -5,11 +5,11 @@ import time
 from functools import partial
 
 from alertd.config import Config, schema
-from alertd.databases.errors import DatabaseError, NoSuchLogin, Unreachable
+from alertd.databases.diagnosis import diagnose
+from alertd.databases.errors import DatabaseError
 from alertd.databases.follower import Follower
 from alertd.databases.pool import Database
 from alertd.databases.session import Session
-from alertd.databases.tables import as_typed
 from alertd.databases.values import to_text
 from alertd.errors import Outage
 from alertd.findings import Finding
@@ -25,7 +25,16 @@ def check_routes(config: Config) -> list[Finding]:
     for source in config.sources:
         if listeners := routing.listeners(routes, [source]):
             names = ", ".join(route.written for route in listeners)
-            findings.append(Finding(source, "ok", f"goes to {names}"))
+            findings.append(
+                Finding(
+                    source,
+                    "ok",
+                    f"{'failures go' if source.startswith('clean.') else 'goes'} to {names}",
+                )
+            )
+        elif source.startswith("clean."):
+            fix = "Add a [recipient.NAME] that hears from it."
+            findings.append(Finding(source, "warning", "no one would be told of a failure", fix))
         else:
             findings.append(Finding.failure(source, routing.unheard()))
     return findings
@@ -34,16 +43,8 @@ def check_routes(config: Config) -> list[Finding]:
 async def check_watch(name: str, watch: schema.Watch, database: Database) -> list[Finding]:
     try:
         return await database.run(partial(_try_watch, f"watch.{name}", watch, database.config))
-    except NoSuchLogin as error:
-        grant = error.grant.format(rights="SELECT", table=as_typed(watch.table))
-        return [
-            Finding.failure(f"database.{database.name}", error),
-            Finding(f"watch.{name}", "failed", "the new login needs a right", f"Then run: {grant}"),
-        ]
-    except Unreachable as error:
-        return [Finding.failure(f"database.{database.name}", error)]
     except DatabaseError as error:
-        return [Finding.failure(f"watch.{name}", error)]
+        return diagnose(error, f"watch.{name}", database.name, watch.table, "SELECT")
 
 
 async def check_smtp(config: Config, *, send: bool) -> list[Finding]:

@@ -29,6 +29,9 @@ def notice(topic: str, source: str, title: str, text: str, now: float, level: Le
 
 
 def unreadable(subject: str, error: AlertdError, lasted: float, now: float) -> Tally:
+    if subject.startswith("clean."):
+        text = f"{error}\n\nUntil that is mended, old rows stay. alertd will tell you when it is."
+        return notice("unreadable", subject, f"{subject} has failed", text, now, Level.ERROR)
     text = (
         f"For {span(lasted)}, alertd has not been able to read {subject}:\n\n{error}\n\n"
         "Until it can, errors there are not mailed. It keeps trying, will catch up, "
@@ -38,6 +41,9 @@ def unreadable(subject: str, error: AlertdError, lasted: float, now: float) -> T
 
 
 def readable(subject: str, lasted: float, now: float) -> Tally:
+    if subject.startswith("clean."):
+        text = "A run has gone through the whole table."
+        return notice("readable", subject, f"{subject} works again", text, now, Level.INFO)
     text = f"After {span(lasted)}, alertd reads {subject} again, from where it had stopped."
     return notice("readable", subject, f"Reading {subject} again", text, now, Level.INFO)
 

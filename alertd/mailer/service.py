@@ -10,6 +10,7 @@ from alertd.databases.pool import opened
 from alertd.mailer import routing
 from alertd.mailer.delivering import Courier
 from alertd.mailer.last_resort import LastResort
+from alertd.mailer.overseeing import Overseer
 from alertd.mailer.watching import Watcher
 from alertd.runtime.jobs import Job
 from alertd.state import outbox, sources
@@ -51,7 +52,10 @@ class Mailer:
 
         def prepare(tx: Transaction) -> None:
             outbox.enrol(tx, {route.address: route.recipients for route in routes})
-            for gone in sources.troubles(tx).keys() - {job.name for job in jobs}:
+            for gone in sources.troubles(tx).keys() - {
+                *config.sources,
+                *(job.name for job in jobs),
+            }:
                 sources.forget_trouble(tx, gone)
 
         def wake() -> None:
@@ -68,6 +72,9 @@ class Mailer:
                 jobs.append(
                     Job(watcher.source, watcher.step, watch.interval or config.mailer.interval)
                 )
+            if config.clean:
+                overseer = Overseer(config, store, routes, wake, self._clock)
+                jobs.append(Job(overseer.name, overseer.step, overseer.interval))
             for route in routes:
                 courier = Courier(
                     route, config, store, routes, self._last_resort, wake, self._clock

@@ -24,13 +24,16 @@ def failed(
     error: Outage,
     began: float,
     now: float,
+    *,
+    at_once: bool = False,
 ) -> None:
     known = sources.troubles(tx)
     old = known.get(source)
     since = min(old.since, began) if old else began
     told = [t.told_at for t in known.values() if t.subject == subject and t.told_at is not None]
     told_at = max(told, default=None)
-    if now - since >= PATIENCE and (told_at is None or now - told_at >= _REMINDER):
+    lasts = at_once or now - since >= PATIENCE
+    if lasts and (told_at is None or now - told_at >= _REMINDER):
         routing.tell(tx, audience, notices.unreadable(subject, error, now - since, now), now)
         told_at = now
     elif old and old.told_at is not None and told_at is None:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from alertd.levels import Level
 from alertd.state.records import Entry, Letter, Tally
 from alertd.state.tallies import MOST_KINDS
-from alertd.text import clip, clip_middle, plural
+from alertd.text import clip, clip_middle, clock_time, plural
 
 _LONGEST_SUBJECT = 150
 _COLOURS = {Level.CRITICAL: "#9f1239", Level.ERROR: "#dc2626", Level.WARNING: "#b45309"}
@@ -64,13 +64,13 @@ def card(entry: Entry, room: int) -> Card:
     is_notice = tally.nature == "notice"
     facts = [] if is_notice else [("Where", tally.place)]
     if tally.first_time and tally.last_time:
-        first, last = _time(tally.first_time), _time(tally.last_time)
+        first, last = clock_time(tally.first_time), clock_time(tally.last_time)
         facts += [("When", last)] if first == last else [("First", first), ("Last", last)]
     if tally.first_key is not None:
         keys = dict.fromkeys(map(str, (tally.first_key, tally.last_key)))
         facts.append((tally.key_name, " to ".join(keys)))
     if entry.mailed_at is not None:
-        facts.append(("Last mailed", _time(datetime.fromtimestamp(entry.mailed_at, UTC))))
+        facts.append(("Last mailed", clock_time(datetime.fromtimestamp(entry.mailed_at, UTC))))
     blocks = []
     if sample and not is_notice:
         if sample.message and sample.message != _title(tally):
@@ -105,8 +105,3 @@ def _headline(entry: Entry) -> str:
     times = "once" if tally.count == 1 else f"{tally.count:,} times"
     level = f"level {tally.level}" if tally.level.isdigit() else tally.level
     return " · ".join(filter(None, (age, level, times)))
-
-
-def _time(time: datetime) -> str:
-    """In this host's zone. A time without a zone stays as it was written."""
-    return f"{time.astimezone() if time.tzinfo else time:%Y-%m-%d %H:%M:%S %Z}".strip()

@@ -13,13 +13,19 @@ from alertd.errors import AlertdError
 class StateDirectory:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._leases: set[str] = set()
+        self._leases: dict[str, int] = {}
 
     def inspect(self) -> None:
         """Raises if this user could not keep state here."""
         nearest = next(path for path in (self.path, *self.path.parents) if os.path.lexists(path))
         if not (nearest.is_dir() and os.access(nearest, os.R_OK | os.W_OK | os.X_OK)):
             raise self._unusable("it cannot be written")
+
+    def create(self) -> None:
+        try:
+            self.path.mkdir(0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise self._unusable(str(error.strerror)) from None
 
     def acquire(self, lease: str) -> bool:
         """Takes a lease until this process ends, however it does. False if another has it."""
@@ -30,8 +36,12 @@ class StateDirectory:
             except BlockingIOError:
                 os.close(descriptor)
                 return False
-            self._leases.add(lease)
+            self._leases[lease] = descriptor
         return True
+
+    def release(self, lease: str) -> None:
+        if lease in self._leases:
+            os.close(self._leases.pop(lease))
 
     def set_paused(self, daemon: str, paused: bool) -> None:
         self.inspect()
@@ -63,8 +73,8 @@ class StateDirectory:
         return self.path / quote(name, safe="@")
 
     def _open(self, name: str) -> int:
+        self.create()
         try:
-            self.path.mkdir(0o700, parents=True, exist_ok=True)
             return os.open(self.path / name, os.O_RDONLY | os.O_CREAT, 0o600)
         except OSError as error:
             raise self._unusable(str(error.strerror)) from None

@@ -28,10 +28,11 @@ def settings(unit_text: str, instance: str) -> Iterator[str]:
             yield f"{name}={value}"
 
 
-def run_like(daemon: str, command: Sequence[str]) -> subprocess.CompletedProcess[str]:
+def run_like(unit: str, command: Sequence[str]) -> subprocess.CompletedProcess[str]:
     """Its output is captured, so that it never gets hold of root's terminal."""
-    unit_text = systemctl.run("cat", systemctl.daemon_unit(daemon))
-    properties = [f"--property={setting}" for setting in settings(unit_text, daemon)]
+    unit_text = systemctl.run("cat", unit)
+    instance = unit.partition("@")[2].removesuffix(".service")
+    properties = [f"--property={setting}" for setting in settings(unit_text, instance)]
     # A failed check is a verdict, not a failed unit to be mailed about.
     options = ["--quiet", "--wait", "--pipe", "--collect", "--property=SuccessExitStatus=1 78"]
     return subprocess.run(

@@ -39,3 +39,8 @@ def show(units: Sequence[str], *properties: str) -> list[dict[str, str]]:
         for block in text.split("\n\n")
         if block.strip()
     ]
+
+
+def moment(shown: str) -> float | None:
+    """The Unix time of a timestamp from `show`."""
+    return float(shown[1:]) if shown.startswith("@") else None

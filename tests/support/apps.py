@@ -13,6 +13,10 @@ class App:
     def log(self, *messages, table="errors"):
         self.insert(table, "message", [(message,) for message in messages])
 
+    def stamp(self, iso):
+        """A time with its zone, as a column of type `self.time` takes it."""
+        return iso
+
     def column(self, sql):
         return [row[0] for row in self.execute(sql)]
 
@@ -25,6 +29,7 @@ class PostgresApp(App):
     serial = "bigserial PRIMARY KEY"
     now = "timestamptz DEFAULT clock_timestamp()"
     blob = "bytea"
+    time = "timestamptz"
 
     def __init__(self, server, options=""):
         self.server = server
@@ -32,8 +37,10 @@ class PostgresApp(App):
         server.execute(f"CREATE DATABASE {self.name} {options}")
         self.url = server.url(self.name, "reader")
         self.owner_url = server.url(self.name)
+        self.cleaner_url = server.url(self.name, "deleter")
         self.connection = self.connect()
         self.execute("ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO reader")
+        self.execute("ALTER DEFAULT PRIVILEGES GRANT SELECT, DELETE ON TABLES TO deleter")
 
     def connect(self):
         return psycopg.connect(self.owner_url, autocommit=True)
@@ -57,16 +64,24 @@ class PostgresApp(App):
     def empty(self, table="errors"):
         self.execute(f"TRUNCATE {table} RESTART IDENTITY")
 
+    def create_trigger(self, name, event, statement):
+        self.execute(f"""
+            CREATE FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql
+                AS 'BEGIN {statement}; RETURN NULL; END';
+            CREATE TRIGGER {name} {event} FOR EACH ROW EXECUTE FUNCTION {name}()
+        """)
+
 
 class SqliteApp(App):
     backend = "sqlite"
     serial = "INTEGER PRIMARY KEY"
     now = "TEXT DEFAULT (strftime('%Y-%m-%d %H:%M:%f', 'now'))"
     blob = "BLOB"
+    time = "DATETIME"
 
     def __init__(self, path):
         self.path = path
-        self.url = self.owner_url = f"sqlite:///{path}"
+        self.url = self.owner_url = self.cleaner_url = f"sqlite:///{path}"
         self.connection = self.connect()
         self.execute("PRAGMA synchronous = OFF")
 
@@ -84,3 +99,6 @@ class SqliteApp(App):
 
     def empty(self, table="errors"):
         self.execute(f"DELETE FROM {table}")
+
+    def create_trigger(self, name, event, statement):
+        self.execute(f"CREATE TRIGGER {name} {event} BEGIN {statement}; END")

@@ -12,7 +12,8 @@ from tests.support.waiting import free_port
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, options=""):
+        self._options = options
         self.bin = max(Path("/usr/lib/postgresql").glob("*/bin/initdb")).parent
         self.directory = Path(tempfile.mkdtemp(prefix="alertd-postgres-"))
         self.data = self.directory / "data"
@@ -25,7 +26,7 @@ class Postgres:
         options = ("--no-sync", "--auth=trust", "--username=postgres", "--locale=C.UTF-8")
         self.run("initdb", *options, self.data)
         self.start()
-        self.execute("CREATE ROLE reader LOGIN")
+        self.execute("CREATE ROLE reader LOGIN; CREATE ROLE deleter LOGIN")
         return self
 
     def __exit__(self, *_):
@@ -45,7 +46,7 @@ class Postgres:
     def start(self):
         options = (
             f"-p {self.port} -k {self.directory} -h 127.0.0.1"
-            " -c fsync=off -c max_prepared_transactions=4"
+            f" -c fsync=off -c max_prepared_transactions=4 {self._options}"
         )
         self.run("pg_ctl", "start", "-D", self.data, "-l", self.directory / "log", "-o", options)
 
@@ -58,3 +59,15 @@ class Postgres:
     def execute(self, sql):
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
             connection.execute(sql)
+
+
+class Replica(Postgres):
+    def __init__(self, primary):
+        super().__init__("-c wal_receiver_status_interval=1")
+        self._primary = primary
+
+    def __enter__(self):
+        source = self._primary.url("postgres")
+        self.run("pg_basebackup", "-RNc", "fast", "-d", source, "-D", self.data)
+        self.start()
+        return self

@@ -51,6 +51,11 @@ class Site:
         self.set("database.app", url=app.url)
         self.set("watch.errors", **{"table": "errors", **keys})
 
+    def clean(self, app, **keys):
+        self.set("database.app", url=app.cleaner_url)
+        self.set("cleaner", load=1)
+        self.set("clean.logs", **{"table": "logs", "keep": "30 days", "database": "app", **keys})
+
     def config(self):
         return config.load(self.path)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from alertd.databases.errors import DatabaseError
+from alertd.databases.errors import DatabaseError, NoSuchTable
 from alertd.databases.postgres.failures import identifier
 from alertd.databases.session import ANONYMOUS_WRITER, Session
 from alertd.databases.tables import Column, Generation, Table, Type, no_such_table, split_name
@@ -17,8 +17,18 @@ _TYPES: dict[str, Type] = {
 }
 
 
-def describe(session: Session, written: str, user: str) -> Table:
-    oid, name, is_view = _find(session, written, user)
+def describe(session: Session, written: str, user: str, rights: str) -> Table:
+    name, role = resolve(session, written), identifier(user)
+    [(oid, is_view, schema, usable)] = session.rows(
+        "SELECT pg_class.oid, relkind = 'v', nspname, has_schema_privilege(relnamespace, 'USAGE')"
+        f" FROM {_by_name(session, name)}"
+    )
+    grant = f"GRANT {rights} ON {name} TO {role};"
+    if not usable:
+        raise DatabaseError(
+            f"the role {user} may not use the schema {schema}",
+            f"As its owner, run: GRANT USAGE ON SCHEMA {identifier(schema)} TO {role}; {grant}",
+        )
     columns = tuple(
         Column(column, _TYPES.get(declared, "other"), declared, *flags)
         for column, declared, *flags in session.rows(f"""
@@ -33,6 +43,7 @@ def describe(session: Session, written: str, user: str) -> Table:
             LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
             LEFT JOIN pg_index ON indrelid = attrelid AND indkey[0] = attnum
                 AND indisvalid AND indpred IS NULL
+                AND pg_index_column_has_property(indexrelid, 1, 'orderable')
             WHERE attrelid = {oid} AND attnum > 0 AND NOT attisdropped
             GROUP BY attrelid, attnum, attname, atttypid, typbasetype, attidentity
             ORDER BY attnum
@@ -41,7 +52,7 @@ def describe(session: Session, written: str, user: str) -> Table:
     if not any(column.readable for column in columns):
         raise DatabaseError(
             f"the role {user} may not read {name}",
-            f"As its owner, run: GRANT SELECT ON {name} TO {identifier(user)};",
+            f"As its owner, run: {grant}",
         )
     stores, sequences = _relatives(session, name)
     table = Table(name, columns, stores=stores, sequences=sequences, is_view=is_view)
@@ -49,10 +60,10 @@ def describe(session: Session, written: str, user: str) -> Table:
 
 
 def generation(session: Session, table: Table) -> Generation:
-    def files(oids: tuple[int, ...]) -> str:
+    def files(relations: tuple[int, ...]) -> str:
         return (
             "(SELECT coalesce(md5(string_agg(pg_relation_filenode(oid)::text, ',')), '')"
-            f" FROM unnest({_oids(oids)}) oid)"
+            f" FROM unnest({oids(relations)}) oid)"
         )
 
     [(oid, stores, sequences)] = session.rows(
@@ -70,7 +81,7 @@ def writers(session: Session, table: Table) -> frozenset[str]:
     stores, sequences = _relatives(session, table.name)  # afresh, as partitions come and go
     rows = session.rows(f"""
         SELECT DISTINCT pid, virtualtransaction FROM pg_locks
-        WHERE mode = 'RowExclusiveLock' AND relation = ANY ({_oids(stores + sequences)})
+        WHERE mode = 'RowExclusiveLock' AND relation = ANY ({oids(stores + sequences)})
             AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
     """)
     # A transaction loses its process, and may change its name, when it is prepared.
@@ -80,7 +91,7 @@ def writers(session: Session, table: Table) -> frozenset[str]:
 def blind_spots(session: Session, table: Table) -> list[str]:
     [(standby, cached)] = session.rows(f"""
         SELECT pg_is_in_recovery(), string_agg(seqrelid::regclass::text, ', ')
-        FROM pg_sequence WHERE seqrelid = ANY ({_oids(table.sequences)}) AND seqcache > 1
+        FROM pg_sequence WHERE seqrelid = ANY ({oids(table.sequences)}) AND seqcache > 1
     """)
     spots = {
         "this server is a replica, which cannot see the primary's writers": standby,
@@ -90,35 +101,32 @@ def blind_spots(session: Session, table: Table) -> list[str]:
     return [spot for spot, applies in spots.items() if applies]
 
 
-def _oids(oids: tuple[int, ...]) -> str:
-    return f"'{{{','.join(map(str, oids))}}}'::oid[]"
+def oids(values: tuple[int, ...]) -> str:
+    return f"'{{{','.join(map(str, values))}}}'::oid[]"
 
 
-def _find(session: Session, written: str, user: str) -> tuple[int, str, bool]:
+def oid_of(session: Session, name: str) -> str:
+    """SQL for the oid of a relation, by its full name."""
+    return f"(SELECT pg_class.oid FROM {_by_name(session, name)})"
+
+
+def resolve(session: Session, written: str) -> str:
     schema, table = split_name(written)
     found = session.rows(f"""
-        SELECT pg_class.oid, format('%I.%I', nspname, relname), nspname,
-            pg_table_is_visible(pg_class.oid), has_schema_privilege(relnamespace, 'USAGE'),
-            relkind = 'v'
+        SELECT format('%I.%I', nspname, relname), pg_table_is_visible(pg_class.oid)
         FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
         WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND relpersistence <> 't'
             AND lower(relname) = lower({session.literal(table)})
             {f"AND lower(nspname) = lower({session.literal(schema)})" if schema else ""}
-        ORDER BY relname <> {session.literal(table)}, nspname <> {session.literal(schema)}, 2
+        ORDER BY relname <> {session.literal(table)}, nspname <> {session.literal(schema)}, 1
     """)
-    for oid, name, its_schema, visible, usable, is_view in found:
-        if schema and not usable:
-            raise DatabaseError(
-                f"the role {user} may not use the schema {its_schema}",
-                f"As its owner, run: GRANT USAGE ON SCHEMA {identifier(its_schema)} "
-                f"TO {identifier(user)}; GRANT SELECT ON {name} TO {identifier(user)};",
-            )
+    for name, visible in found:
         if schema or visible:
-            return oid, name, is_view
+            return str(name)
     if found:
-        raise DatabaseError(
+        raise NoSuchTable(
             f"the table {written} is not on this role's search path",
-            f"Write its schema too: {' or '.join(row[1] for row in found)}",
+            f"Write its schema too: {' or '.join(name for name, _ in found)}",
         )
     names = session.rows("""
         SELECT oid::regclass::text FROM pg_class WHERE relkind IN ('r', 'p', 'v', 'm', 'f')
@@ -127,20 +135,36 @@ def _find(session: Session, written: str, user: str) -> tuple[int, str, bool]:
     raise no_such_table(written, [name for (name,) in names])
 
 
+def parts(session: Session, name: str) -> tuple[int, ...]:
+    """A relation, its partitions and children, and whatever it is a view of."""
+    rows = session.rows(f"WITH RECURSIVE {_below(session, name)} SELECT oid FROM below")
+    return tuple(oid for (oid,) in rows)
+
+
+def _by_name(session: Session, name: str) -> str:
+    """Unlike a cast to regclass, this takes no right to the schema."""
+    schema, table = map(session.literal, split_name(name))
+    return f"""pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+        WHERE nspname = {schema} AND relname = {table}"""
+
+
+def _below(session: Session, name: str) -> str:
+    return f"""below (oid) AS (
+        SELECT {oid_of(session, name)}
+        UNION SELECT part FROM below, LATERAL (
+            SELECT inhrelid FROM pg_inherits WHERE inhparent = below.oid
+            UNION ALL
+            SELECT refobjid FROM pg_rewrite JOIN pg_depend ON objid = pg_rewrite.oid
+            WHERE ev_class = below.oid AND ev_type = '1'
+                AND classid = 'pg_rewrite'::regclass AND refclassid = 'pg_class'::regclass
+        ) parts (part)
+    )"""
+
+
 def _relatives(session: Session, name: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
     """The relations through which rows reach this one, and the sequences of all of them."""
-    oid = f"{session.literal(name)}::regclass::oid"
     rows = session.rows(f"""
-        WITH RECURSIVE below (oid) AS (
-            SELECT {oid}
-            UNION SELECT part FROM below, LATERAL (
-                SELECT inhrelid FROM pg_inherits WHERE inhparent = below.oid
-                UNION ALL
-                SELECT refobjid FROM pg_rewrite JOIN pg_depend ON objid = pg_rewrite.oid
-                WHERE ev_class = below.oid AND ev_type = '1'
-                    AND classid = 'pg_rewrite'::regclass AND refclassid = 'pg_class'::regclass
-            ) parts (part)
-        ), family (oid) AS (
+        WITH RECURSIVE {_below(session, name)}, family (oid) AS (
             SELECT oid FROM below
             UNION SELECT inhparent FROM pg_inherits JOIN family ON inhrelid = family.oid
         ), owned_or_used (oid) AS (

@@ -8,7 +8,16 @@ from psycopg import errors
 
 from alertd import access
 from alertd.config.urls import DatabaseUrl
-from alertd.databases.errors import BadValue, DatabaseError, NoSuchLogin, TooSlow, Unreachable
+from alertd.databases.errors import (
+    BadValue,
+    DatabaseError,
+    Depended,
+    Held,
+    Locked,
+    NoSuchLogin,
+    TooSlow,
+    Unreachable,
+)
 from alertd.text import one_line
 
 # Classes of SQLSTATE: too many rows from a subquery, bad data, a limit, and errors in functions.
@@ -60,7 +69,11 @@ def in_statement(error: psycopg.Error, *, lost: bool) -> DatabaseError:
     if isinstance(error, errors.QueryCanceled):
         return TooSlow(cause, "Check that the key has an index.")
     if isinstance(error, errors.LockNotAvailable):
-        return DatabaseError("another session holds a lock on the table")
+        return Locked("another session holds a lock on the table")
+    if isinstance(error, errors.IntegrityError | errors.DeadlockDetected):
+        return Held(cause)
+    if isinstance(error, errors.DependentObjectsStillExist):
+        return Depended(cause)
     if (error.sqlstate or "")[:2] in _ROW_ERRORS:
         return BadValue(cause)
     if "row-level security" in cause:

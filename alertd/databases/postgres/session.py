@@ -6,9 +6,10 @@ transactions to another server connection.
 
 import os
 import socket
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from typing import Any
+from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import TYPE_CHECKING, Any
 
 import psycopg
 from psycopg.conninfo import make_conninfo
@@ -22,6 +23,9 @@ from alertd.databases.session import LOCK_TIMEOUT, STATEMENT_TIMEOUT, Rows, Sess
 from alertd.databases.tables import Column, Generation, Table, Type
 from alertd.errors import Outage
 from alertd.text import CUT
+
+if TYPE_CHECKING:
+    from alertd.databases.eraser import Eraser
 
 _CONNECTION_DEFAULTS = {
     "connect_timeout": "10",
@@ -68,11 +72,32 @@ class PostgresSession(Session):
         self.user = self._connection.info.user
 
     def _execute(self, sql: str) -> Rows:
-        try:
+        with self._explained():
             cursor = self._connection.execute(sql.encode())
             return cursor.fetchall() if cursor.description else []
+
+    def change(self, sql: str) -> int:
+        with self._explained():
+            return self._connection.execute(sql.encode()).rowcount
+
+    def stream(self, sql: str) -> Iterator[tuple[Any, ...]]:
+        """Row by row, so that memory does not grow with their number."""
+        statement = f"COPY ({sql}) TO STDOUT".encode()
+        with self._explained(), self._connection.cursor().copy(statement) as copy:
+            yield from copy.rows()
+        self.last_heard = time.monotonic()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
         except psycopg.Error as error:
             raise failures.in_statement(error, lost=self._connection.closed) from None
+
+    def eraser(self) -> "Eraser":
+        from alertd.databases.postgres.eraser import PostgresEraser
+
+        return PostgresEraser(self)
 
     def literal(self, text: str) -> str:
         return "E" + super().literal(text.replace("\\", "\\\\"))
@@ -86,15 +111,20 @@ class PostgresSession(Session):
         self._connection.close()
         self._socket.close()
 
+    def reading(self) -> AbstractContextManager[None]:
+        return self.transaction("READ ONLY")
+
     @contextmanager
-    def reading(self) -> Iterator[None]:
+    def transaction(self, mode: str) -> Iterator[None]:
         # Under a stricter level, a table that ALTER TABLE has just rewritten would look empty.
-        self.rows(f"BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; {_SETTINGS}")
+        self.rows(f"BEGIN ISOLATION LEVEL READ COMMITTED {mode}; {_SETTINGS}")
         try:
             yield
-        finally:
+        except BaseException:
             if not self._connection.closed:
                 self.rows("ROLLBACK")
+            raise
+        self.rows("COMMIT")
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
@@ -107,8 +137,11 @@ class PostgresSession(Session):
             raise
         self.rows("RELEASE attempt")
 
-    def describe(self, written: str) -> Table:
-        return catalog.describe(self, written, self.user)
+    def resolve(self, written: str) -> str:
+        return catalog.resolve(self, written)
+
+    def describe(self, written: str, rights: str = "SELECT") -> Table:
+        return catalog.describe(self, written, self.user, rights)
 
     def create_index(self, table: Table, column: Column) -> str:
         return f"CREATE INDEX CONCURRENTLY ON {table.name} ({failures.identifier(column.name)});"

@@ -3,15 +3,21 @@
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from alertd.config import schema
-from alertd.databases.errors import BadValue, DatabaseError, TooSlow, Unreachable
-from alertd.databases.session import STATEMENT_TIMEOUT, Rows, Session
+from alertd.databases.errors import BadValue, DatabaseError, Held, TooSlow, Unreachable
+from alertd.databases.session import LOCK_TIMEOUT, STATEMENT_TIMEOUT, Rows, Session
 from alertd.databases.sqlite.guest import visit
-from alertd.databases.tables import Column, Table, Type, no_such_table, split_name
+from alertd.databases.tables import Column, Table, Type, no_such_table, split_name, unquote
+from alertd.databases.values import strict_seconds
 from alertd.text import CUT
+
+if TYPE_CHECKING:
+    from alertd.databases.eraser import Eraser
 
 # By a part of the declared type; the first that fits. A column without one may hold anything.
 _TYPES: tuple[tuple[str, Type], ...] = (
@@ -32,18 +38,43 @@ _BAD_VALUES = ("malformed JSON", "integer overflow", "too big")
 class SqliteSession(Session):
     def __init__(self, config: schema.Database) -> None:
         super().__init__()
-        self._path = Path(config.url.name)
+        self._timeout = STATEMENT_TIMEOUT
+        self.path = Path(config.url.name)
         self._connection: sqlite3.Connection | None = None
         self._give_up = 0.0
         self._aborted = False
 
     def _execute(self, sql: str) -> Rows:
+        with self._statement() as connection:
+            return connection.execute(sql).fetchall()
+
+    def change(self, sql: str) -> int:
+        with self._statement() as connection:
+            return connection.execute(sql).rowcount
+
+    def exact_rows(self, sql: str) -> Iterator[list[tuple[str, object]]]:
+        """One by one, with the columns' names, and with text that is not UTF-8 kept whole."""
+        with self._statement() as connection:
+            connection.text_factory = partial(bytes.decode, errors="surrogateescape")
+            cursor = connection.execute(sql)
+            names = [column[0] for column in cursor.description]
+            for row in cursor:
+                yield list(zip(names, row, strict=True))
+
+    @contextmanager
+    def _statement(self) -> Iterator[sqlite3.Connection]:
         assert self._connection, "outside a transaction"
-        self._give_up = time.monotonic() + STATEMENT_TIMEOUT
+        self._connection.text_factory = partial(bytes.decode, errors="replace")
+        self._give_up = time.monotonic() + self._timeout
         try:
-            return self._connection.execute(sql).fetchall()
+            yield self._connection
         except sqlite3.Error as error:
             raise self._explain(error) from None
+
+    def eraser(self) -> "Eraser":
+        from alertd.databases.sqlite.eraser import SqliteEraser
+
+        return SqliteEraser(self)
 
     def abort(self) -> None:
         self._aborted = True
@@ -51,12 +82,21 @@ class SqliteSession(Session):
     def close(self) -> None:
         """Nothing is open between transactions."""
 
+    def reading(self) -> AbstractContextManager[None]:
+        return self._transaction(visit(self.path), STATEMENT_TIMEOUT)
+
+    def writing(self, timeout: float) -> AbstractContextManager[None]:
+        return self._transaction(_as_writer(self.path), timeout)
+
     @contextmanager
-    def reading(self) -> Iterator[None]:
+    def _transaction(
+        self, opening: AbstractContextManager[sqlite3.Connection], timeout: float
+    ) -> Iterator[None]:
+        self._timeout = timeout
         try:
-            with visit(self._path) as self._connection:
-                self._connection.text_factory = lambda raw: raw.decode(errors="replace")
+            with opening as self._connection:
                 self._connection.set_progress_handler(self._should_stop, 100_000)
+                self._connection.create_function("alertd_seconds", 3, _seconds, deterministic=True)
                 yield
         except sqlite3.Error as error:
             raise self._explain(error) from None
@@ -70,16 +110,19 @@ class SqliteSession(Session):
         # In double quotes, the name of a column that is gone would be taken for a string.
         return "`" + name.replace("`", "``") + "`"
 
-    def describe(self, written: str) -> Table:
-        types: dict[str, str] = dict(
-            self.rows("SELECT name, type FROM sqlite_master WHERE type IN ('table', 'view')")
-        )
-        names = {name.lower(): name for name in types}
+    def resolve(self, written: str) -> str:
+        tables = self.rows("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")
+        names = {name.lower(): name for (name,) in tables}
         schema_name, bare = split_name(written)
         name = names.get((bare if schema_name in ("", "main") else written).lower())
         if name is None:
             raise no_such_table(written, list(names.values()))
-        literal = self.literal(name)
+        return self.quote(name)
+
+    def describe(self, written: str, rights: str = "SELECT") -> Table:
+        name = self.resolve(written)
+        literal = self.literal(unquote(name))
+        is_view = self.rows(f"SELECT 1 FROM sqlite_master WHERE name = {literal} AND type = 'view'")
         indexes = self.rows(f"""
             SELECT max(CASE seqno WHEN 0 THEN part.name END), list."unique" AND count(*) = 1
             FROM pragma_index_list({literal}) list, pragma_index_info(list.name) part
@@ -102,7 +145,7 @@ class SqliteSession(Session):
                     serial=primary and declared == "INTEGER",
                 )
             )
-        return Table(self.quote(name), tuple(columns), is_view=types[name] == "view")
+        return Table(name, tuple(columns), is_view=bool(is_view))
 
     def as_text(self, sql: str, type_: Type, length: int) -> str:
         # Any column may hold anything. Measured as a blob, since length() stops at a NUL.
@@ -136,4 +179,22 @@ class SqliteSession(Session):
             return BadValue(str(error))
         if name == "SQLITE_ERROR":
             return DatabaseError(str(error))
-        return Unreachable(f"cannot read {self._path}: {error}")
+        if name.startswith("SQLITE_CONSTRAINT"):
+            return Held(str(error))
+        return Unreachable(f"cannot use {self.path}: {error}")
+
+
+@contextmanager
+def _as_writer(path: Path) -> Iterator[sqlite3.Connection]:
+    uri = f"{path.resolve().as_uri()}?mode=rw"
+    with closing(sqlite3.connect(uri, uri=True, timeout=LOCK_TIMEOUT)) as connection:
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("BEGIN IMMEDIATE")
+        yield connection
+        connection.set_progress_handler(None, 0)
+        connection.commit()
+
+
+def _seconds(text: bytes, naive_shift: float, date_shift: float) -> float | None:
+    # As bytes, since text that is not UTF-8 would fail the statement. UTF-16 has NULs between.
+    return strict_seconds(text.replace(b"\0", b"").decode("latin-1"), naive_shift, date_shift)

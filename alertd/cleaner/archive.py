@@ -1,0 +1,120 @@
+"""Deleted rows, as compressed JSON Lines.
+
+Each batch becomes a whole file before its delete commits, so no crash leaves a file that cannot
+be read. Those files are then joined, which for gzip is just putting them end to end.
+"""
+
+import gzip
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import BinaryIO
+
+from alertd import access
+from alertd.errors import Outage
+
+_JOINED_SIZE = 64 * 1024 * 1024
+_MOST_LOOSE = 500
+
+
+class Archive:
+    def __init__(self, directory: Path, name: str, now: float) -> None:
+        self._directory = directory
+        self._stem = (
+            f"{name}-{datetime.fromtimestamp(now, UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(2)}"
+        )
+        self._draft = directory / f".{name}.draft"
+        self._files = 0
+        self._latest: Path | None = None  # whose delete may yet be rolled back
+        self._loose: list[Path] = []
+
+    def inspect(self) -> None:
+        if advice := access.advice(self._directory, write=True):
+            raise Outage(f"cannot write the archive in {self._directory}", advice)
+
+    def store(self, lines: Iterable[str]) -> int:
+        """Returns how many there were, once they are safely on disk."""
+        count, path = 0, self._directory / f"{self._stem}-{self._files + 1:06}.jsonl.gz"
+        with self._drafting() as file:
+            with gzip.GzipFile("", "wb", compresslevel=3, fileobj=file) as packed:
+                for chunk, size in _chunks(lines):
+                    packed.write(chunk)
+                    count += size
+            if count:
+                self._publish(file, path)
+                self._files += 1
+                self._latest = path
+        return count
+
+    def retract(self) -> None:
+        """The rows that were stored last have certainly not been deleted."""
+        if self._latest:
+            with suppress(OSError):  # then they are in the archive twice
+                self._latest.unlink()
+            self._latest = None
+
+    def settle(self, *, for_good: bool) -> None:
+        """The rows that were stored last have been deleted."""
+        if self._latest:
+            self._loose.append(self._latest)
+            self._latest = None
+        with self._drafting() as file:
+            size = sum(path.stat().st_size for path in self._loose)
+            if not (for_good or size >= _JOINED_SIZE or len(self._loose) >= _MOST_LOOSE):
+                return
+            loose, self._loose = self._loose, []
+            if len(loose) > 1:
+                for path in loose:
+                    with path.open("rb") as part:
+                        shutil.copyfileobj(part, file)
+                self._publish(file, loose[0])
+                for path in loose[1:]:
+                    path.unlink()
+
+    @contextmanager
+    def _drafting(self) -> Iterator[BinaryIO]:
+        try:
+            if not self._directory.is_dir():
+                self._directory.mkdir(0o700, parents=True)
+                _sync(self._directory.parent)
+            self._draft.unlink(missing_ok=True)  # left by a crash
+            try:
+                with open(self._draft, "xb", opener=lambda p, f: os.open(p, f, 0o600)) as file:
+                    yield file
+            finally:
+                self._draft.unlink(missing_ok=True)
+        except OSError as error:
+            raise Outage(
+                f"cannot write the archive in {self._directory}: {error.strerror}",
+                access.advice(self._directory, write=True),
+            ) from None
+
+    def _publish(self, draft: BinaryIO, path: Path) -> None:
+        draft.flush()
+        os.fsync(draft.fileno())
+        self._draft.replace(path)
+        _sync(self._directory)
+
+
+def _chunks(lines: Iterable[str]) -> Iterator[tuple[bytes, int]]:
+    """A few large writes cost far less than many small ones."""
+    chunk, size = [], 0
+    for line in lines:
+        chunk.append(line)
+        size += len(line)
+        if size > 200_000:
+            yield "\n".join([*chunk, ""]).encode(), len(chunk)
+            chunk, size = [], 0
+    yield "\n".join([*chunk, ""]).encode(), len(chunk)
+
+
+def _sync(directory: Path) -> None:
+    descriptor = os.open(directory, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,132 @@
+"""The job of one table: when to clean it, and keeping the record of how that went."""
+
+import asyncio
+import hashlib
+import logging
+import time
+from dataclasses import replace
+
+from alertd.cleaner.archive import Archive
+from alertd.cleaner.crew import Crew
+from alertd.cleaner.cutoff import next_run
+from alertd.cleaner.sweep import Sweep
+from alertd.databases.errors import Unsafe
+from alertd.errors import Outage
+from alertd.state import cleanings
+from alertd.state.cleanings import Cleaning
+from alertd.state.store import StateError
+from alertd.text import span
+
+log = logging.getLogger(__name__)
+
+_PROGRESS_EVERY = 5.0  # seconds
+_LOOK_EVERY = 60.0  # for a clock that has been set, or a run by hand
+_REPLICA_PATIENCE = 3600.0
+
+
+class Chore:
+    def __init__(self, name: str, crew: Crew, *, once: bool) -> None:
+        self.source = f"clean.{name}"
+        self.sweep: Sweep | None = None
+        self.record = Cleaning()
+        self.waiting = ""  # for what, if anything
+        self._name = name
+        self._crew = crew
+        self._clean = crew.config.clean[name]
+        self._once = once
+        self._settings = hashlib.sha256(repr(self._clean).encode()).hexdigest()[:16]
+        self._created = self._waiting_since = time.time()
+
+    async def step(self) -> float | None:
+        try:
+            return await self._advance() if self.sweep else await self._begin()
+        except StateError:
+            self.abandon()
+            raise
+        except Outage as error:
+            # Without a daemon to try again, or a chance that it would help, it is mailed at once.
+            since = self.record.failing_since or time.time()
+            final = self._once or isinstance(error, Unsafe)
+            self.record = replace(self.record, error=str(error), failing_since=since, final=final)
+            try:
+                await self._save()
+            finally:
+                self.abandon()
+            raise
+
+    def abandon(self) -> None:
+        self.sweep, self.waiting = None, ""
+        self._crew.clock_out(self._name)
+
+    async def _begin(self) -> float | None:
+        crew, now = self._crew, time.time()
+        old = await crew.store.read(lambda tx: cleanings.latest(tx, self._name)) or Cleaning()
+        self.record = old
+        if not self._once and not old.error and (wait := self._due(old, now) - now) > 0:
+            return min(wait, _LOOK_EVERY)
+        if not crew.clock_in(self._name):
+            return await self._wait("another run to end")
+        self.waiting = ""
+        plan = await crew.plan(self._name)
+        archive = None
+        if self._clean.archive:
+            archive = Archive(self._clean.archive, self._name, now)
+            archive.inspect()
+        self.sweep = Sweep(plan, archive)
+        self.record = replace(old, began=now, ended=None, cutoff=plan.cutoff.moment)
+        await self._save()
+        return 0
+
+    def _due(self, old: Cleaning, now: float) -> float:
+        cleaner = self._crew.config.cleaner
+        if old.began and not old.ended:
+            return now  # it was interrupted
+        last = old.began if old.settings == self._settings else None
+        # With `at`, a first run waits for the first such time since this job was made.
+        return next_run(
+            last, cleaner.interval, cleaner.at, now if last else min(self._created, now)
+        )
+
+    async def _advance(self) -> float | None:
+        assert self.sweep
+        if limit := self._clean.max_replica_lag:
+            database = self._crew.database(self._name)
+            if (lag := await database.ask(lambda s: s.eraser().replica_lag())) > limit:
+                if self.waiting and time.time() - self._waiting_since > _REPLICA_PATIENCE:
+                    raise Outage(f"a replica has been over {span(limit)} behind for an hour")
+                return await self._wait(f"a replica that is {span(lag)} behind")
+        self.waiting = ""
+        await self._crew.take_turn(self._name, self.sweep.advance)
+        if not self.sweep.is_done:
+            if time.time() - self.record.updated > _PROGRESS_EVERY:
+                await self._save()
+            return 0
+        self.record = replace(
+            self.record, ended=time.time(), settings=self._settings, error="", failing_since=None
+        )
+        await self._save()
+        self.abandon()
+        about = {"job": self.source, "deleted": self.record.deleted, "kept": self.record.kept}
+        log.info(self.record.outcome(), extra=about)
+        return None if self._once else 0
+
+    async def _wait(self, what: str) -> float:
+        if not self.waiting:
+            log.info("waiting for %s", what, extra={"job": self.source})
+            self._waiting_since = time.time()
+        self.waiting = what
+        if self.sweep and time.time() - self.record.updated > _PROGRESS_EVERY:
+            await self._save()
+        await asyncio.sleep(0.5)  # here, since under --once a later step means none
+        return 0
+
+    async def _save(self) -> None:
+        if sweep := self.sweep:
+            self.record = replace(
+                self.record,
+                deleted=sweep.deleted,
+                dropped=tuple(sweep.dropped),
+                kept=dict(sweep.kept),
+            )
+        record = self.record = replace(self.record, updated=time.time(), waiting=self.waiting)
+        await self._crew.store.write(self.source, lambda tx: cleanings.keep(tx, self._name, record))

@@ -1,0 +1,126 @@
+"""Which column holds a row's age, and the SQL that says whether it has expired."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
+from typing import Any
+
+from alertd.cleaner.cutoff import Cutoff
+from alertd.databases import recognition
+from alertd.databases.eraser import Eraser, Form
+from alertd.databases.errors import Unsafe
+from alertd.databases.tables import Table, Term
+from alertd.databases.values import (
+    UNIX_SECONDS,
+    UNIX_UNITS,
+    instant,
+    strict_seconds,
+    to_text,
+    unix_seconds_sql,
+)
+from alertd.databases.walks import Range
+from alertd.text import clip, one_line
+
+# Earlier times are some language's zero: 0001-01-01, or 1970-01-01 in any zone.
+_FLOOR = datetime(1970, 1, 3, tzinfo=UTC)
+# Times that all lie before this one count from another epoch, such as Apple's.
+_RECENT = datetime(1999, 12, 1, tzinfo=UTC).timestamp()
+_FUTURE = 3 * 365 * 86400  # seconds; further ahead, it is a date such as 2026013112
+_SAMPLE = 1000
+
+
+@dataclass(frozen=True)
+class Expiry:
+    time: Term
+    form: Form
+    expired: str
+    undated: str
+    seconds: str  # the Unix time of a row that has one, for showing it
+    # Where an index on the time has the expired rows, and the undated ones. Empty if it is no use.
+    ranges: tuple[Range, ...]
+    undated_in_index: str
+
+
+def find_time(
+    eraser: Eraser, table: Table, written: str | None, now: datetime
+) -> tuple[Term, Form]:
+    session = eraser.session
+    if written:
+        time = session.term(table, "time", written)
+    else:
+        named = [session.term_of(column) for column in recognition.possible_times(table)]
+        # A name such as response_time is not enough to make a column a rival.
+        timely = [t for t in named if t.type == "time" or not _odd(_sample(eraser, table, t), now)]
+        if len(possible := timely or named) != 1:
+            names = ", ".join(each.name for each in possible or table.columns)
+            raise Unsafe(
+                f"{table.name} has {'several columns' if possible else 'no column'} "
+                "that could be the time of a row",
+                f"Set `time` to one of {names}.",
+            )
+        [time] = possible
+    form = eraser.form(table, time)
+    if form is None:
+        raise Unsafe(f"{time.name} is no time, number or text", "Set `time` to a column that is.")
+    if form in ("number", "text") and (odd := _odd(_sample(eraser, table, time), now)):
+        raise Unsafe(
+            f"{time.name} holds values such as {clip(one_line(to_text(odd[0])), 40)}, which are "
+            "neither plausible Unix times nor ISO 8601",
+            "Set `time` to another column, or to an SQL expression that converts it.",
+        )
+    return time, form
+
+
+def expiry(eraser: Eraser, time: Term, form: Form, cutoff: Cutoff) -> Expiry:
+    sql, limit = time.sql, cutoff.moment.timestamp()
+    if form == "text":
+        # A date stands for its last moment, so that it expires when `cutoff.day` has passed it.
+        naive, date = limit - instant(cutoff.wall), limit - instant(cutoff.day)
+        latest, shown = eraser.text_seconds(sql, naive, date), eraser.text_seconds(sql, 0, 0)
+        # Whatever its zone, an expired time begins with an earlier date than this.
+        young = f"'{cutoff.moment + timedelta(days=2):%Y-%m-%d}'"
+        floor = _FLOOR.timestamp() + 2 * 86400  # beyond any shift
+        return Expiry(
+            time,
+            form,
+            expired=f"{latest} BETWEEN {floor} AND {limit - 1e-6}",
+            undated=f"({latest} >= {floor}) IS NOT TRUE",
+            seconds=shown,
+            ranges=(Range("''", young),),
+            undated_in_index=f"{sql} IS NULL OR {sql} >= '9999-13'",
+        )
+    if form == "number":
+        low, high = UNIX_SECONDS
+        ranges = tuple(Range(str(low * unit), str(int(limit) * unit)) for unit in UNIX_UNITS)
+        valid = [Range(str(low * unit), str(high * unit)) for unit in UNIX_UNITS]
+        between = [Range(a.high, b.low).of(sql) for a, b in pairwise(valid)]
+        outside = [f"{sql} < {valid[0].low}", *between, f"{sql} >= {valid[-1].high}"]
+        seconds = unix_seconds_sql(sql)
+    else:
+        end = {"zoned": cutoff.moment, "naive": cutoff.wall, "date": cutoff.day}[form]
+        floor_time = _FLOOR.replace(tzinfo=end.tzinfo)
+        ranges = (Range(eraser.time_literal(floor_time, form), eraser.time_literal(end, form)),)
+        outside, seconds = [f"{sql} < {ranges[0].low}"], eraser.seconds(sql, form)
+    undated = " OR ".join([f"{sql} IS NULL", *outside])
+    expired = " OR ".join(each.of(sql) for each in ranges)
+    return Expiry(time, form, f"({expired})", f"({undated})", seconds, ranges, undated)
+
+
+def _sample(eraser: Eraser, table: Table, time: Term) -> list[Any]:
+    value = eraser.session.as_text(time.sql, "other", 100)
+    rows = eraser.session.rows(f"SELECT {value} FROM {table.name} LIMIT {_SAMPLE}")
+    return [value for (value,) in rows if to_text(value).strip(" 0-:.")]  # less what means "none"
+
+
+def _odd(values: list[Any], now: datetime) -> list[Any]:
+    """The values that are no times, if that is what the column mostly holds."""
+    seconds = [strict_seconds(to_text(value), 0, 0) for value in values]
+    is_time = [
+        each is not None and (each < now.timestamp() + _FUTURE or "-" in to_text(value))
+        for each, value in zip(seconds, values, strict=True)
+    ]
+    numbers = [s for s, value in zip(seconds, values, strict=True) if s and "-" not in str(value)]
+    if len(numbers) > len(values) / 2 and max(numbers) < _RECENT:
+        return values
+    odd = [value for value, fine in zip(values, is_time, strict=True) if not fine]
+    return odd if len(odd) > len(values) / 2 or not any(is_time) else []

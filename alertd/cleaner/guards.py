@@ -1,0 +1,111 @@
+"""Keeping the rows that a watch has yet to read."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from alertd.config import Config
+from alertd.databases.errors import DatabaseError, NoSuchTable, Unreachable
+from alertd.databases.follower import Follower, Whereabouts
+from alertd.databases.pool import Database
+from alertd.databases.position import Position
+from alertd.databases.session import Session
+from alertd.databases.tables import Table, split_name
+from alertd.state import sources
+from alertd.state.records import from_json
+from alertd.state.store import Store
+
+NOTHING = "1 = 0"
+
+_CATCH_UP = 5.0  # seconds beyond its interval for a watch to read what is there now
+
+
+@dataclass(frozen=True)
+class Guard:
+    why: str  # completes "N expired rows stay: ..."
+    free: str  # SQL for the rows that it does not keep
+
+
+class Guards:
+    def __init__(self, config: Config, databases: Mapping[str, Database], store: Store) -> None:
+        self._config = config
+        self._databases = databases
+        self._store = store
+
+    async def of(self, table: Table, database: Database) -> list[Guard]:
+        guards = []
+        for name in self._config.watch:
+            if await self._shows(name, table, database):
+                why = f"watch.{name} has not read them"
+                guards.append(Guard(why, await self._read_by(name, table, database)))
+        if guards and (row := await database.ask(lambda s: s.eraser().reusable_row(table))):
+            guards.append(Guard("SQLite would give the newest row's key out again", f"NOT ({row})"))
+        return guards
+
+    async def _shows(self, name: str, table: Table, ours: Database) -> bool:
+        watch = self._config.watch[name]
+        theirs = self._databases[watch.database_name]
+        if theirs.config.url.backend != ours.config.url.backend:
+            return False
+
+        def identity(session: Session) -> object:
+            return session.eraser().identity()
+
+        try:
+            if theirs is not ours and await theirs.ask(identity) != await ours.ask(identity):
+                return False
+            # With the watch's login, since its search path decides what the name means.
+            watched = await theirs.ask(lambda session: session.resolve(watch.table))
+        except NoSuchTable:
+            return False
+        except Unreachable as error:
+            same_name = theirs.config.url.name == ours.config.url.name
+            same_table = split_name(watch.table)[1].lower() == split_name(table.name)[1].lower()
+            if not (same_name or same_table):
+                return False
+            raise DatabaseError(
+                f"cannot tell which rows watch.{name} has read: {error.cause}", error.fix
+            ) from None
+        return await ours.ask(lambda session: session.eraser().shares_rows(table, watched))
+
+    async def _read_by(self, name: str, table: Table, ours: Database) -> str:
+        present = await ours.ask(lambda session: session.eraser().present_rows(table))
+        try:
+            where = await self._locate(name)
+        except DatabaseError:
+            return NOTHING  # a watch that is broken reads nothing, and the mailer says why
+
+        def in_sql(session: Session) -> str | None:
+            key = where.layout.key
+            if not key.column:
+                same = where.layout.table.name == table.name
+                return where.position.read_sql(key.sql) if same else None
+            lineage = session.eraser().lineage(table, where.layout.table.name, key.name)
+            if lineage is None:
+                return None
+            read = where.position.read_sql(session.quote(lineage[0]))
+            return f"(NOT {lineage[1]} OR {read})" if lineage[1] else read
+
+        return await ours.ask(in_sql) or (
+            present if await self._catches_up(name, where) else NOTHING
+        )
+
+    async def _catches_up(self, name: str, where: Whereabouts) -> bool:
+        """For a view whose keys say nothing about the table's rows: has it read all of these?"""
+        interval = self._config.watch[name].interval or self._config.mailer.interval
+        give_up, goal = time.monotonic() + min(interval, 60) + _CATCH_UP, where.unread
+        while not all(map(where.position.has_read, goal)):
+            if time.monotonic() > give_up:
+                return False
+            await asyncio.sleep(0.25)
+            where = await self._locate(name)
+        return True
+
+    async def _locate(self, name: str) -> Whereabouts:
+        watch = self._config.watch[name]
+        database = self._databases[watch.database_name]
+        text = await self._store.read(lambda tx: sources.position(tx, f"watch.{name}"))
+        stored = from_json(Position, text) if text else None
+        return await database.run(partial(Follower(watch, database.config).locate, stored))

@@ -1,0 +1,111 @@
+"""Deciding what a run may delete, or refusing to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from alertd.cleaner.cutoff import Cutoff
+from alertd.cleaner.expiry import Expiry, expiry, find_time
+from alertd.cleaner.guards import Guard, Guards
+from alertd.config import schema
+from alertd.databases.eraser import Dependents, Partition
+from alertd.databases.errors import Unsafe
+from alertd.databases.pool import Database
+from alertd.databases.session import Session
+from alertd.databases.tables import Table
+from alertd.databases.walks import Walk
+
+UNDATED = "no usable time"
+HELD = "a foreign key or a lock holds them"
+
+
+@dataclass(frozen=True)
+class Plan:
+    table: Table
+    cutoff: Cutoff
+    expiry: Expiry
+    where: str
+    walk: Walk
+    dependents: Dependents
+    partitions: Sequence[Partition]
+    guards: Sequence[Guard] = ()
+
+    @property
+    def is_indexed(self) -> bool:
+        return bool(self.expiry.time.column and self.expiry.time.column.indexed)
+
+    @property
+    def doomed(self) -> str:
+        """SQL for the rows that go."""
+        # IS TRUE hides the index from the planner, which might else use all of it for each slice.
+        expired = self.expiry.expired + " IS TRUE" * self.is_indexed
+        return " AND ".join([f"({expired})", self.where, *(f"({g.free})" for g in self.guards)])
+
+    @property
+    def fates(self) -> tuple[list[str], str]:
+        """Why a row that is `concerned` may stay, and SQL for its place in that list.
+
+        The last reason is for the rows that nothing is known to keep.
+        """
+        tests = [self.expiry.undated, *(f"({guard.free}) IS NOT TRUE" for guard in self.guards)]
+        cases = " ".join(f"WHEN {test} THEN {number}" for number, test in enumerate(tests))
+        whys = [UNDATED, *(guard.why for guard in self.guards), HELD]
+        return whys, f"CASE {cases} ELSE {len(tests)} END"
+
+    @property
+    def concerned(self) -> str:
+        return f"({self.expiry.expired} OR {self.expiry.undated}) IS TRUE AND {self.where}"
+
+
+async def make(clean: schema.Clean, database: Database, guards: Guards) -> Plan:
+    plan = await database.ask(partial(_examine, clean))
+    # A key from the table to itself must never take a young row along, so it holds its row too.
+    referred = [
+        Guard(f"rows of {each.table} refer to them", f"NOT {each.exists}")
+        for each in plan.dependents.references
+        if each.exists and (each.effect == "holds" or each.is_own)
+    ]
+    return replace(plan, guards=[*await guards.of(plan.table, database), *referred])
+
+
+def _examine(clean: schema.Clean, session: Session) -> Plan:
+    eraser = session.eraser()
+    table = session.describe(clean.table, rights="SELECT, DELETE")
+    eraser.vet(table, archiving=clean.archive is not None)
+    dependents = eraser.dependents(table)
+    _refuse_side_effects(clean, table, dependents)
+    if clean.max_replica_lag:
+        eraser.replica_lag()
+
+    now = eraser.now()
+    cutoff = Cutoff.of(now, clean.keep, clean.timezone)
+    age = expiry(eraser, *find_time(eraser, table, clean.time, now), cutoff)
+    where = f"({clean.where or '1 = 1'})"
+    session.rows(f"SELECT 1 FROM {table.name} WHERE {age.expired} AND {where} LIMIT 0")
+
+    partitions: Sequence[Partition] = ()
+    # A drop would go round foreign keys and triggers, and text does not sort as time does.
+    is_plain = not (dependents.references or dependents.triggers or age.form == "text")
+    if clean.drop_partitions and is_plain:
+        partitions = eraser.expired_partitions(table, age.time, age.ranges)
+    indexed = age.time.column and age.time.column.indexed
+    walk = eraser.walk(table, age.time, age.ranges if indexed else ())
+    return Plan(table, cutoff, age, where, walk, dependents, partitions)
+
+
+def _refuse_side_effects(clean: schema.Clean, table: Table, dependents: Dependents) -> None:
+    if dependents.circular or any(r.is_own and not r.exists for r in dependents.references):
+        raise Unsafe(
+            f"foreign keys lead back to {table.name}, so a delete could take young rows along",
+            "Make one of them ON DELETE RESTRICT.",
+        )
+    effects = []
+    if dependents.reached:
+        effects.append(f"delete or change rows of {', '.join(dependents.reached)}")
+    if dependents.triggers:
+        effects.append(f"fire {', '.join(dependents.triggers)}, which may change other tables")
+    if effects and not clean.cascade:
+        raise Unsafe(
+            f"deleting from {table.name} would {' and '.join(effects)}",
+            "If that is meant, set cascade = true.",
+        )

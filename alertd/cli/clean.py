@@ -1,0 +1,193 @@
+"""`alertd clean`"""
+
+import asyncio
+import logging
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from alertd.cli import installation, output
+from alertd.cli.options import common, json_option, load_config, section_name
+from alertd.config import Config
+from alertd.databases.pool import opened
+from alertd.errors import AlertdError, Outage
+from alertd.state.sqlite import SqliteStore
+from alertd.state.store import Store
+from alertd.text import clock_time, one_line
+
+if TYPE_CHECKING:
+    from alertd.cleaner.crew import Crew
+
+Result = dict[str, Any]
+Show = Callable[[str, float | None, str], None]  # a table's name, the share done, and a remark
+
+
+@click.command()
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@click.option("--dry-run", "-n", is_flag=True, help="Say what would go, and delete nothing.")
+@json_option
+@common
+def clean(names: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
+    """Delete expired rows now, from all tables or those named.
+
+    If the daemon or the timer is cleaning, this waits for it. It is safe to interrupt.
+    """
+    config = load_config()
+    chosen = list(dict.fromkeys(section_name(name, "clean", config.clean) for name in names))
+    if not config.clean:
+        raise AlertdError("there is nothing to clean", f"Add a [clean.NAME] to {config.path}.")
+    installation.become_service(config)
+    logging.disable()  # what a daemon would log is printed below
+    with closing(SqliteStore(config.state.directory, create=not dry_run)) as store, _bars() as show:
+        work = _forecast if dry_run else _clean
+        results = asyncio.run(work(chosen or list(config.clean), config, store, show))
+    if as_json:
+        output.print_json(results)
+    else:
+        for result in results:
+            _print(result)
+    sys.exit(any(result["error"] for result in results))
+
+
+async def _clean(names: list[str], config: Config, store: Store, show: Show) -> list[Result]:
+    from alertd.cleaner.service import Cleaner
+    from alertd.state.directory import StateDirectory
+
+    StateDirectory(config.state.directory).create()
+    cleaner = Cleaner(store, once=True, names=names)
+    async with cleaner.jobs(config) as jobs:
+
+        def stop() -> None:
+            for job in jobs:
+                job.retire()
+
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, stop)
+        work = asyncio.gather(*(job.run_once() for job in jobs))
+        while not work.done():
+            for chore in cleaner.chores:
+                if chore.waiting:
+                    show(chore.source, None, f"waiting for {chore.waiting}")
+                elif sweep := chore.sweep:
+                    show(chore.source, sweep.progress, f"{sweep.deleted:,} deleted")
+            await asyncio.wait([work], timeout=0.1)
+        work.result()
+        results = []
+        for chore, job in zip(cleaner.chores, jobs, strict=True):
+            record = chore.record
+            cut_short = "interrupted" if chore.sweep or chore.waiting else None
+            results.append(
+                {
+                    "name": chore.source,
+                    "error": job.trouble or cut_short,
+                    "cutoff": record.cutoff,
+                    "deleted": chore.sweep.deleted if chore.sweep else record.deleted,
+                    "dropped": record.dropped,
+                    "kept": record.kept,
+                    "outcome": record.outcome(),
+                }
+            )
+        return results
+
+
+async def _forecast(names: list[str], config: Config, store: Store, show: Show) -> list[Result]:
+    from alertd.cleaner.crew import Crew
+
+    with opened(config) as databases:
+        crew = Crew(config, databases, store)
+        return await asyncio.gather(*(_forecast_one(name, crew, show) for name in names))
+
+
+async def _forecast_one(name: str, crew: "Crew", show: Show) -> Result:
+    from alertd.cleaner.forecast import GO, Forecast
+
+    source = f"clean.{name}"
+    try:
+        plan = await crew.plan(name)
+        forecast = Forecast(plan)
+        while not forecast.is_done:
+            await crew.take_turn(name, forecast.advance)
+            show(source, forecast.progress, "counting")
+        index = None
+        if not plan.is_indexed and (column := plan.expiry.time.column):
+            index = await crew.database(name).run(lambda s: s.create_index(plan.table, column))
+    except Outage as error:
+        return {"name": source, "error": str(error)}
+    return {
+        "name": source,
+        "error": None,
+        "table": plan.table.name,
+        "time": plan.expiry.time.name,
+        "cutoff": plan.cutoff.moment,
+        "cutoff_without_zone": plan.cutoff.wall
+        if plan.expiry.form not in ("zoned", "number")
+        else None,
+        "go": asdict(forecast.groups.pop(GO)),
+        "stay": [{"why": why, **asdict(group)} for why, group in forecast.groups.items()],
+        "scans_table": not plan.is_indexed,
+        "index": index,
+        "cascades_to": plan.dependents.reached,
+        "fires": plan.dependents.triggers,
+        "partitions": [partition.name for partition in plan.partitions],
+    }
+
+
+def _print(result: Result) -> None:
+    name = click.style(result["name"], bold=True)
+    if result["error"]:
+        click.echo(f"{name}: {click.style(one_line(result['error']), fg='red')}", err=True)
+        return
+    if "outcome" in result:
+        click.echo(f"{name}: {one_line(result['outcome'])}")
+        return
+    wall = result["cutoff_without_zone"]
+    cutoff = clock_time(result["cutoff"]) + (
+        f", or {clock_time(wall)} if it has no zone" if wall else ""
+    )
+    click.echo(f"{name}: {one_line(result['table'])}, by {one_line(result['time'])}")
+    click.echo(f"The cut-off is {cutoff}.\n")
+    groups = [("would go", result["go"]), *((f"stay: {g['why']}", g) for g in result["stay"])]
+    rows = (
+        (
+            f"{g['rows']:,}",
+            *(clock_time(g[end]) if g[end] else "-" for end in ("oldest", "newest")),
+            fate,
+        )
+        for fate, g in groups
+    )
+    output.show(output.table(("Rows>", "Oldest", "Newest", "Fate"), rows), "")
+    notes = ["Each run scans the table." if result["scans_table"] else "Runs use the time's index."]
+    notes += [f"To spare that: {result['index']}"] if result["index"] else []
+    for field, lead in (
+        ("partitions", "Partitions that have wholly expired"),
+        ("cascades_to", "Deletes cascade to"),
+        ("fires", "Deletes fire"),
+    ):
+        notes += [f"{lead}: {', '.join(result[field])}"] if result[field] else []
+    click.echo("\n".join(map(one_line, notes)) + "\n")
+
+
+@contextmanager
+def _bars() -> Iterator[Show]:
+    if not sys.stderr.isatty():
+        yield lambda _name, _share, _remark: None
+        return
+    from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
+
+    columns = (TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn())
+    remarks = TextColumn("{task.fields[remark]}")
+    tasks: dict[str, TaskID] = {}
+    with Progress(*columns, remarks, console=output.console(stderr=True), transient=True) as bars:
+
+        def show(name: str, share: float | None, remark: str) -> None:
+            if name not in tasks:
+                tasks[name] = bars.add_task(name, total=None, remark=remark)
+            total = None if share is None else 1
+            bars.update(tasks[name], total=total, completed=share or 0, remark=remark)
+
+        yield show

@@ -1,0 +1,47 @@
+"""How the latest cleaning of each table went."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from alertd.state.records import from_json, to_json
+from alertd.state.store import Transaction
+from alertd.text import clock_time, plural, span
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    began: float | None = None
+    updated: float = 0
+    ended: float | None = None
+    settings: str = ""  # a checksum of those that it last ended under
+    cutoff: datetime | None = None
+    deleted: int = 0
+    dropped: tuple[str, ...] = ()
+    kept: dict[str, int] = field(default_factory=dict)  # rows that are not young, by reason
+    waiting: str = ""
+    error: str = ""
+    failing_since: float | None = None
+    final: bool = False  # no retry is about to mend the error
+
+    def outcome(self) -> str:
+        text = f"deleted {plural(self.deleted, 'row')}"
+        text += f" and dropped {plural(len(self.dropped), 'partition')}" if self.dropped else ""
+        text += f" from before {clock_time(self.cutoff)}" if self.cutoff else ""
+        text += f" in {span(self.ended - self.began)}" if self.began and self.ended else ""
+        return "; ".join([text, *(f"kept {rows:,}: {why}" for why, rows in self.kept.items())])
+
+
+def latest(tx: Transaction, name: str) -> Cleaning | None:
+    rows = tx.execute("SELECT record FROM cleaning WHERE name = ?", name)
+    return from_json(Cleaning, rows[0][0]) if rows else None
+
+
+def keep(tx: Transaction, name: str, cleaning: Cleaning) -> None:
+    tx.execute(
+        """
+        INSERT INTO cleaning (name, record) VALUES (?, ?)
+        ON CONFLICT (name) DO UPDATE SET record = excluded.record
+        """,
+        name,
+        to_json(cleaning),
+    )

@@ -1,0 +1,4 @@
+CREATE TABLE cleaning (
+    name TEXT PRIMARY KEY,
+    record TEXT NOT NULL  -- JSON
+);

@@ -1,0 +1,128 @@
+"""Rows that a watch has not read stay."""
+
+import pytest
+
+from alertd.cleaner import guards
+from tests.support.cleaning import add_logs, ago, clean, create_logs, left
+
+UNREAD = "watch.errors has not read them"
+
+
+def watch(site, app, table="logs", **keys):
+    """Through another login, and another section."""
+    site.clean(app)
+    site.set("database.other", url=app.url.replace("/app/", "/app/../app/"))
+    site.set("watch.errors", table=table, database="other", **keys)
+
+
+@pytest.mark.parametrize(
+    ("view", "keys"),
+    [
+        (None, {"table": "LOGS"}),
+        (None, {"key": "id + 0"}),
+        (None, {"where": "id % 2 = 0"}),
+        ("SELECT * FROM logs WHERE message <> ''", {}),
+        ("SELECT id AS number, 5 AS id, at, message FROM logs", {"key": "number"}),
+        ("SELECT a.* FROM logs a LEFT JOIN (SELECT 1 AS one) b ON a.id = b.one", {}),
+    ],
+)
+def test_read_rows_go_and_unread_ones_stay(app, site, view, keys):
+    create_logs(app, [90] * 3)
+    if view:
+        app.execute(f"CREATE VIEW inner_view AS {view}")
+        app.execute("CREATE VIEW errors AS SELECT * FROM inner_view")
+    watch(site, app, **{"table": "errors" if view else "logs", **keys})
+    assert clean(site).kept == {UNREAD: 3}
+    site.once()
+    add_logs(app, [90, 90])
+    assert clean(site).kept == {UNREAD: 2}
+    assert left(app) == [4, 5]
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        "SELECT id - 100 AS id, message FROM logs",
+        "SELECT 0 AS id, 'a' AS message UNION SELECT id, message FROM logs",
+    ],
+)
+def test_a_view_whose_key_is_not_the_tables_has_to_catch_up_first(app, site, view, monkeypatch):
+    monkeypatch.setattr(guards, "_CATCH_UP", 0)
+    create_logs(app, [90] * 3)
+    app.execute(f"CREATE VIEW errors AS {view}")
+    watch(site, app, "errors", key="id + 0")
+    site.once()
+    add_logs(app, [90, 1])
+    assert clean(site).kept == {UNREAD: 4}
+    site.once()
+    assert clean(site).deleted == 4
+
+
+def test_a_late_commit_stays_until_it_is_read(postgres, site):
+    create_logs(postgres, [90])
+    watch(site, postgres, "public.logs")
+    with postgres.begin() as slow:
+        slow.execute(f"INSERT INTO logs (at) VALUES ('{ago(90)}')")
+        add_logs(postgres, [90])
+        site.once()
+    clean(site)
+    assert left(postgres) == [2]
+
+
+def test_a_table_that_started_again_has_not_been_read(app, site):
+    create_logs(app, [90] * 5)
+    watch(site, app)
+    site.once()
+    app.empty("logs")
+    add_logs(app, [80] * 3)
+    assert clean(site).deleted == 0
+
+
+def test_rows_before_the_start_count_as_read(app, site):
+    create_logs(app, [90, 90, 1])
+    watch(site, app, start="now")
+    site.once()
+    assert clean(site).deleted == 2
+
+
+def test_a_watch_on_another_table_holds_nothing_back(app, site):
+    create_logs(app, [90, 90])
+    app.create_errors()
+    app.execute("CREATE VIEW recent AS SELECT * FROM errors")
+    watch(site, app, "recent")
+    assert clean(site).deleted == 2
+
+
+@pytest.mark.parametrize(
+    ("watched", "cleaned", "survivors"),
+    [("odd", "logs", [1, 3]), ("logs", "odd", [1, 2, 3, 4]), ("odd", "even", [1, 3])],
+)
+def test_partitions(postgres, site, watched, cleaned, survivors):
+    postgres.execute("""
+        CREATE TABLE logs (id serial, at timestamptz, message text) PARTITION BY LIST ((id % 2));
+        CREATE TABLE even PARTITION OF logs FOR VALUES IN (0);
+        CREATE TABLE odd PARTITION OF logs FOR VALUES IN (1)
+    """)
+    add_logs(postgres, [90] * 4)
+    watch(site, postgres, watched)
+    site.set("clean.logs", table=cleaned)
+    assert clean(site).error == ""
+    assert left(postgres) == survivors
+
+
+def test_a_watch_that_cannot_read_holds_everything(postgres, site):
+    create_logs(postgres, [90])
+    watch(site, postgres)
+    postgres.execute("REVOKE ALL ON logs FROM reader")
+    assert clean(site).kept == {UNREAD: 1}
+    site.set("database.other", url=postgres.url.replace("reader", "nobody"))
+    assert "cannot tell which rows watch.errors has read" in clean(site).error
+    assert left(postgres) == [1]
+
+
+def test_sqlite_keeps_the_row_whose_key_it_would_reuse(sqlite, site):
+    create_logs(sqlite, [90, 90])
+    watch(site, sqlite)
+    site.once()
+    clean(site)
+    assert left(sqlite) == [2]
