@@ -37,6 +37,6 @@ class Worker:
             if outcome.set_running_or_notify_cancel():
                 try:
                     outcome.set_result(function())
-                except Exception as error:
+                except BaseException as error:
                     outcome.set_exception(error)
             del call, function, outcome  # or the last result would stay in memory while idle

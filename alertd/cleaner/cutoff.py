@@ -4,7 +4,7 @@ import calendar
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta, tzinfo
 
-from alertd.config.durations import DAY, Duration
+from alertd.durations import DAY, Duration
 
 # No zone is further behind UTC, so read in this one a time is as recent as it can be.
 _WESTMOST = timedelta(hours=-12)

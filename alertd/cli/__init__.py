@@ -3,7 +3,7 @@
 import click
 
 from alertd import __version__
-from alertd.cli import check, clean, control, preview, run, status
+from alertd.cli import apply, check, clean, control, logcat, preview, run, status
 from alertd.cli.options import Commands, common
 
 
@@ -26,6 +26,9 @@ for command in (
     preview.preview,
     clean.clean,
     status.status,
+    apply.apply,
     *control.COMMANDS,
+    logcat.logcat,
+    logcat.logclear,
 ):
     main.add_command(command)

@@ -23,12 +23,23 @@ from alertd.databases.pool import opened
 from alertd.errors import AlertdError, ConfigError
 from alertd.findings import Finding
 from alertd.mailer import checking
+from alertd.processes import vetting
 from alertd.state.directory import StateDirectory
 from alertd.state.sqlite import SqliteStore
 from alertd.systemd import sandbox, systemctl
 from alertd.text import one_line
 
-_ORDER = ("config", "state", "database", "watch", "clean", "smtp", "systemd")  # the way of an error
+_ORDER = (
+    "config",
+    "state",
+    "database",
+    "watch",
+    "journal",
+    "process",
+    "clean",
+    "smtp",
+    "systemd",
+)  # the way of an error
 
 
 @click.command()
@@ -42,10 +53,10 @@ def check(offline: bool, only: str | None, as_json: bool) -> None:
     That is the config itself, the state, databases, tables, rights and the mail server. Under
     sudo it runs as the daemon's user and in its sandbox, so its verdict is the daemon's.
     """
-    config = _load(as_json)
+    config = _load(as_json, vet_processes=not only)
     if _needs_sandbox(config):
         _report(list(_as_daemons(config, offline)), as_json)
-    installation.become_service(config)
+    installation.become_service(config, reads_journal=True)
     findings = [*_config(config), *checking.check_routes(config)]
     if not offline:
         findings.append(_state(config))
@@ -68,9 +79,12 @@ def test_mail(as_json: bool) -> None:
     _report(asyncio.run(checking.check_smtp(config, send=True)), as_json)
 
 
-def _load(as_json: bool) -> Config:
+def _load(as_json: bool, *, vet_processes: bool = False) -> Config:
     try:
-        return load_config()
+        config = load_config()
+        if vet_processes and (problems := vetting.problems(config)):
+            raise ConfigError(problems)
+        return config
     except ConfigError as error:
         if as_json:
             print_findings((Finding("config", "failed", p) for p in error.problems), as_json=True)
@@ -151,7 +165,8 @@ async def _mailer(config: Config) -> list[Finding]:
             checking.check_watch(name, watch, databases[watch.database_name])
             for name, watch in config.watch.items()
         ]
-        return [*chain(*await asyncio.gather(*watches, checking.check_smtp(config, send=False)))]
+        found = await asyncio.gather(*watches, checking.check_smtp(config, send=False))
+    return [*chain(*found), *checking.check_journal(config)]
 
 
 async def _cleaner(config: Config) -> list[Finding]:

@@ -9,58 +9,55 @@ from alertd.cli import daemons, installation
 from alertd.cli.daemons import DAEMONS
 from alertd.cli.options import common, config_path, load_config, try_config
 from alertd.errors import AlertdError, ConfigError
+from alertd.processes import control as processes
 from alertd.state.directory import StateDirectory
 from alertd.systemd import systemctl
 from alertd.text import printable
 
+_DONE = {"stop": "stopped", "pause": "paused", "resume": "resumed"}
 
-def _command(function: Callable[[list[str]], None]) -> click.Command:
-    @click.command(function.__name__, help=function.__doc__)
+
+def _known() -> list[str]:
+    return [*DAEMONS, *(processes.targets() if systemctl.is_running() else ())]
+
+
+def _command(verb: str, help_: str, for_daemons: Callable[[str, list[str]], None]) -> click.Command:
+    @click.command(verb, help=help_)
     @click.argument(
         "names",
         nargs=-1,
         metavar="NAME...",
-        shell_complete=lambda _context, _parameter, begun: [
-            n for n in DAEMONS if n.startswith(begun)
+        shell_complete=lambda _context, _option, begun: [
+            n for n in _known() if n.startswith(begun)
         ],
     )
     @click.option("--all", "everything", is_flag=True, help="Instead of naming them.")
     @common
     def command(names: tuple[str, ...], everything: bool) -> None:
-        known = ", ".join(DAEMONS)
+        known = list(DAEMONS) if verb == "reload" else _known()
+        whole = [name for name in known if "@" not in name]
         if bool(names) == everything:
-            raise click.UsageError(f"name one or more of {known}, or give --all")
-        for name in names:
-            if name not in DAEMONS:
-                raise click.UsageError(f"there is no {printable(name)}; there is {known}")
-        function(list(dict.fromkeys(names or DAEMONS)))
+            raise click.UsageError(f"name one or more of {', '.join(whole)}, or give --all")
+        if unknown := [name for name in names if name not in known]:
+            raise click.UsageError(
+                f"there is no {printable(unknown[0])}; there is {', '.join(whole)}"
+                + ". A new process takes `alertd apply` first" * (verb != "reload")
+            )
+        chosen = list(dict.fromkeys(names or whole))
+        # Processes come first, since a daemon's state is opened only after giving up root.
+        for name in (name for name in chosen if name not in DAEMONS):
+            if everything and verb in ("start", "restart") and processes.is_paused(name):
+                click.echo(f"{name}: stays paused")
+            else:
+                processes.act(verb, name)
+                click.echo(f"{name}: {_DONE.get(verb, f'{verb}ed')}")
+        if daemon_names := [name for name in chosen if name in DAEMONS]:
+            for_daemons(verb, daemon_names)
 
     return command
 
 
-@_command
-def start(names: list[str]) -> None:
-    """Start daemons, through systemd."""
-    load_config()  # its problems say more than systemd's "the unit failed"
-    _tell_systemd("start", names, "started")
-
-
-@_command
-def stop(names: list[str]) -> None:
-    """Stop daemons, through systemd."""
-    _tell_systemd("stop", names, "stopped")
-
-
-@_command
-def restart(names: list[str]) -> None:
-    """Restart daemons, unless the config is bad."""
-    load_config()
-    _tell_systemd("restart", names, "restarted")
-
-
-@_command
-def reload(names: list[str]) -> None:
-    """Have daemons read the config again. If it is bad, they go on with the old one."""
+def _reload(_verb: str, names: list[str]) -> None:
     config, problems = try_config()
     installation.become_service(config)
     for name in names:
@@ -73,19 +70,9 @@ def reload(names: list[str]) -> None:
         click.echo(f"{name}: {'reloaded' if answer else 'not running'}")
 
 
-@_command
-def pause(names: list[str]) -> None:
-    """Have daemons idle, also after a restart. Nothing is lost meanwhile."""
-    _set_paused(names, paused=True)
-
-
-@_command
-def resume(names: list[str]) -> None:
-    """End a pause."""
-    _set_paused(names, paused=False)
-
-
-def _tell_systemd(verb: str, names: list[str], done: str) -> None:
+def _tell_systemd(verb: str, names: list[str]) -> None:
+    if verb != "stop":
+        load_config()  # its problems say more than "the unit failed", and what runs goes on
     if not installation.is_supervised(config_path()):
         raise AlertdError(
             f"systemd does not run alertd on {config_path()}",
@@ -93,20 +80,29 @@ def _tell_systemd(verb: str, names: list[str], done: str) -> None:
         )
     for name in names:
         systemctl.run(verb, systemctl.daemon_unit(name))
-        click.echo(f"{name}: {done}")
+        click.echo(f"{name}: {_DONE.get(verb, f'{verb}ed')}")
 
 
-def _set_paused(names: list[str], *, paused: bool) -> None:
+def _set_paused(verb: str, names: list[str]) -> None:
     config = load_config()
     installation.become_service(config)
     for name in names:
-        StateDirectory(config.state.directory).set_paused(name, paused)
+        StateDirectory(config.state.directory).set_paused(name, verb == "pause")
         answer = None
         with suppress(TimeoutError):  # it will find out when it is restarted
             answer = daemons.ask(name, "status", config.path, config)
-        click.echo(
-            f"{name}: {'paused' if paused else 'resumed'}{'' if answer else ', not running'}"
-        )
+        click.echo(f"{name}: {_DONE[verb]}{'' if answer else ', not running'}")
 
 
-COMMANDS = (start, stop, restart, reload, pause, resume)
+COMMANDS = (
+    _command("start", "Start daemons, processes or single instances (NAME@N).", _tell_systemd),
+    _command("stop", "Stop them, until they are started or the machine boots.", _tell_systemd),
+    _command(
+        "restart", "Restart them. A daemon is left running if the config is bad.", _tell_systemd
+    ),
+    _command(
+        "reload", "Have daemons read the config again. If it is bad, the old one stays.", _reload
+    ),
+    _command("pause", "Have daemons idle and processes stop, also after a reboot.", _set_paused),
+    _command("resume", "End a pause.", _set_paused),
+)

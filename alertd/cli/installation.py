@@ -4,8 +4,10 @@ Root never opens the service's state or its databases. Were it to, it would leav
 service cannot write, and its verdicts would not be the service's.
 """
 
+import grp
 import os
 import pwd
+from contextlib import suppress
 from pathlib import Path
 
 from alertd.config import DEFAULT_PATH, Config
@@ -23,7 +25,7 @@ def is_supervised(config_path: Path) -> bool:
     return config_path == DEFAULT_PATH and _account() is not None and systemctl.is_running()
 
 
-def become_service(config: Config | None) -> None:
+def become_service(config: Config | None, *, reads_journal: bool = False) -> None:
     """Gives up root for good, unless both the config and the state are root's own."""
     account = _account()
     if os.geteuid() != 0 or account is None:
@@ -33,6 +35,9 @@ def become_service(config: Config | None) -> None:
         if state != _STATE and not (state.exists() and state.stat().st_uid == account.pw_uid):
             return
     os.initgroups(account.pw_name, account.pw_gid)
+    if reads_journal:
+        with suppress(KeyError):
+            os.setgroups([*os.getgroups(), grp.getgrnam("systemd-journal").gr_gid])
     os.setgid(account.pw_gid)
     os.setuid(account.pw_uid)
     os.umask(0o077)

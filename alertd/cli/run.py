@@ -1,6 +1,7 @@
 """`alertd run`"""
 
 import logging
+import os
 import sys
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, suppress
@@ -34,6 +35,7 @@ def run(name: str, once: bool) -> None:
 
     SIGHUP reloads its config and SIGTERM stops it. A second copy on the same state stands by.
     """
+    os.umask(0o077)
     logs.configure(verbose=is_verbose())
     try:
         service = _Service(name, load_config(), once)
@@ -53,7 +55,7 @@ class _Service:
         self._name = name
         self._is_guest = once and DAEMONS[name].timer is not None
         self._config = config
-        installation.become_service(config)
+        installation.become_service(config, reads_journal=name == "mailer")
         self._directory = StateDirectory(config.state.directory)
         *preferred, in_state = installation.sockets(name, config.path, config)
         self.socket: Path | None = next((s for s in preferred if s.parent.is_dir()), in_state)
@@ -69,11 +71,12 @@ class _Service:
     def is_paused(self) -> bool:
         return self._directory.is_paused(self._name)
 
-    def reload(self) -> None:
+    def reload(self) -> bool:
         fresh = config.load(self._config.path)
         if fresh.state != self._config.state:
             raise ConfigError([f"{fresh.path}: [state]: a change here takes a restart"])
         self._config = fresh
+        return True
 
     def jobs(self) -> AbstractAsyncContextManager[Sequence[Job]]:
         return self._work.jobs(self._config)

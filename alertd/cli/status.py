@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -87,6 +87,24 @@ def _daemon(item: "Report") -> Sequence[object]:
     )
 
 
+def _process(item: "Report") -> Sequence[object]:
+    def shown(field: str, form: Callable[[Any], str]) -> str:
+        return "-" if item[field] is None else form(item[field])
+
+    next_run = f"Next run {_when(item['next_run'])}" if item["next_run"] else ""
+    return (
+        item["name"],
+        _state(item["state"], item),
+        shown("pid", str),
+        shown("uptime", span),
+        shown("cpu_seconds", span),
+        shown("memory_bytes", lambda size: f"{size / 2**20:.0f}M"),
+        item["restarts"],
+        shown("last_exit", str),
+        next_run or ("" if item["error"] else item["summary"]),
+    )
+
+
 def _source(item: "Report") -> Sequence[object]:
     from alertd.mailer.reporting import MOST_BACKLOG
 
@@ -127,6 +145,10 @@ def _table(item: "Report") -> Sequence[object]:
 
 _TABLES: dict[str, tuple[Sequence[str], Callable[["Report"], Sequence[object]]]] = {
     "daemons": (("Daemon", "State", "Last success", "Next run", "Doing"), _daemon),
+    "processes": (
+        ("Process", "State", "PID>", "Up>", "CPU>", "Memory>", "Restarts>", "Last exit", ""),
+        _process,
+    ),
     "sources": (("Source", "State", "Last read", "Next read", "Backlog"), _source),
     "recipients": (("Recipient", "State", "Budget", "Next mail", "Waiting"), _recipient),
     "tables": (("Table", "State", "Last run", "Next run", "Result"), _table),
@@ -138,7 +160,9 @@ def _state(state: str, item: "Report") -> "Text":
 
     if item["error"]:
         return Text("failing" if state in ("ok", "-", "cleaning", "interrupted") else state, "red")
-    return Text(state, "green" if state in ("ok", "running", "timer", "cleaning") else "yellow")
+    return Text(
+        state, "green" if state in ("ok", "running", "timer", "cleaning", "scheduled") else "yellow"
+    )
 
 
 def _when(moment: float | None) -> str:

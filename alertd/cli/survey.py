@@ -14,6 +14,7 @@ from alertd.config import Config
 from alertd.databases.pool import opened
 from alertd.errors import AlertdError
 from alertd.mailer import reporting, routing
+from alertd.processes.reporting import instances
 from alertd.state import cleanings
 from alertd.state.directory import StateDirectory
 from alertd.state.sqlite import SqliteStore
@@ -22,7 +23,7 @@ from alertd.systemd import systemctl
 
 Report = dict[str, Any]  # as `--json` prints it. An item is unhealthy if it has an `error`.
 
-PARTS = ("daemons", "sources", "recipients", "tables")
+PARTS = ("daemons", "processes", "sources", "recipients", "tables")
 
 _SIGN_OF_LIFE = 90.0  # seconds within which a run that is alive has recorded its progress
 _NO_JOB: Report = {"error": None, "last_success": None, "next_run": None, "last_error": None}
@@ -33,6 +34,7 @@ def survey(path: Path, config: Config | None, problems: list[str]) -> Report:
     report: Report = {part: [] for part in PARTS} | {"problems": list(problems)}
     for name in daemons.DAEMONS:
         report["daemons"].append(_daemon(name, path, config, jobs))
+    report["processes"] = [asdict(instance) for instance in instances(config)]
     if config:
         try:
             with closing(SqliteStore(config.state.directory, create=False)) as store:
@@ -111,12 +113,16 @@ async def _mailer(config: Config, store: Store, jobs: dict[str, Report]) -> Repo
         )
     known = {f"watch.{name}": rows for name, rows in zip(config.watch, backlogs, strict=True)}
     recipients = []
+
+    def job_of(source: str) -> str:
+        return "journal" if source in config.journal_sources else source
+
     for route in routing.routes(config):
         mailbox = await store.read(partial(reporting.mailbox, route, time.time()))
         recipients.append(asdict(mailbox) | jobs.get(f"mail.{route.address}", _NO_JOB))
     return {
         "sources": [
-            {"name": source, "backlog": known.get(source), **jobs.get(source, _NO_JOB)}
+            {"name": source, "backlog": known.get(source), **jobs.get(job_of(source), _NO_JOB)}
             for source in config.sources
             if not source.startswith("clean.")
         ],

@@ -21,10 +21,10 @@ class Document:
     data: dict[str, Any] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
     whole: bool = True  # false if a file could not be read, so that keys may only seem missing
-    _origins: dict[Place, Path] = field(default_factory=dict)
+    origins: dict[Place, Path] = field(default_factory=dict)
 
     def complain(self, section: Place, key: str, problem: str) -> None:
-        file = self._origins.get((*section, key)) or self._origins.get(section, self.path)
+        file = self.origins.get((*section, key)) or self.origins.get(section, self.path)
         place = f"[{'.'.join(section)}] {key}" if section else key
         self.problems.append(one_line(f"{file}: {place.strip()}: {problem}"))
 
@@ -38,7 +38,7 @@ class Document:
 
     def _merge(self, into: dict[str, Any], table: dict[str, Any], at: Place, file: Path) -> None:
         for key, value in table.items():
-            self._origins[*at, key] = file
+            self.origins[*at, key] = file
             if isinstance(value, dict):
                 if not isinstance(into.get(key), dict):
                     into[key] = {}

@@ -51,7 +51,9 @@ def load(path: Path) -> Config:
         for name, section in sections[kind].items():
             database = section.database or next(iter(sections["database"]))
             sections[kind][name] = section.model_copy(update={"database": database})
-    return Config.model_construct(path=document.path, files=tuple(document.files), **sections)
+    return Config.model_construct(
+        path=document.path, files=tuple(document.files), origins=document.origins, **sections
+    )
 
 
 def _enabled(document: Document, kind: str) -> dict[str, dict[str, Any]]:

@@ -30,8 +30,26 @@ class Part:
     keys: list[Key]
 
 
-_EXAMPLE_NAMES = {"database": "app", "watch": "errors", "recipient": "ops", "clean": "logs"}
-_ORDER = ("database", "watch", "recipient", "smtp", "mailer", "clean", "cleaner", "state")
+_EXAMPLE_NAMES = {
+    "database": "app",
+    "watch": "errors",
+    "recipient": "ops",
+    "clean": "logs",
+    "journal": "web",
+    "process": "queue",
+}
+_ORDER = (
+    "database",
+    "watch",
+    "recipient",
+    "smtp",
+    "mailer",
+    "clean",
+    "cleaner",
+    "process",
+    "journal",
+    "state",
+)
 
 INTRODUCTION = """\
 The config is TOML. After /etc/alertd.conf come the files /etc/alertd.conf.d/*.conf in the order \
@@ -41,6 +59,15 @@ it off.
 
 Lengths of time are written like "250ms", "90s", "10min", "1h 30min", "30 days" or "1 month". \
 The levels are debug, info, notice, warning, error, critical, alert and emergency."""
+
+_SHIPPED = """\
+# As shipped, alertd mails failed units to root, and nothing else. With a relay
+# in [smtp], write a real address here.
+[journal.failures]
+
+[recipient.root]
+to = "root@localhost"
+sources = ["journal.failures"]"""
 
 
 def parts() -> Iterator[Part]:
@@ -75,6 +102,7 @@ def sample_config() -> str:
             "Then run: alertd check"
         ),
     ]
+    lines += ["", "", _SHIPPED]
     for part in parts():
         lines += ["", "", *_comment(part.description), f"#[{part.example}]"]
         for key in part.keys:

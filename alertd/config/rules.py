@@ -3,6 +3,7 @@
 They look at the raw tables, so that they are reported together with the faults of single keys.
 """
 
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -26,6 +27,9 @@ def check(document: Document, enabled: dict[str, Tables]) -> None:
         if table.get("drop_partitions") is True and "where" in table:
             problem = "a dropped partition would take along rows that `where` keeps; remove one"
             document.complain(("clean", name), "drop_partitions", problem)
+    for name, table in enabled["process"].items():
+        for key, fault in _process_problems(name, table):
+            document.complain(("process", name), key, fault)
     for name, table in enabled["recipient"].items():
         _check_sources(document, name, table.get("sources", ()))
 
@@ -42,6 +46,19 @@ def _check_login(document: Document, smtp: dict[str, Any]) -> None:
         document.complain(
             ("smtp",), "from", "this is required with a username; write an address it may send as"
         )
+
+
+def _process_problems(name: str, table: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    if name in ("mailer", "cleaner", "limits"):
+        yield "", "alertd uses this name itself; choose another"
+    if ("command" in table) == ("call" in table):
+        yield "command", "a process takes either this or `call`; write exactly one"
+    if ("interval" in table) != ("call" in table):
+        yield "interval", "this and `call` go together; a command takes `schedule` instead"
+    if "schedule" in table and ("call" in table or table.get("count", 1) != 1):
+        yield "schedule", "this runs one command at a time; remove `call` and `count`"
+    if "timeout" in table and "schedule" not in table:
+        yield "timeout", "this is for a `schedule`; see cpu_limit and watchdog instead"
 
 
 def _database_problem(wanted: object, databases: Tables) -> str | None:

@@ -22,6 +22,9 @@ def key(description: str, default: Any = ..., *, example: Any = None, **rules: A
     )
 
 
+Output = Literal["errors", "all", "never"]
+
+
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
 
@@ -102,7 +105,8 @@ class Smtp(Section):
 class Mailer(Section):
     """The daemon that reads sources and sends mail."""
 
-    interval: v.Seconds = key("How often it looks for new rows.", "1s")
+    interval: v.Seconds = key("How often it looks for new rows and journal entries.", "1s")
+    mail_output: Output = key("The default for each process's mail_output.", "errors")
 
 
 class UsesDatabase(Named):
@@ -184,7 +188,10 @@ class Recipient(Named):
         "1h",
     )
     sources: Annotated[tuple[v.Text, ...], v.OneOrMore, v.NotEmpty] | None = key(
-        "The sources to hear from, as globs. By default, all.", None, example=["watch.*"]
+        "The sources to hear from, as globs. By default all, except that a process's output, "
+        "unlike its crashes, has to be asked for here.",
+        None,
+        example=["watch.*", "process.*"],
     )
     min_level: v.LevelName | None = key(
         "Events below this level are not mailed here.", None, example="warning"
@@ -244,6 +251,76 @@ class Clean(UsesDatabase):
     )
 
 
+class Journal(Named):
+    """Units whose failures are mailed."""
+
+    units: Annotated[tuple[v.Text, ...], v.OneOrMore, v.NotEmpty] = key(
+        "Their names, as globs. The config's own processes are never among them.", ["*"]
+    )
+    priority: v.LevelName | None = key(
+        "Their log lines of this level and worse are mailed too.", None, example="error"
+    )
+
+
+class Process(Named):
+    """A job of your own, which systemd keeps running. After a change, run: alertd apply"""
+
+    user: v.User = key("The user to run as.", example="www-data")
+    command: v.Command | None = key(
+        "A list of words, or text that is split as a shell would. No shell runs.",
+        None,
+        example="php artisan queue:work",
+    )
+    call: v.Call | None = key(
+        "Instead of a command, a Python function to call.", None, example="jobs.py:tick"
+    )
+    interval: v.Seconds | None = key("How often to call it.", None, example="10min")
+    directory: v.UnitPath | None = key(
+        "Where it runs. By default, the user's home.", None, example="/srv/shop"
+    )
+    count: int = key(
+        "How many instances run. Each has its number in ALERTD_INSTANCE.", 1, ge=1, le=256
+    )
+    environment: v.Environment = key(
+        "Variables, which other users cannot read.",
+        {},
+        example={"APP_ENV": "production"},
+        repr=False,
+    )
+    environment_file: v.UnitPath | None = key(
+        "A file of NAME=value lines, read at each start.", None, example="/etc/default/shop"
+    )
+    cpu_limit: v.Seconds | None = key(
+        "An instance is restarted once it and its children have used this much CPU time.",
+        None,
+        example="1h",
+    )
+    memory_limit: v.Size | None = key("Likewise for memory.", None, example="512M")
+    stop_command: v.Command | None = key(
+        "Runs instead of SIGTERM, with the process's id in $MAINPID.",
+        None,
+        example="php artisan queue:restart",
+    )
+    stop_timeout: v.Seconds = key("How long it has to stop.", "90s")
+    schedule: v.Calendar | None = key(
+        "Runs the command at these times instead of all the time. See systemd.time(7).",
+        None,
+        example="*:0/5",
+    )
+    timeout: v.Seconds | None = key("How long a scheduled run may take.", None, example="4min")
+    watchdog: v.Seconds | None = key(
+        "For a call (by default 10min) or a program that pings systemd: it is restarted when it "
+        "hangs for longer.",
+        None,
+        example="1min",
+    )
+    mail_output: Output | None = key(
+        '"errors" mails crashes and stderr, "all" adds stdout, and "never" mails nothing.',
+        None,
+        example="all",
+    )
+
+
 SINGLE: dict[str, type[Section]] = {
     "smtp": Smtp,
     "mailer": Mailer,
@@ -255,8 +332,10 @@ NAMED: dict[str, type[Named]] = {
     "watch": Watch,
     "recipient": Recipient,
     "clean": Clean,
+    "journal": Journal,
+    "process": Process,
 }
-SOURCES = ("watch", "clean")
+SOURCES = ("watch", "journal", "process", "clean")
 
 
 class Config(Section):
@@ -264,11 +343,14 @@ class Config(Section):
 
     path: Path
     files: tuple[Path, ...]
+    origins: dict[tuple[str, ...], Path]
     state: State
     smtp: Smtp
     mailer: Mailer
     cleaner: Cleaner
     clean: dict[str, Clean]
+    journal: dict[str, Journal]
+    process: dict[str, Process]
     database: dict[str, Database]
     watch: dict[str, Watch]
     recipient: dict[str, Recipient]
@@ -276,4 +358,17 @@ class Config(Section):
     @property
     def sources(self) -> list[str]:
         """All that a recipient can hear from."""
-        return [f"{kind}.{name}" for kind in SOURCES for name in getattr(self, kind)]
+        silent = [f"process.{name}" for name in self.process if self.mail_output(name) == "never"]
+        named = (f"{kind}.{name}" for kind in SOURCES for name in getattr(self, kind))
+        return [source for source in named if source not in silent]
+
+    @property
+    def journal_sources(self) -> list[str]:
+        return [source for source in self.sources if source.startswith(("journal.", "process."))]
+
+    def mail_output(self, process: str) -> Output:
+        return self.process[process].mail_output or self.mailer.mail_output
+
+    def origin(self, *place: str) -> Path:
+        """The file that a key, or else its section, was last set in."""
+        return self.origins.get(place) or self.origins.get(place[:-1], self.path)

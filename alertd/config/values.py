@@ -1,7 +1,9 @@
 """The types of the config's values. Each refusal says what to write instead."""
 
 import ipaddress
+import os
 import re
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import time
@@ -11,12 +13,13 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, SecretStr, ValidationInfo
 
-from alertd.config.durations import Duration, Limit
 from alertd.config.urls import DatabaseUrl
+from alertd.durations import Duration, Limit
 from alertd.levels import NAMES, Level
 from alertd.text import one_line
 
 _ADDRESS = re.compile(r"([A-Za-z0-9!#$%&'*+/=?^_`{|}~.-]{1,64})(?:@([\w.-]{1,180}))?")
+_SHELL_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
 _SQL_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`""")
 
 
@@ -107,6 +110,63 @@ def _time_of_day(value: object) -> time:
     return time(int(match[1]), int(match[2]), int(match[3] or 0))
 
 
+def _size(value: object) -> int:
+    match = re.fullmatch(r"(?i)\s*([0-9]{1,9}(?:\.[0-9]{1,3})?) *([KMGT])(?:i?B)?\s*", str(value))
+    if (
+        not match
+        or (size := float(match[1]) * 1024 ** ("KMGT".index(match[2].upper()) + 1)) < 2**20
+    ):
+        raise ValueError(f'"{value}" is no size of 1M or more; write one like "512M" or "2G"')
+    return int(size)
+
+
+def _command(value: object) -> tuple[str, ...]:
+    """No message quotes it, since it may hold a password."""
+    if isinstance(value, list):
+        if not all(isinstance(word, str) and "\0" not in word for word in value):
+            raise ValueError("each word of this list must be text, in quotes")
+        words = value
+    else:
+        try:
+            words = shlex.split(_text(value))
+        except ValueError as error:
+            raise ValueError(f"this cannot be split into words: {error}") from None
+        if re.search(
+            r"(^|\s)(\|\|?|&&?|;|<|[12&]?>>?(&\d|/\S*)?)(\s|$)", _SHELL_QUOTED.sub("x", str(value))
+        ):
+            raise ValueError('no shell runs this; for | > && or ; write ["sh", "-c", "..."]')
+    if not words or not words[0] or re.match(r"\w+=", words[0]):
+        raise ValueError("begin with the program, and put variables under `environment`")
+    return tuple(words)
+
+
+def _environment(value: object) -> dict[str, str]:
+    if not isinstance(value, dict):
+        raise ValueError('write it like { NAME = "value" }')
+    for name, each in value.items():
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+            raise ValueError(f'"{name}" is no name of a variable; use letters, digits and _')
+        if type(each) not in (str, int) or "\0" in str(each):
+            raise ValueError(f"the value of {name} must be text, in quotes")
+    return {name: str(each) for name, each in value.items()}
+
+
+def _matching(pattern: str, problem: str) -> PlainValidator:
+    def parse(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(problem)
+        return text
+
+    return _parsed(parse)
+
+
+def _unit_path(value: object, info: ValidationInfo) -> Path:
+    """A unit file has no way to quote these."""
+    if re.search(r"[\0-\x1f\\*?\[]", _text(value)):
+        raise ValueError("this path may not hold a backslash, *, ?, [ or a line break; use a link")
+    return Path(os.path.normpath(_path(value, info)))
+
+
 def _pattern(value: object) -> re.Pattern[str]:
     _text(value)
     try:
@@ -161,4 +221,13 @@ Sql = Annotated[str, _parsed(_sql)]
 Seconds = Annotated[float, PlainValidator(lambda value: Duration.parse(value).total_seconds)]
 Age = Annotated[Duration, PlainValidator(Duration.parse)]
 TimeOfDay = Annotated[time, PlainValidator(_time_of_day)]
+Size = Annotated[int, PlainValidator(_size)]
+Command = Annotated[tuple[str, ...], PlainValidator(_command)]
+Environment = Annotated[dict[str, str], PlainValidator(_environment)]
+UnitPath = Annotated[Path, PlainValidator(_unit_path)]
+User = Annotated[
+    str, _matching(r"\w[\w.@-]*", 'this is no name of a user; write one like "www-data"')
+]
+Call = Annotated[str, _matching(r".+\.py:\w+", 'write it like "jobs.py:function"')]
+Calendar = Annotated[str, _matching(r"[ -\[\]-~]+", 'write a calendar expression, such as "daily"')]
 Rate = Annotated[Limit, PlainValidator(Limit.parse)]

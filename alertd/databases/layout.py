@@ -21,7 +21,7 @@ _LONGEST_MARK = 200
 class Row(NamedTuple):
     """Values are as the driver gives them: text, a number, bytes or None."""
 
-    key: int
+    key: Any  # None if the source has none
     time: Any
     level: Any
     message: Any

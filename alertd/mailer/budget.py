@@ -7,7 +7,7 @@ in a flood, a new error never waits for the whole window to pass.
 import math
 from collections.abc import Sequence
 
-from alertd.config.durations import Limit
+from alertd.durations import Limit
 from alertd.state.records import Budget
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Iterable
 from functools import partial
 
 from alertd.config import Config, schema
@@ -24,15 +25,8 @@ def check_routes(config: Config) -> list[Finding]:
     findings = []
     for source in config.sources:
         if listeners := routing.listeners(routes, [source]):
-            names = ", ".join(route.written for route in listeners)
-            findings.append(
-                Finding(
-                    source,
-                    "ok",
-                    f"{'failures go' if source.startswith('clean.') else 'goes'} to {names}",
-                )
-            )
-        elif source.startswith("clean."):
+            findings.append(Finding(source, "ok", _destinations(source, listeners)))
+        elif source.startswith(("clean.", "process.")):
             fix = "Add a [recipient.NAME] that hears from it."
             findings.append(Finding(source, "warning", "no one would be told of a failure", fix))
         else:
@@ -45,6 +39,19 @@ async def check_watch(name: str, watch: schema.Watch, database: Database) -> lis
         return await database.run(partial(_try_watch, f"watch.{name}", watch, database.config))
     except DatabaseError as error:
         return diagnose(error, f"watch.{name}", database.name, watch.table, "SELECT")
+
+
+def check_journal(config: Config) -> list[Finding]:
+    if not config.journal_sources:
+        return []
+    from alertd.mailer.journal.reading import ACCESS
+    from alertd.systemd.journal import require_access
+
+    try:
+        require_access(ACCESS)
+    except Outage as error:
+        return [Finding.failure("journal", error)]
+    return [Finding("journal", "ok", "can be read")]
 
 
 async def check_smtp(config: Config, *, send: bool) -> list[Finding]:
@@ -63,6 +70,16 @@ async def check_smtp(config: Config, *, send: bool) -> list[Finding]:
         return Finding("smtp", "ok", f"{server} {did} {route.written}")
 
     return await asyncio.gather(*map(one, routing.routes(config)))
+
+
+def _destinations(source: str, listeners: list[Route]) -> str:
+    def names(routes: Iterable[Route]) -> str:
+        return ", ".join(route.written for route in routes) or "no one"
+
+    if source.startswith("process."):
+        readers = names(route for route in listeners if route.asks_for(source))
+        return f"crashes go to {names(listeners)}; output to {readers}"
+    return f"{'failures go' if source.startswith('clean.') else 'goes'} to {names(listeners)}"
 
 
 def _test_mail(route: Route, config: Config) -> bytes:

@@ -36,3 +36,9 @@ def shape(message: str) -> str:
 def kind_id(*parts: str) -> str:
     digest = hashlib.blake2b("\0\0".join(parts).encode(errors="replace"), digest_size=10)
     return f"{digest.hexdigest()}.{VERSION}"
+
+
+def exception_in(text: str) -> str:
+    """The name of the last exception that the text has a line about."""
+    names = re.findall(r"(?m)^(?:.{0,60}Uncaught )?([\w.\\]{0,200}(?:Error|Exception))\b", text)
+    return names[-1] if names else ""

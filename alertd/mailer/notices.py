@@ -57,6 +57,22 @@ def gaps_abandoned(source: str, gaps: Sequence[Gap], now: float) -> Tally:
     return notice("gaps", source, f"Rows of {source} may be missed", text, now, Level.WARNING)
 
 
+def rotated(source: str, now: float) -> Tally:
+    text = (
+        "The journal no longer reaches back to where alertd had stopped reading, so what was in "
+        "between has not been mailed. If this happens again, raise SystemMaxUse in journald.conf, "
+        "and see that /var/log/journal exists."
+    )
+    return notice("rotated", source, f"Events of {source} may be missed", text, now, Level.WARNING)
+
+
+def dropped(source: str, message: str, now: float) -> Tally:
+    text = f"journald says: {message}\n\nTo keep them all, raise that unit's LogRateLimitBurst."
+    return notice(
+        "dropped", source, f"The journal dropped lines of {source}", text, now, Level.WARNING
+    )
+
+
 def unwritable(error: AlertdError, now: float) -> Tally:
     text = (
         f"{error}\n\nUntil that is mended, no errors are mailed. They stay in their tables, "

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from alertd.config import Config, schema
-from alertd.config.durations import Limit
+from alertd.durations import Limit
 from alertd.errors import Outage
 from alertd.state import tallies
 from alertd.state.records import Tally
@@ -26,6 +26,9 @@ class Route:
     @property
     def repeat_after(self) -> float:
         return min(recipient.repeat_after for recipient in self.recipients.values())
+
+    def asks_for(self, source: str) -> bool:
+        return any(r.sources and r.wants(source) for r in self.recipients.values())
 
     def threshold(self, source: str) -> int | None:
         """The lowest severity that it wants from the source; None if it wants nothing."""

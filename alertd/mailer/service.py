@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TypeVar
 
 from alertd.config import Config
@@ -33,16 +33,16 @@ class Mailer:
         self._last_resort = LastResort(config)  # outlives reloads
 
     def summary(self, config: Config) -> str:
-        if not config.watch:
+        if not config.watch and not config.process:
             return (
-                f"Nothing to watch yet. Name a database, a table and an address in {config.path}, "
+                f"{'Mailing only failed units' if config.journal else 'Nothing to watch yet'}. "
+                f"Name a database, a table and an address in {config.path}, "
                 "then run `alertd check` and `systemctl reload alertd@mailer`"
             )
-        addresses = len(routing.routes(config))
-        return (
-            f"Watching {plural(len(config.watch), 'table')} "
-            f"for {addresses} {'address' if addresses == 1 else 'addresses'}"
-        )
+        watched = [plural(len(config.watch), "table")] if config.watch else []
+        watched += ["the journal"] if config.journal_sources else []
+        addresses = plural(len(routing.routes(config)), "address")
+        return f"Watching {' and '.join(watched) or 'nothing'} for {addresses}"
 
     @asynccontextmanager
     async def jobs(self, config: Config) -> AsyncIterator[Sequence[Job]]:
@@ -64,7 +64,8 @@ class Mailer:
                     job.nudge()
 
         store = _Prepared(self._store, prepare)
-        with opened(config) as databases:
+        async with AsyncExitStack() as stack:
+            databases = stack.enter_context(opened(config))
             for name, watch in config.watch.items():
                 watcher = Watcher(
                     name, config, databases[watch.database_name], store, routes, wake, self._clock
@@ -72,6 +73,12 @@ class Mailer:
                 jobs.append(
                     Job(watcher.source, watcher.step, watch.interval or config.mailer.interval)
                 )
+            if config.journal_sources:
+                from alertd.mailer.journal.job import JournalJob
+
+                journal = JournalJob(config, store, routes, wake, self._clock)
+                stack.push_async_callback(journal.close)
+                jobs.append(Job(journal.name, journal.step, config.mailer.interval))
             if config.clean:
                 overseer = Overseer(config, store, routes, wake, self._clock)
                 jobs.append(Job(overseer.name, overseer.step, overseer.interval))

@@ -120,7 +120,7 @@ def _summarise(
         # Masked before it is clipped, so that no pattern is cut in half.
         return printable(mask(to_text(value), reading.redact)).strip()
 
-    keys = [row.key for row in rows]
+    keys = [row.key for row in rows if row.key is not None]
     times = [time for raw in {row.time for row in rows} if (time := to_time(raw, reading.zone))]
     times = times or [datetime.fromtimestamp(now, UTC)]
     latest = rows[-1]
@@ -146,8 +146,8 @@ def _summarise(
         first_time=min(times, key=instant),
         last_time=max(times, key=instant),
         key_name=clip(one_line(reading.key_name), 64),
-        first_key=min(keys),
-        last_key=max(keys),
+        first_key=min(keys, default=None),
+        last_key=max(keys, default=None),
         sample=Sample(
             clip_middle(message, _LONGEST_SAMPLE),
             tuple(fields),

@@ -20,6 +20,7 @@ from alertd.systemd.notify import Notifier
 log = logging.getLogger(__name__)
 
 _GRACE = 3.0  # seconds for steps to finish before they are cancelled
+_WIND_UP = 1.2  # and then for the exit, which is promised within 5 s of SIGTERM
 _HEARTBEAT = 1.0
 
 State = Literal["starting", "standby", "paused", "running"]
@@ -35,8 +36,11 @@ class Service(Protocol):
 
     def is_paused(self) -> bool: ...
 
-    def reload(self) -> None:
-        """Reads the config again, for the next `jobs`. On a `ConfigError` the old one stays."""
+    def reload(self) -> bool:
+        """Reads the config again, for the next `jobs`; false if it has none.
+
+        On a `ConfigError` the old one stays.
+        """
 
     def jobs(self) -> AbstractAsyncContextManager[Sequence[Job]]: ...
 
@@ -45,7 +49,8 @@ class Service(Protocol):
 
 
 class Daemon:
-    def __init__(self, name: str, service: Service) -> None:
+    def __init__(self, name: str, service: Service, grace: float = _GRACE) -> None:
+        self._grace = grace
         self._name = name
         self._service = service
         self._notifier = Notifier()
@@ -58,7 +63,6 @@ class Daemon:
 
     def run(self, *, once: bool = False) -> NoReturn:
         """Never returns, since a clean interpreter exit would wait for threads that may hang."""
-        os.umask(0o077)  # for its state, and its socket
         sys.setswitchinterval(0.001)  # so that a busy loop does not hold up the database threads
         try:
             code = asyncio.new_event_loop().run_until_complete(self._main(once))
@@ -73,7 +77,7 @@ class Daemon:
         os._exit(code)
 
     async def _main(self, once: bool) -> int:
-        self._signals.catch(on_stop=self._retire)
+        self._signals.catch(on_stop=self._retire, last_call=self._grace + _WIND_UP)
         heartbeat = asyncio.create_task(self._beat())
         work = asyncio.create_task(self._once() if once else self._serve())
         done, _ = await asyncio.wait([heartbeat, work], return_when=asyncio.FIRST_COMPLETED)
@@ -116,7 +120,7 @@ class Daemon:
             yield tasks
             self._retire()
             if tasks:
-                _, late = await asyncio.wait(tasks, timeout=_GRACE)
+                _, late = await asyncio.wait(tasks, timeout=self._grace)
                 for task in late:
                     interrupt(task)
                 await asyncio.wait(tasks)
@@ -150,7 +154,8 @@ class Daemon:
         self._signals.reload = False
         self._notifier.reloading()
         try:
-            self._service.reload()
+            if not self._service.reload():
+                return False
         except ConfigError as error:
             for problem in error.problems:
                 log.error("not reloaded, the old config stays: %s", problem)
@@ -172,7 +177,10 @@ class Daemon:
         watchdog = self._notifier.watchdog
         while True:
             # An outage is not being stuck: a restart would not mend it.
-            if watchdog and not any(job.stuck for job in self._jobs):
+            if watchdog and not any(
+                job.stuck or (job.deadline is None and job.busy_for > watchdog)
+                for job in self._jobs
+            ):
                 self._notifier.ping()
             await asyncio.sleep(min(_HEARTBEAT, watchdog / 4) if watchdog else _HEARTBEAT)
             self._notifier.status(self._sentence())

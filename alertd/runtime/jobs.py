@@ -53,8 +53,9 @@ class Job:
     name: str
     step: Step
     interval: float
-    deadline: float = 120.0
+    deadline: float | None = 120.0
     stage: int = 0  # under --once, each stage is finished before the next begins
+    on_retire: Callable[[], None] = lambda: None
 
     trouble: str | None = field(default=None, init=False)
     _last_error: dict[str, object] | None = field(default=None, init=False)
@@ -73,11 +74,16 @@ class Job:
     def retire(self) -> None:
         """Ends `run` once the step in progress is done."""
         self._retired = True
+        self.on_retire()
         self._alarm.set()
 
     @property
+    def busy_for(self) -> float:
+        return 0 if self._began is None else time.monotonic() - self._began
+
+    @property
     def stuck(self) -> bool:
-        return self._began is not None and time.monotonic() > self._began + self.deadline + _UNWIND
+        return self.deadline is not None and self.busy_for > self.deadline + _UNWIND
 
     def report(self) -> dict[str, object]:
         return {
@@ -132,6 +138,6 @@ class Job:
             async with asyncio.timeout(self.deadline) as deadline:
                 return await self.step()
         except TimeoutError:
-            if not deadline.expired():
+            if self.deadline is None or not deadline.expired():
                 raise
             raise Outage(f"a step did not finish within {span(self.deadline)}") from None

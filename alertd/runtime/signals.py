@@ -5,8 +5,6 @@ import os
 import signal
 from collections.abc import Callable
 
-_LAST_CALL = 4.2  # seconds from SIGTERM to the exit, whatever hangs; 5 are promised
-
 
 class Signals:
     def __init__(self) -> None:
@@ -14,13 +12,14 @@ class Signals:
         self.reload = False
         self.arrived = asyncio.Event()
 
-    def catch(self, on_stop: Callable[[], None]) -> None:
+    def catch(self, on_stop: Callable[[], None], last_call: float) -> None:
+        """`last_call` is the seconds from SIGTERM to the exit, whatever hangs."""
         loop = asyncio.get_running_loop()
 
         def stop(*_: object) -> None:
             if not self.stop:
                 self.stop = True
-                signal.setitimer(signal.ITIMER_REAL, _LAST_CALL)
+                signal.setitimer(signal.ITIMER_REAL, last_call)
                 loop.call_soon_threadsafe(on_stop)
 
         def reload(*_: object) -> None:

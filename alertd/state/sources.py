@@ -1,5 +1,6 @@
 """How far each source has been read, and which cannot be."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from alertd.state.store import Transaction
@@ -27,6 +28,17 @@ def advance(tx: Transaction, source: str, position: str, hold_until: float) -> N
         source,
         position,
         hold_until,
+    )
+
+
+def hold(tx: Transaction, names: Iterable[str], until: float) -> None:
+    """For sources that are read under another's position."""
+    tx.execute_many(
+        """
+        INSERT INTO source (name, position, hold_until) VALUES (?, '', ?)
+        ON CONFLICT (name) DO UPDATE SET hold_until = excluded.hold_until
+        """,
+        [(name, until) for name in names],
     )
 
 

@@ -1,7 +1,10 @@
 """Asking systemd about units, and telling it what to do with them."""
 
+import os
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from alertd.errors import AlertdError
@@ -21,7 +24,13 @@ def run(*arguments: str) -> str:
     if not is_running():
         raise AlertdError("systemd is not running here", "Use `alertd run NAME` instead.")
     command = ["systemctl", "--no-pager", "--no-ask-password", *arguments]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
+    done = subprocess.run(
+        command,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        env=os.environ | {"TZ": "UTC"},
+    )
     if done.returncode:
         denied = "Access denied" in done.stderr or "authentication required" in done.stderr
         raise AlertdError(one_line(done.stderr or done.stdout), "Use sudo." if denied else "")
@@ -33,7 +42,7 @@ def show(units: Sequence[str], *properties: str) -> list[dict[str, str]]:
     if not units:
         return []
     wanted = ",".join(("Id", *properties))
-    text = run("show", "--all", "--timestamp=unix", f"--property={wanted}", "--", *units)
+    text = run("show", "--all", f"--property={wanted}", "--", *units)
     return [
         {name: value for name, _, value in (line.partition("=") for line in block.splitlines())}
         for block in text.split("\n\n")
@@ -43,4 +52,12 @@ def show(units: Sequence[str], *properties: str) -> list[dict[str, str]]:
 
 def moment(shown: str) -> float | None:
     """The Unix time of a timestamp from `show`."""
-    return float(shown[1:]) if shown.startswith("@") else None
+    with suppress(ValueError):
+        return datetime.strptime(shown[4:], "%Y-%m-%d %H:%M:%S UTC").replace(tzinfo=UTC).timestamp()
+    return None
+
+
+def forget_failures(units: Sequence[str]) -> None:
+    shown = show(units, "ActiveState")
+    if failed := [facts["Id"] for facts in shown if facts["ActiveState"] == "failed"]:
+        run("reset-failed", "--", *failed)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alertd.cleaner.cutoff import Cutoff, next_run
-from alertd.config.durations import DAY, Duration
+from alertd.durations import DAY, Duration
 
 
 @pytest.mark.parametrize(

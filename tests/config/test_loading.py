@@ -161,5 +161,35 @@ def test_generated_files_are_in_step_with_the_schema():
 
 
 def test_every_setting_in_the_sample_is_valid_once_uncommented(load):
-    sample = re.sub(r"(?m)^#(?=\S)(?!password =)", "", (ROOT / "etc/alertd.conf").read_text())
+    sample = re.sub(
+        r"(?m)^#(?=\S)(?!(password|call|schedule|timeout) =|interval = .10min)",
+        "",
+        (ROOT / "etc/alertd.conf").read_text(),
+    )
     assert load(sample).watch["errors"].table == "errors"
+
+
+@pytest.mark.parametrize(
+    ("keys", "advice"),
+    [
+        ('command = "a | b"', '"sh", "-c"'),
+        ('command = "a >/dev/null 2>&1"', '"sh", "-c"'),
+        ('command = "KEY=hunter2 a"', "under `environment`"),
+        ('command = "a \'b"', "closing quotation"),
+        ("", "exactly one"),
+        ('call = "jobs.py:tick"', "go together"),
+        ('command = "a"\nschedule = "daily"\ncount = 2', "one command at a time"),
+        ('command = "a"\nmemory_limit = 512', '"512M"'),
+        ('command = "a"\ndirectory = "/srv\\nUser=root"', "line break"),
+        ('command = "a"\nenvironment = { "A B" = "hunter2" }', "no name of a variable"),
+    ],
+)
+def test_mistakes_in_a_process(problems, keys, advice):
+    [problem] = problems(f'[process.a]\nuser = "nobody"\n{keys}')
+    assert advice in problem
+    assert "hunter2" not in problem
+
+
+def test_a_command_is_split_as_a_shell_would(load):
+    process = load("""[process.a]\nuser = "me"\ncommand = 'a "b | c" \\; $D'""").process["a"]
+    assert process.command == ("a", "b | c", ";", "$D")

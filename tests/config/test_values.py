@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alertd.config.durations import Duration, Limit
 from alertd.config.urls import DatabaseUrl
+from alertd.durations import Duration, Limit
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import math
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from alertd.config.durations import Limit
+from alertd.durations import Limit
 from alertd.mailer import planning
 from alertd.mailer.budget import Pace
 from alertd.state.records import Budget, from_json, to_json

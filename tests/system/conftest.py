@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -50,3 +51,15 @@ def shop(machine):
     machine.sql("CREATE ROLE alertd LOGIN; GRANT SELECT ON errors TO alertd")
     machine.log = lambda text: machine.sql(f"INSERT INTO errors (message) VALUES ('{text}')")
     return machine
+
+
+@pytest.fixture
+def docs():
+    def commands(page, heading):
+        """The shell commands under a heading of the manual, as they are written there."""
+        root = Path(__file__).parents[2]
+        text = (root / page if page == "README.md" else root / "docs" / page).read_text()
+        chapter = text.partition(f"## {heading}\n")[2].partition("\n## ")[0]
+        return "".join(re.findall(r"```sh\n(.*?)```", chapter, re.DOTALL))
+
+    return commands

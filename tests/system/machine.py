@@ -18,7 +18,7 @@ from tests.support.waiting import until
 IMAGES = Path("/var/cache/alertd-build")
 PACKAGES = (
     "systemd systemd-sysv dbus procps python3 adduser ca-certificates tzdata sudo man-db "
-    "bash-completion postgresql postfix"
+    "bash-completion postgresql postfix php-cli"
 ).split()
 CGROUPS = Path("/sys/fs/cgroup")
 SHUT_DOWN = signal.SIGRTMIN + 4  # to PID 1; see systemd(1)

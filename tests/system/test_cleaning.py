@@ -45,7 +45,7 @@ def test_the_timer_catches_up_after_downtime(shop):
     shop.run("touch -d '3 days ago' /var/lib/systemd/timers/stamp-alertd-cleaner.timer")
     shop.reboot()
     shop.until(lambda: "deleted 3 rows" in shop.run("journalctl -u alertd-cleaner"))
-    assert re.search(r"cleaner +timer +\S.* in \d", shop.run("alertd status"))
+    shop.until(lambda: re.search(r"cleaner +timer +- +in \d", shop.run("alertd status", None)))
     shop.run("apt-get purge --yes alertd")
     assert shop.run("find /etc /var/lib -name '*alertd*'") == ""
 

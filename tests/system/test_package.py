@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 MAILER = "alertd@mailer"
 
@@ -13,10 +12,8 @@ apt-get install --yes ./next.deb
 """
 
 
-def test_the_readme_ends_with_a_mail_in_a_mailbox(bare):
-    readme = (Path(__file__).parents[2] / "README.md").read_text()
-    chapter = readme.partition("## Install\n")[2].partition("\n## ")[0]
-    steps = "".join(re.findall(r"```sh\n(.*?)```", chapter, re.DOTALL))
+def test_the_readme_ends_with_a_mail_in_a_mailbox(bare, docs):
+    steps = docs("README.md", "Install")
     bare.write("/root/scripts/build-deb", "#!/bin/sh\n", 0o755)  # it has been run outside
     bare.sql("INSERT INTO errors (message) VALUES ('Payment failed')")
     assert "Healthy" in bare.run(f"cd /root\n{steps}")
@@ -30,6 +27,9 @@ def test_untouched_it_starts_nothing_and_then_says_what_to_do(machine):
     assert "/etc/alertd.conf" in machine.show(MAILER, "StatusText")
     assert machine.run(f"journalctl --quiet -u {MAILER} -p warning") == ""
     machine.run("alertd status; alertd check")
+    machine.run("systemd-run --unit=backup sh -c 'echo disk is gone; exit 3'; logger -p err noise")
+    assert "disk is gone" in machine.await_mail("backup.service exited with status 3").text
+    assert len(machine.mails()) == 1
 
     assert machine.run("stat -c '%U:%G %a' /etc/alertd.conf") == "root:alertd 640\n"
     machine.run("sudo -u nobody ls /etc/alertd.conf.d", expect=2)

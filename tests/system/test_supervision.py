@@ -8,7 +8,7 @@ def test_the_journal_filters_by_priority(shop):
     shop.run(f"systemctl start {MAILER}")
     errors = shop.until(lambda: shop.run(f"journalctl -q -o cat -u {MAILER} -p err"))
     assert "GRANT SELECT ON public.errors TO alertd;" in json.loads(errors)["message"]
-    assert "Watching 1 table" in shop.run(f"journalctl -u {MAILER}")
+    assert "Watching 1 table and the journal" in shop.run(f"journalctl -u {MAILER}")
     shop.until(lambda: "GRANT SELECT" in shop.run(f"systemctl status {MAILER} -n0"))
 
 

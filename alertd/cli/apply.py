@@ -1,0 +1,75 @@
+"""`alertd apply`"""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+from alertd.cli import output
+from alertd.cli.options import common, json_option, load_config
+from alertd.errors import AlertdError
+from alertd.systemd import systemctl
+
+
+@click.command()
+@click.option("--dry-run", "-n", is_flag=True, help="Say what would change, and change nothing.")
+@click.option(
+    "--remove-all", is_flag=True, help="Stop and remove every process, whatever the config."
+)
+@json_option
+@common
+def apply(dry_run: bool, remove_all: bool, as_json: bool) -> None:
+    """Make the processes that run match the config.
+
+    It starts what is new, restarts what has changed and removes what is gone. What a person has
+    stopped stays stopped.
+    """
+    from alertd.processes import applying
+
+    config = None if remove_all else load_config()
+    if os.geteuid() != 0:
+        raise AlertdError("only root can write units", "Use sudo.")
+    if not systemctl.is_running():
+        raise AlertdError("systemd is not running here, and it is what keeps processes running")
+    os.umask(0o022)
+    with _alone():
+        changes = applying.changes(applying.wanted(config) if config else {})
+        actions = [
+            {"process": change.name, "action": verb, "objects": list(objects)}
+            for change in changes
+            for verb, objects in change.actions()
+        ]
+        if as_json:
+            output.print_json(actions)
+        else:
+            for each in actions:
+                would = "would " * dry_run
+                click.echo(
+                    f"{each['process']}: {would}{each['action']} {' '.join(each['objects'])}"
+                )
+            if not actions:
+                click.echo("Nothing to do.")
+        if changes and not dry_run:
+            applying.carry_out(changes, before_starting=_tell_mailer if config else lambda: None)
+
+
+def _tell_mailer() -> None:
+    """So that it knows a new process before that can crash."""
+    unit = systemctl.daemon_unit("mailer")
+    if systemctl.show([unit], "ActiveState")[0]["ActiveState"] == "active":
+        try:
+            systemctl.run("reload", unit)
+        except AlertdError:
+            click.echo("The mailer did not reload. See `alertd status`.", err=True)
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    descriptor = os.open("/run/alertd-apply.lock", os.O_RDONLY | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,91 @@
+"""`alertd logcat` and `alertd logclear`"""
+
+import json
+import subprocess
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from alertd.cli.daemons import DAEMONS
+from alertd.cli.options import common, json_option
+from alertd.errors import AlertdError
+from alertd.systemd import naming, systemctl
+from alertd.systemd.journal import Entry, Journal, require_access
+from alertd.text import printable
+
+_CLEARED = Path("/var/cache/alertd/logclear")  # holds the cursor at which logcat begins
+_FIELDS = ("MESSAGE", "PRIORITY", "SYSLOG_IDENTIFIER", "_SYSTEMD_UNIT", "_UID")
+
+
+@click.command()
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@click.option("--follow", "-f", is_flag=True, help="Go on with what is written next.")
+@click.option("--errors", "-e", is_flag=True, help="Show stderr alone.")
+@json_option
+@common
+def logcat(names: tuple[str, ...], follow: bool, errors: bool, as_json: bool) -> None:
+    """Show what all processes, or those named, have written since the last logclear."""
+    from alertd.processes import installed
+
+    uids = {name: naming.uid_of(installed.user(name)) for name in installed.processes()}
+    if unknown := [name for name in names if name not in uids and name not in DAEMONS]:
+        known = ", ".join([*uids, *DAEMONS])
+        raise click.UsageError(f"there is no {printable(unknown[0])}; there is {known}")
+    if not (chosen := names or tuple(uids)):
+        raise AlertdError(
+            "no process has been applied", "Add a [process.NAME], and run `alertd apply`."
+        )
+    require_access("Use sudo, or join the group systemd-journal.")
+    matches = [[f"SYSLOG_IDENTIFIER={naming.identifier(name)}"] for name in chosen]
+    with Journal(matches) as journal, suppress(KeyboardInterrupt):
+        journal.watch()
+        with suppress(FileNotFoundError):
+            journal.seek_after(_CLEARED.read_text())
+        while True:
+            for entry in journal.entries(_FIELDS):
+                name = naming.writer(entry, uids) or _daemon(entry)
+                if name and (_is_error(entry) or not errors):
+                    _print(name, entry, as_json)
+            if not follow:
+                return
+            journal.refresh(wait=0.5)
+
+
+@click.command()
+@common
+def logclear() -> None:
+    """Start logcat afresh. The journal itself is left alone."""
+    try:
+        _CLEARED.parent.mkdir(0o755, exist_ok=True)
+        _CLEARED.touch(0o644)
+        subprocess.run(["journalctl", "--sync"])  # so that what has been written counts as past
+        with Journal() as journal:
+            _CLEARED.write_text(journal.last_cursor() or "")
+    except PermissionError:
+        raise AlertdError("only root can do that", "Use sudo.") from None
+    click.echo("logcat starts from here.")
+
+
+def _daemon(entry: Entry) -> str | None:
+    name = entry["SYSLOG_IDENTIFIER"].removeprefix("alertd-")
+    units = (systemctl.daemon_unit(name), f"alertd-{name}.service")
+    return name if name in DAEMONS and entry["_SYSTEMD_UNIT"] in units else None
+
+
+def _is_error(entry: Entry) -> bool:
+    return entry.priority <= naming.WARNING
+
+
+def _print(name: str, entry: Entry, as_json: bool) -> None:
+    instance = naming.instance_of(entry["_SYSTEMD_UNIT"])
+    if as_json:
+        about = {"time": entry.time, "process": name, "instance": instance and instance[1]}
+        click.echo(json.dumps({**about, "error": _is_error(entry), "message": entry["MESSAGE"]}))
+        return
+    lead = (
+        f"{datetime.fromtimestamp(entry.time):%F %T} {name}{f'@{instance[1]}' if instance else ''}"
+    )
+    text = click.style(printable(entry["MESSAGE"]), fg="red" if _is_error(entry) else None)
+    click.echo(f"{click.style(lead, dim=True)} {text}")

@@ -1,0 +1,1 @@
+"""The journal as a source: failed units, and what processes and units write."""

@@ -1,0 +1,44 @@
+"""Putting the lines of a stack trace back together. The journal has an entry for each."""
+
+import re
+from dataclasses import dataclass, replace
+
+from alertd.text import clip_middle
+
+QUIET = 0.5  # seconds without a line, after which an event is whole
+
+_LONGEST = 16_000
+_TRACEBACK = "Traceback (most recent call last)"
+_CHAINED = ("During handling of the above", "The above exception was")
+_CONTINUATION = re.compile(
+    r"""\s | \#\d+\  | Stack\ trace: | PHP\ (Stack\ trace:|\s*\d+\.\ ) | Next\ \S+:\s
+    | \[stacktrace\] | Caused\ by:\  | goroutine\ \d+\ \[ | created\ by\s
+    | ["}\]]+,?$ | Node\.js\ v""",
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Block:
+    """One event, which may not be whole yet."""
+
+    source: str
+    unit: str
+    priority: int
+    time: float
+    updated: float
+    text: str
+
+    def takes(self, line: str, time: float) -> bool:
+        if abs(time - self.updated) > QUIET:
+            return False
+        last = self.text[self.text.rfind("\n") + 1 :]
+        has_traceback = _TRACEBACK in self.text
+        if line.startswith(_TRACEBACK):  # after the line that logs it, or one that chains it
+            return last.startswith(_CHAINED) or (not has_traceback and time - self.updated < 0.05)
+        if has_traceback and (line.startswith(_CHAINED) or last.startswith(" ")):
+            return True  # the line after the last frame names the exception
+        return bool(_CONTINUATION.match(line)) or "\ngoroutine " in self.text
+
+    def plus(self, line: str, time: float) -> "Block":
+        return replace(self, updated=time, text=clip_middle(f"{self.text}\n{line}", _LONGEST))

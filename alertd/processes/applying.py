@@ -1,0 +1,144 @@
+"""Making the units, and what runs, match the config."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from alertd.config import Config
+from alertd.errors import AlertdError, ConfigError
+from alertd.processes import installed, units, vetting
+from alertd.processes.units import Bundle
+from alertd.systemd import naming, systemctl
+
+# Set while instances may still run on the old files, so that an interrupted apply is finished.
+_STALE = "stale"
+_NOTHING = Bundle({}, ())
+_OTHER_PLACES = (Path("/run/systemd/system"), Path("/usr/lib/systemd/system"))
+
+
+@dataclass(frozen=True)
+class Change:
+    """To one process."""
+
+    name: str
+    write: Mapping[str, str]
+    delete: Sequence[str]
+    retire: Sequence[str]  # units to stop and disable
+    restart: Sequence[str]
+    start: Sequence[str]
+    enable: Sequence[str]
+
+    def __bool__(self) -> bool:
+        return any((self.write, self.delete, self.retire, self.restart, self.enable))
+
+    def actions(self) -> Iterator[tuple[str, Sequence[str]]]:
+        idle = [unit for unit in self.enable if unit not in self.start]
+        for verb, objects in (
+            ("stop", self.retire),
+            ("remove", self.delete),
+            ("write", list(self.write)),
+            ("restart", self.restart),
+            ("start", self.start),
+            ("add, stopped like the rest", idle),
+        ):
+            if objects:
+                yield verb, objects
+
+
+def wanted(config: Config) -> dict[str, Bundle]:
+    if problems := vetting.unsafe_files(config) + vetting.problems(config):
+        raise ConfigError(problems)
+    bundles = {
+        name: units.bundle(
+            name, config, installed.DIRECTORY, is_privileged=vetting.is_privileged(process.user)
+        )
+        for name, process in config.process.items()
+    }
+    controllers = Path("/sys/fs/cgroup/cgroup.controllers")
+    kernel_limits_memory = controllers.exists() and "memory" in controllers.read_text().split()
+    if limits := units.limits(config, kernel_limits_memory=kernel_limits_memory):
+        bundles[units.LIMITS] = limits
+    for name, bundle in bundles.items():
+        _refuse_strangers(name, bundle)
+    return bundles
+
+
+def changes(bundles: Mapping[str, Bundle]) -> list[Change]:
+    names = dict.fromkeys([*bundles, *installed.names()])
+    return [change for name in names if (change := _change(name, bundles.get(name, _NOTHING)))]
+
+
+def carry_out(changes: Sequence[Change], before_starting: Callable[[], None]) -> None:
+    def tell(*verb: str, to: Callable[[Change], Sequence[str]]) -> None:
+        if chosen := [unit for change in changes for unit in to(change)]:
+            systemctl.run(*verb, "--", *chosen)
+
+    # Under their old files, so that they stop the way that they were meant to.
+    tell("stop", to=lambda change: change.retire)
+    tell("disable", "--no-reload", to=lambda change: change.retire)
+    systemctl.forget_failures([unit for change in changes for unit in change.retire])
+    for change in changes:
+        installed.set_flag(change.name, _STALE, bool(change.restart))
+        installed.write(change.write)
+        if units.template(change.name) in change.delete:
+            installed.set_flag(change.name, "paused", False)
+        for file in change.delete:
+            installed.remove(file)
+    systemctl.run("daemon-reload")
+    before_starting()
+    try:
+        tell("try-restart", to=lambda change: change.restart)
+        tell("start", to=lambda change: change.start)
+    except AlertdError as error:
+        raise AlertdError(error.cause, "Mend that, and apply again.") from None
+    tell("enable", to=lambda change: change.enable)
+    for change in changes:
+        installed.set_flag(change.name, _STALE, False)
+
+
+def _change(name: str, bundle: Bundle) -> Change:
+    files, enabled = (
+        installed.files(name),
+        installed.enabled(name) if name in installed.names() else [],
+    )
+    patterns = [naming.instance_unit(name, "*"), naming.timer_unit(name)]
+    loaded = systemctl.show(patterns, "ActiveState") if files else []
+    running = [
+        facts["Id"] for facts in loaded if facts["ActiveState"] not in ("inactive", "failed")
+    ]
+    write = {file: text for file, text in bundle.files.items() if files.get(file) != text}
+    delete = [file for file in files if file not in bundle.files]
+    timer = naming.timer_unit(name)
+    # A scheduled run is left to finish. The next one has the new files.
+    staying = [
+        *bundle.enabled,
+        *[naming.instance_unit(name, 1)] * (timer in bundle.enabled and timer in files),
+    ]
+    retire = [unit for unit in dict.fromkeys([*enabled, *running]) if unit not in staying]
+    is_changed = bool(write or delete or installed.has_flag(name, _STALE))
+    if timer in bundle.enabled:
+        is_changed = timer in write or installed.has_flag(name, _STALE)
+    new = [unit for unit in bundle.enabled if unit not in enabled]
+    is_stopped = (enabled and not set(enabled) & set(running)) or installed.has_flag(name, "paused")
+    return Change(
+        name,
+        write,
+        delete,
+        retire,
+        restart=[unit for unit in bundle.enabled if is_changed and unit in running],
+        start=[] if is_stopped else new,
+        enable=new,
+    )
+
+
+def _refuse_strangers(name: str, bundle: Bundle) -> None:
+    for file in bundle.files:
+        for path in (place / file for place in (installed.DIRECTORY, *_OTHER_PLACES)):
+            if (
+                "/" not in file
+                and (path.exists() or path.is_symlink())
+                and not installed.is_ours(path)
+            ):
+                raise ConfigError(
+                    [f"[process.{name}]: alertd did not write {path}; use another name"]
+                )

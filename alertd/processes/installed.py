@@ -1,0 +1,85 @@
+"""What `apply` has left on this machine."""
+
+import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from alertd.processes import units
+from alertd.processes.units import MARK
+from alertd.systemd import naming
+
+DIRECTORY = Path("/etc/systemd/system")
+
+_OURS = re.compile(r"alertd-([\w-]+?)(@\.service|\.service|\.timer)")
+
+
+def is_ours(file: Path) -> bool:
+    with suppress(OSError):
+        return not file.is_symlink() and file.read_bytes().startswith(MARK.encode())
+    return False
+
+
+def names() -> list[str]:
+    """Of the processes, and of the limits' timer."""
+    matches = (_OURS.fullmatch(file.name) for file in DIRECTORY.glob("alertd-*") if is_ours(file))
+    return sorted({match[1] for match in matches if match})
+
+
+def processes() -> list[str]:
+    return [name for name in names() if name != units.LIMITS]
+
+
+def files(name: str) -> dict[str, str]:
+    marked = [units.template(name), f"alertd-{name}.service", naming.timer_unit(name)]
+    found = [each for each in marked if is_ours(DIRECTORY / each)]
+    secrets = units.side_file(name, "environment")
+    found += [secrets] if found and (DIRECTORY / secrets).exists() else []
+    return {each: (DIRECTORY / each).read_bytes().decode() for each in found}
+
+
+def enabled(name: str) -> list[str]:
+    """Its instances in order, or its timer."""
+    links = [*DIRECTORY.glob(f"*.wants/{naming.instance_unit(name, '*')}")]
+    links += DIRECTORY.glob(f"*.wants/{naming.timer_unit(name)}")
+    return sorted({link.name for link in links}, key=lambda unit: (len(unit), unit))
+
+
+def is_scheduled(name: str) -> bool:
+    return is_ours(DIRECTORY / naming.timer_unit(name))
+
+
+def user(name: str) -> str:
+    match = re.search("(?m)^User=(.*)", (DIRECTORY / units.template(name)).read_text("utf-8"))
+    return match[1] if match else ""
+
+
+def write(files: Mapping[str, str]) -> None:
+    for name, text in files.items():
+        file = DIRECTORY / name
+        draft = file.with_name(f".{file.name}.draft")
+        file.parent.mkdir(0o755, exist_ok=True)
+        draft.unlink(missing_ok=True)
+        draft.touch(0o644 if text.startswith(MARK) else 0o600)
+        with draft.open("wb") as stream:
+            stream.write(text.encode())
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(file)
+
+
+def remove(name: str) -> None:
+    file = DIRECTORY / name
+    file.unlink(missing_ok=True)
+    if file.parent != DIRECTORY:
+        with suppress(OSError):  # the user's own drop-ins stay
+            file.parent.rmdir()
+
+
+def has_flag(name: str, flag: str) -> bool:
+    return (DIRECTORY / units.side_file(name, flag)).exists()
+
+
+def set_flag(name: str, flag: str, value: bool) -> None:
+    write({units.side_file(name, flag): ""}) if value else remove(units.side_file(name, flag))

@@ -1,0 +1,145 @@
+"""The unit files that a config comes to."""
+
+import re
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from alertd.config import Config, schema
+from alertd.config.files import drop_in_directory
+from alertd.systemd import naming, unitfile
+from alertd.systemd.unitfile import command, path, seconds
+
+MARK = "# Written by `alertd apply`, which will overwrite or remove it."
+LIMITS = "limits"
+LAST_EXITS = Path("/run/alertd-exits")
+
+_HERE = Path(__file__).parent
+_RESTART_DELAY = 2.0
+_CALL_WATCHDOG = 600.0
+_INSTALL = ["WantedBy=multi-user.target alertd.target"]
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """All that belongs to one process. Paths are within the directory of units."""
+
+    files: Mapping[str, str]
+    enabled: tuple[str, ...]  # its instances, or its timer
+
+
+def template(name: str) -> str:
+    return naming.instance_unit(name, "")
+
+
+def side_file(name: str, which: str) -> str:
+    """Beside the user's own drop-ins. systemd reads only those that end in `.conf`."""
+    return f"{template(name)}.d/{which}"
+
+
+def bundle(name: str, config: Config, directory: Path, *, is_privileged: bool) -> Bundle:
+    process = config.process[name]
+    unit = [
+        f"Description={name} %i, kept by alertd",
+        "After=network.target",
+        "PartOf=alertd.target",
+    ]
+    unpaused = f"ConditionPathExists=!{directory / side_file(name, 'paused')}"
+    service = _service(name, process)
+    files = {}
+    if process.environment_file:
+        service.append(f"EnvironmentFile={path(process.environment_file)}")
+    if process.environment:
+        # Not Environment=, which any user can see with `systemctl show`.
+        files[side_file(name, "environment")] = unitfile.environment_file(process.environment)
+        service.append(f"EnvironmentFile={directory / side_file(name, 'environment')}")
+    if is_privileged:  # the others are kept out by the files' modes
+        private = (config.path, drop_in_directory(config.path), config.state.directory)
+        service.append(f"InaccessiblePaths={' '.join(unitfile.word(f'-{p}') for p in private)}")
+    sections = {"Unit": [*unit, "StartLimitIntervalSec=0", unpaused], "Service": service}
+    if not process.schedule:
+        files[template(name)] = unitfile.text(MARK, sections | {"Install": _INSTALL})
+        numbers = range(1, process.count + 1)
+        return Bundle(files, tuple(naming.instance_unit(name, number) for number in numbers))
+    files[template(name)] = unitfile.text(MARK, sections)
+    trigger = _script("trigger", naming.instance_unit(name, 1))
+    when = [f"OnCalendar={path(process.schedule)}", "AccuracySec=1ms"]
+    files |= _timed(name, f"the schedule of {name}", when, trigger, [unpaused])
+    return Bundle(files, (naming.timer_unit(name),))
+
+
+def limits(config: Config, *, kernel_limits_memory: bool) -> Bundle | None:
+    """The one timer that enforces what systemd cannot, if any process needs it."""
+    arguments: list[str] = []
+    for name, process in config.process.items():
+        nanoseconds = round((process.cpu_limit or 0) * 1e9)
+        kib = 0 if kernel_limits_memory else (process.memory_limit or 0) // 1024
+        for number in range(1, process.count + 1) if nanoseconds or kib else ():
+            verb = "stop" if process.schedule else "try-restart"
+            arguments += [naming.instance_unit(name, number), verb, str(nanoseconds), str(kib)]
+    if not arguments:
+        return None
+    when = ["OnActiveSec=5s", "OnUnitActiveSec=5s", "AccuracySec=1s"]
+    files = _timed(LIMITS, "the limits of processes", when, _script("limits", *arguments), [])
+    return Bundle(files, (naming.timer_unit(LIMITS),))
+
+
+def arguments(process: schema.Process) -> tuple[str, ...]:
+    if process.command:
+        return process.command
+    assert process.call
+    return (sys.executable, "-P", str(_HERE / "call.py"), process.call, str(process.interval))
+
+
+def _service(name: str, process: schema.Process) -> list[str]:
+    identifier = naming.identifier(name)
+    lines = [
+        "Type=exec",
+        f"ExecStart={_script('launch', identifier, *arguments(process))}",
+        f"ExecStopPost=+{_script('exited')} {LAST_EXITS}/%n",  # as root
+        f"User={process.user}",
+        f"WorkingDirectory={path(process.directory or '-~')}",
+        f"Environment=ALERTD_PROCESS={name} ALERTD_INSTANCE=%i PYTHONUNBUFFERED=1"
+        f" ALERTD_STOP_TIMEOUT={process.stop_timeout}",
+        f"SyslogIdentifier={identifier}",
+        f"SyslogLevel={naming.STDERR}",
+        "LogRateLimitBurst=10000000",  # or journald drops the traceback that follows a burst
+        "IgnoreSIGPIPE=no",  # as in a shell
+        "CPUAccounting=yes",
+    ]
+    if not process.schedule:
+        lines += ["Restart=always", f"RestartSec={seconds(_RESTART_DELAY)}"]
+    if process.timeout:
+        lines.append(f"RuntimeMaxSec={seconds(process.timeout)}")
+    if watchdog := process.watchdog or (process.call and _CALL_WATCHDOG):
+        lines += [f"WatchdogSec={seconds(watchdog)}", "NotifyAccess=all"]
+    if process.memory_limit:
+        lines += [f"MemoryMax={process.memory_limit}", "MemorySwapMax=0"]
+    if process.stop_command:
+        stop = _script("stop", str(process.stop_timeout), *process.stop_command)
+        lines.append("ExecStop=" + re.sub(r"\$\$(MAINPID\b|\{MAINPID\})", "${MAINPID}", stop))
+    # With a stop_command, its script keeps the time, and must not be cut short.
+    lines.append(f"TimeoutStopSec={seconds(process.stop_timeout + bool(process.stop_command))}")
+    return lines
+
+
+def _timed(
+    name: str, what: str, when: list[str], script: str, conditions: list[str]
+) -> dict[str, str]:
+    unit = [f"Description=alertd: {what}", "StartLimitIntervalSec=0"]
+    # It runs as root, only to tell systemd what to do. The level spares the journal each start.
+    service = ["Type=oneshot", f"ExecStart={script}", "LogLevelMax=notice", "NoNewPrivileges=yes"]
+    timer = {
+        "Unit": [*unit, "PartOf=alertd.target", *conditions],
+        "Timer": when,
+        "Install": ["WantedBy=timers.target alertd.target"],
+    }
+    return {
+        f"alertd-{name}.service": unitfile.text(MARK, {"Unit": unit, "Service": service}),
+        naming.timer_unit(name): unitfile.text(MARK, timer),
+    }
+
+
+def _script(name: str, *arguments: str) -> str:
+    return command(["/bin/sh", str(_HERE / "scripts" / name), *arguments])

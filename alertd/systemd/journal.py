@@ -1,0 +1,122 @@
+"""Reading the journal, through libsystemd. See sd-journal(3)."""
+
+import ctypes
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from ctypes import byref, c_char_p, c_size_t, c_uint64, c_void_p
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Self
+
+from alertd.errors import Outage
+
+_LOCAL_ONLY, _SYSTEM = 1, 4
+_INVALIDATE = 2
+_LONGEST_FIELD = 64 * 1024
+
+
+@dataclass(frozen=True)
+class Entry:
+    time: float
+    fields: dict[str, str]  # journald vouches for those that begin with an underscore
+
+    def __getitem__(self, name: str) -> str:
+        return self.fields.get(name, "")
+
+    @property
+    def priority(self) -> int:
+        return int(self["PRIORITY"]) if self["PRIORITY"] in tuple("01234567") else 6
+
+
+@cache
+def _library() -> ctypes.CDLL:
+    try:
+        return ctypes.CDLL("libsystemd.so.0")
+    except OSError:
+        raise Outage("there is no journal here, since systemd is not installed") from None
+
+
+class Journal:
+    """Not for two threads. Each of `matches` is some `FIELD=value`s that an entry has all of."""
+
+    def __init__(self, matches: Iterable[Sequence[str]] = (), *, system_only: bool = False) -> None:
+        self._handle = c_void_p()
+        _check(_library().sd_journal_open(byref(self._handle), _LOCAL_ONLY | _SYSTEM * system_only))
+        self._call("set_data_threshold", c_size_t(_LONGEST_FIELD))
+        for terms in matches:
+            for term in terms:
+                self._call("add_match", term.encode(), c_size_t(0))
+            self._call("add_disjunction")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        _library().sd_journal_close(self._handle)
+        self._handle = c_void_p()
+
+    def watch(self) -> None:
+        """From now on, `refresh` learns of new files."""
+        self._call("get_fd")
+
+    def refresh(self, wait: float = 0) -> bool:
+        """Whether files have come or gone. Those that are gone can be read until this is called."""
+        return self._call("wait", c_uint64(int(wait * 1e6))) == _INVALIDATE
+
+    def seek_time(self, time: float) -> None:
+        self._call("seek_realtime_usec", c_uint64(max(int(time * 1e6), 0)))
+
+    def seek_after(self, cursor: str) -> bool:
+        """Whether that entry is among those that match. If not, this goes to where it would be."""
+        self._call("seek_cursor", cursor.encode())
+        if self._call("next") and self._call("test_cursor", cursor.encode()):
+            return True
+        self._call("seek_cursor", cursor.encode())
+        return False
+
+    def last_cursor(self) -> str | None:
+        self._call("seek_tail")
+        return self.cursor() if self._call("previous") else None
+
+    def cursor(self) -> str:
+        """Of the entry that was read last."""
+        text = c_char_p()
+        self._call("get_cursor", byref(text))
+        cursor = (text.value or b"").decode()
+        ctypes.CDLL(None).free(text)
+        return cursor
+
+    def entries(self, fields: Sequence[str], *, backwards: bool = False) -> Iterator[Entry]:
+        names = [(name, name.encode()) for name in fields]
+        get = _library().sd_journal_get_data
+        data, size, time = c_void_p(), c_size_t(), c_uint64()
+        outputs = (byref(data), byref(size))
+        while self._call("previous" if backwards else "next"):
+            self._call("get_realtime_usec", byref(time))
+            values = {
+                name: ctypes.string_at(data, min(size.value, _LONGEST_FIELD))[
+                    len(raw) + 1 :
+                ].decode(errors="replace")
+                for name, raw in names
+                if get(self._handle, raw, *outputs) >= 0
+            }
+            yield Entry(time.value / 1e6, values)
+
+    def _call(self, name: str, *arguments: Any) -> int:
+        return _check(getattr(_library(), f"sd_journal_{name}")(self._handle, *arguments))
+
+
+def require_access(fix: str) -> None:
+    """Files that a user may not read are left out silently, which would look like calm."""
+    with Journal(system_only=True) as journal:
+        if journal.last_cursor() is None:
+            raise Outage("cannot read the system's journal", fix)
+
+
+def _check(result: int) -> int:
+    if result < 0:
+        raise Outage(f"cannot read the journal: {os.strerror(-result)}")
+    return result

@@ -1,0 +1,37 @@
+"""Writing unit files in which any text stays text. See systemd.syntax(7)."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+
+def path(value: object) -> str:
+    """For a setting that takes the rest of its line. The config admits no odd characters there."""
+    return str(value).replace("%", "%%")
+
+
+def word(text: str) -> str:
+    """One item of a list."""
+    if re.fullmatch(r"[\w/.:=,+@-]+", text, re.ASCII):
+        return text
+    escaped = re.sub(
+        r"[\0-\x1f\x7f]", lambda m: f"\\x{ord(m[0]):02x}", re.sub(r'["\\]', r"\\\g<0>", text)
+    )
+    return f'"{path(escaped)}"'
+
+
+def command(arguments: Iterable[str]) -> str:
+    return " ".join(word(argument.replace("$", "$$")) for argument in arguments)
+
+
+def seconds(value: float) -> str:
+    return f"{value:.0f}s" if value == round(value) else f"{max(value * 1000, 1):.0f}ms"
+
+
+def environment_file(variables: Mapping[str, str]) -> str:
+    quoted = {name: re.sub(r'["\\$`]', r"\\\g<0>", value) for name, value in variables.items()}
+    return "".join(f'{name}="{value}"\n' for name, value in quoted.items())
+
+
+def text(heading: str, sections: Mapping[str, Iterable[str]]) -> str:
+    blocks = ("\n".join([f"[{name}]", *lines]) for name, lines in sections.items())
+    return "\n\n".join([heading, *blocks]) + "\n"

@@ -1,0 +1,217 @@
+"""What processes and units do reaches the inbox."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.site import toml
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+CRASH = "def pay():\n    raise KeyError('card')\nprint('paying')\npay()"
+
+
+@pytest.fixture
+def host(machine):
+    """root hears what everyone does by default, and dev has asked for the output too."""
+    machine.run("useradd --create-home dev")
+    quick = {"limit": "1000/min", "repeat_after": "3s"}
+    recipients = {
+        "recipient.ops": {"to": "root@localhost", **quick},
+        "recipient.root": quick,
+        "recipient.dev": {"to": "dev@localhost", "sources": "process.*", **quick},
+    }
+    machine.configure(toml(recipients), "recipients")
+    machine.run("systemctl start alertd@mailer")
+
+    def apply(text="", **processes):
+        sections = {
+            f"process.{name}": {"user": "nobody", **keys} for name, keys in processes.items()
+        }
+        machine.configure(toml(sections) + text)
+        machine.run("alertd apply")
+
+    machine.apply = apply
+    return machine
+
+
+def sh(script):
+    return ["sh", "-c", script]
+
+
+def everything(host, user):
+    return "\n".join(mail.text for mail in host.mails(user))
+
+
+def events(host, user):
+    return sum({mail.id: mail.events for mail in host.mails(user)}.values())
+
+
+def test_a_crash_has_its_reason_and_last_output_and_a_loop_is_one_kind(host):
+    host.apply(pay={"command": ["python3", "-c", CRASH], "count": 2})
+    mail = host.await_mail("pay exited with status 1: KeyError")
+    assert re.search(r"Traceback.*in pay.*KeyError: 'card'", mail.text, re.DOTALL)
+    assert "paying" in mail.text
+    host.await_mail("Again")
+    assert sum("New ·" in mail.text for mail in host.mails()) == 1
+    host.until(lambda: sum("New ·" in mail.text for mail in host.mails("dev")) == 2)
+    assert "KeyError: 'card'" in [
+        mail.subject.rpartition("] ")[2][-16:] for mail in host.mails("dev")
+    ]
+    assert host.json("alertd status", expect=1)["processes"][0]["last_exit"] == "status 1"
+
+
+def test_who_gets_which_output_and_what_is_no_crash(host):
+    talk = "echo out-$ALERTD_PROCESS; echo err-$ALERTD_PROCESS >&2; sleep infinity"
+    host.apply(
+        errors={"command": sh(talk)},
+        chatty={"command": sh(talk), "mail_output": "all"},
+        silent={"command": sh("echo err-silent >&2; exit 1"), "mail_output": "never"},
+        done={"command": "true"},
+        rude={"command": sh("trap 'exit 9' TERM; sleep infinity & wait")},
+        deaf={"command": sh("trap '' TERM; sleep infinity"), "stop_timeout": "1s"},
+    )
+    host.run("""
+        echo err-forged | sudo -u www-data systemd-cat -p err -t alertd-errors
+        printf 'MESSAGE_ID=d9b373ed55a64feb8242e02dbe79a49c\nUNIT=forged.service\nMESSAGE=x' |
+            sudo -u www-data logger --journald
+        systemctl stop alertd-rude@1; alertd restart deaf
+        systemctl kill --kill-who=main --signal=SEGV alertd-errors@1
+    """)
+    host.await_mail("errors was killed by SIGSEGV")
+    host.await_mail("errors was killed by SIGSEGV", "dev")
+    assert len(host.mails()) == 1
+    lines = [mail.subject for mail in host.mails("dev")]
+    assert set(re.findall(r"(?:out|err)-\w+", str(lines))) == {
+        "err-errors",
+        "err-chatty",
+        "out-chatty",
+    }
+
+
+def test_no_line_is_lost_to_a_burst_or_to_a_killed_mailer(host):
+    host.apply(flood={"command": sh("seq -f 'item %.0f failed' 60000 >&2; sleep infinity")})
+    for _ in range(3):
+        host.run("sleep 2.5; systemctl kill --signal=KILL alertd@mailer || true")
+    host.until(lambda: events(host, "dev") >= 60_000, timeout=120)
+    assert events(host, "dev") == 60_000
+    host.await_mail("alertd@mailer.service was killed by SIGKILL")
+
+
+def test_any_units_lines_but_never_the_mailers_own(host):
+    host.configure('[journal.all]\npriority = "info"\nunits = ["alertd*", "web"]', "journal")
+    host.run("systemctl reload alertd@mailer")
+    host.run("systemd-run --unit=web --service-type=exec sh -c 'echo upstream is gone; sleep 99'")
+    host.await_mail("upstream is gone")
+    host.run("systemd-run --unit=last false")
+    host.await_mail("last.service exited")
+    assert len(host.mails()) == 2
+
+
+def test_a_journal_that_was_rotated_away_is_mailed(host):
+    vacuum = "journalctl --rotate; sleep 1.1; journalctl --vacuum-time=1s; logger after"
+    host.run(f"{vacuum}; sleep 2; systemctl restart alertd@mailer; systemd-run --unit=seen false")
+    host.await_mail("seen.service")
+    assert len(host.mails()) == 1
+    host.run(f"systemctl stop alertd@mailer; {vacuum}; systemctl start alertd@mailer")
+    host.await_mail("Events of journal.failures may be missed")
+
+
+def test_short_lived_children_pass_the_cpu_limit_together(host):
+    assert "alertd-limits" not in host.run("systemctl list-timers --all")
+    child = "head -c 20M /dev/zero | sha1sum >/dev/null"
+    loop = f"trap 'echo cleanly; exit' TERM; while :; do {child}; done"
+    hog = "import time; hoard = b'x' * 90_000_000; time.sleep(999)"
+    host.apply(
+        loop={"command": sh(loop), "cpu_limit": "1s"},
+        hog={"command": ["python3", "-c", hog], "memory_limit": "50M"},
+        calm={"command": "sleep infinity", "cpu_limit": "1s", "memory_limit": "50M"},
+    )
+    first, calm = (host.show(f"alertd-{name}@1", "MainPID") for name in ("loop", "calm"))
+    host.await_mail("loop passed its cpu_limit, and was restarted")
+    host.until(lambda: host.show("alertd-loop@1", "MainPID") not in (first, "0"))
+    assert "cleanly" in host.run("alertd logcat loop")
+    assert "hog" in host.await_mail("memory_limit").text
+    assert host.show("alertd-calm@1", "MainPID") == calm
+    assert "alertd: the limits" not in host.run("journalctl -q -g 'Starting|Finished'")
+    host.apply(calm={"command": "sleep infinity"})
+    assert "alertd-limits" not in host.run("systemctl list-timers --all; ls /etc/systemd/system")
+
+
+def test_schedules(host):
+    host.apply(
+        tick={"command": "date +at=%s.%N", "schedule": "*:*:0/3"},
+        slow={"command": sh("echo begin; sleep 3; echo end"), "schedule": "*:*:0/2"},
+        endless={"command": "sleep infinity", "schedule": "*:*:0/5", "timeout": "1s"},
+    )
+    host.await_mail("slow skipped a run")
+    host.await_mail("endless ran past its timeout")
+    host.until(lambda: host.run("alertd logcat tick").count("at=") > 2)
+    host.run("alertd stop slow")
+    assert min(float(t) % 3 for t in re.findall(r"at=(\S+)", host.run("alertd logcat tick"))) < 1
+    assert "begin begin" not in " ".join(re.findall("begin|end", host.run("alertd logcat slow")))
+    assert "tick" not in everything(host, "root")
+    assert re.search(r"tick +(scheduled|running)", host.run("alertd status", expect=1))
+
+
+JOBS = """
+import asyncio, time
+
+def count(context):
+    context.state["n"] = context.state.get("n", 0) + 1
+    context.log.info("step %d of %d", context.state["n"], context.instance)
+    if context.state["n"] == 2:
+        raise ValueError("the second step")
+    return 0.1 if context.state["n"] < 2 else None
+
+async def patient(context):
+    print("working")
+    while not context.stopping:
+        await asyncio.sleep(0.1)
+    await asyncio.sleep(6)
+    print("finished")
+
+def hang():
+    time.sleep(999)
+"""
+
+
+def test_a_function_as_a_daemon(host):
+    host.write("/srv/jobs.py", JOBS)
+    every = {"interval": "1h", "directory": "/srv"}
+    host.apply(
+        count={"call": "jobs.py:count", **every},
+        patient={"call": "jobs.py:patient", **every},
+        hang={"call": "jobs.py:hang", "watchdog": "3s", **every},
+    )
+    assert "in count" in host.await_mail("ValueError: the second step", "dev").text
+    assert '"message": "step 2 of 1"' in host.run("alertd logcat count")
+    host.until(lambda: "count@1: Failing: ValueError" in host.run("alertd status", expect=None))
+    assert host.show("alertd-count@1", "NRestarts") == "0"
+    host.await_mail("hang hung, and was killed by the watchdog")
+    host.run("alertd stop patient")
+    assert "finished" in host.run("alertd logcat patient")
+    assert "step 1" not in everything(host, "dev")
+
+
+def test_the_examples(host):
+    text = "".join(
+        re.search(r"\[process.*?\n(\w.*\n)+", (EXAMPLES / name).read_text())[0]
+        for name in ("clock.py", "sites.py", "worker.php")
+    )
+    # A virtualenv with alertd in it, made without the network.
+    host.run("""
+        python3 -m venv --without-pip /srv/checks/venv
+        echo /usr/lib/alertd > "$(echo /srv/checks/venv/lib/*/site-packages)/alertd.pth"
+        systemd-run --unit=site --service-type=exec python3 -m http.server -b 127.0.0.1 8000
+    """)
+    shutil.copy(EXAMPLES / "sites.py", host.root / "srv/checks")
+    host.until(lambda: "1F40" in host.run("cat /proc/net/tcp"))
+    urls = "http://127.0.0.1:8000 http://127.0.0.1:8001"
+    host.apply(text.replace("https://example.com https://example.org", urls))
+    assert ":8000" not in host.await_mail("http://127.0.0.1:8001 is down", "dev").text
+    host.until(lambda: "It is " in host.run("alertd logcat clock"))
+    host.until(lambda: "Worker 2 does job 1" in host.run("alertd logcat worker"))
+    host.run("alertd status; alertd stop worker")
+    host.until(lambda: "Worker 2 leaves" in host.run("alertd logcat worker"))
