@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import logging
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 from alertd.cleaner.archive import Archive
@@ -41,7 +42,7 @@ class Chore:
         try:
             return await self._advance() if self.sweep else await self._begin()
         except StateError:
-            self.abandon()
+            self._abandon()
             raise
         except Outage as error:
             # Without a daemon to try again, or a chance that it would help, it is mailed at once.
@@ -51,36 +52,49 @@ class Chore:
             try:
                 await self._save()
             finally:
-                self.abandon()
+                self._abandon()
             raise
 
-    def abandon(self) -> None:
+    async def close(self) -> None:
+        with suppress(StateError):
+            if self.sweep:
+                await self._save(alive=False)
+        self._abandon()
+
+    def _abandon(self) -> None:
         self.sweep, self.waiting = None, ""
         self._crew.clock_out(self._name)
 
     async def _begin(self) -> float | None:
         crew, now = self._crew, time.time()
         old = await crew.store.read(lambda tx: cleanings.latest(tx, self._name)) or Cleaning()
-        self.record = old
         if not self._once and not old.error and (wait := self._due(old, now) - now) > 0:
             return min(wait, _LOOK_EVERY)
         if not crew.clock_in(self._name):
             return await self._wait("another run to end")
         self.waiting = ""
+        self.record = Cleaning(
+            now,
+            settings=self._settings,
+            resumes=not self._once,
+            error=old.error,
+            failing_since=old.failing_since,
+            final=old.final,
+        )
         plan = await crew.plan(self._name)
         archive = None
         if self._clean.archive:
             archive = Archive(self._clean.archive, self._name, now)
             archive.inspect()
         self.sweep = Sweep(plan, archive)
-        self.record = replace(old, began=now, ended=None, cutoff=plan.cutoff.moment)
+        self.record = replace(self.record, cutoff=plan.cutoff.moment)
         await self._save()
         return 0
 
     def _due(self, old: Cleaning, now: float) -> float:
         cleaner = self._crew.config.cleaner
-        if old.began and not old.ended:
-            return now  # it was interrupted
+        if old.resumes and not old.ended:
+            return now
         last = old.began if old.settings == self._settings else None
         # With `at`, a first run waits for the first such time since this job was made.
         return next_run(
@@ -101,11 +115,9 @@ class Chore:
             if time.time() - self.record.updated > _PROGRESS_EVERY:
                 await self._save()
             return 0
-        self.record = replace(
-            self.record, ended=time.time(), settings=self._settings, error="", failing_since=None
-        )
+        self.record = replace(self.record, ended=time.time(), error="", failing_since=None)
         await self._save()
-        self.abandon()
+        self._abandon()
         about = {"job": self.source, "deleted": self.record.deleted, "kept": self.record.kept}
         log.info(self.record.outcome(), extra=about)
         return None if self._once else 0
@@ -120,13 +132,16 @@ class Chore:
         await asyncio.sleep(0.5)  # here, since under --once a later step means none
         return 0
 
-    async def _save(self) -> None:
+    async def _save(self, *, alive: bool = True) -> None:
         if sweep := self.sweep:
             self.record = replace(
                 self.record,
                 deleted=sweep.deleted,
                 dropped=tuple(sweep.dropped),
+                undropped=dict(sweep.undropped),
                 kept=dict(sweep.kept),
             )
-        record = self.record = replace(self.record, updated=time.time(), waiting=self.waiting)
+        record = self.record = replace(
+            self.record, updated=time.time() * alive, waiting=self.waiting
+        )
         await self._crew.store.write(self.source, lambda tx: cleanings.keep(tx, self._name, record))

@@ -50,7 +50,12 @@ def find_time(
     else:
         named = [session.term_of(column) for column in recognition.possible_times(table)]
         # A name such as response_time is not enough to make a column a rival.
-        timely = [t for t in named if t.type == "time" or not _odd(_sample(eraser, table, t), now)]
+        timely = [
+            each
+            for each in named
+            if (each.column and recognition.is_surely_time(each.column))
+            or not _odd(_sample(eraser, table, each), now)
+        ]
         if len(possible := timely or named) != 1:
             names = ", ".join(each.name for each in possible or table.columns)
             raise Unsafe(

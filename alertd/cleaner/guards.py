@@ -5,9 +5,11 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 
 from alertd.config import Config
-from alertd.databases.errors import DatabaseError, NoSuchTable, Unreachable
+from alertd.databases.eraser import Dependents
+from alertd.databases.errors import DatabaseError, NoSuchTable, Unreachable, Unsafe
 from alertd.databases.follower import Follower, Whereabouts
 from alertd.databases.pool import Database
 from alertd.databases.position import Position
@@ -44,11 +46,32 @@ class Guards:
             guards.append(Guard("SQLite would give the newest row's key out again", f"NOT ({row})"))
         return guards
 
+    async def of_cascade(self, dependents: Dependents, database: Database) -> list[Guard]:
+        """Keeps the rows whose deletion would take unread rows of another table along."""
+        guards: list[Guard] = []
+        for other, name in product(dependents.reached, self._config.watch):
+            table = await database.ask(partial(_look_up, other))
+            if await self._shows(name, table, database):
+                keys = [each for each in dependents.references if each.table == other]
+                if not keys or not all(each.rows for each in keys):
+                    raise Unsafe(
+                        f"deletes cascade to {other}, and alertd cannot spare the rows there that "
+                        f"watch.{name} has yet to read",
+                        "Let it SELECT from a table that refers to this one directly, or make the "
+                        "foreign key ON DELETE RESTRICT.",
+                    )
+                unread = f"({await self._read_by(name, table, database)}) IS NOT TRUE"
+                why = f"watch.{name} has not read rows that would go with them"
+                guards += (Guard(why, f"NOT EXISTS ({each.rows} AND {unread})") for each in keys)
+        return guards
+
     async def _shows(self, name: str, table: Table, ours: Database) -> bool:
         watch = self._config.watch[name]
         theirs = self._databases[watch.database_name]
         if theirs.config.url.backend != ours.config.url.backend:
             return False
+
+        same_table = split_name(watch.table)[1].lower() == split_name(table.name)[1].lower()
 
         def identity(session: Session) -> object:
             return session.eraser().identity()
@@ -59,10 +82,9 @@ class Guards:
             # With the watch's login, since its search path decides what the name means.
             watched = await theirs.ask(lambda session: session.resolve(watch.table))
         except NoSuchTable:
-            return False
+            return same_table  # perhaps it only lacks the schema
         except Unreachable as error:
             same_name = theirs.config.url.name == ours.config.url.name
-            same_table = split_name(watch.table)[1].lower() == split_name(table.name)[1].lower()
             if not (same_name or same_table):
                 return False
             raise DatabaseError(
@@ -109,3 +131,14 @@ class Guards:
         text = await self._store.read(lambda tx: sources.position(tx, f"watch.{name}"))
         stored = from_json(Position, text) if text else None
         return await database.run(partial(Follower(watch, database.config).locate, stored))
+
+
+def _look_up(name: str, session: Session) -> Table:
+    """By name alone, if the login may not read it."""
+    full_name = session.resolve(name)
+    try:
+        return session.describe(full_name)
+    except Unreachable:
+        raise
+    except DatabaseError:
+        return Table(full_name, ())

@@ -61,11 +61,18 @@ async def make(clean: schema.Clean, database: Database, guards: Guards) -> Plan:
     plan = await database.ask(partial(_examine, clean))
     # A key from the table to itself must never take a young row along, so it holds its row too.
     referred = [
-        Guard(f"rows of {each.table} refer to them", f"NOT {each.exists}")
+        Guard(f"rows of {each.table} refer to them", f"NOT EXISTS ({each.rows})")
         for each in plan.dependents.references
-        if each.exists and (each.effect == "holds" or each.is_own)
+        if each.rows and (each.effect == "holds" or each.is_own)
     ]
-    return replace(plan, guards=[*await guards.of(plan.table, database), *referred])
+    watched = await guards.of(plan.table, database)
+    watched += await guards.of_cascade(plan.dependents, database)
+    plan = replace(plan, guards=[*watched, *referred])
+    # So that a mistake shows in `check`, and not only once a row has expired.
+    await database.ask(
+        lambda s: s.rows(f"SELECT 1 FROM {plan.table.name} WHERE {plan.doomed} LIMIT 0")
+    )
+    return plan
 
 
 def _examine(clean: schema.Clean, session: Session) -> Plan:
@@ -81,7 +88,6 @@ def _examine(clean: schema.Clean, session: Session) -> Plan:
     cutoff = Cutoff.of(now, clean.keep, clean.timezone)
     age = expiry(eraser, *find_time(eraser, table, clean.time, now), cutoff)
     where = f"({clean.where or '1 = 1'})"
-    session.rows(f"SELECT 1 FROM {table.name} WHERE {age.expired} AND {where} LIMIT 0")
 
     partitions: Sequence[Partition] = ()
     # A drop would go round foreign keys and triggers, and text does not sort as time does.
@@ -94,7 +100,7 @@ def _examine(clean: schema.Clean, session: Session) -> Plan:
 
 
 def _refuse_side_effects(clean: schema.Clean, table: Table, dependents: Dependents) -> None:
-    if dependents.circular or any(r.is_own and not r.exists for r in dependents.references):
+    if dependents.circular or any(r.is_own and not r.rows for r in dependents.references):
         raise Unsafe(
             f"foreign keys lead back to {table.name}, so a delete could take young rows along",
             "Make one of them ON DELETE RESTRICT.",

@@ -44,4 +44,4 @@ class Cleaner:
                 ]
             finally:
                 for chore in self.chores:
-                    chore.abandon()
+                    await chore.close()

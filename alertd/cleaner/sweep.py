@@ -3,44 +3,25 @@
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 
 from alertd.cleaner.archive import Archive
-from alertd.cleaner.plan import UNDATED, Plan
+from alertd.cleaner.pace import Pace
+from alertd.cleaner.plan import HELD, UNDATED, Plan
 from alertd.databases.eraser import Eraser, Partition
-from alertd.databases.errors import BadValue, Depended, Held, TooSlow
+from alertd.databases.errors import BadValue, DatabaseError, Depended, Held, Locked, TooSlow
 from alertd.databases.session import STATEMENT_TIMEOUT, Session
 from alertd.databases.walks import Walk
 
-_TARGET = 0.1  # seconds for one transaction
-_TIMEOUT = 0.2  # a slice that turns out denser than the last is given up, and made smaller
-_FEWEST, _FIRST, _MOST = 1, 500, 150_000  # rows
-_DROP_TRIES = 20
+MOST_BY_NAME = 5_000  # rows of a slice that is taken apart
+
 _MOST_UNDATED = 100_000  # that are counted through an index
 _MOST_PASSES = 10
+_MOST_REFUSALS = 200  # of rows one after another; then the fault is not in the rows
+_LOCK_PATIENCE = 5.0  # seconds
 
 Task = Callable[[Session], None]
-
-
-class Pace:
-    """How many rows fit a transaction."""
-
-    def __init__(self) -> None:
-        self.rows = _FIRST
-
-    @property
-    def timeout(self) -> float:
-        return _TIMEOUT if self.rows > _FEWEST else STATEMENT_TIMEOUT
-
-    def took(self, seconds: float) -> None:
-        factor = min(_TARGET / max(seconds, 1e-6), 4 if seconds < _TARGET / 10 else 2)
-        self.rows = max(min(round(self.rows * factor), _MOST), _FEWEST)
-
-    def timed_out(self, error: TooSlow) -> None:
-        if self.rows == _FEWEST:
-            raise error
-        self.rows = max(self.rows // 4, _FEWEST)
 
 
 class Sweep:
@@ -50,15 +31,19 @@ class Sweep:
         self.plan = plan
         self.deleted = 0
         self.dropped: list[str] = []
+        self.undropped: dict[str, str] = {}  # and why
         self.kept = Counter[str]()  # by reason
         self.progress = plan.walk.progress
         self._archive = archive
         self._pace = Pace()
         self._passes, self._deleted_before = 1, 0
-        self._tasks: deque[Task] = deque(self._pass())
+        self._refusals = 0
+        self._last_success = time.monotonic()
+        self._tasks: deque[Task] = deque()
         if not archive:  # otherwise a partition goes only once its rows have
-            self._tasks.extendleft(partial(self._drop, p, False, 1) for p in plan.partitions[::-1])
-        self._tasks += (partial(self._drop, each, True, 1) for each in plan.partitions)
+            self._tasks += (partial(self._drop, each, False) for each in plan.partitions)
+        self._tasks += self._pass()
+        self._tasks += (partial(self._drop, each, True) for each in plan.partitions)
 
     @property
     def is_done(self) -> bool:
@@ -68,9 +53,13 @@ class Sweep:
         task = self._tasks.popleft()
         try:
             task(session)
-        except BaseException:
+            self._last_success = time.monotonic()
+        except BaseException as error:
             self._tasks.appendleft(task)
-            raise
+            patient = time.monotonic() < self._last_success + _LOCK_PATIENCE
+            if not (isinstance(error, Locked) and patient):
+                raise
+            time.sleep(0.2)  # asking for a lock holds others up too
         if self._archive:
             self._archive.settle(for_good=self.is_done)
 
@@ -83,19 +72,16 @@ class Sweep:
     def _slice(self, walk: Walk, session: Session) -> None:
         eraser, began = session.eraser(), time.monotonic()
         try:
-            with self._writing(eraser, self._pace.timeout):
+            with self._writing(eraser, self._pace.timeout) as clear:
                 rows, rest = walk.slice(session, self._pace.rows)
-                deleted = self._delete(eraser, rows)
-                kept = self._count(session, rows)
+                clear(rows)
         except TooSlow as error:
             self._pace.timed_out(error)
             self._next(partial(self._slice, walk))
         except (Held, BadValue):
-            self._next(partial(self._pick, walk))
+            self._next(partial(self._take_apart, walk))
         else:
             self._pace.took(time.monotonic() - began)
-            self.deleted += deleted
-            self.kept += kept
             self._go_on(rest)
 
     def _go_on(self, rest: Walk | None) -> None:
@@ -103,32 +89,33 @@ class Sweep:
             self.progress = rest.progress
             self._next(partial(self._slice, rest))
 
-    def _pick(self, walk: Walk, session: Session) -> None:
+    def _take_apart(self, walk: Walk, session: Session) -> None:
         """Some row of the slice cannot go, so the others go by name."""
-        eraser = session.eraser()
+        eraser, table = session.eraser(), self.plan.table
         with session.reading():
-            rows, rest = walk.slice(session, min(self._pace.rows, 5_000))
-            free = f"{rows} AND {self.plan.doomed} AND {eraser.unlocked()}"
-            ids = eraser.row_ids(self.plan.table, free)
+            rows, rest = walk.slice(session, min(self._pace.rows, MOST_BY_NAME))
+            ids, locked = eraser.row_ids(table, rows), set()
+            with suppress(BadValue), session.attempt():
+                busy = f"{rows} AND {self.plan.doomed} AND NOT ({eraser.unlocked()})"
+                locked = set(eraser.row_ids(table, busy))
+        self.kept += Counter({HELD: len(locked)})
         self._go_on(rest)
-        self._next(partial(self._halve, ids), partial(self._recount, rows))
+        if free := [each for each in ids if each not in locked]:
+            self._next(partial(self._halve, free))
 
     def _halve(self, ids: list[str], session: Session) -> None:
-        eraser = session.eraser()
-        if not ids:
-            return
+        eraser, half = session.eraser(), len(ids) // 2
         try:
-            with self._writing(eraser, _TIMEOUT if ids[1:] else STATEMENT_TIMEOUT):
-                deleted = self._delete(eraser, eraser.among(self.plan.table, ids))
-            self.deleted += deleted
-        except (Held, BadValue, TooSlow):
-            if half := len(ids) // 2:
+            with self._writing(eraser, self._pace.timeout if half else STATEMENT_TIMEOUT) as clear:
+                clear(eraser.among(self.plan.table, ids))
+        except (Held, BadValue, TooSlow) as error:
+            if half:
                 self._next(partial(self._halve, ids[:half]), partial(self._halve, ids[half:]))
-
-    def _recount(self, rows: str, session: Session) -> None:
-        with session.reading():
-            kept = self._count(session, rows)
-        self.kept += kept
+                return
+            self._refusals += not isinstance(error, Held)
+            if self._refusals > _MOST_REFUSALS:
+                raise DatabaseError(f"no row can be deleted: {error.unquoted}") from None
+            self.kept[HELD if isinstance(error, Held) else refusal(error)] += 1
 
     def _finish_pass(self, session: Session) -> None:
         plan = self.plan
@@ -141,33 +128,45 @@ class Sweep:
         elif not plan.walk.scans:
             some = f"SELECT 1 FROM {plan.table.name} WHERE {plan.where}"
             some += f" AND ({plan.expiry.undated_in_index}) LIMIT {_MOST_UNDATED}"
-            with session.reading():
+            with suppress(BadValue), session.reading():
                 [(undated,)] = session.rows(f"SELECT count(*) FROM ({some}) undated")
-            self.kept += Counter({UNDATED: undated})
+                self.kept += Counter({UNDATED: undated})
 
-    def _drop(self, partition: Partition, if_empty: bool, tries: int, session: Session) -> None:
+    def _drop(self, partition: Partition, if_empty: bool, session: Session) -> None:
         stays = [f"({guard.free}) IS NOT TRUE" for guard in self.plan.guards]
         stays += [partition.doubtful] if partition.doubtful else []
         try:
-            if session.eraser().drop(
-                partition, "1 = 1" if if_empty else " OR ".join(stays) or "1 = 0"
-            ):
+            if session.eraser().drop(partition, "1 = 1" if if_empty else " OR ".join(stays)):
                 self.dropped.append(partition.name)
-        except Held:
-            if tries < _DROP_TRIES:
-                self._next(partial(self._drop, partition, if_empty, tries + 1))
-        except (TooSlow, Depended):
-            pass  # its rows go one by one instead
+                self.undropped.pop(partition.name, None)
+        except (Held, TooSlow, Depended) as error:  # its rows go one by one instead
+            self.undropped[partition.name] = error.cause
 
     @contextmanager
-    def _writing(self, eraser: Eraser, timeout: float) -> Iterator[None]:
+    def _writing(self, eraser: Eraser, timeout: float) -> Iterator[Callable[[str], None]]:
+        """A transaction, and what deletes in it those of some rows that are to go."""
+        deleted, kept = 0, Counter[str]()
+
+        def clear(rows: str) -> None:
+            nonlocal deleted
+            deleted = self._delete(eraser, rows)
+            whys, fate = self.plan.fates
+            for number, count in eraser.session.rows(
+                f"SELECT {fate}, count(*) FROM {self.plan.table.name}"
+                f" WHERE {rows} AND {self.plan.concerned} GROUP BY 1"
+            ):
+                kept[whys[number]] += count
+
         try:
             with eraser.writing(self.plan.table, timeout):
-                yield
-        except (Held, BadValue, TooSlow):  # after these, nothing has been committed
+                yield clear
+        except (Held, BadValue, TooSlow, Locked):  # after these, nothing has been committed
             if self._archive:
                 self._archive.retract()
             raise
+        self.deleted += deleted
+        self.kept += kept
+        self._refusals = 0
 
     def _delete(self, eraser: Eraser, rows: str) -> int:
         condition = f"{rows} AND {self.plan.doomed}"
@@ -176,13 +175,6 @@ class Sweep:
         with closing(eraser.delete_as_json(self.plan.table, condition)) as lines:
             return self._archive.store(lines)
 
-    def _count(self, session: Session, rows: str) -> Counter[str]:
-        whys, fate = self.plan.fates
-        counts = session.rows(
-            f"SELECT {fate}, count(*) FROM {self.plan.table.name}"
-            f" WHERE {rows} AND {self.plan.concerned} GROUP BY 1"
-        )
-        kept = Counter[str]()
-        for number, count in counts:
-            kept[whys[number]] += count
-        return kept
+
+def refusal(error: DatabaseError) -> str:
+    return f"the database says: {error.unquoted}"

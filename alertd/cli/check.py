@@ -124,7 +124,7 @@ def _as_daemons(config: Config, offline: bool) -> Iterator[Finding]:
         if target["UnitFileState"] == "enabled" and states[0] != "masked":
             states[0] = "enabled"
         enabled = [unit for unit, state in zip(units, states, strict=True) if state == "enabled"]
-        for unit in enabled or units[:1]:
+        for unit in enabled or units[-1:]:
             options = [f"--only={name}", *["--offline"] * offline]
             yield from _in_sandbox(unit.replace(".timer", ".service"), "check", *options)
         if enabled:

@@ -77,22 +77,16 @@ async def _clean(names: list[str], config: Config, store: Store, show: Show) -> 
                     show(chore.source, sweep.progress, f"{sweep.deleted:,} deleted")
             await asyncio.wait([work], timeout=0.1)
         work.result()
-        results = []
-        for chore, job in zip(cleaner.chores, jobs, strict=True):
-            record = chore.record
-            cut_short = "interrupted" if chore.sweep or chore.waiting else None
-            results.append(
-                {
-                    "name": chore.source,
-                    "error": job.trouble or cut_short,
-                    "cutoff": record.cutoff,
-                    "deleted": chore.sweep.deleted if chore.sweep else record.deleted,
-                    "dropped": record.dropped,
-                    "kept": record.kept,
-                    "outcome": record.outcome(),
-                }
-            )
-        return results
+        unfinished = [chore for chore in cleaner.chores if chore.sweep or chore.waiting]
+    results = []
+    for chore, job in zip(cleaner.chores, jobs, strict=True):
+        record = chore.record
+        error = f"interrupted; {record.outcome()}" if chore in unfinished else job.trouble
+        facts = {
+            field: getattr(record, field) for field in ("cutoff", "deleted", "dropped", "kept")
+        }
+        results.append({"name": chore.source, "error": error, **facts, "outcome": record.outcome()})
+    return results
 
 
 async def _forecast(names: list[str], config: Config, store: Store, show: Show) -> list[Result]:

@@ -79,7 +79,13 @@ def _tell_systemd(verb: str, names: list[str]) -> None:
             "Use `alertd run NAME`, and end it with Ctrl-C or SIGTERM.",
         )
     for name in names:
-        systemctl.run(verb, systemctl.daemon_unit(name))
+        units = [systemctl.daemon_unit(name)]
+        if timer := DAEMONS[name].timer:
+            states = systemctl.show([*units, timer], "UnitFileState", "ActiveState")
+            used = [f["Id"] for f in states if {"enabled", "active"} & {*f.values()}]
+            everything = [*units, timer, timer.replace(".timer", ".service")]
+            units = everything if verb == "stop" else used or units
+        systemctl.run(verb, *units)
         click.echo(f"{name}: {_DONE.get(verb, f'{verb}ed')}")
 
 

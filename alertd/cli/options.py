@@ -49,7 +49,8 @@ def common(command: F) -> F:
 
 def config_path() -> Path:
     given = click.get_current_context().meta.get("alertd.config")
-    return Path(given or os.environ.get("ALERTD_CONFIG") or config.DEFAULT_PATH).absolute()
+    path = Path(given or os.environ.get("ALERTD_CONFIG") or config.DEFAULT_PATH).absolute()
+    return config.DEFAULT_PATH if path.resolve() == config.DEFAULT_PATH.resolve() else path
 
 
 def load_config() -> config.Config:

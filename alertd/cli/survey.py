@@ -12,7 +12,7 @@ from alertd.cleaner.cutoff import next_run
 from alertd.cli import daemons, installation
 from alertd.config import Config
 from alertd.databases.pool import opened
-from alertd.errors import AlertdError
+from alertd.errors import AlertdError, Refusal
 from alertd.mailer import reporting, routing
 from alertd.processes.reporting import instances
 from alertd.state import cleanings
@@ -87,12 +87,19 @@ def _absent(name: str, path: Path, config: Config | None) -> Report:
             error = f"{reason}. See `journalctl -u alertd@{name}`"
             return {"state": state, "summary": "", "error": error}
         if timer := daemons.DAEMONS[name].timer:
-            [facts] = systemctl.show([timer], "ActiveState", "NextElapseUSecRealtime")
+            units = [timer, timer.replace(".timer", ".service")]
+            facts, run = systemctl.show(
+                units, "ActiveState", "NextElapseUSecRealtime", "ExecMainStatus"
+            )
+            is_refused = run["ExecMainStatus"] == str(Refusal.exit_code)  # it left no record then
             if facts["ActiveState"] == "active":
                 is_paused = config and StateDirectory(config.state.directory).is_paused(name)
                 return {
                     "state": "paused" if is_paused else "timer",
                     "summary": f"Run by {timer}",
+                    "error": f"Its last run did not start. See `journalctl -u {run['Id']}`"
+                    if is_refused
+                    else None,
                     "next_run": systemctl.moment(facts["NextElapseUSecRealtime"]),
                 }
     elif name == "cleaner":

@@ -22,7 +22,7 @@ class Reference:
     table: str
     effect: Literal["holds", "deletes", "changes"]
     is_own: bool  # from the table itself
-    exists: str | None  # SQL: the row is referred to. None if the login may not look
+    rows: str | None  # a query for those that refer to the row at hand; None if it may not look
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ class Eraser(ABC):
         return []
 
     def drop(self, partition: Partition, must_stay: str) -> bool:
-        """Drops it, unless it has such rows. Raises `Held` if it cannot be locked at once."""
+        """Drops it, unless it has such rows. Raises `Held` if it cannot be locked soon."""
         raise NotImplementedError("only asked where `expired_partitions` finds some")
 
     def _one(self, sql: str) -> Any:

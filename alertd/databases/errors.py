@@ -1,10 +1,17 @@
 """How databases fail, sorted by what can be done about it."""
 
+import re
+
 from alertd.errors import Outage
 
 
 class DatabaseError(Outage):
     """A statement failed."""
+
+    @property
+    def unquoted(self) -> str:
+        """Its cause, up to where that may quote a row."""
+        return re.split(r"""["']""", self.cause)[0].rstrip(": ")
 
 
 class Unreachable(DatabaseError):

@@ -1,6 +1,5 @@
 """What a watch reads from its table: the config's word first, then what was recognised."""
 
-import re
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -29,8 +28,7 @@ class Row(NamedTuple):
 
     @classmethod
     def unreadable(cls, key: int, error: DatabaseError, layout: "Layout") -> "Row":
-        cause = re.split(r"""["']""", error.cause)[0]  # it may quote a column that is withheld
-        message = f"alertd cannot read this row: {cause.rstrip(': ')}"
+        message = f"alertd cannot read this row: {error.unquoted}"
         return cls(key, None, None, message, (None,) * len(layout.extras))
 
 

@@ -62,6 +62,11 @@ def possible_times(table: Table) -> list[Column]:
     return [c for c in columns if c.type == "time" or c in named or _words(c) & words]
 
 
+def is_surely_time(column: Column) -> bool:
+    sure = {"at", "created", "timestamp", "ts", "datetime"}
+    return column.type == "time" or bool(_named([column], _TIMES) or _words(column) & sure)
+
+
 def message(table: Table) -> Column | None:
     columns = _of_type(table, *_TEXTUAL)
     known = {time(table), level(table), *context(table), *codes(table)}

@@ -11,13 +11,15 @@ from alertd.text import clock_time, plural, span
 @dataclass(frozen=True)
 class Cleaning:
     began: float | None = None
-    updated: float = 0
+    updated: float = 0  # 0 if it was stopped
     ended: float | None = None
-    settings: str = ""  # a checksum of those that it last ended under
+    settings: str = ""  # a checksum of those that it ran under
     cutoff: datetime | None = None
     deleted: int = 0
     dropped: tuple[str, ...] = ()
+    undropped: dict[str, str] = field(default_factory=dict)  # partitions, and why
     kept: dict[str, int] = field(default_factory=dict)  # rows that are not young, by reason
+    resumes: bool = False  # it is the daemon's, which takes it up again if it is interrupted
     waiting: str = ""
     error: str = ""
     failing_since: float | None = None
@@ -28,7 +30,9 @@ class Cleaning:
         text += f" and dropped {plural(len(self.dropped), 'partition')}" if self.dropped else ""
         text += f" from before {clock_time(self.cutoff)}" if self.cutoff else ""
         text += f" in {span(self.ended - self.began)}" if self.began and self.ended else ""
-        return "; ".join([text, *(f"kept {rows:,}: {why}" for why, rows in self.kept.items())])
+        kept = (f"kept {rows:,}: {why}" for why, rows in self.kept.items())
+        left = (f"did not drop {name}: {why}" for name, why in list(self.undropped.items())[:3])
+        return "; ".join([text, *kept, *left])
 
 
 def latest(tx: Transaction, name: str) -> Cleaning | None:

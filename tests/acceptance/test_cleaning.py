@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 
 from tests.support.cleaning import add_logs, archived, create_logs, left
+from tests.support.waiting import until
 
 
 def count(app, name="logs"):
@@ -53,6 +54,7 @@ def test_sigkill_at_any_moment_loses_nothing_from_the_archive(app, site):
     rows, chance, archive = 120_000, random.Random(0), site.directory / "archive"
     create_logs(app, [90] * rows)
     site.clean(app, archive="archive")
+    site.set("cleaner", load=0.5)
     kills = 0
     while kills < 12 and (before := count(app)):
         daemon = site.start("cleaner")
@@ -148,3 +150,18 @@ def test_a_failure_is_mailed_and_so_is_the_recovery(sqlite, site, smtp):
     site.run("clean")
     site.once()
     assert smtp.subjects() == ["[alertd] clean.logs has failed", "[alertd] clean.logs works again"]
+
+
+def test_an_interrupted_run_by_hand_says_how_far_it_came_and_stays_stopped(sqlite, site):
+    create_logs(sqlite, [90] * 300_000)
+    site.clean(sqlite)
+    site.set("cleaner", load=0.05)
+    with subprocess.Popen(site.command("clean"), stderr=subprocess.PIPE, text=True) as by_hand:
+        until(lambda: count(sqlite) < 300_000)
+        by_hand.terminate()
+        said = by_hand.stderr.read()
+    remaining = count(sqlite)
+    assert f"interrupted; deleted {300_000 - remaining:,} rows" in said
+    site.start("cleaner").await_pings(8)
+    assert count(sqlite) == remaining
+    assert site.json("status", expect=1)["tables"][0]["state"] == "interrupted"

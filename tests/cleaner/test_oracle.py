@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from alertd.cleaner import sweep
+from alertd.cleaner import pace
 from alertd.cleaner.plan import UNDATED
 from tests.support.cleaning import archived, clean
 
@@ -36,12 +36,14 @@ TYPES = {
 }
 
 
-def written(moment, form, zone, chance):
+def written(moment, forms, zone, chance):
     """The value in the row, and the latest moment that it can stand for."""
+    form = chance.choice(forms)
     reading = ZoneInfo(zone) if zone else WESTMOST
     if form == "zoned":
+        comma = "." if len(forms) == 1 else chance.choice(".,")  # which only text can have
         offset = timezone(timedelta(minutes=chance.choice([0, 330, -480])))
-        return moment.astimezone(offset).isoformat(chance.choice("T ")), moment
+        return moment.astimezone(offset).isoformat(chance.choice("T ")).replace(".", comma), moment
     if form == "naive":
         return f"{moment.astimezone(reading):%Y-%m-%d %H:%M:%S}", moment
     if form == "date":
@@ -75,8 +77,8 @@ def create(app, type_, chance):
 @pytest.mark.parametrize("seed", range(42))
 def test_exactly_the_expired_rows_go(app, site, seed, monkeypatch):
     chance = random.Random(seed)
-    monkeypatch.setattr(sweep, "_FIRST", 7)  # many slices, even of a small table
-    monkeypatch.setattr(sweep, "_MOST", 60)
+    monkeypatch.setattr(pace, "_FIRST", 7)  # many slices, even of a small table
+    monkeypatch.setattr(pace, "_MOST", 60)
     types = TYPES[app.backend]
     type_ = list(types)[seed % len(types)]
     (forms, junk), zone = types[type_], chance.choice(ZONES)
@@ -94,7 +96,7 @@ def test_exactly_the_expired_rows_go(app, site, seed, monkeypatch):
             undated += concerned
             continue
         moment = cutoff + chance.uniform(-1, 1) * timedelta(days=chance.choice([0.1, 2, 40]))
-        value, latest = written(moment, chance.choice(forms), zone, chance)
+        value, latest = written(moment, forms, zone, chance)
         if abs(latest - cutoff) > MARGIN:
             rows.append((number, value, topic))
             doomed |= {number} if latest < cutoff and concerned else set()

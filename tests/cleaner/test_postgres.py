@@ -170,3 +170,18 @@ def test_it_waits_while_a_replica_is_behind(own_postgres, site):
         assert left(app)[0] == 1
         replica.execute("SELECT pg_wal_replay_resume()")
         daemon.until(lambda: left(app)[0] != 1)
+
+
+def test_a_child_without_the_index_is_not_scanned_for_each_slice(postgres, site):
+    create_logs(postgres, [], indexed=True)
+    postgres.execute("CREATE TABLE child () INHERITS (logs)")
+    site.clean(postgres)
+    assert site.json("clean", "--dry-run")[0]["scans_table"]
+    postgres.execute("CREATE INDEX ON child (at)")
+    assert not site.json("clean", "--dry-run")[0]["scans_table"]
+
+
+def test_a_partition_that_cannot_be_dropped_is_emptied_and_explained(partitioned, site):
+    partitioned.execute("CREATE VIEW report AS SELECT * FROM old")
+    assert "did not drop old: cannot drop table old because" in clean(site).outcome()
+    assert left(partitioned) == [5, 6, 7]

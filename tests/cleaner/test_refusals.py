@@ -118,3 +118,22 @@ def test_a_missing_right_comes_with_its_grant(postgres, site):
     site.clean(postgres)
     site.set("database.app", url=postgres.url)
     assert "GRANT SELECT, DELETE ON public.logs TO reader;" in site.run("check", expect=1).stdout
+
+
+def test_a_time_that_cannot_be_read_is_still_a_rival(app, site):
+    app.execute(f"CREATE TABLE logs (id int, created_at bigint, signup {app.time})")
+    app.insert("logs", "id, created_at, signup", [(1, 18 * 10**17, app.stamp(ago(400)))])
+    site.clean(app)
+    assert "one of created_at, signup" in clean(site).error
+
+
+def test_a_key_to_the_same_table_holds_in_one_of_its_partitions_too(postgres, site):
+    postgres.execute(f"""
+        CREATE TABLE tree (id int PRIMARY KEY, at timestamptz,
+            parent int REFERENCES tree ON DELETE CASCADE) PARTITION BY RANGE (id);
+        CREATE TABLE logs PARTITION OF tree DEFAULT;
+        INSERT INTO tree VALUES (1, '{ago(90)}', NULL), (2, now(), 1), (3, '{ago(90)}', NULL)
+    """)
+    site.clean(postgres, cascade=True)
+    assert clean(site).deleted == 1
+    assert left(postgres) == [1, 2]

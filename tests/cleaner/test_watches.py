@@ -126,3 +126,24 @@ def test_sqlite_keeps_the_row_whose_key_it_would_reuse(sqlite, site):
     site.once()
     clean(site)
     assert left(sqlite) == [2]
+
+
+def test_a_cascade_spares_the_unread_rows_of_another_table(app, site):
+    create_logs(app, [90, 90, 90])
+    key = "FOREIGN KEY (log) REFERENCES logs (id) ON DELETE CASCADE"
+    app.create_errors(f"message text, log bigint, {key}")
+    app.insert("errors", "message, log", [("read", 1)])
+    watch(site, app, "errors")
+    site.set("clean.logs", cascade=True)
+    site.once()
+    app.insert("errors", "message, log", [("unread", 2)])
+    assert clean(site).deleted == 2
+    assert app.column("SELECT message FROM errors") == ["unread"]
+
+
+def test_a_watch_that_lacks_the_schema_holds_everything(postgres, site):
+    postgres.execute("CREATE SCHEMA app; GRANT USAGE ON SCHEMA app TO deleter")
+    create_logs(postgres, [90], name="app.logs")
+    watch(site, postgres)
+    site.set("clean.logs", table="app.logs")
+    assert clean(site).kept == {UNREAD: 1}

@@ -17,6 +17,9 @@ class App:
         """A time with its zone, as a column of type `self.time` takes it."""
         return iso
 
+    def json(self, column):
+        return f"{column}::json" if self.backend == "postgresql" else column
+
     def column(self, sql):
         return [row[0] for row in self.execute(sql)]
 

@@ -46,6 +46,10 @@ def test_the_timer_catches_up_after_downtime(shop):
     shop.reboot()
     shop.until(lambda: "deleted 3 rows" in shop.run("journalctl -u alertd-cleaner"))
     shop.until(lambda: re.search(r"cleaner +timer +- +in \d", shop.run("alertd status", None)))
+    shop.run("alertd restart --all")
+    assert shop.show("alertd@cleaner", "ActiveState") == "inactive"
+    shop.run("alertd stop cleaner")
+    assert shop.show("alertd-cleaner.timer", "ActiveState") == "inactive"
     shop.run("apt-get purge --yes alertd")
     assert shop.run("find /etc /var/lib -name '*alertd*'") == ""
 

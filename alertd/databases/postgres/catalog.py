@@ -37,7 +37,13 @@ def describe(session: Session, written: str, user: str, rights: str) -> Table:
                 bool_or(indisunique AND indnkeyatts = 1) IS TRUE,
                 attidentity <> '' OR bool_or(pg_get_expr(adbin, adrelid) ~ '^nextval') IS TRUE,
                 has_column_privilege(attrelid, attnum, 'SELECT'),
-                count(indexrelid) > 0
+                count(indexrelid) > 0 AND NOT EXISTS (  -- a child by INHERITS gets no index
+                    SELECT FROM pg_inherits child WHERE inhparent = {oid} AND NOT EXISTS (
+                        SELECT FROM pg_index its JOIN pg_attribute first
+                            ON (first.attrelid, first.attnum) = (its.indrelid, its.indkey[0])
+                        WHERE its.indrelid = inhrelid AND first.attname = pg_attribute.attname
+                    )
+                )
             FROM pg_attribute
             JOIN pg_type ON pg_type.oid = atttypid
             LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum

@@ -1,7 +1,8 @@
 """Deleting from PostgreSQL, with the rights to SELECT and DELETE and no others."""
 
+import time
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 
 from alertd.databases.eraser import Dependents, Eraser, Form, Partition
@@ -11,6 +12,7 @@ from alertd.databases.postgres.catalog import oid_of, oids
 from alertd.databases.postgres.failures import identifier
 from alertd.databases.postgres.session import PostgresSession
 from alertd.databases.postgres.walks import PageWalk, TimeWalk
+from alertd.databases.session import STATEMENT_TIMEOUT
 from alertd.databases.tables import Table, Term
 from alertd.databases.values import ISO_DATE, ISO_TIME, ISO_ZONE, unix_seconds_sql
 from alertd.databases.walks import Range, Walk
@@ -25,6 +27,7 @@ _FORMS: dict[str, Form] = {
 # Seconds. While a batch waits for a row it holds others, and while a drop waits for the table
 # the application queues behind it.
 _LOCK_WAIT = 0.025
+_LOCK_TRIES = 8
 _LITTLE = 20_000  # expired rows, which the index finds faster than any scan of a large table
 _SCAN_SHARE = 0.2  # of the table; with more expired than that, going by pages is faster
 
@@ -56,7 +59,7 @@ class PostgresEraser(Eraser):
 
     def text_seconds(self, sql: str, naive_shift: float, date_shift: float) -> str:
         # The patterns admit real dates only, since one cast that fails would fail the statement.
-        text = f"btrim({sql})"
+        text = f"replace(btrim({sql}), ',', '.')"  # Python's logging writes 10:00:00,123
         return f"""CASE
             WHEN {text} !~ '^{ISO_DATE}({ISO_TIME}({ISO_ZONE})?)?$' THEN CASE
                 WHEN {text} ~ '^[0-9]{{1,20}}([.][0-9]{{1,30}})?$'
@@ -141,7 +144,7 @@ class PostgresEraser(Eraser):
     def writing(self, table: Table, timeout: float) -> Iterator[None]:
         with self.session.transaction("READ WRITE"):
             self.session.rows(
-                f"LOCK ONLY {table.name} IN ROW EXCLUSIVE MODE; SET CONSTRAINTS ALL IMMEDIATE"
+                f"LOCK {table.name} IN ROW EXCLUSIVE MODE; SET CONSTRAINTS ALL IMMEDIATE"
             )
             with self._impatient(timeout):
                 yield
@@ -191,16 +194,26 @@ class PostgresEraser(Eraser):
     def drop(self, partition: Partition, must_stay: str) -> bool:
         # DETACH CONCURRENTLY would not work beside a DEFAULT partition, and a crash would leave
         # the partition half gone. This holds the table for milliseconds, or not at all.
-        stays = f"SELECT FROM {partition.name} WHERE {must_stay} LIMIT 1"
         with self.session.transaction("READ WRITE"):
             if not self._one(f"SELECT to_regclass({self.session.literal(partition.name)})"):
                 return False  # it went with the partition that it was a part of
-            with self._impatient(0.1):
-                self.session.rows(f"LOCK ONLY {partition.parent}; LOCK {partition.name}")
-                if self._one(f"SELECT EXISTS ({stays})"):
+            with self._impatient(STATEMENT_TIMEOUT):
+                # The look may take a while, and holds up only those who write to this partition.
+                self._lock(f"LOCK {partition.name} IN SHARE MODE")
+                stays = f"SELECT EXISTS (SELECT FROM {partition.name} WHERE {must_stay})"
+                if must_stay and self._one(stays):
                     return False
+                self._lock(f"LOCK ONLY {partition.parent}; LOCK {partition.name}")
                 self.session.rows(f"DROP TABLE {partition.name}")
         return True
+
+    def _lock(self, statement: str) -> None:
+        for _ in range(_LOCK_TRIES):
+            with suppress(Locked), self.session.attempt():
+                self.session.rows(statement)
+                return
+            time.sleep(4 * _LOCK_WAIT)
+        raise Held("a long transaction is using the table")
 
     @contextmanager
     def _impatient(self, timeout: float) -> Iterator[None]:

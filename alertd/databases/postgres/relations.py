@@ -18,6 +18,7 @@ _ORIGIN = re.compile(
 
 def dependents(session: Session, table: Table) -> Dependents:
     own = oids(parts(session, table.name))
+    family = oids(table.stores)  # a key that is declared on a parent binds its partitions too
     # A key to a partitioned table is listed again for each partition on either side.
     keys = f"""
         SELECT * FROM pg_constraint this WHERE contype = 'f' AND NOT EXISTS (
@@ -30,10 +31,10 @@ def dependents(session: Session, table: Table) -> Dependents:
             name,
             "holds" if action in "ar" else "deletes" if action == "c" else "changes",
             is_own,
-            f"EXISTS (SELECT FROM {name} alertd_other WHERE {join})" if readable else None,
+            f"SELECT FROM {name} alertd_other WHERE {join}" if readable else None,
         )
         for name, action, is_own, readable, join in session.rows(f"""
-            SELECT conrelid::regclass::text, confdeltype::text, conrelid = ANY ({own}),
+            SELECT conrelid::regclass::text, confdeltype::text, conrelid = ANY ({family}),
                 has_table_privilege(conrelid, 'SELECT') AND NOT row_security_active(conrelid),
                 (SELECT string_agg(format(
                     'alertd_other.%I = %s.%I', here.attname, {session.literal(table.name)},
@@ -47,12 +48,12 @@ def dependents(session: Session, table: Table) -> Dependents:
     reached = session.rows(f"""
         WITH RECURSIVE keys AS ({keys}), reached (oid, is_deleted) AS (
             SELECT conrelid, confdeltype = 'c' FROM keys
-            WHERE confrelid = ANY ({own}) AND conrelid <> ALL ({own}) AND confdeltype !~ '[ar]'
+            WHERE confrelid = ANY ({own}) AND conrelid <> ALL ({family}) AND confdeltype !~ '[ar]'
             UNION
             SELECT conrelid, confdeltype = 'c' FROM keys JOIN reached ON confrelid = reached.oid
             WHERE is_deleted AND confdeltype !~ '[ar]'
         )
-        SELECT DISTINCT oid::regclass::text, oid = ANY ({own}) FROM reached ORDER BY 1
+        SELECT DISTINCT oid::regclass::text, oid = ANY ({family}) FROM reached ORDER BY 1
     """)
     triggers = session.rows(f"""
         SELECT tgname FROM pg_trigger

@@ -46,7 +46,7 @@ def dependents(session: Session, table: Table) -> Dependents:
                     if action == "CASCADE"
                     else "changes",
                     name.lower() == own,
-                    f"EXISTS (SELECT 1 FROM {session.quote(name)} alertd_other WHERE {join})",
+                    f"SELECT 1 FROM {session.quote(name)} alertd_other WHERE {join}",
                 )
             )
 

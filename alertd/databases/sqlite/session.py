@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from alertd.config import schema
-from alertd.databases.errors import BadValue, DatabaseError, Held, TooSlow, Unreachable
-from alertd.databases.session import LOCK_TIMEOUT, STATEMENT_TIMEOUT, Rows, Session
+from alertd.databases.errors import BadValue, DatabaseError, Held, Locked, TooSlow, Unreachable
+from alertd.databases.session import STATEMENT_TIMEOUT, Rows, Session
 from alertd.databases.sqlite.guest import visit
 from alertd.databases.tables import Column, Table, Type, no_such_table, split_name, unquote
 from alertd.databases.values import strict_seconds
@@ -32,6 +32,7 @@ _TYPES: tuple[tuple[str, Type], ...] = (
     ("BLOB", "binary"),
     ("BOOL", "other"),
 )
+_WRITE_WAIT = 0.05  # seconds, for which new readers queue behind
 _BAD_VALUES = ("malformed JSON", "integer overflow", "too big")
 
 
@@ -179,6 +180,10 @@ class SqliteSession(Session):
             return BadValue(str(error))
         if name == "SQLITE_ERROR":
             return DatabaseError(str(error))
+        if name.startswith("SQLITE_BUSY"):
+            return Locked("the application keeps the database locked")
+        if name == "SQLITE_CONSTRAINT_TRIGGER" and "FOREIGN KEY" not in str(error):
+            return BadValue(str(error))
         if name.startswith("SQLITE_CONSTRAINT"):
             return Held(str(error))
         return Unreachable(f"cannot use {self.path}: {error}")
@@ -187,9 +192,9 @@ class SqliteSession(Session):
 @contextmanager
 def _as_writer(path: Path) -> Iterator[sqlite3.Connection]:
     uri = f"{path.resolve().as_uri()}?mode=rw"
-    with closing(sqlite3.connect(uri, uri=True, timeout=LOCK_TIMEOUT)) as connection:
+    with closing(sqlite3.connect(uri, uri=True, timeout=_WRITE_WAIT)) as connection:
         connection.execute("PRAGMA foreign_keys = ON")
-        connection.execute("BEGIN IMMEDIATE")
+        connection.execute("BEGIN EXCLUSIVE")  # so that no reader can hold up the commit
         yield connection
         connection.set_progress_handler(None, 0)
         connection.commit()
