@@ -39,6 +39,12 @@ SCALES: dict[Scale, dict[int, Level]] = {
 }
 
 
+def below(least: Level, scale: Scale | None) -> list[str]:
+    """Ways of writing the lesser levels, in lower case."""
+    numbers = SCALES[scale] if scale else SCALES["python"] | SCALES["monolog"]
+    return [str(written) for written, level in [*NAMES.items(), *numbers.items()] if level < least]
+
+
 def recognise(written: str, scale: Scale | None) -> Level | None:
     """The level that a name or number stands for; None if that cannot be told.
 

@@ -7,8 +7,8 @@ from datetime import datetime
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 
-# Stands where the middle of a long value was left out.
-CUT = "\n[…]\n"
+# Stands where the middle of a long value was left out. ASCII, since it is sent to databases too.
+CUT = "\n[...]\n"
 
 
 def printable(text: str) -> str:

@@ -3,10 +3,10 @@ from contextlib import closing
 import hypothesis
 import pytest
 
-from tests.support.apps import PostgresApp, SqliteApp
+from tests.support.apps import MariadbApp, PostgresApp, SqliteApp
 from tests.support.bench import Bench
 from tests.support.mail import MailServer
-from tests.support.servers import Postgres
+from tests.support.servers import Mariadb, Postgres
 from tests.support.site import Site
 
 hypothesis.settings.register_profile(
@@ -45,8 +45,32 @@ def sqlite(tmp_path):
         yield app
 
 
-@pytest.fixture(params=["postgres", "sqlite"])
+@pytest.fixture(scope="session")
+def mariadb_server():
+    with Mariadb() as server:
+        yield server
+
+
+@pytest.fixture
+def mariadb(mariadb_server):
+    with closing(MariadbApp(mariadb_server)) as app:
+        yield app
+
+
+@pytest.fixture
+def own_mariadb():
+    with Mariadb() as server, closing(MariadbApp(server)) as app:
+        yield app
+
+
+@pytest.fixture(params=["postgres", "mariadb", "sqlite"])
 def app(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["postgres", "mariadb"])
+def served(request):
+    """On a server, where transactions run side by side."""
     return request.getfixturevalue(request.param)
 
 

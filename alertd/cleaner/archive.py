@@ -107,9 +107,9 @@ def _chunks(lines: Iterable[str]) -> Iterator[tuple[bytes, int]]:
         chunk.append(line)
         size += len(line)
         if size > 200_000:
-            yield "\n".join([*chunk, ""]).encode(), len(chunk)
+            yield "\n".join([*chunk, ""]).encode(errors="backslashreplace"), len(chunk)
             chunk, size = [], 0
-    yield "\n".join([*chunk, ""]).encode(), len(chunk)
+    yield "\n".join([*chunk, ""]).encode(errors="backslashreplace"), len(chunk)
 
 
 def _sync(directory: Path) -> None:

@@ -7,9 +7,10 @@ from typing import Any
 
 from alertd.cleaner.cutoff import Cutoff
 from alertd.databases import recognition
-from alertd.databases.eraser import Eraser, Form
 from alertd.databases.errors import Unsafe
+from alertd.databases.session import Session
 from alertd.databases.tables import Table, Term
+from alertd.databases.times import FLOOR, Form
 from alertd.databases.values import (
     UNIX_SECONDS,
     UNIX_UNITS,
@@ -21,8 +22,6 @@ from alertd.databases.values import (
 from alertd.databases.walks import Range
 from alertd.text import clip, one_line
 
-# Earlier times are some language's zero: 0001-01-01, or 1970-01-01 in any zone.
-_FLOOR = datetime(1970, 1, 3, tzinfo=UTC)
 # Times that all lie before this one count from another epoch, such as Apple's.
 _RECENT = datetime(1999, 12, 1, tzinfo=UTC).timestamp()
 _FUTURE = 3 * 365 * 86400  # seconds; further ahead, it is a date such as 2026013112
@@ -42,9 +41,8 @@ class Expiry:
 
 
 def find_time(
-    eraser: Eraser, table: Table, written: str | None, now: datetime
+    session: Session, table: Table, written: str | None, now: datetime
 ) -> tuple[Term, Form]:
-    session = eraser.session
     if written:
         time = session.term(table, "time", written)
     else:
@@ -54,7 +52,7 @@ def find_time(
             each
             for each in named
             if (each.column and recognition.is_surely_time(each.column))
-            or not _odd(_sample(eraser, table, each), now)
+            or not _odd(_sample(session, table, each), now)
         ]
         if len(possible := timely or named) != 1:
             names = ", ".join(each.name for each in possible or table.columns)
@@ -64,10 +62,10 @@ def find_time(
                 f"Set `time` to one of {names}.",
             )
         [time] = possible
-    form = eraser.form(table, time)
+    form = session.times.form(table, time)
     if form is None:
         raise Unsafe(f"{time.name} is no time, number or text", "Set `time` to a column that is.")
-    if form in ("number", "text") and (odd := _odd(_sample(eraser, table, time), now)):
+    if form in ("number", "text") and (odd := _odd(_sample(session, table, time), now)):
         raise Unsafe(
             f"{time.name} holds values such as {clip(one_line(to_text(odd[0])), 40)}, which are "
             "neither plausible Unix times nor ISO 8601",
@@ -76,15 +74,18 @@ def find_time(
     return time, form
 
 
-def expiry(eraser: Eraser, time: Term, form: Form, cutoff: Cutoff) -> Expiry:
+def expiry(session: Session, time: Term, form: Form, cutoff: Cutoff) -> Expiry:
     sql, limit = time.sql, cutoff.moment.timestamp()
     if form == "text":
         # A date stands for its last moment, so that it expires when `cutoff.day` has passed it.
         naive, date = limit - instant(cutoff.wall), limit - instant(cutoff.day)
-        latest, shown = eraser.text_seconds(sql, naive, date), eraser.text_seconds(sql, 0, 0)
+        latest, shown = (
+            session.times.text_seconds(sql, naive, date),
+            session.times.text_seconds(sql, 0, 0),
+        )
         # Whatever its zone, an expired time begins with an earlier date than this.
         young = f"'{cutoff.moment + timedelta(days=2):%Y-%m-%d}'"
-        floor = _FLOOR.timestamp() + 2 * 86400  # beyond any shift
+        floor = FLOOR.timestamp() + 2 * 86400  # beyond any shift
         return Expiry(
             time,
             form,
@@ -103,17 +104,27 @@ def expiry(eraser: Eraser, time: Term, form: Form, cutoff: Cutoff) -> Expiry:
         seconds = unix_seconds_sql(sql)
     else:
         end = {"zoned": cutoff.moment, "naive": cutoff.wall, "date": cutoff.day}[form]
-        floor_time = _FLOOR.replace(tzinfo=end.tzinfo)
-        ranges = (Range(eraser.time_literal(floor_time, form), eraser.time_literal(end, form)),)
-        outside, seconds = [f"{sql} < {ranges[0].low}"], eraser.seconds(sql, form)
+        floor_time = FLOOR.replace(tzinfo=end.tzinfo)
+        ranges = (Range(session.times.literal(floor_time, form), session.times.literal(end, form)),)
+        outside, seconds = [f"{sql} < {ranges[0].low}"], session.times.seconds(sql, form)
     undated = " OR ".join([f"{sql} IS NULL", *outside])
     expired = " OR ".join(each.of(sql) for each in ranges)
+    if form != "number" and (real := session.times.is_real(sql)):
+        return Expiry(
+            time,
+            form,
+            f"({expired} AND {real})",
+            f"({undated} OR NOT {real})",
+            seconds,
+            ranges,
+            undated,
+        )
     return Expiry(time, form, f"({expired})", f"({undated})", seconds, ranges, undated)
 
 
-def _sample(eraser: Eraser, table: Table, time: Term) -> list[Any]:
-    value = eraser.session.as_text(time.sql, "other", 100)
-    rows = eraser.session.rows(f"SELECT {value} FROM {table.name} LIMIT {_SAMPLE}")
+def _sample(session: Session, table: Table, time: Term) -> list[Any]:
+    value = session.as_text(time.sql, "other", 100)
+    rows = session.rows(f"SELECT {value} FROM {table.name} LIMIT {_SAMPLE}")
     return [value for (value,) in rows if to_text(value).strip(" 0-:.")]  # less what means "none"
 
 

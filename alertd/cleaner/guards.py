@@ -10,13 +10,12 @@ from itertools import product
 from alertd.config import Config
 from alertd.databases.eraser import Dependents
 from alertd.databases.errors import DatabaseError, NoSuchTable, Unreachable, Unsafe
-from alertd.databases.follower import Follower, Whereabouts
+from alertd.databases.following.batch import Whereabouts
+from alertd.databases.following.follower import Follower
 from alertd.databases.pool import Database
-from alertd.databases.position import Position
 from alertd.databases.session import Session
 from alertd.databases.tables import Table, split_name
 from alertd.state import sources
-from alertd.state.records import from_json
 from alertd.state.store import Store
 
 NOTHING = "1 = 0"
@@ -100,14 +99,15 @@ class Guards:
             return NOTHING  # a watch that is broken reads nothing, and the mailer says why
 
         def in_sql(session: Session) -> str | None:
-            key = where.layout.key
+            key, read_sql = where.layout.followed, where.read_sql
+            if key is None or read_sql is None:
+                return None
             if not key.column:
-                same = where.layout.table.name == table.name
-                return where.position.read_sql(key.sql) if same else None
+                return read_sql(key.sql) if where.layout.table.name == table.name else None
             lineage = session.eraser().lineage(table, where.layout.table.name, key.name)
             if lineage is None:
                 return None
-            read = where.position.read_sql(session.quote(lineage[0]))
+            read = read_sql(session.quote(lineage[0]))
             return f"(NOT {lineage[1]} OR {read})" if lineage[1] else read
 
         return await ours.ask(in_sql) or (
@@ -117,8 +117,8 @@ class Guards:
     async def _catches_up(self, name: str, where: Whereabouts) -> bool:
         """For a view whose keys say nothing about the table's rows: has it read all of these?"""
         interval = self._config.watch[name].interval or self._config.mailer.interval
-        give_up, goal = time.monotonic() + min(interval, 60) + _CATCH_UP, where.unread
-        while not all(map(where.position.has_read, goal)):
+        give_up, goal = time.monotonic() + min(interval, 60) + _CATCH_UP, where.goal
+        while not all(map(where.has_read, goal)):
             if time.monotonic() > give_up:
                 return False
             await asyncio.sleep(0.25)
@@ -128,8 +128,7 @@ class Guards:
     async def _locate(self, name: str) -> Whereabouts:
         watch = self._config.watch[name]
         database = self._databases[watch.database_name]
-        text = await self._store.read(lambda tx: sources.position(tx, f"watch.{name}"))
-        stored = from_json(Position, text) if text else None
+        stored = await self._store.read(partial(sources.watch_position, name))
         return await database.run(partial(Follower(watch, database.config).locate, stored))
 
 

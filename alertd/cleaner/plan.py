@@ -63,7 +63,7 @@ async def make(clean: schema.Clean, database: Database, guards: Guards) -> Plan:
     referred = [
         Guard(f"rows of {each.table} refer to them", f"NOT EXISTS ({each.rows})")
         for each in plan.dependents.references
-        if each.rows and (each.effect == "holds" or each.is_own)
+        if each.rows and (each.holds or each.is_own)
     ]
     watched = await guards.of(plan.table, database)
     watched += await guards.of_cascade(plan.dependents, database)
@@ -78,15 +78,15 @@ async def make(clean: schema.Clean, database: Database, guards: Guards) -> Plan:
 def _examine(clean: schema.Clean, session: Session) -> Plan:
     eraser = session.eraser()
     table = session.describe(clean.table, rights="SELECT, DELETE")
-    eraser.vet(table, archiving=clean.archive is not None)
+    eraser.vet(table, clean)
     dependents = eraser.dependents(table)
     _refuse_side_effects(clean, table, dependents)
     if clean.max_replica_lag:
         eraser.replica_lag()
 
-    now = eraser.now()
+    now = session.times.now()
     cutoff = Cutoff.of(now, clean.keep, clean.timezone)
-    age = expiry(eraser, *find_time(eraser, table, clean.time, now), cutoff)
+    age = expiry(session, *find_time(session, table, clean.time, now), cutoff)
     where = f"({clean.where or '1 = 1'})"
 
     partitions: Sequence[Partition] = ()

@@ -3,7 +3,7 @@
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from alertd.cleaner.archive import Archive
@@ -12,7 +12,7 @@ from alertd.cleaner.plan import HELD, UNDATED, Plan
 from alertd.databases.eraser import Eraser, Partition
 from alertd.databases.errors import BadValue, DatabaseError, Depended, Held, Locked, TooSlow
 from alertd.databases.session import STATEMENT_TIMEOUT, Session
-from alertd.databases.walks import Walk
+from alertd.databases.walks import Walk, WholeTable
 
 MOST_BY_NAME = 5_000  # rows of a slice that is taken apart
 
@@ -67,7 +67,17 @@ class Sweep:
         self._tasks.extendleft(reversed(tasks))
 
     def _pass(self) -> list[Task]:
-        return [partial(self._slice, self.plan.walk), self._finish_pass]
+        is_whole = isinstance(self.plan.walk, WholeTable)
+        return [self._chip if is_whole else partial(self._slice, self.plan.walk), self._finish_pass]
+
+    def _chip(self, session: Session) -> None:
+        """Deletes the first so many expired rows, which takes passing the young before them."""
+        began, before, most = time.monotonic(), self.deleted, self._pace.rows
+        with self._writing(session.eraser(), STATEMENT_TIMEOUT) as clear:
+            clear("1 = 1", most)
+        self._pace.took(time.monotonic() - began)
+        if self.deleted - before == most:
+            self._next(self._chip)
 
     def _slice(self, walk: Walk, session: Session) -> None:
         eraser, began = session.eraser(), time.monotonic()
@@ -94,10 +104,13 @@ class Sweep:
         eraser, table = session.eraser(), self.plan.table
         with session.reading():
             rows, rest = walk.slice(session, min(self._pace.rows, MOST_BY_NAME))
-            ids, locked = eraser.row_ids(table, rows), set()
-            with suppress(BadValue), session.attempt():
-                busy = f"{rows} AND {self.plan.doomed} AND NOT ({eraser.unlocked()})"
-                locked = set(eraser.row_ids(table, busy))
+            try:
+                with session.attempt():
+                    ids = eraser.row_ids(table, f"{rows} AND {self.plan.concerned}")
+                    busy = f"{rows} AND {self.plan.doomed} AND NOT ({eraser.unlocked()})"
+                    locked = set(eraser.row_ids(table, busy))
+            except BadValue:
+                ids, locked = eraser.row_ids(table, rows), set()
         self.kept += Counter({HELD: len(locked)})
         self._go_on(rest)
         if free := [each for each in ids if each not in locked]:
@@ -143,13 +156,18 @@ class Sweep:
             self.undropped[partition.name] = error.cause
 
     @contextmanager
-    def _writing(self, eraser: Eraser, timeout: float) -> Iterator[Callable[[str], None]]:
+    def _writing(self, eraser: Eraser, timeout: float) -> Iterator[Callable[..., None]]:
         """A transaction, and what deletes in it those of some rows that are to go."""
         deleted, kept = 0, Counter[str]()
 
-        def clear(rows: str) -> None:
+        def clear(rows: str, most: int | None = None) -> None:
             nonlocal deleted
-            deleted = self._delete(eraser, rows)
+            doomed = f"{rows} AND {self.plan.doomed}" + (f" LIMIT {most}" if most else "")
+            deleted = eraser.delete(
+                self.plan.table, doomed, self._archive.store if self._archive else None
+            )
+            if deleted == most:
+                return  # the rest is yet to be seen to
             whys, fate = self.plan.fates
             for number, count in eraser.session.rows(
                 f"SELECT {fate}, count(*) FROM {self.plan.table.name}"
@@ -167,13 +185,6 @@ class Sweep:
         self.deleted += deleted
         self.kept += kept
         self._refusals = 0
-
-    def _delete(self, eraser: Eraser, rows: str) -> int:
-        condition = f"{rows} AND {self.plan.doomed}"
-        if not self._archive:
-            return eraser.delete(self.plan.table, condition)
-        with closing(eraser.delete_as_json(self.plan.table, condition)) as lines:
-            return self._archive.store(lines)
 
 
 def refusal(error: DatabaseError) -> str:

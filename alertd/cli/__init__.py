@@ -3,7 +3,7 @@
 import click
 
 from alertd import __version__
-from alertd.cli import apply, check, clean, control, logcat, preview, run, status
+from alertd.cli import apply, check, clean, control, init, logcat, preview, run, status
 from alertd.cli.options import Commands, common
 
 
@@ -20,6 +20,7 @@ def main() -> None:
 
 
 for command in (
+    init.init,
     run.run,
     check.check,
     check.test_mail,

@@ -27,13 +27,9 @@ def is_supervised(config_path: Path) -> bool:
 
 def become_service(config: Config | None, *, reads_journal: bool = False) -> None:
     """Gives up root for good, unless both the config and the state are root's own."""
-    account = _account()
-    if os.geteuid() != 0 or account is None:
+    account = _service_account(config)
+    if account is None:
         return
-    if config and config.path != DEFAULT_PATH:
-        state = config.state.directory.resolve()
-        if state != _STATE and not (state.exists() and state.stat().st_uid == account.pw_uid):
-            return
     os.initgroups(account.pw_name, account.pw_gid)
     if reads_journal:
         with suppress(KeyError):
@@ -46,11 +42,28 @@ def become_service(config: Config | None, *, reads_journal: bool = False) -> Non
     os.environ.update(HOME=account.pw_dir, USER=account.pw_name, LOGNAME=account.pw_name)
 
 
+def service_group(config: Config) -> int | None:
+    """The group that has to be able to read what root writes for this config."""
+    account = _service_account(config)
+    return account.pw_gid if account else None
+
+
 def sockets(daemon: str, config_path: Path, config: Config | None) -> list[Path]:
     """Where a daemon listens: the first of these whose directory is there."""
     places = [_RUNTIME / daemon] if is_supervised(config_path) else []
     places += [config.state.directory] if config else []
     return [place / f"{daemon}.sock" for place in places]
+
+
+def _service_account(config: Config | None) -> pwd.struct_passwd | None:
+    account = _account()
+    if os.geteuid() != 0 or account is None:
+        return None
+    if config is None or config.path == DEFAULT_PATH:
+        return account
+    state = config.state.directory.resolve()
+    is_its = state == _STATE or (state.exists() and state.stat().st_uid == account.pw_uid)
+    return account if is_its else None
 
 
 def _account() -> pwd.struct_passwd | None:

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -28,10 +29,10 @@ class Document:
         place = f"[{'.'.join(section)}] {key}" if section else key
         self.problems.append(one_line(f"{file}: {place.strip()}: {problem}"))
 
-    def add(self, file: Path) -> None:
+    def add(self, file: Path, text: str | None) -> None:
         self.files.append(file)
         try:
-            self._merge(self.data, _parse(file), (), file)
+            self._merge(self.data, _parse(_text(file) if text is None else text), (), file)
         except ValueError as error:
             self.whole = False
             self.problems.append(one_line(f"{file}: {error}"))
@@ -51,26 +52,27 @@ def drop_in_directory(path: Path) -> Path:
     return path.with_name(f"{path.name}.d")
 
 
-def read(path: Path) -> Document:
+def read(path: Path, unwritten: Mapping[Path, str]) -> Document:
+    """`unwritten` has the text of files that are to count as if they were there."""
     document = Document(path)
-    document.add(path)
+    document.add(path, unwritten.get(path))
     directory = drop_in_directory(path)
     try:
         # Not glob, which takes a directory that it may not read for an empty one.
-        names = sorted(entry.name for entry in directory.iterdir())
+        names = [entry.name for entry in directory.iterdir()]
     except FileNotFoundError:
         names = []
     except OSError as error:
         names = []
         document.whole = False
         document.problems.append(f"{directory}: {_unreadable(error)}")
-    for name in names:
+    for name in sorted([*names, *(file.name for file in unwritten if file != path)]):
         if name.endswith(".conf") and not name.startswith("."):
-            document.add(directory / name)
+            document.add(directory / name, unwritten.get(directory / name))
     return document
 
 
-def _parse(file: Path) -> dict[str, Any]:
+def _text(file: Path) -> str:
     try:
         with file.open(encoding="utf-8-sig") as stream:
             text = stream.read(LARGEST_FILE + 1)
@@ -80,6 +82,10 @@ def _parse(file: Path) -> dict[str, Any]:
         raise ValueError("this file is not UTF-8; save it as UTF-8") from None
     if len(text) > LARGEST_FILE:
         raise ValueError("this file is larger than 1 MiB; split it into drop-ins")
+    return text
+
+
+def _parse(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except RecursionError:

@@ -1,7 +1,7 @@
 """Turning a document into a `Config`, or into the list of all that is wrong with it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -24,8 +24,8 @@ _WORDING = {
 }
 
 
-def load(path: Path) -> Config:
-    document = files.read(path.absolute())
+def load(path: Path, unwritten: Mapping[Path, str] | None = None) -> Config:
+    document = files.read(path.absolute(), unwritten or {})
     for name, value in document.data.items():
         if name not in SINGLE and name not in NAMED:
             if isinstance(value, dict):

@@ -1,6 +1,5 @@
 """Every section and key. The descriptions are the reference that users read."""
 
-import ipaddress
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -43,8 +42,8 @@ class Database(Named):
     """A database of yours. Watching a table takes SELECT, and cleaning it DELETE as well."""
 
     url: v.Url = key(
-        "postgresql://user@host/name (options after ? go to libpq), sqlite:///relative or "
-        "sqlite:////absolute. Without a host, PostgreSQL is reached through its local socket.",
+        "postgresql://user@host/name, mysql://user@host/name, sqlite:///relative or "
+        "sqlite:////absolute. Without a host, the server is reached through its local socket.",
         example="postgresql:///shop",
     )
     password_file: v.FilePath | None = key(
@@ -86,10 +85,7 @@ class Smtp(Section):
 
     @property
     def is_loopback(self) -> bool:
-        try:
-            return ipaddress.ip_address(self.host).is_loopback
-        except ValueError:
-            return self.host.lower().rstrip(".") == "localhost"
+        return v.is_loopback(self.host)
 
     @property
     def chosen_tls(self) -> str:
@@ -126,8 +122,9 @@ class Watch(UsesDatabase):
         "Only rows that meet this SQL condition are mailed.", None, example="channel <> 'test'"
     )
     key_: v.Sql | None = key(
-        "A unique, rising integer. Like time, message and level, it is a column or an SQL "
-        "expression, and is found from the table when left out.",
+        "What rises with each new row: an integer, or a time such as a job's failed_at. Like "
+        "time, message and level, it is a column or an SQL expression, and is found from the table "
+        "when left out.",
         None,
         example="id",
         alias="key",
@@ -168,7 +165,7 @@ class Watch(UsesDatabase):
         'With "now", the rows that are there on the first run are not mailed.', "beginning"
     )
     late_window: v.Seconds = key(
-        "How long a skipped key is waited for, at least, in case its row commits late.", "10min"
+        "How long, at least, a row that commits after later ones is looked for.", "10min"
     )
     interval: v.Seconds | None = key("By default, the mailer's.", None, example="10s")
 

@@ -4,16 +4,19 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
-from urllib.parse import unquote
+from urllib.parse import quote, unquote, urlencode
 
-Backend = Literal["postgresql", "sqlite"]
+Backend = Literal["postgresql", "mysql", "sqlite"]
 
 _BACKENDS: dict[str, Backend] = {
-    "postgresql": "postgresql",
-    "postgres": "postgresql",
-    "sqlite": "sqlite",
-    "sqlite3": "sqlite",
+    **dict.fromkeys(("postgresql", "postgres", "pgsql", "postgis"), "postgresql"),
+    **dict.fromkeys(("mysql", "mysql2", "mariadb", "trilogy"), "mysql"),
+    **dict.fromkeys(("sqlite", "sqlite3"), "sqlite"),
 }
+# What Doctrine, Prisma and Rails put in a URL for themselves.
+_FOREIGN = (
+    "serverVersion charset encoding schema pool pgbouncer connection_limit pool_timeout".split()
+)
 _SERVER = re.compile(
     r"(?:(?P<user>[^:/?]*)(?::(?P<password>[^/?]*))?@)?"
     r"(?P<host>\[[0-9a-fA-F:.]+\]|[^:/?@\s]*)(?::(?P<port>[0-9]{1,5}))?"
@@ -39,7 +42,7 @@ class DatabaseUrl:
         if not separator or backend is None:
             raise ValueError(
                 'this is no database URL; write one like "postgresql://user@host/database" '
-                'or "sqlite:////absolute/path.db"'
+                '(or mysql://...) or "sqlite:////absolute/path.db"'
             )
         if backend == "sqlite":
             if not rest.startswith("/") or rest in ("/", "/:memory:"):
@@ -49,13 +52,13 @@ class DatabaseUrl:
             return cls(backend, str(base / rest[1:]))
         match = _SERVER.fullmatch(rest)
         pairs = [pair.partition("=") for pair in ((match and match["options"]) or "").split("&")]
-        odd = any(key and not re.fullmatch(r"\w+=", key + eq) for key, eq, _ in pairs)
+        odd = any(key and not re.fullmatch(r"[\w-]+=", key + eq) for key, eq, _ in pairs)
         if not match or odd or "%00" in rest:
             raise ValueError(
                 f'this URL cannot be read; write it like "{backend}://user:password@host:port/'
                 'database", with any / ? or % in the password as %2F %3F or %25'
             )
-        options = {key: unquote(value) for key, _, value in pairs if key}
+        options = {key: unquote(value) for key, _, value in pairs if key and key not in _FOREIGN}
         return cls(
             backend,
             name=options.pop("dbname", unquote(match["name"] or "")),
@@ -65,3 +68,12 @@ class DatabaseUrl:
             password=options.pop("password", unquote(match["password"] or "")),
             options=tuple(options.items()),
         )
+
+    def without_password(self) -> str:
+        if self.backend == "sqlite":
+            return f"sqlite:///{self.name}"
+        user = f"{quote(self.user, safe='')}@" if self.user else ""
+        host = f"[{self.host}]" if ":" in self.host else quote(self.host, safe="")
+        port = f":{self.port}" if self.port else ""
+        options = f"?{urlencode(self.options, safe='/', quote_via=quote)}" if self.options else ""
+        return f"{self.backend}://{user}{host}{port}/{quote(self.name, safe='')}{options}"

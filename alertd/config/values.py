@@ -72,6 +72,13 @@ def _host(text: str) -> str:
         ) from None
 
 
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower().rstrip(".") == "localhost"
+
+
 def parse_address(text: str) -> str:
     match = _ADDRESS.fullmatch(text)
     try:

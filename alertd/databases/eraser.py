@@ -1,18 +1,21 @@
 """What the cleaner asks of a connection. Each database answers in a module of its own."""
 
+import json
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
+from alertd.config import schema
+from alertd.databases.relations import HOLDING
 from alertd.databases.session import Session
 from alertd.databases.tables import Table, Term
 from alertd.databases.walks import Range, Walk
 
-# How a time is held. "text" may be ISO 8601 or a Unix time, row by row.
-Form = Literal["zoned", "naive", "date", "number", "text"]
+# Takes rows as lines of JSON, and returns how many they were once they are safe.
+Keep = Callable[[Iterable[str]], int]
 
 
 @dataclass(frozen=True)
@@ -20,9 +23,13 @@ class Reference:
     """A foreign key to the table."""
 
     table: str
-    effect: Literal["holds", "deletes", "changes"]
+    holds: bool  # it forbids a delete, rather than following it
     is_own: bool  # from the table itself
     rows: str | None  # a query for those that refer to the row at hand; None if it may not look
+
+    @classmethod
+    def of(cls, table: str, on_delete: str, is_own: bool, rows: str | None) -> "Reference":
+        return cls(table, on_delete in HOLDING, is_own, rows)
 
 
 @dataclass(frozen=True)
@@ -49,17 +56,7 @@ class Eraser(ABC):
         """The same for every way of reaching one database, its replicas included."""
 
     @abstractmethod
-    def now(self) -> datetime: ...
-
-    @abstractmethod
-    def form(self, table: Table, time: Term) -> Form | None: ...
-
-    @abstractmethod
-    def text_seconds(self, sql: str, naive_shift: float, date_shift: float) -> str:
-        """SQL for the Unix time of any text, or NULL. What lacks a zone or a time is shifted."""
-
-    @abstractmethod
-    def vet(self, table: Table, *, archiving: bool) -> None:
+    def vet(self, table: Table, clean: schema.Clean) -> None:
         """Raises, with the fix, if deleting from the table would fail or do harm."""
 
     @abstractmethod
@@ -95,18 +92,8 @@ class Eraser(ABC):
         """A transaction that commits unless it raises. A row that cannot go raises `Held`."""
 
     @abstractmethod
-    def delete(self, table: Table, condition: str) -> int: ...
-
-    @abstractmethod
-    def delete_as_json(self, table: Table, condition: str) -> Generator[str, None, None]:
-        """Yields each row that it deletes, as one line."""
-
-    def time_literal(self, time: datetime, form: Form) -> str:
-        raise NotImplementedError("only asked where `form` finds a type of time")
-
-    def seconds(self, sql: str, form: Form) -> str:
-        """SQL for the Unix time of a zoned, naive or date value. Without a zone, as if in UTC."""
-        raise NotImplementedError("only asked where `form` finds a type of time")
+    def delete(self, table: Table, condition: str, keep: Keep | None) -> int:
+        """`keep` gets the rows before their deletion can last."""
 
     def unlocked(self) -> str:
         """SQL that leaves out most rows which others have locked."""
@@ -128,5 +115,42 @@ class Eraser(ABC):
         """Drops it, unless it has such rows. Raises `Held` if it cannot be locked soon."""
         raise NotImplementedError("only asked where `expired_partitions` finds some")
 
-    def _one(self, sql: str) -> Any:
-        return self.session.rows(sql)[0][0]
+
+class KeyedEraser(Eraser):
+    """For databases that name a row by its key."""
+
+    @abstractmethod
+    def key(self, table: Table) -> list[str]: ...
+
+    def row_ids(self, table: Table, condition: str) -> list[str]:
+        key = ", ".join(self.key(table))
+        rows = self.session.rows(f"SELECT {key} FROM {table.name} WHERE {condition}")
+        return list(map(self._row_id, rows))
+
+    def keep_then_delete(
+        self, table: Table, names: Sequence[str], rows: Iterable[Sequence[Any]], keep: Keep
+    ) -> int:
+        """Each row is its key, and then the columns of `names`. Exactly these rows go."""
+        ids = []
+
+        def lines() -> Iterator[str]:
+            for row in rows:
+                ids.append(self._row_id(row[: -len(names)]))
+                yield json_line(names, row[-len(names) :])
+
+        keep(lines())
+        return self.delete(table, self.among(table, ids), None) if ids else 0
+
+    def _row_id(self, key: Sequence[Any]) -> str:
+        return f"({', '.join(map(self.session.value, key))})"
+
+
+def json_line(names: Sequence[str], values: Sequence[object]) -> str:
+    """What JSON lacks is written as PostgreSQL writes it."""
+
+    def plain(value: object) -> object:
+        if isinstance(value, float) and math.isinf(value):
+            return "Infinity" if value > 0 else "-Infinity"
+        return f"\\x{value.hex()}" if isinstance(value, bytes) else value
+
+    return json.dumps(dict(zip(names, map(plain, values), strict=True)), ensure_ascii=False)

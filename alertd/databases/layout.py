@@ -1,19 +1,18 @@
-"""What a watch reads from its table: the config's word first, then what was recognised."""
+"""What a watch reads from its table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from datetime import tzinfo
 from typing import Any, NamedTuple
 
-from alertd.config import schema
-from alertd.databases import recognition
-from alertd.databases.errors import DatabaseError
+from alertd.databases.following.timeline import Timeline
 from alertd.databases.session import Session
-from alertd.databases.tables import Column, Table, Term
+from alertd.databases.tables import Table, Term
 from alertd.levels import Scale
 
 # Characters fetched of one value. A mail shows less than this.
-LONGEST_TEXT = 8000
-LONGEST_FIELD = 1000
+_LONGEST_TEXT = 8000
+_LONGEST_FIELD = 1000
 _LONGEST_MARK = 200
 
 
@@ -25,28 +24,62 @@ class Row(NamedTuple):
     level: Any
     message: Any
     extra: tuple[Any, ...]  # the layout's `extras`, in order
+    variables: Any = None  # for the places in a message that is a template
 
     @classmethod
-    def unreadable(cls, key: int, error: DatabaseError, layout: "Layout") -> "Row":
-        message = f"alertd cannot read this row: {error.unquoted}"
-        return cls(key, None, None, message, (None,) * len(layout.extras))
+    def of(cls, values: Sequence[Any]) -> "Row":
+        return cls(values[0], values[1], values[2], values[3], tuple(values[5:]), values[4])
+
+    @classmethod
+    def standing_in(cls, key: Any, message: str, layout: "Layout") -> "Row":
+        """For a row that is known to be there, but cannot be shown."""
+        return cls(
+            key, None, None, f"alertd cannot read this row: {message}", (None,) * len(layout.extras)
+        )
 
 
 @dataclass(frozen=True)
 class Layout:
     table: Table
-    key: Term
+    # The backend, database and table, then "key" or "time", and the name of what is followed.
+    origin: tuple[str, ...]
+    key: Term | None  # if it is followed by time, this only names a row in a mail
+    timeline: Timeline | None
+    counts_undated: bool  # rows without a time are events too, unlike jobs that have not failed
     time: Term | None
     level: Term | None
     message: Term
+    variables: Term | None
     traces: tuple[Term, ...]
     codes: tuple[Term, ...]
     context: tuple[Term, ...]
     group_by: tuple[Term, ...]
     scale: Scale | None
+    zone: tzinfo | None
     where: str
     # The time and message by which a row is known again. Plain columns, which cannot fail.
     marks: tuple[Term | None, Term | None]
+    identity: tuple[Term, ...]  # what tells it from others of the same time
+
+    @property
+    def is_by_key(self) -> bool:
+        return self.origin[3] == "key"
+
+    @property
+    def followed(self) -> Term | None:
+        return self.key if self.is_by_key else self.timeline.term if self.timeline else None
+
+    @property
+    def is_indexed(self) -> bool:
+        """A view may well be."""
+        column = self.followed.column if self.followed else None
+        return bool(column and (column.indexed or self.table.is_view))
+
+    @property
+    def roles(self) -> str:
+        key = self.key if self.is_by_key else None
+        terms = {"key": key, "time": self.time, "level": self.level, "message": self.message}
+        return ", ".join(f"{role} = {term.name}" for role, term in terms.items() if term)
 
     @property
     def extras(self) -> tuple[Term, ...]:
@@ -65,74 +98,43 @@ class Layout:
         time, message = (term and term.column for term in self.marks)
         return f"{time and (time.name, time.declared)} {message and message.name}"
 
-    def select_rows(self, session: Session) -> str:
-        values = [
-            self.key.sql,
+    @property
+    def basis(self) -> str:
+        return " ".join(term.name for term in self.identity)
+
+    def continues(self, origin: Sequence[str], *, is_named: bool) -> bool:
+        """Whether a position holds. A key that was found, not named, may have been renamed."""
+        length = None if is_named else 4
+        return tuple(origin[:length]) == self.origin[:length]
+
+    def checksum(self, session: Session) -> str:
+        return session.checksum(
+            [_fetch(session, term, 10 * _LONGEST_MARK) for term in self.identity]
+        )
+
+    def values(self, session: Session) -> list[str]:
+        """SQL for what `Row.of` takes."""
+        return [
+            self.key.sql
+            if self.key and self.is_by_key
+            else _fetch(session, self.key, _LONGEST_MARK),
             _fetch(session, self.time, _LONGEST_MARK),
             _fetch(session, self.level, _LONGEST_MARK),
-            *(_fetch(session, term, LONGEST_TEXT) for term in (self.message, *self.traces)),
-            *(_fetch(session, term, LONGEST_FIELD) for term in self.extras[len(self.traces) :]),
+            *(
+                _fetch(session, t, _LONGEST_TEXT)
+                for t in (self.message, self.variables, *self.traces)
+            ),
+            *(_fetch(session, term, _LONGEST_FIELD) for term in self.extras[len(self.traces) :]),
         ]
-        return f"SELECT {', '.join(values)} FROM {self.table.name}"
+
+    def select_rows(self, session: Session) -> str:
+        return f"SELECT {', '.join(self.values(session))} FROM {self.table.name}"
 
     def select_marks(self, session: Session) -> str:
+        assert self.key
         marks = ", ".join(_fetch(session, term, _LONGEST_MARK) for term in self.marks)
         return f"SELECT {self.key.sql}, {marks} FROM {self.table.name}"
 
 
-def lay_out(session: Session, watch: schema.Watch) -> Layout:
-    table = session.describe(watch.table)
-    names = ", ".join(column.name for column in table.columns)
-
-    term, written = session.term_of, partial(session.term, table)
-
-    def choose(key: str, text: str | None, found: Column | None) -> Term | None:
-        return written(key, text) if text else term(found) if found else None
-
-    key = choose("key", watch.key_, recognition.key(table))
-    if key is None or (key.column and key.type != "integer"):
-        raise DatabaseError(
-            f"{table.name} has no rising integer key"
-            if key is None
-            else f"{key.name} is no integer",
-            f"Set `key` to an integer column that rises with each row; it has {names}.",
-        )
-    found_time, found_message = recognition.time(table), recognition.message(table)
-    time = choose("time", watch.time, found_time)
-    level = choose("level", watch.level, recognition.level(table))
-    message = choose("message", watch.message, found_message)
-    if message is None:
-        raise DatabaseError(
-            f"cannot tell which column of {table.name} is the message",
-            f"Set `message` to one of {names}.",
-        )
-    taken = {each.column for each in (key, time, level, message) if each}
-
-    def others(columns: list[Column]) -> tuple[Term, ...]:
-        fresh = [column for column in dict.fromkeys(columns) if column not in taken]
-        taken.update(fresh)
-        return tuple(map(term, fresh))
-
-    asked = [written("columns", name).column for name in watch.columns if name != "*"]
-    everything = [column for column in table.columns if column.readable and "*" in watch.columns]
-    return Layout(
-        table,
-        key,
-        time,
-        level,
-        message,
-        traces=others(recognition.traces(table)),
-        codes=others(recognition.codes(table)),
-        context=others([*recognition.context(table), *filter(None, asked), *everything]),
-        group_by=tuple(written("group_by", text) for text in watch.group_by),
-        scale=watch.level_scale,
-        where=f"({watch.where})" if watch.where else "",
-        marks=(
-            time if time and time.column else choose("time", None, found_time),
-            message if message.column else choose("message", None, found_message),
-        ),
-    )
-
-
 def _fetch(session: Session, term: Term | None, length: int) -> str:
-    return session.as_text(term.sql, term.type, length) if term else "NULL"
+    return session.as_text(session.readable(term), term.type, length) if term else "NULL"

@@ -24,6 +24,10 @@ def connect(config: schema.Database) -> Session:
         from alertd.databases.postgres.session import PostgresSession
 
         return PostgresSession(config)
+    if config.url.backend == "mysql":
+        from alertd.databases.mysql.session import MysqlSession
+
+        return MysqlSession(config)
     from alertd.databases.sqlite.session import SqliteSession
 
     return SqliteSession(config)

@@ -2,36 +2,43 @@
 
 import re
 from collections.abc import Iterable
+from datetime import UTC, tzinfo
 
 from alertd.databases.tables import Column, Table, Type
+from alertd.levels import Scale
 
 # Each list is in order of preference. Names are compared in lower case, less underscores.
 _TIMES = (
-    "occurredat loggedat failedat raisedat createdat insertedat timestamp created createdon "
-    "createdtime createtime createdatetime createddate logtime logdate eventtime time datetime "
-    "date ts at"
+    "occurredat loggedat raisedate devicereportedtime failedat raisedat createdat insertedat "
+    "timestamp created createdon createdtime createtime createdatetime createddate logtime "
+    "logdate eventtime time datetime date ts at"
 )
 _MESSAGES = (
     "message msg errormessage errormsg logmessage renderedmessage exceptionmessage error "
-    "errortext lasterror exception title summary subject description text log line body content "
-    "detail details reason event"
+    "errortext lasterror errors messagetemplate exception title summary subject description "
+    "text log line body content detail details reason event"
 )
-_LEVELS = "level severity loglevel levelname errorlevel lvl logtype priority"
-_TRACES = "traceback stacktrace backtrace trace stack exception exceptiontrace errortrace"
+_LEVELS = "level severity loglevel levelname errorlevel lvl logtype priorityname"
+_TRACES = (
+    "traceback stacktrace backtrace trace stack exception exceptiontrace errortrace "
+    "log details detail"
+)
 # Codes tell errors with the same message apart.
 _CODES = (
     "errorcode statuscode httpstatus sqlstate errno exitcode exceptionclass exceptiontype "
     "errorclass errortype"
 )
 _CONTEXT = (
-    "logger loggername channel category queue connection worker host hostname server service "
+    "type logger loggername channel category queue connection worker host hostname server service "
     "application app environment env component module file filename lineno function"
 )
+# Beside these a severity is syslog's: Drupal's columns, and those of syslog daemons.
+_SYSLOG = "wid variables facility syslogtag"
 
 _TIME_WORDS = {"time", "timestamp", "date", "datetime", "at", "ts", "created", "when"}
 _LATER_WORDS = {"updated", "modified", "deleted", "expires", "resolved", "last", "local"}
 _MESSAGE_WORDS = {"message", "msg", "error", "exception", "text", "description"}
-_TEXTUAL: tuple[Type, ...] = ("text", "json", "binary")
+_TEXTUAL: tuple[Type, ...] = ("text", "json", "array", "binary")
 
 
 def key(table: Table) -> Column | None:
@@ -40,13 +47,14 @@ def key(table: Table) -> Column | None:
         [column for column in integers if column.serial and column.unique],
         [column for column in integers if column.serial],
         [column for column in integers if column.primary],
-        _named(integers, "id"),  # views know nothing of keys
+        # Views know nothing of keys. In a table, the time is safer than an id that may repeat.
+        _named(integers, "id") if table.is_view or not (table.key or time(table)) else [],
     )
 
 
 def time(table: Table) -> Column | None:
     columns = _of_type(table, "time", "integer", "number", "text")
-    columns.sort(key=lambda column: bool(_words(column) & _LATER_WORDS))
+    columns.sort(key=lambda c: (bool(_words(c) & _LATER_WORDS), zone(c) is None))
     return _first(
         _named(columns, _TIMES),
         [column for column in columns if column.type == "time"],
@@ -78,8 +86,37 @@ def message(table: Table) -> Column | None:
     )
 
 
+def has_named_message(table: Table) -> bool:
+    """Whether a column's very name says that it holds a message or an error."""
+    column = message(table)
+    return bool(column and _words(column) & (_MESSAGE_WORDS - {"text", "description"} | {"errors"}))
+
+
 def level(table: Table) -> Column | None:
-    return _first(_named(_of_type(table, "text", "integer", "other"), _LEVELS))
+    # Elsewhere, a priority is a job's.
+    names = f"{_LEVELS} priority" if _named(table.columns, _SYSLOG) else _LEVELS
+    return _first(_named(_of_type(table, "text", "integer", "other"), names))
+
+
+def scale(table: Table, level: Column | None) -> Scale | None:
+    """Of small numbers, which run one way for syslog and the other for Serilog."""
+    if _named(table.columns, "messagetemplate logevent"):
+        return "serilog"
+    return (
+        "syslog"
+        if level and _named([level], "severity priority") and _named(table.columns, _SYSLOG)
+        else None
+    )
+
+
+def zone(time: Column | None) -> tzinfo | None:
+    return UTC if time and _words(time) & {"gmt", "utc"} else None
+
+
+def variables(table: Table) -> Column | None:
+    return _first(
+        _named(_of_type(table, "text", "json", "binary"), "variables context properties logevent")
+    )
 
 
 def traces(table: Table) -> list[Column]:

@@ -7,8 +7,12 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
-from alertd.databases.errors import DatabaseError
+from alertd.config import schema
+from alertd.config.secrets import read_password
+from alertd.databases.errors import DatabaseError, Unreachable
 from alertd.databases.tables import Column, Generation, Table, Term, Type
+from alertd.databases.times import Times
+from alertd.errors import Outage
 
 if TYPE_CHECKING:
     from alertd.databases.eraser import Eraser
@@ -25,11 +29,22 @@ Rows = list[tuple[Any, ...]]
 ANONYMOUS_WRITER = "?"
 
 
+def password_of(config: schema.Database) -> str:
+    try:
+        return read_password(config.password_file) if config.password_file else config.url.password
+    except Outage as error:
+        raise Unreachable(error.cause, error.fix) from None
+
+
 class Session(ABC):
     """A blocking connection. Every failure of its driver is raised as a `DatabaseError`.
 
     Statements take no parameters, so that a `%` or `?` in a user's SQL is just text.
     """
+
+    times: Times
+    rounds_times = False  # whether `Times.literal` may be early
+    sorts_bytewise = False  # whether text is ordered by its bytes, whatever the locale
 
     def __init__(self) -> None:
         self.last_heard = time.monotonic()
@@ -39,6 +54,9 @@ class Session(ABC):
             return self._execute(sql)
         finally:
             self.last_heard = time.monotonic()
+
+    def one(self, sql: str) -> Any:
+        return self.rows(sql)[0][0]
 
     def quote(self, name: str) -> str:
         return '"' + name.replace('"', '""') + '"'
@@ -90,6 +108,10 @@ class Session(ABC):
         """Statements that may fail without spoiling the transaction."""
 
     @abstractmethod
+    def tables(self) -> list[str]:
+        """As a config would name them. Partitions are left out."""
+
+    @abstractmethod
     def resolve(self, written: str) -> str:
         """The full name of the table or view that a config names, readable or not."""
 
@@ -100,6 +122,18 @@ class Session(ABC):
     @abstractmethod
     def as_text(self, sql: str, type_: Type, length: int) -> str:
         """SQL for a value that cannot fail to be fetched, less its middle if it is longer."""
+
+    @abstractmethod
+    def checksum(self, values: Sequence[str]) -> str:
+        """SQL for 32 bits that tell rows apart."""
+
+    def whole(self, sql: str) -> str:
+        """SQL for a number, rounded, that arrives as an integer."""
+        return f"CAST(round({sql}) AS bigint)"
+
+    def readable(self, term: Term) -> str:
+        """SQL for a value in the form that is best made text of."""
+        return term.sql
 
     @abstractmethod
     def keys_within(
@@ -115,8 +149,8 @@ class Session(ABC):
     def generation(self, table: Table) -> Generation:
         return Generation()
 
-    def writers(self, table: Table) -> frozenset[str]:
-        """The transactions that may have taken a key of the table, and not yet committed."""
+    def writers(self, table: Table, key: str, ranges: Sequence[tuple[int, int]]) -> frozenset[str]:
+        """The transactions that may have taken a key in these ranges, and not yet committed."""
         return frozenset()
 
     def blind_spots(self, table: Table) -> list[str]:

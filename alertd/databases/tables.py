@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from alertd.databases.errors import NoSuchTable
 
-Type = Literal["integer", "number", "text", "time", "json", "binary", "other"]
+Type = Literal["integer", "number", "text", "time", "json", "array", "binary", "other"]
 
 
 class Generation(NamedTuple):
@@ -49,6 +49,8 @@ class Table:
     stores: tuple[int, ...] = ()
     sequences: tuple[int, ...] = ()
     is_view: bool = False
+    key: tuple[str, ...] = ()  # the columns of its primary key
+    engine: str = ""  # MySQL's
 
     def column(self, written: str) -> Column | None:
         """The column that a config means, whether or not it minds quotes and case."""
@@ -67,7 +69,7 @@ def unquote(written: str) -> str:
 
 def split_name(written: str) -> tuple[str, str]:
     """The schema, which may be empty, and the table."""
-    match = re.fullmatch(r"""("(?:[^"]|"")+"|`[^`]+`|[^."`]+)\.(.+)""", written)
+    match = re.fullmatch(r"""("(?:[^"]|"")+"|`(?:[^`]|``)+`|[^."`]+)\.(.+)""", written)
     return (unquote(match[1]), unquote(match[2])) if match else ("", unquote(written))
 
 

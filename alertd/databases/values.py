@@ -16,6 +16,7 @@ ISO_DATE = (
 )
 ISO_TIME = "[T ]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.,][0-9]{1,9})?)?"
 ISO_ZONE = " ?(Z|UTC|[-+](0[0-9]|1[0-4])(:?[0-5][0-9])?)"
+UNIX_TEXT = "[0-9]{1,20}([.][0-9]{1,30})?"
 _ISO = re.compile(f"{ISO_DATE}({ISO_TIME}(?P<zone>{ISO_ZONE})?)?")
 _EPOCH = datetime(1970, 1, 1)
 
@@ -63,7 +64,7 @@ def strict_seconds(text: str, naive_shift: float, date_shift: float) -> float | 
             return datetime.fromisoformat(wall + zone.strip().replace("UTC", "Z")).timestamp()
         shift = date_shift if len(text) == 10 else naive_shift
         return (datetime.fromisoformat(text) - _EPOCH).total_seconds() + shift
-    time = to_time(text, None) if re.fullmatch(r"[0-9]{1,20}([.][0-9]{1,30})?", text) else None
+    time = to_time(text, None) if re.fullmatch(UNIX_TEXT, text) else None
     return time.timestamp() if time else None
 
 

@@ -68,3 +68,14 @@ class KeyWalk:
         for column, value in reversed(leading):
             condition = f"{column} {sign}= {value} AND ({column} {sign} {value} OR {condition})"
         return condition
+
+
+@dataclass(frozen=True)
+class WholeTable:
+    """For a table that has nothing to be walked by."""
+
+    scans: bool = True
+    progress: float | None = None
+
+    def slice(self, session: Session, rows: int) -> tuple[str, None]:
+        return "1 = 1", None

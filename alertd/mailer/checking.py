@@ -2,13 +2,15 @@
 
 import asyncio
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from alertd.config import Config, schema
 from alertd.databases.diagnosis import diagnose
 from alertd.databases.errors import DatabaseError
-from alertd.databases.follower import Follower
+from alertd.databases.following.follower import Follower
+from alertd.databases.following.sightings import MOST_UNDATED
+from alertd.databases.layout import Layout
 from alertd.databases.pool import Database
 from alertd.databases.session import Session
 from alertd.databases.values import to_text
@@ -94,10 +96,7 @@ def _try_watch(
 ) -> list[Finding]:
     batch = Follower(watch, database).read(session, None, time.time())
     layout = batch.layout
-    table, key = layout.table, layout.key
-    terms = {"key": key, "time": layout.time, "level": layout.level, "message": layout.message}
-    found = ", ".join(f"{role} = {term.name}" for role, term in terms.items() if term)
-    findings = [Finding(source, "ok", f"reads {watch.table}: {found}")]
+    findings = [Finding(source, "ok", f"reads {watch.table}: {layout.roles}")]
     levels = {to_text(row.level) for row in batch.rows if row.level is not None}
     unknown = sorted(level for level in levels if not recognise(level, layout.scale))
     if watch.min_level and (unknown or not layout.level):
@@ -105,23 +104,28 @@ def _try_watch(
         fix = "Set `level_scale`, or use `where`." if unknown else "Set `level`."
         findings.append(Finding(source, "warning", f"min_level lets {which} pass", fix))
     with session.reading():
-        for spot in session.blind_spots(table):
-            limit = f"a row that commits over {span(watch.late_window)} after a later one"
-            findings.append(
-                Finding(
-                    source,
-                    "warning",
-                    f"{spot}, so {limit} would be missed",
-                    "Raise late_window if that can happen.",
-                )
-            )
-    if key.column and not key.column.indexed and not table.is_view:
-        findings.append(
-            Finding(
-                source,
-                "warning",
-                f"{key.name} has no index, so each poll reads the whole table",
-                f"Run: {session.create_index(table, key.column)}",
-            )
-        )
+        findings += (Finding(source, "warning", *each) for each in caveats(session, layout, watch))
     return findings
+
+
+def caveats(session: Session, layout: Layout, watch: schema.Watch) -> Iterator[tuple[str, str]]:
+    """What a watch cannot promise, or what makes it slow, each with its remedy."""
+    table, followed = layout.table, layout.followed
+    if followed is None:
+        yield (
+            f"with neither key nor time, each poll reads all its rows, {MOST_UNDATED:,} at most",
+            "Give the table a key that the database numbers.",
+        )
+        return
+    spots = (
+        session.blind_spots(table) if layout.is_by_key else [f"it is followed by {followed.name}"]
+    )
+    for spot in spots:
+        late = f"a row that commits over {span(watch.late_window)} after a later one"
+        yield f"{spot}, so {late} would be missed", "Raise late_window if that can happen."
+    if not layout.is_indexed:
+        column = followed.column
+        yield (
+            f"{followed.name} has no index, so polls read the whole table, and are rarer",
+            f"Run: {session.create_index(table, column)}" if column else "Follow a plain column.",
+        )

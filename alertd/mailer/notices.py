@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from alertd.databases.gaps import MOST, Gap
+from alertd.databases.following.gaps import MOST, Gap
 from alertd.errors import AlertdError
 from alertd.levels import Level
 from alertd.mailer.masking import mask

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from alertd.config import Config
-from alertd.databases.follower import Follower
+from alertd.databases.following.follower import Follower
 from alertd.databases.pool import Database
 from alertd.mailer import composing, planning
 from alertd.mailer.tallying import Reading, tally

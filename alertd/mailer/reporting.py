@@ -6,14 +6,12 @@ from functools import partial
 
 from alertd.config import Config
 from alertd.databases.errors import DatabaseError
-from alertd.databases.follower import Follower
+from alertd.databases.following.follower import Follower
 from alertd.databases.pool import Database
-from alertd.databases.position import Position
 from alertd.mailer import planning
 from alertd.mailer.budget import Pace
 from alertd.mailer.routing import Route
 from alertd.state import outbox, sources, tallies
-from alertd.state.records import from_json
 from alertd.state.store import Store, Transaction
 
 MOST_BACKLOG = 100_000  # rows; counting more would be a load of its own
@@ -54,8 +52,7 @@ def mailbox(route: Route, now: float, tx: Transaction) -> Mailbox:
 
 async def backlog(name: str, config: Config, store: Store, database: Database) -> int | None:
     """How many rows the watch has yet to read. None if the database does not say, or not soon."""
-    text = await store.read(lambda tx: sources.position(tx, f"watch.{name}"))
-    position = from_json(Position, text) if text else None
+    position = await store.read(partial(sources.watch_position, name))
     follower = Follower(config.watch[name], database.config)
     try:
         async with asyncio.timeout(_PATIENCE):

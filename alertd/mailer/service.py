@@ -36,8 +36,7 @@ class Mailer:
         if not config.watch and not config.process:
             return (
                 f"{'Mailing only failed units' if config.journal else 'Nothing to watch yet'}. "
-                f"Name a database, a table and an address in {config.path}, "
-                "then run `alertd check` and `systemctl reload alertd@mailer`"
+                f"Run `alertd init URL --to ADDRESS`, or name a table in {config.path} and reload"
             )
         watched = [plural(len(config.watch), "table")] if config.watch else []
         watched += ["the journal"] if config.journal_sources else []

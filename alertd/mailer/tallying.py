@@ -14,6 +14,7 @@ from alertd.databases.values import instant, to_text, to_time
 from alertd.levels import Level, Scale, recognise
 from alertd.mailer import grouping
 from alertd.mailer.masking import MASK, is_secret, mask
+from alertd.mailer.messages import unfold
 from alertd.state import tallies
 from alertd.state.records import MOST_VARIANTS, Sample, Tally
 from alertd.text import clip, clip_middle, one_line, printable
@@ -46,7 +47,7 @@ class Reading:
         return cls(
             f"watch.{name}",
             f"table {watch.table} in database {watch.database}",
-            layout.key.name,
+            layout.key.name if layout.key else "",
             traces=tuple(term.name for term in layout.traces),
             codes=tuple(term.name for term in layout.codes),
             context=tuple(term.name for term in layout.context),
@@ -54,7 +55,7 @@ class Reading:
             withheld=layout.withheld,
             scale=layout.scale,
             min_level=watch.min_level,
-            zone=watch.timezone,
+            zone=layout.zone,
             redact=watch.redact,
         )
 
@@ -64,10 +65,12 @@ def tally(reading: Reading, rows: Sequence[Row], now: float) -> list[Tally]:
     telling = len(reading.traces) + len(reading.codes)
     alike: dict[tuple[Any, tuple[str, ...]], list[Row]] = defaultdict(list)
     for row in rows:
+        if row.variables or type(row.message) is not str or row.message[:1] in '{["':
+            row = row._replace(message=unfold(row.message, row.variables))
         if reading.group_by:
             traits = tuple(map(to_text, row.extra[-len(reading.group_by) :]))
         else:
-            traits = (grouping.shape(to_text(row.message)),)
+            traits = (grouping.shape(row.message),)
             if telling:
                 traits += _traits(reading, row.extra[:telling])
         alike[row.level, traits].append(row)
@@ -120,7 +123,13 @@ def _summarise(
         # Masked before it is clipped, so that no pattern is cut in half.
         return printable(mask(to_text(value), reading.redact)).strip()
 
-    keys = [row.key for row in rows if row.key is not None]
+    keys = [row.key for row in (rows[0], rows[-1]) if row.key is not None]
+    if all(type(key) is int for key in keys):
+        keys = sorted(row.key for row in rows if type(row.key) is int)  # late commits have low keys
+    else:
+        keys = [
+            clip(one_line(key.hex() if isinstance(key, bytes) else str(key)), 64) for key in keys
+        ]
     times = [time for raw in {row.time for row in rows} if (time := to_time(raw, reading.zone))]
     times = times or [datetime.fromtimestamp(now, UTC)]
     latest = rows[-1]
@@ -146,8 +155,8 @@ def _summarise(
         first_time=min(times, key=instant),
         last_time=max(times, key=instant),
         key_name=clip(one_line(reading.key_name), 64),
-        first_key=min(keys, default=None),
-        last_key=max(keys, default=None),
+        first_key=keys[0] if keys else None,
+        last_key=keys[-1] if keys else None,
         sample=Sample(
             clip_middle(message, _LONGEST_SAMPLE),
             tuple(fields),

@@ -1,23 +1,29 @@
 """The job of one watch: rows become counts."""
 
 import logging
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
 from alertd.config import Config
 from alertd.databases.errors import DatabaseError, Unreachable
-from alertd.databases.follower import Batch, Follower
+from alertd.databases.following.batch import AnyPosition, Batch
+from alertd.databases.following.follower import Follower
 from alertd.databases.pool import Database
-from alertd.databases.position import Position
+from alertd.databases.session import Session
 from alertd.mailer import notices, routing, troubles
 from alertd.mailer.planning import LONGEST_HOLD
 from alertd.mailer.routing import Route
 from alertd.mailer.tallying import Reading, tally
 from alertd.state import sources
-from alertd.state.records import from_json, to_json
+from alertd.state.records import to_json
 from alertd.state.store import Store, Transaction
 
 log = logging.getLogger(__name__)
+
+# Without an index each poll reads the whole table, so it rests this many times as long.
+_REST = 30
+_LONGEST_REST = 120.0
 
 
 class Watcher:
@@ -34,6 +40,7 @@ class Watcher:
         self.source = f"watch.{name}"
         self._name = name
         self._watch = config.watch[name]
+        self._interval = self._watch.interval or config.mailer.interval
         self._database = database
         self._store = store
         self._wake_deliveries = wake_deliveries
@@ -46,19 +53,17 @@ class Watcher:
             self._shared: routing.listeners(routes, neighbours),
         }
         # What the store is known to hold; None after any failure, which leaves that in doubt.
-        self._stored: Position | None = None
+        self._stored: AnyPosition | None = None
         self._backlog_since: float | None = None
 
     async def step(self) -> float | None:
         if not self._audiences[self.source]:
             raise routing.unheard()
         stored, self._stored = self._stored, None
-        position = stored or await self._store.read(self._load)
+        position = stored or await self._store.read(partial(sources.watch_position, self._name))
         began = self._clock()
         try:
-            batch = await self._database.run(
-                partial(self._follower.read, position=position, now=began)
-            )
+            batch, took = await self._database.run(partial(self._read, position, began))
         except DatabaseError as error:
             await self._write(partial(self._note_failure, error, began))
             raise
@@ -67,11 +72,16 @@ class Watcher:
             await self._write(self._commit(batch, began))
             log.debug("read", extra={"job": self.source, "rows": len(batch.rows)})
         self._stored = batch.position
-        return 0 if batch.more else None
+        if batch.more:
+            return 0
+        rest = min(took * _REST, _LONGEST_REST)
+        return rest if rest > max(self._interval, 1) and not batch.layout.is_indexed else None
 
-    def _load(self, tx: Transaction) -> Position | None:
-        text = sources.position(tx, self.source)
-        return from_json(Position, text) if text else None
+    def _read(
+        self, position: AnyPosition | None, now: float, session: Session
+    ) -> tuple[Batch, float]:
+        began = time.monotonic()
+        return self._follower.read(session, position, now), time.monotonic() - began
 
     def _commit(self, batch: Batch, now: float) -> Callable[[Transaction], None]:
         found = tally(Reading.of_watch(self._name, self._watch, batch.layout), batch.rows, now)

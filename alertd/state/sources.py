@@ -3,6 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from alertd.databases.following.batch import AnyPosition
+from alertd.databases.following.position import Position
+from alertd.databases.following.sightings import Sightings
+from alertd.state.records import from_json
 from alertd.state.store import Transaction
 
 
@@ -16,6 +20,14 @@ class Trouble(NamedTuple):
 def position(tx: Transaction, source: str) -> str | None:
     rows = tx.execute("SELECT position FROM source WHERE name = ?", source)
     return rows[0][0] if rows else None
+
+
+def watch_position(name: str, tx: Transaction) -> AnyPosition | None:
+    return parse_position(text) if (text := position(tx, f"watch.{name}")) else None
+
+
+def parse_position(text: str) -> AnyPosition:
+    return from_json(Sightings, text) if '"floor":' in text else from_json(Position, text)
 
 
 def advance(tx: Transaction, source: str, position: str, hold_until: float) -> None:

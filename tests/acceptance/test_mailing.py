@@ -48,7 +48,7 @@ def write_awkwardly(app, seed, stop):
         while not stop.is_set():
             connection.execute("BEGIN")
             key = "DEFAULT"
-            if chance.random() < 0.3:
+            if chance.random() < 0.3 and app.backend == "postgresql":
                 [key] = connection.execute("SELECT nextval('errors_id_seq')").fetchone()
                 time.sleep(chance.random() * 0.2)
             message = f"{chance.choice(WORDS)} {chance.randrange(1000)}"
@@ -57,13 +57,16 @@ def write_awkwardly(app, seed, stop):
             connection.execute("ROLLBACK" if chance.random() < 0.2 else "COMMIT")
 
 
-def test_eight_awkward_writers_and_repeated_sigkill(site, postgres, smtp):
-    postgres.create_errors()
-    # So short a window leaves it to the fence to catch late commits.
-    site.watch(postgres, late_window="1ms", interval="20ms")
+def test_eight_awkward_writers_and_repeated_sigkill(site, served, smtp):
+    served.create_errors()
+    # So short a window leaves it to the fence to catch late commits. MySQL's does not cover
+    # the moment between taking a key and writing the row.
+    site.watch(
+        served, late_window="1ms" if served.backend == "postgresql" else "1s", interval="20ms"
+    )
     site.set("recipient.ops", limit="1000/s", repeat_after="50ms")
     stop, chance = threading.Event(), random.Random(0)
-    writers = [threading.Thread(target=write_awkwardly, args=(postgres, n, stop)) for n in range(8)]
+    writers = [threading.Thread(target=write_awkwardly, args=(served, n, stop)) for n in range(8)]
     for writer in writers:
         writer.start()
     try:
@@ -80,7 +83,7 @@ def test_eight_awkward_writers_and_repeated_sigkill(site, postgres, smtp):
         stop.set()
         for writer in writers:
             writer.join()
-    [committed] = postgres.column("SELECT count(*) FROM errors")
+    [committed] = served.column("SELECT count(*) FROM errors")
     daemon = site.start()
     smtp.await_events(committed)
     daemon.stop()

@@ -2,6 +2,8 @@
 
 import resource
 
+import pytest
+
 from tests.support.network import Proxy
 
 
@@ -31,8 +33,9 @@ def test_postgres_stopped_for_over_a_minute(site, own_postgres, smtp):
     daemon.stop()
 
 
-def test_postgres_crashed_and_restarted(site, own_postgres, smtp):
-    app = own_postgres
+@pytest.mark.parametrize("server", ["own_postgres", "own_mariadb"])
+def test_a_database_that_crashed_and_restarted(site, server, smtp, request):
+    app = request.getfixturevalue(server)
     app.create_errors()
     site.watch(app)
     site.start()
@@ -45,21 +48,21 @@ def test_postgres_crashed_and_restarted(site, own_postgres, smtp):
     smtp.await_events(2)
 
 
-def test_postgres_silent(site, postgres, sqlite, smtp):
-    postgres.create_errors()
+def test_a_silent_database(site, served, sqlite, smtp):
+    served.create_errors()
     sqlite.create_errors()
-    with Proxy(postgres.server.port) as proxy:
-        site.watch(postgres, database="app")
-        site.set("database.app", url=postgres.server.url(postgres.name, "reader", proxy.port))
+    with Proxy(served.server.port) as proxy:
+        site.watch(served, database="app")
+        site.set("database.app", url=served.server.url(served.name, "reader", proxy.port))
         site.set("database.local", url=sqlite.url)
         site.set("watch.local", table="errors", database="local")
         daemon = site.start()
-        postgres.log("before")
+        served.log("before")
         smtp.await_events(1)
 
         proxy.silent = True
         daemon.until(lambda: proxy.swallowed)
-        postgres.log("meanwhile")
+        served.log("meanwhile")
         sqlite.log("another source is not held up")
         smtp.await_events(2)
         assert daemon.status.startswith("Watching")

@@ -9,7 +9,7 @@ from tests.support.cleaning import archived, clean, create_logs, left
 def test_a_row_that_where_fails_on_stays_and_the_rest_go(app, site):
     create_logs(app, [90] * 3000)
     app.execute("UPDATE logs SET message = CASE id WHEN 1234 THEN '{private' ELSE '{}' END")
-    site.clean(app, where=f"{app.json('message')} ->> 'keep' IS NULL")
+    site.clean(app, where=f"{app.text_in_json('message')} IS NULL")
     [forecast] = site.json("clean", "--dry-run")
     assert (forecast["go"]["rows"], forecast["stay"][0]["rows"]) == (2999, 1)
     assert "kept 1: the database says" in clean(site).outcome()
@@ -19,6 +19,7 @@ def test_a_row_that_where_fails_on_stays_and_the_rest_go(app, site):
 def test_a_trigger_that_refuses_every_row_is_a_failure(app, site):
     create_logs(app, [90] * 300)
     refuse = {"postgresql": "RAISE $$append only$$", "sqlite": "SELECT RAISE(ABORT, 'append only')"}
+    refuse["mysql"] = "SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'append only'"
     app.create_trigger("guard", "BEFORE DELETE ON logs", refuse[app.backend])
     site.clean(app, cascade=True)
     assert clean(site).error == "no row can be deleted: append only"

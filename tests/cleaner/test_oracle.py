@@ -28,6 +28,14 @@ TYPES = {
         "bigint": (["1", "1000", "1000000"], [None, 0, 202001311200]),
         "float8": (["1"], [None, 0, "NaN"]),
     },
+    "mysql": {
+        "timestamp NULL": (["session"], [None, "0000-00-00 00:00:00"]),
+        "datetime(6)": (["naive"], [None, "0000-00-00 00:00:00", "2020-00-00 00:00:00"]),
+        "date": (["date"], [None, "0000-00-00"]),
+        "varchar(40)": (["zoned", "naive", "date", "1"], [None, "", "now", "2020-02-30", "0"]),
+        "int unsigned": (["1"], [None, 0, 20200131]),
+        "bigint": (["1", "1000", "1000000"], [None, 0, 202001311200]),
+    },
     "sqlite": {
         "TEXT": (["zoned", "naive", "date", "1"], [None, "", "now", "12:00", "2020-02-30"]),
         "DATETIME": (["zoned", "naive", "1000"], [None, 0, "0000-00-00 00:00:00", b"\xff"]),
@@ -44,6 +52,8 @@ def written(moment, forms, zone, chance):
         comma = "." if len(forms) == 1 else chance.choice(".,")  # which only text can have
         offset = timezone(timedelta(minutes=chance.choice([0, 330, -480])))
         return moment.astimezone(offset).isoformat(chance.choice("T ")).replace(".", comma), moment
+    if form == "session":
+        return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}", moment
     if form == "naive":
         return f"{moment.astimezone(reading):%Y-%m-%d %H:%M:%S}", moment
     if form == "date":
@@ -53,7 +63,7 @@ def written(moment, forms, zone, chance):
 
 
 def create(app, type_, chance):
-    columns = f"n int, at {type_}, topic text"
+    columns = f"n int, at {type_}, topic varchar(9)"
     shapes = (
         ["plain", "partitioned", "inherited"] if app.backend == "postgresql" else ["plain", "keyed"]
     )
@@ -67,6 +77,9 @@ def create(app, type_, chance):
         case "inherited":
             app.execute(f"CREATE TABLE logs ({columns}); CREATE TABLE child () INHERITS (logs)")
             return ["logs", "child"]
+        case "keyed" if app.backend == "mysql":
+            engine = chance.choice(["InnoDB", "MyISAM"])
+            app.execute(f"CREATE TABLE logs ({columns}, PRIMARY KEY (topic, n)) ENGINE = {engine}")
         case "keyed":
             app.execute(f"CREATE TABLE logs ({columns}, PRIMARY KEY (topic, n)) WITHOUT ROWID")
         case _:

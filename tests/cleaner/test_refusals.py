@@ -58,7 +58,7 @@ def test_a_view(app, site):
 def test_deletes_that_reach_other_tables(app, site, action):
     create_logs(app, [90, 1])
     app.execute(
-        "CREATE TABLE notes (id int PRIMARY KEY, log bigint,"
+        f"CREATE TABLE notes (id int PRIMARY KEY, log {app.reference},"
         f" FOREIGN KEY (log) REFERENCES logs (id) ON DELETE {action})"
     )
     app.execute(
@@ -86,12 +86,14 @@ def test_a_trigger_on_delete(app, site):
 
 def test_a_key_to_the_same_table_never_takes_a_young_row_along(app, site):
     create_logs(
-        app, [], ", parent bigint, FOREIGN KEY (parent) REFERENCES logs (id) ON DELETE CASCADE"
+        app,
+        [],
+        f", parent {app.reference}, FOREIGN KEY (parent) REFERENCES logs (id) ON DELETE CASCADE",
     )
     ages = [(90, None), (90, 1), (90, 2), (90, None), (1, 4)]
     app.insert("logs", "at, parent", [(app.stamp(ago(age)), parent) for age, parent in ages])
     site.clean(app, cascade=True)
-    assert clean(site).kept == {"rows of logs refer to them": 1}
+    assert [rows for why, rows in clean(site).kept.items() if "refer to them" in why] == [1]
     assert left(app) == [4, 5]
 
 

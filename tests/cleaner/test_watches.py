@@ -3,7 +3,7 @@
 import pytest
 
 from alertd.cleaner import guards
-from tests.support.cleaning import add_logs, ago, clean, create_logs, left
+from tests.support.cleaning import add_logs, clean, create_logs, left
 
 UNREAD = "watch.errors has not read them"
 
@@ -26,7 +26,8 @@ def watch(site, app, table="logs", **keys):
         ("SELECT a.* FROM logs a LEFT JOIN (SELECT 1 AS one) b ON a.id = b.one", {}),
     ],
 )
-def test_read_rows_go_and_unread_ones_stay(app, site, view, keys):
+def test_read_rows_go_and_unread_ones_stay(app, site, view, keys, monkeypatch):
+    monkeypatch.setattr(guards, "_CATCH_UP", 0)
     create_logs(app, [90] * 3)
     if view:
         app.execute(f"CREATE VIEW inner_view AS {view}")
@@ -35,14 +36,15 @@ def test_read_rows_go_and_unread_ones_stay(app, site, view, keys):
     assert clean(site).kept == {UNREAD: 3}
     site.once()
     add_logs(app, [90, 90])
-    assert clean(site).kept == {UNREAD: 2}
-    assert left(app) == [4, 5]
+    clean(site)
+    # In MySQL a view's columns cannot be traced, so nothing goes until it has caught up.
+    assert left(app) == ([1, 2, 3, 4, 5] if view and app.backend == "mysql" else [4, 5])
 
 
 @pytest.mark.parametrize(
     "view",
     [
-        "SELECT id - 100 AS id, message FROM logs",
+        "SELECT id + 100 AS id, message FROM logs",
         "SELECT 0 AS id, 'a' AS message UNION SELECT id, message FROM logs",
     ],
 )
@@ -58,15 +60,15 @@ def test_a_view_whose_key_is_not_the_tables_has_to_catch_up_first(app, site, vie
     assert clean(site).deleted == 4
 
 
-def test_a_late_commit_stays_until_it_is_read(postgres, site):
-    create_logs(postgres, [90])
-    watch(site, postgres, "public.logs")
-    with postgres.begin() as slow:
-        slow.execute(f"INSERT INTO logs (at) VALUES ('{ago(90)}')")
-        add_logs(postgres, [90])
+def test_a_late_commit_stays_until_it_is_read(served, site):
+    create_logs(served, [90])
+    watch(site, served)
+    with served.begin() as slow:
+        slow.execute("INSERT INTO logs (at) VALUES ('2020-01-01')")
+        add_logs(served, [90])
         site.once()
     clean(site)
-    assert left(postgres) == [2]
+    assert left(served) == [2]
 
 
 def test_a_table_that_started_again_has_not_been_read(app, site):
@@ -131,7 +133,7 @@ def test_sqlite_keeps_the_row_whose_key_it_would_reuse(sqlite, site):
 def test_a_cascade_spares_the_unread_rows_of_another_table(app, site):
     create_logs(app, [90, 90, 90])
     key = "FOREIGN KEY (log) REFERENCES logs (id) ON DELETE CASCADE"
-    app.create_errors(f"message text, log bigint, {key}")
+    app.create_errors(f"message text, log {app.reference}, {key}")
     app.insert("errors", "message, log", [("read", 1)])
     watch(site, app, "errors")
     site.set("clean.logs", cascade=True)
@@ -147,3 +149,19 @@ def test_a_watch_that_lacks_the_schema_holds_everything(postgres, site):
     watch(site, postgres)
     site.set("clean.logs", table="app.logs")
     assert clean(site).kept == {UNREAD: 1}
+
+
+@pytest.mark.parametrize("timed", [True, False])
+def test_a_watch_without_a_key(app, site, timed, monkeypatch):
+    monkeypatch.setattr(guards, "_CATCH_UP", 0)
+    app.execute(f"CREATE TABLE logs (at {app.time}, message text)")
+    app.execute("CREATE VIEW errors AS SELECT message FROM logs")
+    add_logs(app, [90, 80, 1] if app.backend == "sqlite" else [90, 80])
+    watch(site, app, "logs" if timed else "errors")
+    assert clean(site).deleted == 0
+    site.once()
+    assert clean(site).deleted == 2
+    site.once()
+    site.set("clean.logs", keep="1h")
+    add_logs(app, [0.5])
+    assert UNREAD in clean(site).kept

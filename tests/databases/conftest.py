@@ -1,10 +1,10 @@
 import pytest
 
-from alertd.databases.follower import Follower
+from alertd.databases.following.follower import Follower
 from alertd.databases.pool import connect
-from alertd.databases.position import Position
 from alertd.databases.values import to_text
-from alertd.state.records import from_json, to_json
+from alertd.state.records import to_json
+from alertd.state.sources import parse_position
 
 
 class Reader:
@@ -30,7 +30,7 @@ class Reader:
         rows, more = [], True
         while more:
             batch = self._follower.read(self.session, self.position, self.now)
-            self.position = from_json(Position, to_json(batch.position))
+            self.position = parse_position(to_json(batch.position))
             self.layout = batch.layout
             self.abandoned += batch.abandoned
             rows, more = rows + batch.rows, batch.more

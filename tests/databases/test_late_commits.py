@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alertd.databases import gaps
+from alertd.databases.following import gaps
 
 HOUR = 3600
 
@@ -13,11 +13,17 @@ def db(postgres):
     return postgres
 
 
-def test_a_writer_is_waited_for_however_long_it_takes(db, follow):
-    reader = follow(db)
-    with db.begin() as slow:
+@pytest.fixture
+def either(served):
+    served.create_errors()
+    return served
+
+
+def test_a_writer_is_waited_for_however_long_it_takes(either, follow):
+    reader = follow(either)
+    with either.begin() as slow:
         slow.execute("INSERT INTO errors (message) VALUES ('slow')")
-        db.log("quick")
+        either.log("quick")
         assert [reader.poll(HOUR) for _ in range(4)] == [["quick"], [], [], []]
     assert reader.poll() == ["slow"]
     assert reader.poll() == []
@@ -70,14 +76,15 @@ def test_a_key_taken_outside_any_transaction_has_the_window(db, follow):
     assert reader.poll(2) == ["slow"]
 
 
-def test_a_rollback_is_forgotten_despite_an_unrelated_transaction(db, follow):
-    db.execute("CREATE TABLE other (a int)")
-    reader = follow(db)
-    with db.begin() as unrelated:
+def test_a_rollback_is_forgotten_despite_an_unrelated_transaction(either, follow):
+    either.execute("CREATE TABLE other (a int)")
+    reader = follow(either)
+    with either.begin() as unrelated:
         unrelated.execute("INSERT INTO other VALUES (1)")
-        db.log("first")
-        db.execute("BEGIN; INSERT INTO errors (message) VALUES ('never'); ROLLBACK")
-        db.log("kept")
+        either.log("first")
+        for statement in ("BEGIN", "INSERT INTO errors (message) VALUES ('never')", "ROLLBACK"):
+            either.execute(statement)
+        either.log("kept")
         assert reader.poll() == ["first", "kept"]
         assert gaps.holds(reader.position.gaps, 2)
         assert reader.poll(HOUR) == []
@@ -97,14 +104,14 @@ def test_a_high_key_given_by_hand_does_not_hide_the_rows_after_it(db, follow):
     assert reader.poll() == ["next"]
 
 
-def test_starting_now_skips_what_is_there_but_not_what_is_in_flight(db, follow):
-    db.log("old")
-    with db.begin() as slow:
+def test_starting_now_skips_what_is_there_but_not_what_is_in_flight(either, follow):
+    either.log("old")
+    with either.begin() as slow:
         slow.execute("INSERT INTO errors (message) VALUES ('slow')")
-        db.log("old")
-        reader = follow(db, start="now")
+        either.log("old")
+        reader = follow(either, start="now")
         assert reader.poll() == []
-    db.log("new")
+    either.log("new")
     assert reader.poll() == ["slow", "new"]
 
 

@@ -49,8 +49,7 @@ def test_rows_that_where_leaves_out_are_passed_and_are_no_gaps(app, follow):
 def test_a_row_that_an_expression_fails_on_is_reported_and_passed(app, follow):
     app.create_errors()
     app.log(*['{"text": "fine"}'] * 700, "{broken", '{"text": "last"}')
-    cast = "::json" if app.backend == "postgresql" else ""
-    messages = follow(app, message=f"message{cast} ->> 'text'").poll()
+    messages = follow(app, message=app.text_in_json("message")).poll()
     assert messages[:700] == ["fine"] * 700
     assert messages[700].startswith("alertd cannot read this row")
     assert messages[701:] == ["last"]

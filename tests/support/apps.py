@@ -1,13 +1,24 @@
 """An application's database, as its owner sees it. alertd gets `url`, which may only read."""
 
+import re
 import sqlite3
 import uuid
+from datetime import datetime
 
 import psycopg
 
 
 class App:
+    text = "text"
+    reference = "bigint"
+
+    def begin(self):
+        connection = self.connect()
+        connection.execute("BEGIN")
+        return connection
+
     def create_errors(self, columns="level text, message text", name="errors"):
+        columns = re.sub(r"\btext\b", self.text, columns)
         self.execute(f"CREATE TABLE {name} (id {self.serial}, created_at {self.now}, {columns})")
 
     def log(self, *messages, table="errors"):
@@ -17,8 +28,14 @@ class App:
         """A time with its zone, as a column of type `self.time` takes it."""
         return iso
 
-    def json(self, column):
-        return f"{column}::json" if self.backend == "postgresql" else column
+    def text_in_json(self, column):
+        """SQL for a JSON object's "text", which fails on what is not JSON."""
+        unless_json = f"(SELECT 1 UNION SELECT if(json_valid({column}), 1, 2))"
+        return {
+            "postgresql": f"{column}::json ->> 'text'",
+            "mysql": f"if({unless_json}, json_value({column}, '$.text'), '')",
+            "sqlite": f"{column} ->> 'text'",
+        }[self.backend]
 
     def column(self, sql):
         return [row[0] for row in self.execute(sql)]
@@ -48,11 +65,6 @@ class PostgresApp(App):
     def connect(self):
         return psycopg.connect(self.owner_url, autocommit=True)
 
-    def begin(self):
-        connection = self.connect()
-        connection.execute("BEGIN")
-        return connection
-
     def execute(self, sql):
         if self.connection.closed:
             self.connection = self.connect()
@@ -73,6 +85,74 @@ class PostgresApp(App):
                 AS 'BEGIN {statement}; RETURN NULL; END';
             CREATE TRIGGER {name} {event} FOR EACH ROW EXECUTE FUNCTION {name}()
         """)
+
+
+class MariadbConnection:
+    """As psycopg's: it executes, and commits when its block ends."""
+
+    def __init__(self, connection):
+        self.raw = connection
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.raw.commit()
+        self.close()
+
+    def execute(self, sql):
+        cursor = self.raw.cursor()
+        cursor.execute(sql)
+        return cursor
+
+    def close(self):
+        if self.raw.open:
+            self.raw.close()
+
+
+class MariadbApp(App):
+    backend = "mysql"
+    serial = "bigint unsigned AUTO_INCREMENT PRIMARY KEY"
+    reference = "bigint unsigned"
+    now = "timestamp(6) NULL DEFAULT now(6)"
+    blob = "longblob"
+    text = "longtext"
+    time = "timestamp NULL"
+
+    def __init__(self, server, options=""):
+        self.server = server
+        self.name = f"app_{uuid.uuid4().hex[:12]}"
+        server.execute(f"CREATE DATABASE {self.name} {options}")
+        server.execute(f"GRANT SELECT ON {self.name}.* TO reader@localhost")
+        server.execute(f"GRANT SELECT, DELETE ON {self.name}.* TO deleter@localhost")
+        self.url, self.cleaner_url = (server.url(self.name, user) for user in ("reader", "deleter"))
+        self.owner_url = server.url(self.name)
+        self.connection = self.connect()
+
+    def connect(self):
+        return MariadbConnection(self.server.connect(self.name))
+
+    def execute(self, sql):
+        if not self.connection.raw.open:
+            self.connection = self.connect()
+        return list(self.connection.execute(sql).fetchall())
+
+    def insert(self, table, columns, rows):
+        marks = ", ".join(["%s"] * len(columns.split(",")))
+        self.execute("BEGIN")
+        self.connection.raw.cursor().executemany(
+            f"INSERT INTO {table} ({columns}) VALUES ({marks})", rows
+        )
+        self.execute("COMMIT")
+
+    def stamp(self, iso):
+        return datetime.fromisoformat(iso).astimezone().replace(tzinfo=None)
+
+    def empty(self, table="errors"):
+        self.execute(f"TRUNCATE {table}")
+
+    def create_trigger(self, name, event, statement):
+        self.execute(f"CREATE TRIGGER {name} {event} FOR EACH ROW {statement}")
 
 
 class SqliteApp(App):

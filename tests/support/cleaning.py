@@ -14,7 +14,7 @@ def ago(days):
 
 def create_logs(app, ages, more="", indexed=False, name="logs"):
     """A row for each age in days, with keys from 1."""
-    app.execute(f"CREATE TABLE {name} (id {app.serial}, at {app.time}, message text {more})")
+    app.execute(f"CREATE TABLE {name} (id {app.serial}, at {app.time}, message {app.text} {more})")
     if indexed:
         app.execute(f"CREATE INDEX {name}_at ON {name} (at)")
     add_logs(app, ages, name)

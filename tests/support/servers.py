@@ -4,11 +4,13 @@ import os
 import shutil
 import subprocess
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import psycopg
+import pymysql
 
-from tests.support.waiting import free_port
+from tests.support.waiting import free_port, until
 
 
 class Postgres:
@@ -71,3 +73,69 @@ class Replica(Postgres):
         self.run("pg_basebackup", "-RNc", "fast", "-d", source, "-D", self.data)
         self.start()
         return self
+
+
+class Mariadb:
+    def __init__(self, *options):
+        self.directory = Path(tempfile.mkdtemp(prefix="alertd-mariadb-"))
+        self.socket = self.directory / "socket"
+        self.port = free_port()
+        self._common = [
+            "--no-defaults",
+            f"--datadir={self.directory}/data",
+            f"--tmpdir={self.directory}",
+        ]
+        self._common += ["--innodb-log-file-size=32M", "--max-allowed-packet=128M"] + [
+            "--user=root"
+        ] * (os.geteuid() == 0)
+        self._options = options
+
+    def __enter__(self):
+        install = ["mariadb-install-db", *self._common, "--skip-test-db"]
+        subprocess.run(
+            [*install, "--auth-root-authentication-method=normal"], check=True, capture_output=True
+        )
+        self.start()
+        self.execute("CREATE USER reader@localhost, deleter@localhost")
+        return self
+
+    def __exit__(self, *_):
+        self._process.kill()
+        self._process.wait()
+        shutil.rmtree(self.directory)
+
+    def start(self):
+        options = [f"--socket={self.socket}", f"--port={self.port}", "--bind-address=127.0.0.1"]
+        options += ["--innodb-flush-log-at-trx-commit=2", "--character-set-server=utf8mb4"]
+        with (self.directory / "log").open("a") as log:
+            self._process = subprocess.Popen(
+                ["/usr/sbin/mariadbd", *self._common, *options, *self._options], stderr=log
+            )
+        until(self._answers, explain=(self.directory / "log").read_text)
+
+    def stop(self, mode="fast"):
+        self._process.kill() if mode == "immediate" else self._process.terminate()
+        self._process.wait()
+
+    def url(self, database, user="root", port=None):
+        return f"mysql://{user}@127.0.0.1:{port or self.port}/{database}"
+
+    def connect(self, database=None):
+        return pymysql.connect(
+            unix_socket=str(self.socket),
+            user="root",
+            database=database,
+            autocommit=True,
+            sql_mode="ANSI_QUOTES",
+            ssl_disabled=True,
+        )
+
+    def execute(self, sql):
+        with self.connect() as connection:
+            connection.query(sql)
+
+    def _answers(self):
+        with suppress(pymysql.Error):
+            self.execute("DO 1")
+            return True
+        return False

@@ -30,7 +30,12 @@ def describe(session: Session, written: str, user: str, rights: str) -> Table:
             f"As its owner, run: GRANT USAGE ON SCHEMA {identifier(schema)} TO {role}; {grant}",
         )
     columns = tuple(
-        Column(column, _TYPES.get(declared, "other"), declared, *flags)
+        Column(
+            column,
+            "array" if declared.endswith("[]") else _TYPES.get(declared, "other"),
+            declared,
+            *flags,
+        )
         for column, declared, *flags in session.rows(f"""
             SELECT attname, format_type(coalesce(nullif(typbasetype, 0), atttypid), NULL),
                 bool_or(indisprimary AND indnkeyatts = 1) IS TRUE,
@@ -61,7 +66,18 @@ def describe(session: Session, written: str, user: str, rights: str) -> Table:
             f"As its owner, run: {grant}",
         )
     stores, sequences = _relatives(session, name)
-    table = Table(name, columns, stores=stores, sequences=sequences, is_view=is_view)
+    key = session.rows(f"""
+        SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid
+        WHERE indrelid = {oid} AND indisprimary AND attnum = ANY (indkey) ORDER BY attnum
+    """)
+    table = Table(
+        name,
+        columns,
+        key=tuple(column for (column,) in key),
+        stores=stores,
+        sequences=sequences,
+        is_view=is_view,
+    )
     return replace(table, generation=generation(session, table))
 
 
@@ -134,11 +150,17 @@ def resolve(session: Session, written: str) -> str:
             f"the table {written} is not on this role's search path",
             f"Write its schema too: {' or '.join(name for name, _ in found)}",
         )
+    raise no_such_table(written, tables(session))
+
+
+def tables(session: Session) -> list[str]:
     names = session.rows("""
         SELECT oid::regclass::text FROM pg_class WHERE relkind IN ('r', 'p', 'v', 'm', 'f')
             AND relnamespace::regnamespace::text !~ '^pg_|^information_schema$'
+            AND oid NOT IN (SELECT inhrelid FROM pg_inherits)
+        ORDER BY 1
     """)
-    raise no_such_table(written, [name for (name,) in names])
+    return [name for (name,) in names]
 
 
 def parts(session: Session, name: str) -> tuple[int, ...]:

@@ -1,11 +1,11 @@
 """Deleting from PostgreSQL, with the rights to SELECT and DELETE and no others."""
 
 import time
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 
-from alertd.databases.eraser import Dependents, Eraser, Form, Partition
+from alertd.config import schema
+from alertd.databases.eraser import Dependents, Eraser, Keep, Partition
 from alertd.databases.errors import DatabaseError, Held, Locked, Unsafe
 from alertd.databases.postgres import catalog, relations
 from alertd.databases.postgres.catalog import oid_of, oids
@@ -14,16 +14,8 @@ from alertd.databases.postgres.session import PostgresSession
 from alertd.databases.postgres.walks import PageWalk, TimeWalk
 from alertd.databases.session import STATEMENT_TIMEOUT
 from alertd.databases.tables import Table, Term
-from alertd.databases.values import ISO_DATE, ISO_TIME, ISO_ZONE, unix_seconds_sql
 from alertd.databases.walks import Range, Walk
 
-_FORMS: dict[str, Form] = {
-    "timestamp with time zone": "zoned",
-    "timestamp without time zone": "naive",
-    "date": "date",
-    **dict.fromkeys(("integer", "bigint", "numeric", "real", "double precision"), "number"),
-    **dict.fromkeys(("text", "character varying", "character"), "text"),
-}
 # Seconds. While a batch waits for a row it holds others, and while a drop waits for the table
 # the application queues behind it.
 _LOCK_WAIT = 0.025
@@ -40,36 +32,7 @@ class PostgresEraser(Eraser):
             "SELECT system_identifier, current_database() FROM pg_control_system()"
         )
 
-    def now(self) -> datetime:
-        return datetime.fromtimestamp(self._one("SELECT date_part('epoch', now())"), UTC)
-
-    def form(self, table: Table, time: Term) -> Form | None:
-        if time.column:
-            return _FORMS.get(time.column.declared)
-        return _FORMS.get(
-            self._one(f"SELECT pg_typeof((SELECT {time.sql} FROM {table.name} LIMIT 0))::text")
-        )
-
-    def time_literal(self, time: datetime, form: Form) -> str:
-        type_ = {"zoned": "timestamptz", "naive": "timestamp", "date": "date"}[form]
-        return f"{type_} '{time.isoformat()}'"
-
-    def seconds(self, sql: str, form: Form) -> str:
-        return f"date_part('epoch', {sql})"
-
-    def text_seconds(self, sql: str, naive_shift: float, date_shift: float) -> str:
-        # The patterns admit real dates only, since one cast that fails would fail the statement.
-        text = f"replace(btrim({sql}), ',', '.')"  # Python's logging writes 10:00:00,123
-        return f"""CASE
-            WHEN {text} !~ '^{ISO_DATE}({ISO_TIME}({ISO_ZONE})?)?$' THEN CASE
-                WHEN {text} ~ '^[0-9]{{1,20}}([.][0-9]{{1,30}})?$'
-                THEN {unix_seconds_sql(f"{text}::float8")} END
-            WHEN length({text}) = 10 THEN date_part('epoch', {text}::date) + {date_shift}
-            WHEN substr({text}, 12) ~ '[-+ZU]' THEN date_part('epoch', {text}::timestamptz)
-            ELSE date_part('epoch', {text}::timestamp) + {naive_shift}
-        END"""
-
-    def vet(self, table: Table, *, archiving: bool) -> None:
+    def vet(self, table: Table, clean: schema.Clean) -> None:
         oid, user = oid_of(self.session, table.name), self.session.user
         [(version, is_replica, allowed, odd, wider)] = self.session.rows(f"""
             SELECT current_setting('server_version_num')::int, pg_is_in_recovery(),
@@ -92,7 +55,7 @@ class PostgresEraser(Eraser):
                 f"the role {user} may not delete from {table.name}",
                 f"As its owner, run: GRANT SELECT, DELETE ON {table.name} TO {identifier(user)};",
             )
-        if archiving and wider:
+        if clean.archive and wider:
             raise Unsafe(
                 f"{wider} has columns that {table.name} lacks, and the archive would lose them",
                 "Give each child table a [clean.NAME] of its own.",
@@ -115,14 +78,14 @@ class PostgresEraser(Eraser):
         return source[1], f"tableoid = ANY ({oids(theirs)})"
 
     def present_rows(self, table: Table) -> str:
-        oldest_open = self._one("SELECT pg_snapshot_xmin(pg_current_snapshot())::xid::text")
+        oldest_open = self.session.one("SELECT pg_snapshot_xmin(pg_current_snapshot())::xid::text")
         # The id in a frozen row may be so old that it seems to lie far ahead.
         return f"age(xmin) NOT BETWEEN -10000000 AND age('{oldest_open}'::xid)"
 
     def walk(self, table: Table, time: Term, ranges: Sequence[Range]) -> Walk:
         if ranges and self._is_little(table, " OR ".join(each.of(time.sql) for each in ranges)):
             return TimeWalk(table.name, time.sql, ranges)
-        pages = self._one(f"""
+        pages = self.session.one(f"""
             SELECT max(pg_relation_size(oid)) / current_setting('block_size')::int
             FROM unnest({oids(catalog.parts(self.session, table.name))}) oid
         """)
@@ -149,13 +112,13 @@ class PostgresEraser(Eraser):
             with self._impatient(timeout):
                 yield
 
-    def delete(self, table: Table, condition: str) -> int:
-        return self.session.change(f"DELETE FROM {table.name} WHERE {condition}")
-
-    def delete_as_json(self, table: Table, condition: str) -> Generator[str, None, None]:
-        sql = f"DELETE FROM {table.name} WHERE {condition} RETURNING to_json({table.name}.*)::text"
-        for (text,) in self.session.stream(sql):
-            yield text.replace("\n", " ").replace("\r", " ")  # a json column keeps its layout
+    def delete(self, table: Table, condition: str, keep: Keep | None) -> int:
+        sql = f"DELETE FROM {table.name} WHERE {condition}"
+        if keep is None:
+            return self.session.change(sql)
+        with closing(self.session.stream(f"{sql} RETURNING to_json({table.name}.*)::text")) as rows:
+            # A json column keeps its layout.
+            return keep(text.replace("\n", " ").replace("\r", " ") for (text,) in rows)
 
     def unlocked(self) -> str:
         # FOR UPDATE SKIP LOCKED would take the right to UPDATE.
@@ -195,13 +158,13 @@ class PostgresEraser(Eraser):
         # DETACH CONCURRENTLY would not work beside a DEFAULT partition, and a crash would leave
         # the partition half gone. This holds the table for milliseconds, or not at all.
         with self.session.transaction("READ WRITE"):
-            if not self._one(f"SELECT to_regclass({self.session.literal(partition.name)})"):
+            if not self.session.one(f"SELECT to_regclass({self.session.literal(partition.name)})"):
                 return False  # it went with the partition that it was a part of
             with self._impatient(STATEMENT_TIMEOUT):
                 # The look may take a while, and holds up only those who write to this partition.
                 self._lock(f"LOCK {partition.name} IN SHARE MODE")
                 stays = f"SELECT EXISTS (SELECT FROM {partition.name} WHERE {must_stay})"
-                if must_stay and self._one(stays):
+                if must_stay and self.session.one(stays):
                     return False
                 self._lock(f"LOCK ONLY {partition.parent}; LOCK {partition.name}")
                 self.session.rows(f"DROP TABLE {partition.name}")
@@ -228,10 +191,10 @@ class PostgresEraser(Eraser):
 
     def _is_little(self, table: Table, expired: str) -> bool:
         rows = f"SELECT FROM {table.name} WHERE {expired}"
-        if self._one(f"SELECT count(*) FROM ({rows} LIMIT {_LITTLE}) few") < _LITTLE:
+        if self.session.one(f"SELECT count(*) FROM ({rows} LIMIT {_LITTLE}) few") < _LITTLE:
             return True
         some, total = (
-            self._one(f"EXPLAIN (FORMAT JSON) {query}")[0]["Plan"]["Plan Rows"]
+            self.session.one(f"EXPLAIN (FORMAT JSON) {query}")[0]["Plan"]["Plan Rows"]
             for query in (rows, f"SELECT FROM {table.name}")
         )
         return bool(some < total * _SCAN_SHARE)

@@ -29,7 +29,7 @@ def dependents(session: Session, table: Table) -> Dependents:
     references = [
         Reference(
             name,
-            "holds" if action in "ar" else "deletes" if action == "c" else "changes",
+            action in "ar",
             is_own,
             f"SELECT FROM {name} alertd_other WHERE {join}" if readable else None,
         )

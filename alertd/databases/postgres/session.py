@@ -7,21 +7,22 @@ transactions to another server connection.
 import os
 import socket
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 import psycopg
+from psycopg.abc import Buffer
+from psycopg.adapt import Loader
 from psycopg.conninfo import make_conninfo
 
 from alertd import access
 from alertd.config import schema
-from alertd.config.secrets import read_password
-from alertd.databases.errors import DatabaseError, Unreachable
+from alertd.databases.errors import DatabaseError
 from alertd.databases.postgres import catalog, failures
-from alertd.databases.session import LOCK_TIMEOUT, STATEMENT_TIMEOUT, Rows, Session
-from alertd.databases.tables import Column, Generation, Table, Type
-from alertd.errors import Outage
+from alertd.databases.postgres.times import PostgresTimes
+from alertd.databases.session import LOCK_TIMEOUT, STATEMENT_TIMEOUT, Rows, Session, password_of
+from alertd.databases.tables import Column, Generation, Table, Term, Type
 from alertd.text import CUT
 
 if TYPE_CHECKING:
@@ -46,14 +47,30 @@ _SETTINGS = f"""
 """
 
 
+class _AnyBytes(Loader):
+    def load(self, data: Buffer) -> str:
+        return bytes(data).decode(errors="surrogateescape")
+
+
+def _connect(conninfo: str) -> psycopg.Connection[Any]:
+    """From text, so that no option of the URL is taken for an argument of psycopg's."""
+    connection = psycopg.connect(conninfo, autocommit=True, prepare_threshold=None)
+    if connection.info.parameter_status("server_encoding") == "SQL_ASCII":
+        # Such a database holds any bytes, and asked for UTF-8 fails on one that is not.
+        connection.close()
+        conninfo = make_conninfo(conninfo, client_encoding="SQL_ASCII")
+        connection = psycopg.connect(conninfo, autocommit=True, prepare_threshold=None)
+        for type_ in (0, "text", "varchar", "bpchar", "name"):
+            connection.adapters.register_loader(type_, _AnyBytes)
+    return connection
+
+
 class PostgresSession(Session):
     def __init__(self, config: schema.Database) -> None:
         super().__init__()
         url = config.url
-        try:
-            password = read_password(config.password_file) if config.password_file else url.password
-        except Outage as error:
-            raise Unreachable(error.cause, error.fix) from None
+        self.times = PostgresTimes(self)
+        password = password_of(config)
         given = {"host": url.host, "port": url.port, "dbname": url.name, "user": url.user}
         parameters: dict[str, Any] = {
             **_CONNECTION_DEFAULTS,
@@ -62,9 +79,7 @@ class PostgresSession(Session):
             "client_encoding": "UTF8",
         }
         try:
-            # As text, so that no option of the URL is taken for an argument of psycopg's.
-            conninfo = make_conninfo("", **parameters)
-            self._connection = psycopg.connect(conninfo, autocommit=True, prepare_threshold=None)
+            self._connection = _connect(make_conninfo("", **parameters))
         except psycopg.Error as error:
             raise failures.at_connect(error, url, url.user or access.user_name()) from None
         # Ours to shut down from another thread, whatever libpq has done with its own.
@@ -80,7 +95,7 @@ class PostgresSession(Session):
         with self._explained():
             return self._connection.execute(sql.encode()).rowcount
 
-    def stream(self, sql: str) -> Iterator[tuple[Any, ...]]:
+    def stream(self, sql: str) -> Generator[tuple[Any, ...], None, None]:
         """Row by row, so that memory does not grow with their number."""
         statement = f"COPY ({sql}) TO STDOUT".encode()
         with self._explained(), self._connection.cursor().copy(statement) as copy:
@@ -137,6 +152,19 @@ class PostgresSession(Session):
             raise
         self.rows("RELEASE attempt")
 
+    def tables(self) -> list[str]:
+        return catalog.tables(self)
+
+    def checksum(self, values: Sequence[str]) -> str:
+        return f"hashtext(concat_ws('|', {', '.join(values)}))"
+
+    def readable(self, term: Term) -> str:
+        if term.type != "array" or not term.column:
+            return term.sql
+        if "json" in term.column.declared:  # such as a job's attempts, of which the last counts
+            return f"{term.sql}[array_upper({term.sql}, 1)]"
+        return f"array_to_string({term.sql}, chr(10))"
+
     def resolve(self, written: str) -> str:
         return catalog.resolve(self, written)
 
@@ -149,7 +177,7 @@ class PostgresSession(Session):
     def generation(self, table: Table) -> Generation:
         return catalog.generation(self, table)
 
-    def writers(self, table: Table) -> frozenset[str]:
+    def writers(self, table: Table, key: str, ranges: Sequence[tuple[int, int]]) -> frozenset[str]:
         return catalog.writers(self, table)
 
     def blind_spots(self, table: Table) -> list[str]:

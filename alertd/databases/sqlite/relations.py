@@ -4,66 +4,42 @@ import re
 import sqlite3
 from collections import defaultdict
 from contextlib import closing, suppress
+from itertools import chain, repeat
 
 from alertd.databases.eraser import Dependents, Reference
+from alertd.databases.relations import reach
 from alertd.databases.session import Session
 from alertd.databases.tables import Table, unquote
 
 _ON_DELETE = re.compile(r"(?is)(?:(?!\bBEGIN\b).)*\bDELETE\s+ON\b")
 
 
-def primary_key(session: Session, name: str) -> list[str]:
-    literal = session.literal(name)
-    rows = session.rows(f"SELECT name FROM pragma_table_info({literal}) WHERE pk ORDER BY pk")
-    return [column for (column,) in rows]
-
-
 def dependents(session: Session, table: Table) -> Dependents:
     own = unquote(table.name).lower()
     keys: dict[tuple[str, int, str, str], list[tuple[str, str | None]]] = defaultdict(list)
     for *key, here, there in session.rows("""
-        SELECT name, id, lower(key."table"), on_delete, key."from", key."to"
+        SELECT lower(name), id, lower(key."table"), on_delete, key."from", key."to"
         FROM sqlite_master, pragma_foreign_key_list(name) key WHERE type = 'table' ORDER BY seq
     """):
         keys[key[0], key[1], key[2], key[3]].append((here, there))
-    holding = ("NO ACTION", "RESTRICT")
-
-    references = []
+    references, quote = [], session.quote
     for (name, _, parent, action), pairs in keys.items():
         if parent == own:
-            implied = iter(primary_key(session, parent))
             join = " AND ".join(
-                f"alertd_other.{session.quote(here)}"
-                f" = {table.name}.{session.quote(there or next(implied, 'rowid'))}"
-                for here, there in pairs
-            )
-            references.append(
-                Reference(
-                    name,
-                    "holds"
-                    if action in holding
-                    else "deletes"
-                    if action == "CASCADE"
-                    else "changes",
-                    name.lower() == own,
-                    f"SELECT 1 FROM {session.quote(name)} alertd_other WHERE {join}",
+                f"alertd_other.{quote(here)} = {table.name}.{quote(there or implied)}"
+                for (here, there), implied in zip(
+                    pairs, chain(table.key, repeat("rowid")), strict=False
                 )
             )
-
-    reached, emptied = {}, [own]
-    for current in emptied:  # which grows on the way
-        for name, _, parent, action in keys:
-            if parent == current and action not in holding and (name.lower(), parent) != (own, own):
-                reached[name.lower()] = name
-                if action == "CASCADE" and name.lower() not in emptied:
-                    emptied.append(name.lower())
-    circular = reached.pop(own, None) is not None
+            rows = f"SELECT 1 FROM {session.quote(name)} alertd_other WHERE {join}"
+            references.append(Reference.of(name, action, name == own, rows))
+    reached, circular = reach(own, [(name, parent, action) for name, _, parent, action in keys])
     triggers = session.rows(
         "SELECT name, sql FROM sqlite_master"
         f" WHERE type = 'trigger' AND lower(tbl_name) = {session.literal(own)}"
     )
     on_delete = [name for name, sql in triggers if _ON_DELETE.match(sql)]
-    return Dependents(references, sorted(reached.values()), on_delete, circular)
+    return Dependents(references, reached, on_delete, circular)
 
 
 def trace(session: Session, table: Table, watched: str) -> dict[str, str] | None:

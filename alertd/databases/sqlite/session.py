@@ -2,18 +2,19 @@
 
 import sqlite3
 import time
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from alertd.config import schema
 from alertd.databases.errors import BadValue, DatabaseError, Held, Locked, TooSlow, Unreachable
 from alertd.databases.session import STATEMENT_TIMEOUT, Rows, Session
 from alertd.databases.sqlite.guest import visit
+from alertd.databases.sqlite.times import SqliteTimes, alertd_seconds
 from alertd.databases.tables import Column, Table, Type, no_such_table, split_name, unquote
-from alertd.databases.values import strict_seconds
 from alertd.text import CUT
 
 if TYPE_CHECKING:
@@ -37,9 +38,12 @@ _BAD_VALUES = ("malformed JSON", "integer overflow", "too big")
 
 
 class SqliteSession(Session):
+    sorts_bytewise = True
+
     def __init__(self, config: schema.Database) -> None:
         super().__init__()
         self._timeout = STATEMENT_TIMEOUT
+        self.times = SqliteTimes(self)
         self.path = Path(config.url.name)
         self._connection: sqlite3.Connection | None = None
         self._give_up = 0.0
@@ -53,14 +57,11 @@ class SqliteSession(Session):
         with self._statement() as connection:
             return connection.execute(sql).rowcount
 
-    def exact_rows(self, sql: str) -> Iterator[list[tuple[str, object]]]:
-        """One by one, with the columns' names, and with text that is not UTF-8 kept whole."""
+    def stream(self, sql: str) -> Iterator[tuple[Any, ...]]:
+        """Row by row, and with text that is not UTF-8 kept whole."""
         with self._statement() as connection:
             connection.text_factory = partial(bytes.decode, errors="surrogateescape")
-            cursor = connection.execute(sql)
-            names = [column[0] for column in cursor.description]
-            for row in cursor:
-                yield list(zip(names, row, strict=True))
+            yield from connection.execute(sql)
 
     @contextmanager
     def _statement(self) -> Iterator[sqlite3.Connection]:
@@ -97,7 +98,12 @@ class SqliteSession(Session):
         try:
             with opening as self._connection:
                 self._connection.set_progress_handler(self._should_stop, 100_000)
-                self._connection.create_function("alertd_seconds", 3, _seconds, deterministic=True)
+                self._connection.create_function(
+                    "alertd_seconds", 3, alertd_seconds, deterministic=True
+                )
+                self._connection.create_function(
+                    "alertd_checksum", -1, _checksum, deterministic=True
+                )
                 yield
         except sqlite3.Error as error:
             raise self._explain(error) from None
@@ -111,9 +117,17 @@ class SqliteSession(Session):
         # In double quotes, the name of a column that is gone would be taken for a string.
         return "`" + name.replace("`", "``") + "`"
 
+    def tables(self) -> list[str]:
+        names = self.rows(
+            "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') ORDER BY 1"
+        )
+        return [name for (name,) in names]
+
+    def checksum(self, values: Sequence[str]) -> str:
+        return f"alertd_checksum({', '.join(f'CAST({value} AS BLOB)' for value in values)})"
+
     def resolve(self, written: str) -> str:
-        tables = self.rows("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")
-        names = {name.lower(): name for (name,) in tables}
+        names = {name.lower(): name for name in self.tables()}
         schema_name, bare = split_name(written)
         name = names.get((bare if schema_name in ("", "main") else written).lower())
         if name is None:
@@ -130,11 +144,11 @@ class SqliteSession(Session):
             WHERE NOT list.partial GROUP BY list.name
         """)
         found = self.rows(f"SELECT name, upper(type), pk FROM pragma_table_xinfo({literal})")
-        one_key = sum(bool(in_key) for _, _, in_key in found) == 1
+        key = tuple(column for column, _, place in sorted(found, key=lambda c: c[2]) if place)
         columns = []
-        for column, declared, in_key in found:
+        for column, declared, _ in found:
             fitting = (type_ for part, type_ in _TYPES if part in declared)
-            primary = bool(in_key) and one_key
+            primary = key == (column,)
             columns.append(
                 Column(
                     column,
@@ -146,7 +160,7 @@ class SqliteSession(Session):
                     serial=primary and declared == "INTEGER",
                 )
             )
-        return Table(name, tuple(columns), is_view=bool(is_view))
+        return Table(name, tuple(columns), is_view=bool(is_view), key=key)
 
     def as_text(self, sql: str, type_: Type, length: int) -> str:
         # Any column may hold anything. Measured as a blob, since length() stops at a NUL.
@@ -200,6 +214,5 @@ def _as_writer(path: Path) -> Iterator[sqlite3.Connection]:
         connection.commit()
 
 
-def _seconds(text: bytes, naive_shift: float, date_shift: float) -> float | None:
-    # As bytes, since text that is not UTF-8 would fail the statement. UTF-16 has NULs between.
-    return strict_seconds(text.replace(b"\0", b"").decode("latin-1"), naive_shift, date_shift)
+def _checksum(*values: bytes | None) -> int:
+    return zlib.crc32(b"|".join(value or b"" for value in values))

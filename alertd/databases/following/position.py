@@ -11,8 +11,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from alertd.databases import gaps as gap_list
-from alertd.databases.gaps import Fence, Gap
+from alertd.databases.following import gaps as gap_list
+from alertd.databases.following.gaps import Fence, Gap
 from alertd.databases.tables import Generation
 from alertd.databases.values import instant, to_text, to_time
 
@@ -30,7 +30,7 @@ class Witness(NamedTuple):
     @classmethod
     def of(cls, key: int, time: Any, message: Any) -> "Witness":
         moment = to_time(time, None)
-        checksum = zlib.crc32(to_text(message).encode())
+        checksum = zlib.crc32(to_text(message).encode(errors="replace"))
         return cls(key, instant(moment) if moment else None, checksum)
 
 

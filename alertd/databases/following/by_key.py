@@ -1,0 +1,169 @@
+"""One poll of a table that has a rising key. See `gaps` and `position` for the method."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from alertd.config import schema
+from alertd.databases.errors import BadValue, DatabaseError
+from alertd.databases.following import gaps
+from alertd.databases.following.batch import Batch, Whereabouts, sift
+from alertd.databases.following.gaps import Fence, Gap
+from alertd.databases.following.position import (
+    BEFORE_ALL,
+    Position,
+    Witness,
+    resume_point,
+    worth_keeping,
+)
+from alertd.databases.layout import Layout, Row
+from alertd.databases.session import Session
+
+_START_DEPTH = 100_000  # rows among which `start = "now"` looks for writers in flight
+_MOST_SIFTED = 500  # rows in a poll, when some of them make the statement fail
+
+
+class ByKey:
+    def __init__(self, session: Session, layout: Layout, watch: schema.Watch) -> None:
+        assert layout.key
+        self._session = session
+        self._layout = layout
+        self._watch = watch
+        self._key = layout.key.sql
+        self._keys = f"SELECT {self._key} FROM {layout.table.name}"
+
+    def resume(self, position: Position | None, now: float) -> Position:
+        layout = self._layout
+        marks, generation = layout.mark_names, layout.table.generation
+        if position is None:
+            position = Position(layout.origin, marks=marks, generation=generation)
+            return self._at_end(position, now) if self._watch.start == "now" else position
+
+        top = self._top(position.cursor)
+        unchanged = (position.generation, position.marks, position.origin) == (
+            generation,
+            marks,
+            layout.origin,
+        )
+        if unchanged and generation.storage and (top,) == position.witnesses[-1:]:
+            return position
+        found = {row.key: row for row in self._witnesses([w.key for w in position.witnesses])}
+        cursor = resume_point(position, top, found, generation, comparable=position.marks == marks)
+        seen = [row for row in (*found.values(), top) if row and row.key <= cursor]
+        position = position.rewound(cursor).witnessed_by(seen)
+        return replace(position, marks=marks, generation=generation, origin=layout.origin)
+
+    def read(self, position: Position, now: float, size: int) -> Batch:
+        # Writers first, gaps second: what a writer that is gone has committed will be seen.
+        closing, fence = self._fence(position, now)
+        # Whatever the clock says, gaps that open now are younger than those being closed.
+        now = max(now, math.nextafter(fence.before if fence else closing, math.inf))
+        late = self._keys_within(position.gaps, size)
+        fresh = self._integers(f"WHERE {self._key} > {position.cursor} ORDER BY 1 LIMIT {size}")
+        more = max(len(late), len(fresh)) >= size
+        late, fresh = (list(dict.fromkeys(keys)) for keys in (late, fresh))  # a view may repeat one
+        try:
+            rows = self._rows_of(late, fresh)
+        except BadValue:
+            more |= max(len(late), len(fresh)) > _MOST_SIFTED
+            late, fresh = late[:_MOST_SIFTED], fresh[:_MOST_SIFTED]
+            rows = sift(
+                self._session,
+                late + fresh,
+                lambda keys: self._rows(self._among(keys)),
+                lambda key, error: [Row.standing_in(key, error.unquoted, self._layout)],
+            )
+
+        left = gaps.fill(position.gaps, late, now)
+        if len(late) < min(size, _MOST_SIFTED):  # so every gap has been read to its end
+            left = gaps.close(left, closing)
+        left += gaps.between(position.cursor, fresh, now)
+        cursor = fresh[-1] if fresh else position.cursor
+        position = replace(position, cursor=cursor, gaps=tuple(left[-gaps.MOST :]), fence=fence)
+        if late or fresh:
+            position = position.witnessed_by(self._witnesses(worth_keeping(late + fresh)))
+        return Batch(self._layout, rows, position, more, left[: -gaps.MOST])
+
+    def backlog(self, position: Position, most: int) -> int:
+        unread = f"{self._keys} WHERE {self._key} > {position.cursor} ORDER BY 1 LIMIT {most}"
+        return int(self._session.one(f"SELECT count(*) FROM ({unread}) unread"))
+
+    def locate(self, position: Position) -> Whereabouts:
+        top = self._top(2**64)
+        goal = self._keys_within(position.gaps, gaps.CROWDED) + ([top.key] if top else [])
+        return Whereabouts(self._layout, position.read_sql, goal, position.has_read)
+
+    def _fence(self, position: Position, now: float) -> tuple[float, Fence | None]:
+        fence, due = position.fence, gaps.due(position.gaps, now, self._watch.late_window)
+        if fence is None and due is None:
+            return -math.inf, None
+        oldest = max(fence.before if fence else -math.inf, -math.inf if due is None else due)
+        waiting = [
+            (g.low, g.high) for g in position.gaps if g.since is not None and g.since <= oldest
+        ]
+        return gaps.advance(
+            fence, due, self._session.writers(self._layout.table, self._key, waiting)
+        )
+
+    def _at_end(self, position: Position, now: float) -> Position:
+        """Past every row that is there, but not past those that are still being written."""
+        known = f"WHERE {self._key} IS NOT NULL ORDER BY 1"
+        newest = self._integers(f"{known} DESC LIMIT {_START_DEPTH}")
+        if not (keys := sorted(set(newest))):
+            return position
+        skipped = gaps.between(
+            keys[0] - 1 if len(newest) == _START_DEPTH else BEFORE_ALL, keys, now
+        )
+        position = replace(position, cursor=keys[-1], gaps=tuple(skipped[-gaps.CROWDED :]))
+        first = self._integers(f"{known} LIMIT 1")
+        return position.witnessed_by(self._witnesses(worth_keeping(first + keys)))
+
+    def _rows_of(self, late: list[int], fresh: list[int]) -> list[Row]:
+        if not late and not fresh:
+            return []
+        with self._session.attempt():
+            rows = self._rows(self._among(late)) if late else []
+            if fresh:
+                # A row that has committed since the keys were read is left to its gap.
+                known = set(fresh)
+                between = self._rows(f"{self._key} BETWEEN {fresh[0]} AND {fresh[-1]}")
+                rows += [row for row in between if row.key in known]
+            return rows
+
+    def _rows(self, condition: str) -> list[Row]:
+        select, where = self._layout.select_rows(self._session), self._layout.where or "1 = 1"
+        return list(
+            map(Row.of, self._session.rows(f"{select} WHERE {condition} AND {where} ORDER BY 1"))
+        )
+
+    def _top(self, cursor: int) -> Witness | None:
+        rows = self._marks(
+            f"{self._key} <= {min(cursor, 2**63 - 1)} ORDER BY {self._key} DESC LIMIT 1"
+        )
+        return rows[0] if rows else None
+
+    def _witnesses(self, keys: Sequence[int]) -> list[Witness]:
+        return self._marks(self._among(keys)) if keys else []
+
+    def _marks(self, condition: str) -> list[Witness]:
+        select = self._layout.select_marks(self._session)
+        return [Witness.of(*row) for row in self._session.rows(f"{select} WHERE {condition}")]
+
+    def _keys_within(self, open_gaps: Sequence[Gap], limit: int) -> list[int]:
+        if not open_gaps:
+            return []
+        ranges = [(gap.low, gap.high) for gap in open_gaps]
+        return sorted(self._session.keys_within(self._layout.table, self._key, ranges, limit))
+
+    def _among(self, keys: Sequence[int]) -> str:
+        return f"{self._key} IN ({','.join(map(str, keys))})"
+
+    def _integers(self, clauses: str) -> list[int]:
+        keys: list[Any] = [key for (key,) in self._session.rows(f"{self._keys} {clauses}")]
+        if not all(type(key) is int for key in keys):
+            raise DatabaseError(
+                f"the key {self._key} is not always an integer",
+                "Set `key` to a column that rises with each row, or to the time.",
+            )
+        return keys

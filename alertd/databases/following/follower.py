@@ -1,0 +1,102 @@
+"""Following a watch's table from poll to poll, also as its columns change."""
+
+import time
+from typing import Any
+
+from alertd.config import schema
+from alertd.databases.errors import DatabaseError, TooSlow, Unreachable
+from alertd.databases.following.batch import AnyPosition, Batch, Whereabouts
+from alertd.databases.following.by_key import ByKey
+from alertd.databases.following.by_time import ByTime
+from alertd.databases.laying_out import lay_out
+from alertd.databases.layout import Layout, Row
+from alertd.databases.session import Session
+
+_FEWEST_ROWS, _FIRST_ROWS, _MOST_ROWS = 10, 500, 5_000
+_BATCH_CHARACTERS = 4_000_000
+_LAYOUT_LIFE = 30.0  # seconds; a new column raises no error, so it has to be looked for
+
+
+class Follower:
+    def __init__(self, watch: schema.Watch, database: schema.Database) -> None:
+        self._watch = watch
+        self._url = database.url
+        self._layout: Layout | None = None
+        self._layout_expires = 0.0
+        self._size = _FIRST_ROWS
+
+    def read(self, session: Session, position: AnyPosition | None, now: float) -> Batch:
+        """The next rows after `position`, which is None for a watch that has never read."""
+        try:
+            return self._read(session, position, now)
+        except Unreachable:
+            raise
+        except TooSlow:
+            self._size = max(self._size // 8, _FEWEST_ROWS)
+            raise
+        except DatabaseError:
+            self._layout_expires = 0  # the table may have changed since it was looked at
+            return self._read(session, position, now)
+
+    def backlog(self, position: AnyPosition | None, most: int, session: Session) -> int:
+        with session.reading():
+            way, resumed = self._open(session, position, time.time())
+            return int(way.backlog(resumed, most))
+
+    def locate(self, position: AnyPosition | None, session: Session) -> Whereabouts:
+        """As the next poll would find things, so at the start of a table that was truncated."""
+        with session.reading():
+            way, resumed = self._open(session, position, time.time())
+            whereabouts: Whereabouts = way.locate(resumed)
+            return whereabouts
+
+    def _read(self, session: Session, position: AnyPosition | None, now: float) -> Batch:
+        with session.reading():
+            way, resumed = self._open(session, position, now)
+            batch: Batch = way.read(resumed, now, self._size)
+        if batch.more:
+            self._resize(batch.rows)
+        return batch
+
+    def _open(self, session: Session, position: AnyPosition | None, now: float) -> tuple[Any, Any]:
+        """A way of following the table, and the position of that way's own sort."""
+        layout = self._layout
+        if not (
+            layout and time.monotonic() < self._layout_expires and _is_current(session, layout)
+        ):
+            layout = self._lay_out(session, position)
+        if position and not layout.continues(position.origin, is_named=bool(self._watch.key_)):
+            position = None
+        way: Any = (ByKey if layout.is_by_key else ByTime)(session, layout, self._watch)
+        return way, way.resume(position, now)
+
+    def _lay_out(self, session: Session, position: AnyPosition | None) -> Layout:
+        table = session.describe(self._watch.table)
+        try:
+            layout = lay_out(
+                session, table, self._watch, self._url, position.origin if position else None
+            )
+        except DatabaseError as error:
+            known = self._layout.table.columns if self._layout else ()
+            if gone := [column.name for column in known if not table.column(column.name)]:
+                raise DatabaseError(
+                    f"the column {gone[0]} is gone: {error.cause}", error.fix
+                ) from None
+            raise
+        # Also with no row to read, a mistake in the config should show now.
+        session.rows(f"{layout.select_rows(session)} WHERE {layout.where or '1 = 1'} LIMIT 0")
+        if not _is_current(session, layout):
+            raise DatabaseError(f"{table.name} kept changing while it was read")
+        self._layout, self._layout_expires = layout, time.monotonic() + _LAYOUT_LIFE
+        return layout
+
+    def _resize(self, rows: list[Row]) -> None:
+        texts = (value for row in rows[::20] for value in (row.message, *row.extra))
+        characters = 20 * sum(len(text) for text in texts if isinstance(text, str | bytes))
+        fitting = self._size * _BATCH_CHARACTERS // max(characters, 1)
+        self._size = max(min(fitting, self._size * 4, _MOST_ROWS), _FEWEST_ROWS)
+
+
+def _is_current(session: Session, layout: Layout) -> bool:
+    session.rows(f"SELECT 1 FROM {layout.table.name} LIMIT 0")  # locks out TRUNCATE from here on
+    return session.generation(layout.table) == layout.table.generation

@@ -1,0 +1,131 @@
+"""Choosing what a watch reads: the config's word first, then what can be recognised."""
+
+from collections.abc import Sequence
+
+from alertd.config import schema
+from alertd.config.urls import DatabaseUrl
+from alertd.databases import recognition
+from alertd.databases.errors import DatabaseError
+from alertd.databases.following.timeline import Timeline
+from alertd.databases.layout import Layout
+from alertd.databases.session import Session
+from alertd.databases.tables import Column, Table, Term
+from alertd.levels import Level, Scale, below
+
+
+def lay_out(
+    session: Session,
+    table: Table,
+    watch: schema.Watch,
+    url: DatabaseUrl,
+    last_origin: Sequence[str] | None = None,
+) -> Layout:
+    def choose(key: str, written: str | None, found: Column | None) -> Term | None:
+        if written:
+            return session.term(table, key, written)
+        return session.term_of(found) if found else None
+
+    place = (url.backend, url.name, table.name)
+    followed_before = (
+        tuple(last_origin[3:]) if last_origin and tuple(last_origin[:3]) == place else ()
+    )
+    named_key = choose("key", watch.key_, None)
+    is_time_key = bool(named_key and _is_time(session, table, named_key))
+    found_time, found_message = recognition.time(table), recognition.message(table)
+    time = choose("time", watch.time, None) or (
+        named_key if is_time_key else choose("time", None, found_time)
+    )
+    level = choose("level", watch.level, recognition.level(table))
+    message = choose("message", watch.message, found_message)
+    if message is None:
+        raise DatabaseError(
+            f"cannot tell which column of {table.name} is the message",
+            f"Set `message` to one of {', '.join(column.name for column in table.columns)}.",
+        )
+
+    if named_key:
+        rises = not is_time_key and (named_key.column is None or named_key.type == "integer")
+        key = named_key if rises else None
+    else:
+        key = (
+            None
+            if followed_before[:1] == ("time",)
+            else choose("key", None, recognition.key(table))
+        )
+    clock = named_key if is_time_key else time
+    timeline = Timeline.of(session, table, clock) if clock and not key else None
+    followed = key or (timeline.term if timeline else None)
+    origin = (*place, "key" if key else "time", followed.name if followed else "")
+    if (
+        not named_key
+        and followed_before[1:] > ("",)
+        and not (followed and origin[3] == followed_before[0])
+    ):
+        raise DatabaseError(
+            f"{table.name} has lost {followed_before[1]}, by which it was followed",
+            "Set `key` to the column to follow now. That starts the watch anew.",
+        )
+    unique = [named_key] if named_key and not key and not is_time_key else []
+    unique = unique or [
+        session.term_of(c) for c in map(table.column, table.key) if c and c.readable
+    ]
+
+    taken = {each.column for each in (key, time, level, message, *unique[:1]) if each}
+
+    def others(columns: list[Column]) -> tuple[Term, ...]:
+        fresh = [column for column in dict.fromkeys(columns) if column not in taken]
+        taken.update(fresh)
+        return tuple(map(session.term_of, fresh))
+
+    asked = [session.term(table, "columns", name).column for name in watch.columns if name != "*"]
+    everything = [column for column in table.columns if column.readable and "*" in watch.columns]
+    traces, codes = others(recognition.traces(table)), others(recognition.codes(table))
+    marks = (
+        time if time and time.column else choose("time", None, found_time),
+        message if message.column else choose("message", None, found_message),
+    )
+    content = [term for term in (marks[1], level, *traces, *codes) if term and term.column]
+    scale = watch.level_scale or recognition.scale(table, level.column if level else None)
+    return Layout(
+        table,
+        origin,
+        key or (unique[0] if len(unique) == 1 else None),
+        timeline,
+        counts_undated=not is_time_key,
+        time=time,
+        level=level,
+        message=message,
+        variables=choose("variables", None, recognition.variables(table)),
+        traces=traces,
+        codes=codes,
+        context=others([*recognition.context(table), *filter(None, asked), *everything]),
+        group_by=tuple(session.term(table, "group_by", text) for text in watch.group_by),
+        scale=scale,
+        zone=watch.timezone or recognition.zone(time.column if time else None),
+        where=_where(session, watch.where, level, watch.min_level, scale),
+        marks=marks,
+        identity=tuple(unique or content or [message]),
+    )
+
+
+def _is_time(session: Session, table: Table, key: Term) -> bool:
+    if not key.column:
+        return session.times.form(table, key) in ("zoned", "naive", "date")
+    return key.column in recognition.possible_times(table) and not key.column.serial
+
+
+def _where(
+    session: Session,
+    written: str | None,
+    level: Term | None,
+    least: Level | None,
+    scale: Scale | None,
+) -> str:
+    """Rows that are plainly below `min_level` need not even be fetched."""
+    conditions = [f"({written})"] if written else []
+    if level and level.column and least and (lesser := below(least, scale)):
+        text = f"lower({session.as_text(level.sql, 'other', 30)})"
+        conditions.append(
+            f"coalesce({text}, '') NOT IN ({', '.join(map(session.literal, lesser))})"
+        )
+    return " AND ".join(conditions)

@@ -1,0 +1,84 @@
+"""What information_schema says about a table. It shows a login only what that has rights on."""
+
+from alertd.databases.errors import DatabaseError
+from alertd.databases.session import Session
+from alertd.databases.tables import Column, Table, Type, no_such_table, split_name
+
+_TYPES: dict[str, Type] = {
+    **dict.fromkeys(("tinyint", "smallint", "mediumint", "int", "bigint"), "integer"),
+    **dict.fromkeys(("decimal", "float", "double"), "number"),
+    **dict.fromkeys(("date", "datetime", "timestamp"), "time"),
+    **dict.fromkeys(
+        ("char", "varchar", "enum", "tinytext", "text", "mediumtext", "longtext"), "text"
+    ),
+    **dict.fromkeys(
+        ("binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob"), "binary"
+    ),
+    "json": "json",
+}
+
+
+def about(
+    session: Session, name: str, schema: str = "table_schema", table: str = "table_name"
+) -> str:
+    """A condition for the rows of information_schema that are about this table."""
+    its_schema, its_name = map(session.literal, split_name(name))
+    return f"{schema} = {its_schema} AND {table} = {its_name}"
+
+
+def names(session: Session, schema: str = "") -> list[tuple[str, str]]:
+    wanted = session.literal(schema) if schema else "database()"
+    tables = f"information_schema.tables WHERE table_schema = {wanted}"
+    return session.rows(f"SELECT table_schema, table_name FROM {tables} ORDER BY 2")
+
+
+def resolve(session: Session, written: str, grant: str) -> str:
+    schema, table = split_name(written)
+    visible = names(session, schema)
+    found = sorted(
+        (n for n in visible if n[1].lower() == table.lower()), key=lambda n: n[1] != table
+    )
+    if not found:
+        error = no_such_table(written, [name for _, name in visible])
+        raise type(error)(
+            f"{error.cause} that this login may see",
+            f"{error.fix} If it is there, run: {grant.format(table=written)}",
+        )
+    return ".".join(map(session.quote, found[0]))
+
+
+def describe(session: Session, name: str, grant: str) -> Table:
+    this = about(session, name)
+    indexes: dict[str, list[str]] = {}
+    unique, nullable = set(), set()
+    for index, column, non_unique, null in session.rows(f"""
+        SELECT index_name, column_name, non_unique, nullable FROM information_schema.statistics
+        WHERE {this} AND index_type = 'BTREE' ORDER BY index_name <> 'PRIMARY', 1, seq_in_index
+    """):
+        indexes.setdefault(index, []).append(column)
+        unique |= set() if int(non_unique) else {index}
+        nullable |= {index} if null else set()
+    columns = tuple(
+        Column(
+            column,
+            _TYPES.get(declared, "other"),
+            declared,
+            primary=indexes.get("PRIMARY") == [column],
+            unique=any(indexes[index] == [column] for index in unique),
+            serial="auto_increment" in extra,
+            readable="select" in privileges,
+            indexed=any(parts[0] == column for parts in indexes.values()),
+        )
+        for column, declared, extra, privileges in session.rows(f"""
+            SELECT column_name, data_type, extra, privileges FROM information_schema.columns
+            WHERE {this} ORDER BY ordinal_position
+        """)
+    )
+    if not any(column.readable for column in columns):
+        raise DatabaseError(f"this login may not read {name}", f"Run: {grant.format(table=name)}")
+    [(type_, engine)] = session.rows(
+        f"SELECT table_type, engine FROM information_schema.tables WHERE {this}"
+    )
+    keys = [parts for index, parts in indexes.items() if index in unique - nullable]
+    key = tuple(keys[0]) if keys else ()
+    return Table(name, columns, is_view=type_ == "VIEW", key=key, engine=engine or "")

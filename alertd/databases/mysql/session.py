@@ -1,0 +1,188 @@
+"""A connection to MySQL or MariaDB."""
+
+import os
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from typing import TYPE_CHECKING, Any
+
+import pymysql
+from pymysql.cursors import SSCursor
+
+from alertd.config import schema
+from alertd.databases.mysql import catalog, connecting
+from alertd.databases.mysql.times import MysqlTimes
+from alertd.databases.session import (
+    ANONYMOUS_WRITER,
+    LOCK_TIMEOUT,
+    STATEMENT_TIMEOUT,
+    Rows,
+    Session,
+    password_of,
+)
+from alertd.databases.tables import Table, Term, Type
+from alertd.text import CUT
+
+if TYPE_CHECKING:
+    from alertd.databases.eraser import Eraser
+
+_RANGES_AT_ONCE = 100
+
+
+class MysqlSession(Session):
+    rounds_times = True
+
+    def __init__(self, config: schema.Database) -> None:
+        super().__init__()
+        self.times = MysqlTimes(self)
+        self._connection = connecting.connect(config.url, password_of(config))
+        # Ours to shut down from another thread. PyMySQL has no public way to it.
+        self._socket = socket.socket(fileno=os.dup(self._connection._sock.fileno()))  # type: ignore[attr-defined]
+        self._timeout = 0.0
+        [(version, login, logs_statements)] = self.rows(
+            "SELECT version(), current_user(), @@log_bin AND @@binlog_format = 'STATEMENT'"
+        )
+        self.is_mariadb = "MariaDB" in version
+        self.account = connecting.account(*login.rsplit("@", 1))
+        # READ COMMITTED locks no gaps, so a delete never holds up an insert. A log of statements
+        # does not allow it.
+        self._level = "REPEATABLE READ" if logs_statements else "READ COMMITTED"
+        # Whatever the server's mode, backslashes and quotes mean what alertd takes them to.
+        self.rows(
+            f"SET sql_mode = '', lock_wait_timeout = {LOCK_TIMEOUT:.0f},"
+            " innodb_lock_wait_timeout = 0"  # which MySQL rounds up to 1 s
+        )
+        self.rows(f"SET SESSION TRANSACTION ISOLATION LEVEL {self._level}")
+
+    def _execute(self, sql: str) -> Rows:
+        with self._explained(), self._connection.cursor() as cursor:
+            cursor.execute(sql)
+            return list(cursor.fetchall())
+
+    def change(self, sql: str) -> int:
+        with self._explained(), self._connection.cursor() as cursor:
+            return int(cursor.execute(sql))
+
+    def stream(self, sql: str) -> Iterator[tuple[Any, ...]]:
+        with self._explained(), self._connection.cursor(SSCursor) as cursor:
+            cursor.execute(sql)
+            yield from cursor
+
+    def type_of(self, table: Table, sql: str) -> int:
+        with self._explained(), self._connection.cursor() as cursor:
+            cursor.execute(f"SELECT {sql} FROM {table.name} LIMIT 0")
+            return int(cursor.description[0][1])
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except pymysql.Error as error:
+            raise connecting.in_statement(error, lost=not self._connection.open) from None
+
+    def eraser(self) -> "Eraser":
+        from alertd.databases.mysql.eraser import MysqlEraser
+
+        return MysqlEraser(self)
+
+    def quote(self, name: str) -> str:
+        return "`" + name.replace("`", "``") + "`"
+
+    def literal(self, text: str) -> str:
+        return super().literal(text.replace("\\", "\\\\"))
+
+    def abort(self) -> None:
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        with suppress(pymysql.Error):
+            self._connection.close()
+        self._socket.close()
+
+    def reading(self) -> AbstractContextManager[None]:
+        return self.transaction("READ ONLY", STATEMENT_TIMEOUT)
+
+    @contextmanager
+    def transaction(self, mode: str, timeout: float) -> Iterator[None]:
+        if timeout != self._timeout:
+            in_mysql = f"max_execution_time = {timeout * 1000:.0f}"  # which limits only SELECT
+            self.rows(f"SET {f'max_statement_time = {timeout}' if self.is_mariadb else in_mysql}")
+            self._timeout = timeout
+        self.rows(f"START TRANSACTION {mode}")
+        try:
+            yield
+        except BaseException:
+            if self._connection.open:
+                self.rows("ROLLBACK")
+            raise
+        self.rows("COMMIT")
+
+    def attempt(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def tables(self) -> list[str]:
+        return [name for _, name in catalog.names(self)]
+
+    def resolve(self, written: str) -> str:
+        return catalog.resolve(self, written, self._grant("SELECT"))
+
+    def describe(self, written: str, rights: str = "SELECT") -> Table:
+        grant = self._grant(rights)
+        return catalog.describe(self, catalog.resolve(self, written, grant), grant)
+
+    def _grant(self, rights: str) -> str:
+        return f"GRANT {rights} ON {{table}} TO {self.account};"
+
+    def as_text(self, sql: str, type_: Type, length: int) -> str:
+        if type_ == "binary":
+            return f"left({sql}, {length})"
+        if type_ == "integer":
+            return sql
+        text = f"convert({sql} USING utf8mb4)"
+        return (
+            f"CASE WHEN char_length({text}) <= {length} THEN {text} ELSE concat("
+            f"left({text}, {length // 2}), {self.literal(CUT)}, right({text}, {length // 2})) END"
+        )
+
+    def readable(self, term: Term) -> str:
+        # As text, a TIMESTAMP would not say which zone it is in.
+        is_zoned = term.column and term.column.declared == "timestamp"
+        return f"unix_timestamp({term.sql})" if is_zoned else term.sql
+
+    def checksum(self, values: Sequence[str]) -> str:
+        return f"crc32(concat_ws('|', {', '.join(f'cast({each} AS BINARY)' for each in values)}))"
+
+    def whole(self, sql: str) -> str:
+        return f"cast(round({sql}) AS SIGNED)"
+
+    def keys_within(
+        self, table: Table, key: str, ranges: Sequence[tuple[int, int]], limit: int
+    ) -> list[int]:
+        keys: list[int] = []
+        for start in range(0, len(ranges), _RANGES_AT_ONCE):  # more, and it scans instead
+            some = ranges[start : start + _RANGES_AT_ONCE]
+            inside = " OR ".join(f"{key} BETWEEN {max(a, 1 - 2**63)} AND {b}" for a, b in some)
+            select = f"SELECT {key} FROM {table.name} WHERE {inside} LIMIT {limit - len(keys)}"
+            keys += (found for (found,) in self.rows(select))
+        return keys
+
+    def writers(self, table: Table, key: str, ranges: Sequence[tuple[int, int]]) -> frozenset[str]:
+        """Locks are hidden from a plain login, but rows that are not yet committed are not."""
+        self.rows("COMMIT")
+        self.rows("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED")
+        self.rows("START TRANSACTION READ ONLY")
+        in_flight = ranges and self.keys_within(table, key, ranges, 1)
+        self.rows("COMMIT")
+        self.rows("START TRANSACTION READ ONLY")
+        return frozenset([ANONYMOUS_WRITER] if in_flight else [])
+
+    def blind_spots(self, table: Table) -> list[str]:
+        spots = {
+            "this server is a replica, which cannot see the primary's writers": self.one(
+                "SELECT @@read_only IN (1, 'ON')"
+            ),
+            "the keys are not AUTO_INCREMENT": not table.is_view
+            and not any(column.serial for column in table.columns),
+        }
+        return [spot for spot, applies in spots.items() if applies]

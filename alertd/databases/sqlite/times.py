@@ -1,0 +1,35 @@
+"""Times in SQLite, which has no type for them."""
+
+from datetime import UTC, datetime
+
+from alertd.databases.session import Session
+from alertd.databases.tables import Table, Term
+from alertd.databases.times import Form, Times
+from alertd.databases.values import strict_seconds, unix_seconds_sql
+
+
+class SqliteTimes(Times):
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def now(self) -> datetime:
+        return datetime.now(UTC).astimezone()  # it has no clock but this host's
+
+    def form(self, table: Table, time: Term) -> Form:
+        """Any column may hold anything, so this goes by what it does hold."""
+        some = f"SELECT typeof({time.sql}) AS type FROM {table.name} LIMIT 1000"
+        types = {type_ for (type_,) in self._session.rows(f"SELECT DISTINCT type FROM ({some})")}
+        return "number" if types & {"integer", "real"} and "text" not in types else "text"
+
+    def text_seconds(self, sql: str, naive_shift: float, date_shift: float) -> str:
+        # SQLite's own functions take 'now', '12:00', any number and February 31 for times.
+        return (
+            f"CASE typeof({sql}) WHEN 'text'"
+            f" THEN alertd_seconds(CAST({sql} AS BLOB), {naive_shift}, {date_shift})"
+            f" ELSE {unix_seconds_sql(sql)} END"
+        )
+
+
+def alertd_seconds(text: bytes, naive_shift: float, date_shift: float) -> float | None:
+    # As bytes, since text that is not UTF-8 would fail the statement. UTF-16 has NULs between.
+    return strict_seconds(text.replace(b"\0", b"").decode("latin-1"), naive_shift, date_shift)

@@ -1,0 +1,120 @@
+"""The words of a message that is stored as JSON, as a list, or as a template."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+from alertd.databases.values import to_text
+from alertd.mailer.masking import MASK, is_secret
+
+# Keys of a JSON object, in lower case and in order of preference. The rest may be private.
+_MESSAGES = (
+    "message",
+    "msg",
+    "@m",
+    "renderedmessage",
+    "error",
+    "err",
+    "event",
+    "@mt",
+    "title",
+    "text",
+)
+_TRACES = (
+    "exc_info",
+    "stack",
+    "stacktrace",
+    "stack_trace",
+    "traceback",
+    "trace",
+    "backtrace",
+    "@x",
+)
+_NESTED = ("exception", "error", "err")
+_TYPES = ("class", "type", "name")
+_CUT_MESSAGE = re.compile(
+    rf'"(?:{"|".join(_MESSAGES)})": ?"((?:[^"\\]|\\["\\/bfnrt]|\\u\w{{4}})*)', re.IGNORECASE
+)
+# Drupal's @name, %name, :name and !name, and the {name} of PSR-3 and Serilog.
+_PLACE = re.compile(r"[@%:!]\w+|\{[@$]?([\w.]+)(?:[:,][^{}]{0,20})?\}")
+_SERIALIZED = re.compile(rb's:(\d{1,8}):"|[idb]:([^;]{1,40});|(N);|([aO]):[^{]{1,300}\{|(\})')
+
+
+def unfold(message: Any, variables: Any) -> str:
+    text = to_text(message)
+    if text[:1] in ("{", "[", '"'):
+        text = _from_json(text)
+    if variables and _PLACE.search(text):
+        values = _variables(variables)
+        text = _PLACE.sub(lambda place: _fill(place, values), text)
+    return text
+
+
+def _from_json(text: str) -> str:
+    try:
+        return _words(json.loads(text)) or text
+    except (ValueError, RecursionError):
+        with suppress(ValueError):
+            if text[0] != '"' and (
+                matches := _CUT_MESSAGE.findall(text)
+            ):  # its middle was left out
+                return str(json.loads(f'"{matches[-1 if text[0] == "[" else 0]}"', strict=False))
+        return text
+
+
+def _words(value: Any) -> str:
+    if isinstance(value, list):
+        if all(isinstance(item, str) for item in value):
+            return "\n".join(value)
+        return _words(value[-1])  # of a job's attempts, the last
+    if not isinstance(value, dict):
+        return value if isinstance(value, str) else ""
+    fields = {name.lower(): each for name, each in value.items()}
+    parts = [next(filter(None, (_words(fields.get(name)) for name in _MESSAGES)), "")]
+    type_ = next((fields[name] for name in _TYPES if isinstance(fields.get(name), str)), "")
+    if re.search("(Error|Exception)$", type_) and type_ not in parts[0]:
+        parts[0] = f"{type_}: {parts[0]}"
+    for name in (*_NESTED, *_TRACES):
+        if (more := _words(fields.get(name))) and more not in parts:
+            parts.append(more)
+    return "\n".join(filter(None, parts))
+
+
+def _fill(place: re.Match[str], values: dict[str, Any]) -> str:
+    name = place[1] or place[0]
+    if name not in values or isinstance(values[name], dict | list):
+        return place[0]
+    return MASK if is_secret(name) else str(values[name])
+
+
+def _variables(stored: Any) -> dict[str, Any]:
+    raw = stored if isinstance(stored, bytes) else to_text(stored).encode(errors="replace")
+    if raw.startswith(b"a:"):
+        return _unserialize(raw)
+    with suppress(ValueError, RecursionError):
+        if isinstance(values := json.loads(raw), dict):
+            nested = values.get("Properties")  # Serilog's
+            return nested if isinstance(nested, dict) else values
+    return {}
+
+
+def _unserialize(raw: bytes) -> dict[str, Any]:
+    """The plain values at the top of an array from PHP's serialize, as far as it goes."""
+    items: list[Any] = []
+    depth = offset = 0
+    while token := _SERIALIZED.match(raw, offset):
+        length, scalar, _, opening, closing = token.groups()
+        offset = token.end()
+        value: Any = (scalar or b"").decode(errors="replace")
+        if length:
+            value = raw[offset : offset + int(length)].decode(errors="replace")
+            offset += int(length) + 2
+        if depth == 1 and not closing:
+            items.append([] if opening else value)
+        depth += bool(opening) - bool(closing)
+    return {
+        name: each
+        for name, each in zip(items[::2], items[1::2], strict=False)
+        if isinstance(name, str)
+    }

@@ -1,0 +1,179 @@
+"""The files that `init` writes, chosen so as to fit the config that is there."""
+
+import json
+import os
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+from pathlib import Path
+
+from alertd import config as configs
+from alertd.config import Config, files
+from alertd.config.urls import DatabaseUrl
+from alertd.databases.tables import split_name
+from alertd.errors import AlertdError
+from alertd.setup.discovery import Candidate
+from alertd.text import one_line
+
+
+@dataclass
+class DropIn:
+    path: Path
+    watches: dict[str, Candidate] = field(default_factory=dict)
+    lines: list[str] = field(default_factory=list)
+    passwords: dict[Path, str] = field(default_factory=dict)
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.lines) + "\n"
+
+    def section(self, heading: str, comment: str = "") -> None:
+        self.lines += ["", *([f"# {one_line(comment)}"] if comment else []), f"[{heading}]"]
+
+    def set(self, key: str, value: object, comment: str = "", *, live: bool = True) -> None:
+        self.lines += [f"# {one_line(comment)}"] if comment else []
+        text = json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+        self.lines.append(f"{'' if live else '#'}{key} = {text}")
+
+    def set_password(self, name: str, password: str) -> None:
+        if password != password.strip() or "\n" in password:
+            raise AlertdError("a password file cannot hold this password's spaces or line breaks")
+        path = self.path.with_suffix(f".{name}-password")
+        self.passwords[path] = f"{password}\n"
+        self.set("password_file", str(path))
+
+    def write(self, main: dict[Path, str], group: int | None) -> None:
+        """Readable only by its owner and, if one is given, the daemons' group."""
+        self.path.parent.mkdir(0o700 if group is None else 0o750, parents=True, exist_ok=True)
+        for path, text in {
+            **main,
+            **self.passwords,
+            self.path: self.text,
+        }.items():  # the config last
+            with open(
+                path, "x", encoding="utf-8", opener=lambda p, f: os.open(p, f, 0o600)
+            ) as file:
+                file.write(text)
+            if group is not None:
+                os.chown(path, -1, group)
+                path.chmod(0o640)
+
+
+def section_of(config: Config, url: DatabaseUrl) -> str | None:
+    """The section that already has this database under this login."""
+    same = (
+        n
+        for n, each in config.database.items()
+        if replace(each.url, password="") == replace(url, password="")
+    )
+    return next(same, None)
+
+
+def is_watched(config: Config, url: DatabaseUrl, table: str) -> bool:
+    def place(each: DatabaseUrl) -> tuple[str, str]:
+        return each.backend, each.name
+
+    return any(
+        place(config.database[watch.database_name].url) == place(url)
+        and split_name(watch.table)[1].lower() == split_name(table)[1].lower()
+        for watch in config.watch.values()
+    )
+
+
+def compose(
+    config: Config,
+    main: dict[Path, str],
+    url: DatabaseUrl,
+    candidates: Sequence[Candidate],
+    addresses: Sequence[str],
+    smtp: dict[str, object],
+) -> tuple[DropIn, Config]:
+    """`main` is the main file, if it has yet to be written. Also gives the resulting config."""
+    written = files.read(config.path, main).data  # with the sections that are switched off
+
+    def taken(kind: str) -> list[str]:
+        return list(written.get(kind, ()))
+
+    directory = files.drop_in_directory(config.path)
+    stem = Path(url.name).stem if url.backend == "sqlite" else url.name
+    file_name = _unique(stem, [path.name.partition(".")[0] for path in directory.glob("*")])
+    drop_in = DropIn(directory / f"{file_name}.conf")
+    drop_in.lines.append("# Written by `alertd init`. It is yours to edit; see alertd.conf(5).")
+
+    database = section_of(config, url)
+    if database is None:
+        database = _unique(stem, taken("database"))
+        drop_in.section(f"database.{database}")
+        drop_in.set("url", url.without_password())
+        if url.password:
+            drop_in.set_password("database", url.password)
+        _pin(drop_in, config, written)
+    for candidate in candidates:
+        name = _unique(split_name(candidate.table)[1], [*taken("watch"), *drop_in.watches])
+        drop_in.watches[name] = candidate
+        _watch(drop_in, name, database, candidate)
+        if candidate.cleanable_by:
+            _suggest_cleaning(drop_in, _unique(name, taken("clean")), database, candidate)
+
+    sources = [f"watch.{name}" for name in drop_in.watches]
+    served = {
+        a.lower() for r in config.recipient.values() if all(map(r.wants, sources)) for a in r.to
+    }
+    if new := [address for address in addresses if address.lower() not in served]:
+        drop_in.section(f"recipient.{_unique(new[0].partition('@')[0], taken('recipient'))}")
+        drop_in.set("to", new)
+        drop_in.set("limit", "10/hour", "What does not fit is merged, never dropped.", live=False)
+    if smtp:
+        if written.get("smtp"):
+            raise AlertdError(
+                f"[smtp] is already set in {config.origin('smtp')}",
+                "Edit it there, or leave out the --smtp options.",
+            )
+        drop_in.section("smtp")
+        for key, value in smtp.items():
+            drop_in.set_password("smtp", str(value)) if key == "password" else drop_in.set(
+                key, value
+            )
+    return drop_in, configs.load(config.path, {**main, drop_in.path: drop_in.text})
+
+
+def _pin(drop_in: DropIn, config: Config, written: dict[str, dict[str, dict[str, object]]]) -> None:
+    """With a second database, the sections that took the only one for granted have to name it."""
+    if len(config.database) == 1:
+        for kind in ("watch", "clean", "query"):
+            for name, table in written.get(kind, {}).items():
+                if "database" not in table and table.get("enabled") is not False:
+                    drop_in.section(
+                        f"{kind}.{name}", "As before, now that there are two databases."
+                    )
+                    drop_in.set("database", next(iter(config.database)))
+
+
+def _watch(drop_in: DropIn, name: str, database: str, candidate: Candidate) -> None:
+    assert candidate.layout
+    drop_in.section(f"watch.{name}", f"Recognised: {candidate.layout.roles}")
+    drop_in.set("database", database)
+    drop_in.set("table", candidate.table)
+    for key, (value, reason) in candidate.keys.items():
+        drop_in.set(key, value, reason)
+    drop_in.lines += [f"# {one_line(warning)}" for warning in candidate.warnings]
+
+
+def _suggest_cleaning(drop_in: DropIn, name: str, database: str, candidate: Candidate) -> None:
+    assert candidate.layout
+    drop_in.lines += [
+        "",
+        "# To delete its old rows, remove the # below, and run: alertd clean --dry-run",
+    ]
+    drop_in.lines.append(f"#[clean.{name}]")
+    keys = {"database": database, "table": candidate.table, "time": candidate.cleanable_by}
+    keys |= {"timezone": "UTC"} if candidate.layout.zone else {}
+    for key, value in {**keys, "keep": "1 month"}.items():
+        drop_in.set(key, value, live=False)
+
+
+def _unique(wanted: str, taken: Collection[str]) -> str:
+    base = re.sub(r"[^A-Za-z0-9_]+", "-", wanted).strip("-")[:50] or "app"
+    names = (base if number == 1 else f"{base}-{number}" for number in count(1))
+    return next(name for name in names if name not in taken)

@@ -1,0 +1,63 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from alertd.levels import Level, recognise
+from alertd.mailer.messages import unfold
+from alertd.text import clip_middle
+
+
+@pytest.mark.parametrize(
+    ("message", "variables", "words"),
+    [
+        ('{"message": "It failed", "email": "a@b.c"}', None, "It failed"),
+        (
+            '{"msg": "It failed", "err": {"type": "TypeError", "message": "x", "stack": "at f"}}',
+            None,
+            "It failed\nTypeError: x\nat f",
+        ),
+        ('[{"error": "first"}, {"error": "last"}]', None, "last"),
+        ('["one", "two"]', None, "one\ntwo"),
+        ('{"code": 7}', None, '{"code": 7}'),
+        ("[2026-01-01] It failed", None, "[2026-01-01] It failed"),
+        (clip_middle(json.dumps({"message": "Größe", "pad": "x" * 999}), 99), None, "Größe"),
+        ("User {name} gave {password}", '{"name": "ann", "password": "x"}', "User ann gave ***"),
+        (
+            "Order {Id:000} of {@Who}",
+            '{"Properties": {"Id": 7, "Who": {"a": 1}}}',
+            "Order 7 of {@Who}",
+        ),
+        (
+            "%type: @message (line %line) @more",
+            'a:4:{s:5:"%type";s:5:"Error";s:1:"x";a:1:{i:0;i:1;}s:8:"@message";s:5:"ü";a";'
+            's:5:"%line";i:12;}'.encode(),
+            'Error: ü";a (line 12) @more',
+        ),
+    ],
+)
+def test_unfolding(message, variables, words):
+    assert unfold(message, variables) == words
+
+
+@given(st.text('[]{}":,\\messag 1', max_size=30), st.text('a:sibN;{}"1', max_size=30))
+def test_anything_unfolds_to_text(message, variables):
+    assert isinstance(unfold(f"{message}@a", f"a:{variables}"), str)
+
+
+@pytest.mark.parametrize(
+    ("written", "scale", "level"),
+    [
+        ("3", "syslog", Level.ERROR),
+        ("3", "serilog", Level.WARNING),
+        ("3", None, None),
+        ("40", None, Level.ERROR),
+        ("45", "python", Level.ERROR),
+        ("550", None, Level.ALERT),
+        ("Information", None, Level.INFO),
+        ("FATAL", "syslog", Level.CRITICAL),
+    ],
+)
+def test_levels(written, scale, level):
+    assert recognise(written, scale) == level
