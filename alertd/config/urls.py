@@ -1,5 +1,6 @@
 """Database URLs. Their passwords are kept apart, so that a URL can always be shown."""
 
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -49,7 +50,7 @@ class DatabaseUrl:
                 raise ValueError(
                     'this names no file; write "sqlite:///relative.db" or "sqlite:////absolute.db"'
                 )
-            return cls(backend, str(base / rest[1:]))
+            return cls(backend, os.path.normpath(base / rest[1:]))
         match = _SERVER.fullmatch(rest)
         pairs = [pair.partition("=") for pair in ((match and match["options"]) or "").split("&")]
         odd = any(key and not re.fullmatch(r"[\w-]+=", key + eq) for key, eq, _ in pairs)

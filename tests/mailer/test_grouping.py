@@ -1,12 +1,54 @@
+import random
+import uuid
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from alertd.databases.layout import Row
+from alertd.mailer.grouping import by_the_rules
+from alertd.mailer.grouping.shortcuts import Shortcuts
 from alertd.mailer.tallying import Reading, tally
 
 
 def kinds(*messages):
     rows = [Row(key, None, None, message, ()) for key, message in enumerate(messages)]
     return len(tally(Reading("watch.a", "a"), rows, 0))
+
+
+def python(error="Key", function="charge", line=12, release="20260101"):
+    return (
+        "Traceback (most recent call last):\n"
+        f'  File "/srv/{release}/views.py", line {line + 5}, in view\n    pay(order{line})\n'
+        f'  File "/srv/{release}/pay.py", line {line}, in {function}\n    get()\n    ^^^^^\n'
+        f'  File "/venv/site-packages/requests/api.py", line {line}, in get\n    send()\n'
+        f"{error}Error: order {line}"
+    )
+
+
+def php(error="Key", function="charge", line=12, release="20260101"):
+    return (
+        f"{error}Exception: order {line} in /srv/{release}/vendor/Client.php:{line}\nStack trace:\n"
+        f"#0 /srv/{release}/vendor/Http.php({line}): Client->send('a{'b' * line}')\n"
+        f"#1 /srv/{release}/app/Pay.php({line}): Http->{function}(Object(Order))\n#2 {{main}}"
+    )
+
+
+def java(error="Key", function="charge", line=12, release="20260101"):
+    return (
+        f"shop.{error}Exception: order {line}\n\tat java.util.Map.get(Map.java:{line})\n"
+        f"\tat shop.Pay.{function}$lambda${line}(Pay.java:{line})\n\t... {line} more"
+    )
+
+
+def ruby(error="Key", function="charge", line=12, release="20260101"):
+    return (
+        f"{error}Error (order {line}):\n/gems/faraday-2.{line}/lib/http.rb:{line}:in `get'\n"
+        f"/srv/{release}/app/pay.rb:{line}:in `{function}'"
+    )
+
+
+TRACES = (python, php, java, ruby)
 
 
 @pytest.mark.parametrize(
@@ -22,6 +64,31 @@ def kinds(*messages):
         ("no mailbox ann@example.com", "no mailbox bob.b+x@mail.example.org"),
         ("object at 0x7f3a2c", "object at 0x55d1ff00"),
         ("login with password=apples", "login with password=pears"),
+        ("login failed user=ann retry=true", "login failed user=bob retry=false"),
+        ("charge ch_NffrFeUfNVa failed", "charge ch_3MmlLrLkdIw failed"),
+        ("expired Mon Jan  5 10:00:00 2026", "expired Fri Dec 25 09:30:00 2026"),
+        ("took 900 ms for ids [1]", "took 1.2 s for ids [4, 5, 6]"),
+        ("cannot open /tmp/ab/report.pdf", "cannot open /tmp/xy/invoice.pdf"),
+        ("db.example.com:5432 is down", "10.0.0.7:5432 is down"),
+        ("GET /orders/7?a=b 500", "GET /orders/8123?c=d 500"),
+        ("订单17支付失败", "订单29支付失败"),
+        *((trace(), trace(line=99, release="20270101")) for trace in TRACES),
+        (python(), python().replace("in view", "in api_view")),
+        (
+            "SQLSTATE[23000]: Integrity constraint violation: 1062 Duplicate entry 'ann' for key "
+            "'name' (SQL: insert into `users` (`name`, `bio`) values (ann, likes tea))",
+            "SQLSTATE[23000]: Integrity constraint violation: 1062 Duplicate entry 'O'Neil' for key "
+            "'name' (SQL: insert into `users` (`name`, `bio`) values (O'Neil, ?))",
+        ),
+        (
+            'violates "users_name_key"\nDETAIL:  Key (name)=(ann) already exists.',
+            'violates "users_name_key"\nDETAIL:  Key (name)=(Bob (jr)) already exists.',
+        ),
+        (
+            "timeout in SELECT a FROM t WHERE b IN ('x')",
+            "timeout in SELECT a FROM t WHERE b IN ('y', 'it''s')",
+        ),
+        ('invalid input syntax for type uuid: "abc"', 'invalid input syntax for type uuid: "null"'),
     ],
 )
 def test_one_kind(messages):
@@ -40,7 +107,41 @@ def test_one_kind(messages):
         ("KeyError: 'name'", "KeyError: 'email'"),
         ("Invalid token: expired", "Invalid token: revoked"),
         ("支付失败 1", "登录失败 1"),
+        ("404 Not Found", "500 Not Found"),
+        ('"GET /a HTTP/1.1" 404 17', '"GET /a HTTP/1.1" 500 17'),
+        ("upstream gave a 404", "upstream gave a 500"),
+        ("Request to the gateway failed: 404", "Request to the gateway failed: 500"),
+        ("Gateway error (502)", "Gateway error (504)"),
+        ("exit code 1", "exit code 137"),
+        ("Internal Server Error: /checkout/7", "Internal Server Error: /login/7"),
+        ("S3UploadError for 7", "EC2UploadError for 7"),
+        ("null in users.id", "null in orders.id"),
+        ("Undefined index in /app/Cart.php:12", "Undefined index in /app/Pay.php:12"),
+        *((trace(), trace(function="refund")) for trace in TRACES),
+        *((trace(), trace(error="Timeout")) for trace in TRACES),
+        ("timeout in SELECT a FROM orders", "timeout in SELECT a FROM users"),
+        ("SQLSTATE[HY000]: General error: 1205 x", "SQLSTATE[HY000]: General error: 2006 x"),
+        ("OperationalError: (1205, 'x')", "OperationalError: (2006, 'x')"),
+        ('violates "users_name_key"', 'violates "users_email_key"'),
     ],
 )
 def test_two_kinds(messages):
     assert kinds(*messages) == 2
+
+
+PIECES = "{n} {n} {n} {id} {hex} error status HTTP/1.1 GET /a/ a Not ms . : - ( ) = E add dead Jan"
+
+
+@settings(max_examples=150)
+@given(st.lists(st.sampled_from([*PIECES.split(), " ", " ", " ", " "]), max_size=9), st.integers())
+def test_shortcuts_agree_with_the_rules(pieces, seed):
+    shortcuts, chance = Shortcuts(by_the_rules), random.Random(seed)
+
+    def value(piece):
+        number = chance.choice([404, 500, chance.randrange(10 ** chance.randint(1, 9))])
+        identifier = uuid.UUID(int=chance.getrandbits(128))
+        return piece.format(n=number, id=identifier, hex=identifier.hex)
+
+    for _ in range(150):
+        message = "".join(map(value, pieces))
+        assert shortcuts.shape(message) == by_the_rules(message), message

@@ -1,0 +1,41 @@
+"""Whether grouping and masking take linear time, on texts made to provoke backtracking."""
+
+import itertools
+import timeit
+from functools import partial
+
+from alertd.mailer.grouping import by_the_rules
+from alertd.mailer.masking import mask
+from alertd.mailer.messages import unfold
+from benchmarks.measuring import table
+
+ATOMS = [*"a1A./-_:=@'\"\\([{#, \n", "://", "user ", "token", "select ", "at ", "GET ", "Jan "]
+LEADS = ["", "select a from b ", "SQL: insert into a values (", "password=", "x\n  at ", '{"msg":"']
+LENGTH = 2_000
+
+
+def growth(function, lead, unit):
+    """How many times longer a text of eight times the length takes, and that time."""
+    texts = (lead + unit * (length // len(unit)) for length in (LENGTH, 8 * LENGTH))
+    short, long = (
+        min(timeit.repeat(partial(function, text), number=1, repeat=2)) for text in texts
+    )
+    return (long / short if long > 0.004 else 0), long, repr(lead + unit)
+
+
+if __name__ == "__main__":
+    pairs = map("".join, itertools.permutations(ATOMS, 2))
+    cases = [*(("", unit) for unit in pairs), *itertools.product(LEADS, ATOMS)]
+    rows = []
+    for name, function in (
+        ("Grouping", by_the_rules),
+        ("Masking", mask),
+        ("Unfolding", partial(unfold, variables="{}")),
+    ):
+        results = [growth(function, *case) for case in cases]
+        ratio, _, text = max(results)
+        _, slowest, its_text = max(results, key=lambda result: result[1])
+        rows.append(
+            (name, f"at worst {ratio:.0f}× for {text}; {slowest * 1000:.0f} ms for {its_text}")
+        )
+    table(*rows)
