@@ -34,7 +34,7 @@ def advice(path: Path, *, write: bool = False) -> str:
             return _grant(directory, "x", "enter")
     nearest = next(each for each in (path, *path.parents) if os.path.lexists(each))
     if write and nearest != path and not path.suffix and not os.access(nearest, os.W_OK):
-        return f"Run `sudo install -d -o {user_name()} -m 700 {shlex.quote(str(path))}`."
+        return f"Run `sudo install -d -o {user_name()} {shlex.quote(str(path))}`."
     with suppress(OSError):
         if write and in_sandbox() and os.statvfs(nearest).f_flag & os.ST_RDONLY:
             setting = f"ReadWritePaths={nearest if nearest.is_dir() else nearest.parent}"

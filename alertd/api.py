@@ -8,6 +8,7 @@ def tick(context: Context) -> None:
 run(tick, interval="10min")
 """
 
+import asyncio
 import inspect
 import logging
 import os
@@ -97,7 +98,11 @@ class _Service:
         try:
             result = await self._worker.call(self._call)
             delay = _seconds(await result if inspect.isawaitable(result) else result)
-        except Exception as error:
+        except SystemExit as leaving:
+            _leave(leaving.code)
+        except (Exception, asyncio.CancelledError) as error:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise  # alertd's own doing, rather than some task of the step's
             self._failure = f"Failing: {type(error).__name__}: {error}"
             self._context.log.exception("%s: %s", type(error).__name__, error)
             return None
@@ -105,6 +110,14 @@ class _Service:
             sys.stdout.flush()
         self._failure = ""
         return delay
+
+
+def _leave(code: object) -> NoReturn:
+    """As sys.exit would, less the noise of a loop that is torn down."""
+    if not isinstance(code, int | None):
+        print(code, file=sys.stderr)
+    sys.stdout.flush()
+    os._exit(code if isinstance(code, int) else int(code is not None))
 
 
 def _seconds(delay: object) -> float | None:

@@ -33,9 +33,9 @@ def clip_middle(text: str, length: int) -> str:
 
 
 def plural(count: int, noun: str) -> str:
-    return (
-        f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}{'es' if noun[-1] == 's' else 's'}"
-    )
+    if count != 1:
+        noun = re.sub("(?<=[^aeiou])y$", "ie", noun) + ("es" if noun.endswith("s") else "s")
+    return f"{count:,} {noun}"
 
 
 def span(seconds: float) -> str:

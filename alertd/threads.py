@@ -40,3 +40,12 @@ class Worker:
                 except BaseException as error:
                     outcome.set_exception(error)
             del call, function, outcome  # or the last result would stay in memory while idle
+
+
+async def aside(function: Callable[[], T]) -> T:
+    """One blocking call, on a thread of its own."""
+    worker = Worker("aside")
+    try:
+        return await worker.call(function)
+    finally:
+        worker.retire(lambda: None)

@@ -6,6 +6,7 @@ import pytest
 from tests.support.apps import MariadbApp, PostgresApp, SqliteApp
 from tests.support.bench import Bench
 from tests.support.mail import MailServer
+from tests.support.network import WebServer
 from tests.support.servers import Mariadb, Postgres
 from tests.support.site import Site
 
@@ -80,6 +81,12 @@ def smtp():
     server.start()
     yield server
     server.stop()
+
+
+@pytest.fixture
+def web():
+    with WebServer() as server:
+        yield server
 
 
 @pytest.fixture

@@ -13,9 +13,9 @@ from alertd.cleaner.cutoff import next_run
 from alertd.cleaner.sweep import Sweep
 from alertd.databases.errors import Unsafe
 from alertd.errors import Outage
-from alertd.state import cleanings
+from alertd.state import cleanings, counters
 from alertd.state.cleanings import Cleaning
-from alertd.state.store import StateError
+from alertd.state.store import StateError, Transaction
 from alertd.text import span
 
 log = logging.getLogger(__name__)
@@ -76,6 +76,7 @@ class Chore:
         self.record = Cleaning(
             now,
             settings=self._settings,
+            succeeded=old.succeeded,
             resumes=not self._once,
             error=old.error,
             failing_since=old.failing_since,
@@ -115,7 +116,9 @@ class Chore:
             if time.time() - self.record.updated > _PROGRESS_EVERY:
                 await self._save()
             return 0
-        self.record = replace(self.record, ended=time.time(), error="", failing_since=None)
+        self.record = replace(
+            self.record, ended=time.time(), succeeded=time.time(), error="", failing_since=None
+        )
         await self._save()
         self._abandon()
         about = {"job": self.source, "deleted": self.record.deleted, "kept": self.record.kept}
@@ -133,6 +136,7 @@ class Chore:
         return 0
 
     async def _save(self, *, alive: bool = True) -> None:
+        counted = self.record.deleted
         if sweep := self.sweep:
             self.record = replace(
                 self.record,
@@ -144,4 +148,9 @@ class Chore:
         record = self.record = replace(
             self.record, updated=time.time() * alive, waiting=self.waiting
         )
-        await self._crew.store.write(self.source, lambda tx: cleanings.keep(tx, self._name, record))
+
+        def save(tx: Transaction) -> None:
+            cleanings.keep(tx, self._name, record)
+            counters.add(tx, "rows_cleaned", self.source, record.deleted - counted)
+
+        await self._crew.store.write(self.source, save)

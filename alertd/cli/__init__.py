@@ -3,7 +3,19 @@
 import click
 
 from alertd import __version__
-from alertd.cli import apply, check, clean, control, init, logcat, preview, run, status
+from alertd.cli import (
+    alerts,
+    apply,
+    check,
+    clean,
+    control,
+    init,
+    logcat,
+    outbox,
+    preview,
+    run,
+    status,
+)
 from alertd.cli.options import Commands, common
 
 
@@ -27,6 +39,10 @@ for command in (
     preview.preview,
     clean.clean,
     status.status,
+    alerts.alerts,
+    alerts.mute,
+    alerts.unmute,
+    outbox.outbox,
     apply.apply,
     *control.COMMANDS,
     logcat.logcat,

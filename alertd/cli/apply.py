@@ -9,6 +9,7 @@ import click
 
 from alertd.cli import output
 from alertd.cli.options import common, json_option, load_config
+from alertd.config import Config
 from alertd.errors import AlertdError
 from alertd.systemd import systemctl
 
@@ -51,8 +52,19 @@ def apply(dry_run: bool, remove_all: bool, as_json: bool) -> None:
                 )
             if not actions:
                 click.echo("Nothing to do.")
+        if config:
+            _warn_of_unheard(config)
         if changes and not dry_run:
             applying.carry_out(changes, before_starting=_tell_mailer if config else lambda: None)
+
+
+def _warn_of_unheard(config: Config) -> None:
+    for source in config.sources:
+        is_heard = any(recipient.wants(source) for recipient in config.recipient.values())
+        if source.startswith("process.") and not is_heard:
+            click.echo(
+                f"No one would hear of a crash of {source}. Add a [recipient.NAME].", err=True
+            )
 
 
 def _tell_mailer() -> None:

@@ -24,8 +24,8 @@ from alertd.errors import AlertdError, ConfigError
 from alertd.findings import Finding
 from alertd.mailer import checking
 from alertd.processes import vetting
+from alertd.state import stores
 from alertd.state.directory import StateDirectory
-from alertd.state.sqlite import SqliteStore
 from alertd.systemd import sandbox, systemctl
 from alertd.text import one_line
 
@@ -34,9 +34,11 @@ _ORDER = (
     "state",
     "database",
     "watch",
+    "query",
     "journal",
     "process",
     "clean",
+    "recipient",
     "smtp",
     "systemd",
 )  # the way of an error
@@ -57,7 +59,9 @@ def check(offline: bool, only: str | None, as_json: bool) -> None:
     if _needs_sandbox(config):
         _report(list(_as_daemons(config, offline)), as_json)
     installation.become_service(config, reads_journal=True)
-    findings = [*_config(config), *checking.check_routes(config)]
+    findings = [*_config(config), *checking.check_routes(config), *checking.check_templates(config)]
+    if only == "cleaner":
+        findings = []  # its sandbox says nothing about the mailer's files
     if not offline:
         findings.append(_state(config))
         for name, try_out in (("mailer", _mailer), ("cleaner", _cleaner)):
@@ -76,7 +80,7 @@ def test_mail(as_json: bool) -> None:
     if _needs_sandbox(config):
         _report(_in_sandbox(systemctl.daemon_unit("mailer"), "test-mail"), as_json)
     installation.become_service(config)
-    _report(asyncio.run(checking.check_smtp(config, send=True)), as_json)
+    _report(asyncio.run(checking.check_delivery(config, send=True)), as_json)
 
 
 def _load(as_json: bool, *, vet_processes: bool = False) -> Config:
@@ -146,6 +150,10 @@ def _config(config: Config) -> Iterator[Finding]:
                 read_password(file)
         except AlertdError as error:
             yield Finding.failure(subject, error)
+    if (metrics := config.mailer.metrics_file) and (
+        fix := access.advice(metrics.parent, write=True)
+    ):
+        yield Finding("state", "failed", f"cannot write {metrics}", fix)
     if config.smtp.username and config.smtp.chosen_tls == "none" and not config.smtp.is_loopback:
         yield Finding("smtp", "warning", "the password is sent in clear", "Remove [smtp] tls.")
 
@@ -153,7 +161,7 @@ def _config(config: Config) -> Iterator[Finding]:
 def _state(config: Config) -> Finding:
     try:
         StateDirectory(config.state.directory).inspect()
-        SqliteStore(config.state.directory).inspect()
+        stores.of(config).inspect()
     except AlertdError as error:
         return Finding.failure("state", error)
     return Finding("state", "ok", str(config.state.directory))
@@ -165,7 +173,11 @@ async def _mailer(config: Config) -> list[Finding]:
             checking.check_watch(name, watch, databases[watch.database_name])
             for name, watch in config.watch.items()
         ]
-        found = await asyncio.gather(*watches, checking.check_smtp(config, send=False))
+        watches += (
+            checking.check_query(name, query, databases[query.database_name])
+            for name, query in config.query.items()
+        )
+        found = await asyncio.gather(*watches, checking.check_delivery(config, send=False))
     return [*chain(*found), *checking.check_journal(config)]
 
 
@@ -173,7 +185,7 @@ async def _cleaner(config: Config) -> list[Finding]:
     from alertd.cleaner.checking import check_clean
     from alertd.cleaner.crew import Crew
 
-    store = SqliteStore(config.state.directory, create=False)
+    store = stores.of(config, create=False)
     with opened(config) as databases, closing(store):
         crew = Crew(config, databases, store)
         return [*chain(*await asyncio.gather(*(check_clean(n, crew) for n in config.clean)))]

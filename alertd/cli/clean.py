@@ -16,7 +16,7 @@ from alertd.cli.options import common, json_option, load_config, section_name
 from alertd.config import Config
 from alertd.databases.pool import opened
 from alertd.errors import AlertdError, Outage
-from alertd.state.sqlite import SqliteStore
+from alertd.state import stores
 from alertd.state.store import Store
 from alertd.text import clock_time, one_line
 
@@ -43,7 +43,7 @@ def clean(names: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
         raise AlertdError("there is nothing to clean", f"Add a [clean.NAME] to {config.path}.")
     installation.become_service(config)
     logging.disable()  # what a daemon would log is printed below
-    with closing(SqliteStore(config.state.directory, create=not dry_run)) as store, _bars() as show:
+    with closing(stores.of(config, create=not dry_run)) as store, _bars() as show:
         work = _forecast if dry_run else _clean
         results = asyncio.run(work(chosen or list(config.clean), config, store, show))
     if as_json:

@@ -40,7 +40,8 @@ def _cleaner(config: Config, store: Store, once: bool) -> Work:
 
 DAEMONS = {
     "mailer": Kind(
-        _mailer, lambda config: bool(config.watch or (config.sources and config.recipient))
+        _mailer,
+        lambda config: bool(config.watch or config.query or (config.sources and config.recipient)),
     ),
     "cleaner": Kind(_cleaner, lambda config: bool(config.clean), "alertd-cleaner.timer"),
 }

@@ -195,9 +195,9 @@ def _show_sample(drop_in: "DropIn", config: Config) -> None:
 
 
 async def _try_mail(config: Config) -> None:
-    from alertd.mailer.checking import check_smtp
+    from alertd.mailer.checking import check_delivery
 
-    for finding in dict.fromkeys(await check_smtp(config, send=False)):
+    for finding in dict.fromkeys(await check_delivery(config, send=False)):
         if finding.verdict == "failed":
             click.echo(f"Mail will have to wait: {one_line(finding.text)}. {finding.fix}", err=True)
 

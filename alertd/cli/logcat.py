@@ -29,6 +29,9 @@ def logcat(names: tuple[str, ...], follow: bool, errors: bool, as_json: bool) ->
     """Show what all processes, or those named, have written since the last logclear."""
     from alertd.processes import installed
 
+    wanted = {name for name in names if "@" in name}  # single instances
+    whole = {name for name in names if "@" not in name}
+    names = tuple(dict.fromkeys(name.partition("@")[0] for name in names))
     uids = {name: naming.uid_of(installed.user(name)) for name in installed.processes()}
     if unknown := [name for name in names if name not in uids and name not in DAEMONS]:
         known = ", ".join([*uids, *DAEMONS])
@@ -46,7 +49,9 @@ def logcat(names: tuple[str, ...], follow: bool, errors: bool, as_json: bool) ->
         while True:
             for entry in journal.entries(_FIELDS):
                 name = naming.writer(entry, uids) or _daemon(entry)
-                if name and (_is_error(entry) or not errors):
+                label = entry["_SYSTEMD_UNIT"].removeprefix("alertd-").removesuffix(".service")
+                is_chosen = not wanted or name in whole or label in wanted
+                if name and is_chosen and (_is_error(entry) or not errors):
                     _print(name, entry, as_json)
             if not follow:
                 return

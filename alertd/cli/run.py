@@ -18,8 +18,8 @@ from alertd.errors import ConfigError, Refusal
 from alertd.runtime import logs
 from alertd.runtime.daemon import Daemon
 from alertd.runtime.jobs import Job
+from alertd.state import stores
 from alertd.state.directory import StateDirectory
-from alertd.state.sqlite import SqliteStore
 from alertd.state.store import StateError
 from alertd.systemd.notify import Notifier
 
@@ -59,7 +59,7 @@ class _Service:
         self._directory = StateDirectory(config.state.directory)
         *preferred, in_state = installation.sockets(name, config.path, config)
         self.socket: Path | None = next((s for s in preferred if s.parent.is_dir()), in_state)
-        store = SqliteStore(config.state.directory)
+        store = stores.of(config)
         with suppress(StateError):  # an outage, which the running daemon mails
             store.inspect()
         self._work = DAEMONS[name].make(config, store, once)

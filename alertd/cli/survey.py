@@ -15,9 +15,8 @@ from alertd.databases.pool import opened
 from alertd.errors import AlertdError, Refusal
 from alertd.mailer import reporting, routing
 from alertd.processes.reporting import instances
-from alertd.state import cleanings
+from alertd.state import cleanings, stores
 from alertd.state.directory import StateDirectory
-from alertd.state.sqlite import SqliteStore
 from alertd.state.store import Store
 from alertd.systemd import systemctl
 
@@ -37,7 +36,7 @@ def survey(path: Path, config: Config | None, problems: list[str]) -> Report:
     report["processes"] = [asdict(instance) for instance in instances(config)]
     if config:
         try:
-            with closing(SqliteStore(config.state.directory, create=False)) as store:
+            with closing(stores.of(config, create=False)) as store:
                 report |= asyncio.run(_mailer(config, store, jobs))
                 report["tables"] = asyncio.run(_tables(config, store, report["daemons"]))
         except AlertdError as error:
@@ -112,13 +111,7 @@ def _absent(name: str, path: Path, config: Config | None) -> Report:
 
 async def _mailer(config: Config, store: Store, jobs: dict[str, Report]) -> Report:
     with opened(config) as databases:
-        backlogs = await asyncio.gather(
-            *(
-                reporting.backlog(name, config, store, databases[watch.database_name])
-                for name, watch in config.watch.items()
-            )
-        )
-    known = {f"watch.{name}": rows for name, rows in zip(config.watch, backlogs, strict=True)}
+        known = await reporting.backlogs(config, store, databases)
     recipients = []
 
     def job_of(source: str) -> str:

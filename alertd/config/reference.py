@@ -33,6 +33,7 @@ class Part:
 _EXAMPLE_NAMES = {
     "database": "app",
     "watch": "errors",
+    "query": "backlog",
     "recipient": "ops",
     "clean": "logs",
     "journal": "web",
@@ -41,6 +42,7 @@ _EXAMPLE_NAMES = {
 _ORDER = (
     "database",
     "watch",
+    "query",
     "recipient",
     "smtp",
     "mailer",

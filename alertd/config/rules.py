@@ -12,7 +12,7 @@ from alertd.config.schema import SOURCES
 
 Tables = dict[str, dict[str, Any]]  # by name
 
-USE_DATABASES = ("watch", "clean")
+USE_DATABASES = ("watch", "query", "clean")
 
 
 def check(document: Document, enabled: dict[str, Tables]) -> None:
@@ -31,6 +31,9 @@ def check(document: Document, enabled: dict[str, Tables]) -> None:
         for key, fault in _process_problems(name, table):
             document.complain(("process", name), key, fault)
     for name, table in enabled["recipient"].items():
+        if ("to" in table) == ("url" in table):
+            problem = 'write either this, like to = ["ops@example.com"], or a url'
+            document.complain(("recipient", name), "to", problem)
         _check_sources(document, name, table.get("sources", ()))
 
 

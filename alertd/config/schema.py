@@ -103,6 +103,17 @@ class Mailer(Section):
 
     interval: v.Seconds = key("How often it looks for new rows and journal entries.", "1s")
     mail_output: Output = key("The default for each process's mail_output.", "errors")
+    heartbeat_url: v.WebUrl | None = key(
+        "Fetched only while reading and delivering both work, for Healthchecks and the like.",
+        None,
+        example="https://hc.example.com/ping/KEY",
+    )
+    heartbeat_interval: v.Seconds = key("How often it is.", "1min")
+    metrics_file: v.FilePath | None = key(
+        "Prometheus metrics are written here.",
+        None,
+        example="/var/lib/prometheus/node-exporter/alertd.prom",
+    )
 
 
 class UsesDatabase(Named):
@@ -170,11 +181,36 @@ class Watch(UsesDatabase):
     interval: v.Seconds | None = key("By default, the mailer's.", None, example="10s")
 
 
+class Query(UsesDatabase):
+    """An alarm in SQL. It is mailed when the query returns a row, and when it no longer does."""
+
+    sql: v.Select = key(
+        "It runs read-only, for 10 s at most.",
+        example="SELECT count(*) AS waiting FROM jobs HAVING count(*) > 100",
+    )
+    interval: v.Seconds = key("How often.", "1min")
+    key_: Annotated[tuple[v.Text, ...], v.OneOrMore] = key(
+        "Columns of its result. Each value of them is an alarm of its own.",
+        [],
+        example=["queue"],
+        alias="key",
+    )
+    for_: v.Seconds | None = key(
+        "How long a row has to last first.", None, example="5min", alias="for"
+    )
+    level: v.LevelName = key("The alarm's level.", "error")
+
+
 class Recipient(Named):
     """Who gets mail. Each address has its own counts and its own budget."""
 
-    to: Annotated[tuple[v.Address, ...], v.OneOrMore, v.NotEmpty] = key(
-        "An address, or a list of them.", example=["ops@example.com"]
+    to: Annotated[tuple[v.Address, ...], v.OneOrMore, v.NotEmpty] | None = key(
+        "An address, or a list of them.", None, example=["ops@example.com"]
+    )
+    url: v.ChatUrl | None = key(
+        "Instead, a chat or a webhook, as Apprise writes it.",
+        None,
+        example="ntfys://ntfy.example.com/ops",
     )
     limit: v.Rate = key(
         'The most mails in any sliding window, such as "3/10min". The rest is merged.', "10/hour"
@@ -192,6 +228,15 @@ class Recipient(Named):
     )
     min_level: v.LevelName | None = key(
         "Events below this level are not mailed here.", None, example="warning"
+    )
+
+    subject: v.Text | None = key(
+        "A Jinja2 template for the subject.", None, example="[shop] {{ kind.title }}"
+    )
+    template: v.FilePath | None = key(
+        "A file with one for the body: HTML if its name ends in .html, and else text.",
+        None,
+        example="/etc/alertd.conf.d/body.txt",
     )
 
     def wants(self, source: str) -> bool:
@@ -251,6 +296,7 @@ class Clean(UsesDatabase):
 class Journal(Named):
     """Units whose failures are mailed."""
 
+    redact: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key("As for a watch.", [])
     units: Annotated[tuple[v.Text, ...], v.OneOrMore, v.NotEmpty] = key(
         "Their names, as globs. The config's own processes are never among them.", ["*"]
     )
@@ -311,6 +357,9 @@ class Process(Named):
         None,
         example="1min",
     )
+    redact: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key(
+        "As for a watch. The values of secret-looking names in environment are masked anyway.", []
+    )
     mail_output: Output | None = key(
         '"errors" mails crashes and stderr, "all" adds stdout, and "never" mails nothing.',
         None,
@@ -327,12 +376,13 @@ SINGLE: dict[str, type[Section]] = {
 NAMED: dict[str, type[Named]] = {
     "database": Database,
     "watch": Watch,
+    "query": Query,
     "recipient": Recipient,
     "clean": Clean,
     "journal": Journal,
     "process": Process,
 }
-SOURCES = ("watch", "journal", "process", "clean")
+SOURCES = ("watch", "query", "journal", "process", "clean")
 
 
 class Config(Section):
@@ -346,6 +396,7 @@ class Config(Section):
     mailer: Mailer
     cleaner: Cleaner
     clean: dict[str, Clean]
+    query: dict[str, Query]
     journal: dict[str, Journal]
     process: dict[str, Process]
     database: dict[str, Database]
@@ -362,6 +413,15 @@ class Config(Section):
     @property
     def journal_sources(self) -> list[str]:
         return [source for source in self.sources if source.startswith(("journal.", "process."))]
+
+    def sources_in(self, database: str) -> list[str]:
+        read = [("watch", self.watch.items()), ("query", self.query.items())]
+        return [
+            f"{kind}.{name}"
+            for kind, items in read
+            for name, each in items
+            if each.database == database
+        ]
 
     def mail_output(self, process: str) -> Output:
         return self.process[process].mail_output or self.mailer.mail_output

@@ -16,8 +16,8 @@ _BACKENDS: dict[str, Backend] = {
 }
 # What Doctrine, Prisma and Rails put in a URL for themselves.
 _FOREIGN = (
-    "serverVersion charset encoding schema pool pgbouncer connection_limit pool_timeout".split()
-)
+    "serverVersion charset encoding schema pool reconnect pgbouncer connection_limit pool_timeout"
+).split()
 _SERVER = re.compile(
     r"(?:(?P<user>[^:/?]*)(?::(?P<password>[^/?]*))?@)?"
     r"(?P<host>\[[0-9a-fA-F:.]+\]|[^:/?@\s]*)(?::(?P<port>[0-9]{1,5}))?"

@@ -204,6 +204,24 @@ def _sql(text: str) -> str:
     return text
 
 
+def _query(text: str) -> str:
+    text = text.removesuffix(";").rstrip()
+    bare = re.sub(rf"{_SQL_QUOTED.pattern}|--.*|(?s:/\*.*?\*/)", " ", text)
+    if not re.match(r"(?i)[\s(]*(select|with|values|table)\b", bare) or ";" in bare:
+        raise ValueError("write one SELECT statement")
+    _sql(bare.strip())
+    return text
+
+
+def _url_of(what: str, schemes: str) -> PlainValidator:
+    def parse(text: str) -> SecretStr:
+        if not re.fullmatch(rf"({schemes})://\S+", text):
+            raise ValueError(f"this is no URL; write one like {what}")
+        return SecretStr(text)
+
+    return _parsed(parse)
+
+
 def _not_empty(items: tuple[object, ...]) -> tuple[object, ...]:
     if not items:
         raise ValueError("this list is empty; fill it in")
@@ -237,4 +255,7 @@ User = Annotated[
 ]
 Call = Annotated[str, _matching(r".+\.py:\w+", 'write it like "jobs.py:function"')]
 Calendar = Annotated[str, _matching(r"[ -\[\]-~]+", 'write a calendar expression, such as "daily"')]
+Select = Annotated[str, _parsed(_query)]
+ChatUrl = Annotated[SecretStr, _url_of('"slack://TokenA/TokenB/TokenC"', r"\w+")]
+WebUrl = Annotated[SecretStr, _url_of('"https://example.com/ping/KEY"', "https?")]
 Rate = Annotated[Limit, PlainValidator(Limit.parse)]

@@ -52,7 +52,11 @@ def lay_out(
             if followed_before[:1] == ("time",)
             else choose("key", None, recognition.key(table))
         )
+        if key and table.is_view and time and not followed_before and _repeats(session, table, key):
+            key = None
     clock = named_key if is_time_key else time
+    if followed_before[:1] == ("time",) and not (named_key or watch.time):
+        clock = _clock_as_before(session, table, followed_before[1], time)
     timeline = Timeline.of(session, table, clock) if clock and not key else None
     followed = key or (timeline.term if timeline else None)
     origin = (*place, "key" if key else "time", followed.name if followed else "")
@@ -106,6 +110,22 @@ def lay_out(
         marks=marks,
         identity=tuple(unique or content or [message]),
     )
+
+
+def _repeats(session: Session, table: Table, key: Term) -> bool:
+    """As in a view that joins each error to its occurrences."""
+    some = f"SELECT {key.sql} AS alertd_key FROM {table.name} LIMIT 2000"
+    return bool(
+        session.one(f"SELECT count(*) - count(DISTINCT alertd_key) FROM ({some}) some_keys")
+    )
+
+
+def _clock_as_before(session: Session, table: Table, name: str, found: Term | None) -> Term | None:
+    """By another time, rows that have been read would look new."""
+    if column := table.column(name):
+        return session.term_of(column)
+    is_renamed = name and found and found.column and not recognition.is_later(found.column)
+    return found if is_renamed else None
 
 
 def _is_time(session: Session, table: Table, key: Term) -> bool:

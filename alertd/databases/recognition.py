@@ -4,21 +4,21 @@ import re
 from collections.abc import Iterable
 from datetime import UTC, tzinfo
 
-from alertd.databases.tables import Column, Table, Type
+from alertd.databases.tables import Column, Table, Type, split_name
 from alertd.levels import Scale
 
 # Each list is in order of preference. Names are compared in lower case, less underscores.
 _TIMES = (
     "occurredat loggedat raisedate devicereportedtime failedat raisedat createdat insertedat "
-    "timestamp created createdon createdtime createtime createdatetime createddate logtime "
-    "logdate eventtime time datetime date ts at"
+    "timestamp timestmp tstamp created createdon createdtime createtime createdatetime "
+    "createddate logtime logdate eventtime time datetime date ts at"
 )
 _MESSAGES = (
-    "message msg errormessage errormsg logmessage renderedmessage exceptionmessage error "
-    "errortext lasterror errors messagetemplate exception title summary subject description "
-    "text log line body content detail details reason event"
+    "message msg formattedmessage errormessage errormsg logmessage renderedmessage "
+    "exceptionmessage error errortext lasterror errors messagetemplate exception title summary "
+    "subject description text log line body content detail details reason event"
 )
-_LEVELS = "level severity loglevel levelname errorlevel lvl logtype priorityname"
+_LEVELS = "level levelstring severity loglevel levelname errorlevel lvl logtype priorityname"
 _TRACES = (
     "traceback stacktrace backtrace trace stack exception exceptiontrace errortrace "
     "log details detail"
@@ -38,15 +38,19 @@ _SYSLOG = "wid variables facility syslogtag"
 _TIME_WORDS = {"time", "timestamp", "date", "datetime", "at", "ts", "created", "when"}
 _LATER_WORDS = {"updated", "modified", "deleted", "expires", "resolved", "last", "local"}
 _MESSAGE_WORDS = {"message", "msg", "error", "exception", "text", "description"}
+_PRIVATE_WORDS = set("email mail user username name phone address ip password token".split())
 _TEXTUAL: tuple[Type, ...] = ("text", "json", "array", "binary")
 
 
 def key(table: Table) -> Column | None:
+    stem = re.sub(r"[\W_]|s$", "", split_name(table.name)[1].lower())
+    own_ids = f"id wid seq sequence number logid eventid errorid {stem}id"
     integers = [column for column in table.columns if column.type == "integer"]
     return _first(
         [column for column in integers if column.serial and column.unique],
         [column for column in integers if column.serial],
-        [column for column in integers if column.primary],
+        # One that the application gives may be another table's, such as order_id, and not rise.
+        [c for c in integers if c.primary and (_named([c], own_ids) or not time(table))],
         # Views know nothing of keys. In a table, the time is safer than an id that may repeat.
         _named(integers, "id") if table.is_view or not (table.key or time(table)) else [],
     )
@@ -54,7 +58,7 @@ def key(table: Table) -> Column | None:
 
 def time(table: Table) -> Column | None:
     columns = _of_type(table, "time", "integer", "number", "text")
-    columns.sort(key=lambda c: (bool(_words(c) & _LATER_WORDS), zone(c) is None))
+    columns.sort(key=lambda c: (is_later(c), zone(c) is None))
     return _first(
         _named(columns, _TIMES),
         [column for column in columns if column.type == "time"],
@@ -78,11 +82,12 @@ def is_surely_time(column: Column) -> bool:
 def message(table: Table) -> Column | None:
     columns = _of_type(table, *_TEXTUAL)
     known = {time(table), level(table), *context(table), *codes(table)}
-    rest = [column for column in columns if column not in known]
+    rest = [c for c in columns if c not in known and not _words(c) & _PRIVATE_WORDS]
+    is_alone = len([column for column in columns if column not in known]) == 1
     return _first(
         _named(columns, _MESSAGES),
         [column for column in rest if _words(column) & _MESSAGE_WORDS],
-        rest if len(rest) == 1 else [],  # picking one of several might mail private data
+        rest if is_alone else [],  # picking one of several might mail private data
     )
 
 
@@ -94,19 +99,24 @@ def has_named_message(table: Table) -> bool:
 
 def level(table: Table) -> Column | None:
     # Elsewhere, a priority is a job's.
-    names = f"{_LEVELS} priority" if _named(table.columns, _SYSLOG) else _LEVELS
+    names = f"{_LEVELS} priority" if is_syslog(table) else _LEVELS
     return _first(_named(_of_type(table, "text", "integer", "other"), names))
+
+
+def is_later(time: Column) -> bool:
+    """Whether it says when something was done to a row, rather than when that was written."""
+    return bool(_words(time) & _LATER_WORDS)
+
+
+def is_syslog(table: Table) -> bool:
+    return bool(_named(table.columns, _SYSLOG))
 
 
 def scale(table: Table, level: Column | None) -> Scale | None:
     """Of small numbers, which run one way for syslog and the other for Serilog."""
     if _named(table.columns, "messagetemplate logevent"):
         return "serilog"
-    return (
-        "syslog"
-        if level and _named([level], "severity priority") and _named(table.columns, _SYSLOG)
-        else None
-    )
+    return "syslog" if level and _named([level], "severity priority") and is_syslog(table) else None
 
 
 def zone(time: Column | None) -> tzinfo | None:

@@ -93,6 +93,10 @@ class Session(ABC):
     def _execute(self, sql: str) -> Rows: ...
 
     @abstractmethod
+    def named_rows(self, sql: str) -> tuple[list[str], Rows]:
+        """With the columns' names, and with values that cannot fail to be fetched."""
+
+    @abstractmethod
     def abort(self) -> None:
         """Makes the statement in progress fail. The only method for other threads to call."""
 

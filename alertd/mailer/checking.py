@@ -14,19 +14,24 @@ from alertd.databases.layout import Layout
 from alertd.databases.pool import Database
 from alertd.databases.session import Session
 from alertd.databases.values import to_text
-from alertd.errors import Outage
+from alertd.errors import AlertdError, Outage
 from alertd.findings import Finding
-from alertd.levels import recognise
-from alertd.mailer import composing, notices, routing, smtp
+from alertd.levels import Level, recognise
+from alertd.mailer import channels, composing, custom, notices, querying, routing
 from alertd.mailer.routing import Route
-from alertd.text import span
+from alertd.state.records import Entry, Letter, Sample, Tally
+from alertd.text import plural, span
 
 
 def check_routes(config: Config) -> list[Finding]:
     routes = routing.routes(config)
     findings = []
     for source in config.sources:
-        if listeners := routing.listeners(routes, [source]):
+        listeners = routing.listeners(routes, [source])
+        if source.startswith("query."):  # whose level is known beforehand
+            level = config.query[source.partition(".")[2]].level
+            listeners = [route for route in listeners if (route.threshold(source) or 0) <= level]
+        if listeners:
             findings.append(Finding(source, "ok", _destinations(source, listeners)))
         elif source.startswith(("clean.", "process.")):
             fix = "Add a [recipient.NAME] that hears from it."
@@ -56,27 +61,63 @@ def check_journal(config: Config) -> list[Finding]:
     return [Finding("journal", "ok", "can be read")]
 
 
-async def check_smtp(config: Config, *, send: bool) -> list[Finding]:
-    """Without `send`, goes as far as the server's word on each address."""
+async def check_query(name: str, query: schema.Query, database: Database) -> list[Finding]:
+    source = f"query.{name}"
+    try:
+        seen = await database.ask(partial(querying.look, name, query))
+    except DatabaseError as error:
+        return diagnose(error, source, database.name, "its_tables", "SELECT")
+    return [Finding(source, "ok", f"has {plural(len(seen), 'alarm')} now")]
+
+
+def check_templates(config: Config) -> Iterator[Finding]:
+    """With each sort of letter, since a template may treat them differently."""
+    error = Tally(
+        "kind", "watch.errors", "errors", "It failed", Level.ERROR, 2, sample=Sample("It failed")
+    )
+    tallies = [error, notices.trial([], "", 0)]
+    letters = [
+        Letter("", 0, tuple(map(Entry, some))) for some in (tallies[:1], tallies[1:], tallies)
+    ]
+    for name, recipient in config.recipient.items():
+        try:
+            for letter in letters if recipient.subject or recipient.template else ():
+                custom.render(recipient.subject, recipient.template, letter)
+        except AlertdError as problem:
+            yield Finding.failure(f"recipient.{name}", problem)
+
+
+async def check_delivery(config: Config, *, send: bool) -> list[Finding]:
+    """Without `send`, goes as far as the mail server's word on each address."""
     slots = asyncio.Semaphore(4)  # servers limit the connections of one client
 
     async def one(route: Route) -> Finding:
+        subject = route.written if route.url else "smtp"
         try:
-            async with slots, smtp.envelope(config.smtp, route.written) as envelope:
+            async with slots, channels.opened(route, config) as deliver:
                 if send:
-                    await envelope.send(_test_mail(route, config))
+                    await deliver(_test_letter(route, config))
         except Outage as error:
-            return Finding.failure("smtp", error)
-        server = f"{config.smtp.host}:{config.smtp.chosen_port}"
+            return Finding.failure(subject, error)
+        if route.url:
+            return Finding(
+                subject, "ok", "took a test message" if send else "its url is understood"
+            )
         did = "took a test mail for" if send else "accepts mail for"
-        return Finding("smtp", "ok", f"{server} {did} {route.written}")
+        return Finding(
+            subject, "ok", f"{config.smtp.host}:{config.smtp.chosen_port} {did} {route.written}"
+        )
 
     return await asyncio.gather(*map(one, routing.routes(config)))
 
 
 def _destinations(source: str, listeners: list[Route]) -> str:
+    def name(route: Route) -> str:
+        least = route.threshold(source)
+        return f"{route.written} ({Level(least)} and worse)" if least else route.written
+
     def names(routes: Iterable[Route]) -> str:
-        return ", ".join(route.written for route in routes) or "no one"
+        return ", ".join(map(name, routes)) or "no one"
 
     if source.startswith("process."):
         readers = names(route for route in listeners if route.asks_for(source))
@@ -84,11 +125,11 @@ def _destinations(source: str, listeners: list[Route]) -> str:
     return f"{'failures go' if source.startswith('clean.') else 'goes'} to {names(listeners)}"
 
 
-def _test_mail(route: Route, config: Config) -> bytes:
+def _test_letter(route: Route, config: Config) -> Letter:
     now = time.time()
     sources = [source for source in config.sources if route.threshold(source) is not None]
     notice = notices.trial(sources, " and ".join(map(str, route.limits)), now)
-    return composing.compose(composing.single(notice, config, now), route, config)
+    return composing.single(notice, config, now)
 
 
 def _try_watch(
@@ -123,6 +164,11 @@ def caveats(session: Session, layout: Layout, watch: schema.Watch) -> Iterator[t
     for spot in spots:
         late = f"a row that commits over {span(watch.late_window)} after a later one"
         yield f"{spot}, so {late} would be missed", "Raise late_window if that can happen."
+    if table.is_view and layout.is_by_key and not watch.key_:
+        yield (
+            f"a new row of this view is missed unless it has a new, higher {followed.name}",
+            f"Set `key` to {followed.name} if that is so, and else to the time.",
+        )
     if not layout.is_indexed:
         column = followed.column
         yield (

@@ -1,49 +1,41 @@
 """The job of one address: counts become letters, and letters mail."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from alertd.config import Config
 from alertd.errors import Outage
-from alertd.mailer import composing, notices, planning, routing, smtp
+from alertd.mailer import channels, composing, failures, notices, planning, routing, wording
 from alertd.mailer.budget import Pace
 from alertd.mailer.last_resort import LastResort
+from alertd.mailer.office import Office
 from alertd.mailer.routing import Route
 from alertd.runtime.jobs import finishing
-from alertd.state import outbox, sources, tallies
-from alertd.state.records import Budget, Entry, Letter
+from alertd.state import counters, outbox, sources, tallies, threads
+from alertd.state.records import Budget, Entry, Letter, Thread
 from alertd.state.sources import Trouble
-from alertd.state.store import Store, Transaction
+from alertd.state.store import Transaction
 
 log = logging.getLogger(__name__)
+
+# Seconds. A courier is woken when there is news, so this only catches what others have changed.
+INTERVAL = 5.0
+DEADLINE = 300.0  # longer than every timeout of one step together
 
 # Seconds that a server may put an address off before the others are told. Greylisting is quicker.
 _PATIENCE = 900.0
 
 
 class Courier:
-    def __init__(
-        self,
-        route: Route,
-        config: Config,
-        store: Store,
-        routes: Sequence[Route],
-        last_resort: LastResort,
-        wake_deliveries: Callable[[], None],
-        clock: Callable[[], float],
-    ) -> None:
+    def __init__(self, route: Route, office: Office, last_resort: LastResort) -> None:
         self.name = f"mail.{route.address}"
         self._route = route
         self._address = route.address
-        self._config = config
-        self._store = store
-        self._routes = routes
-        self._others = [other for other in routes if other is not route]
+        self._office = office
+        self._config, self._store, self._clock = office.config, office.store, office.clock
+        self._others = [other for other in office.routes if other is not route]
         self._last_resort = last_resort
-        self._wake_deliveries = wake_deliveries
-        self._clock = clock
         self._pace = Pace(route.limits)
         self._budget = Budget()  # as last seen, for when the store cannot say
         # The outcome of an attempt, until the store has it: a full disk must not mean a resend.
@@ -57,7 +49,7 @@ class Courier:
             await self._recover()
         letter, wait = await self._store.write(self.name, self._plan)
         if letter is None:
-            return None if wait is None else max(wait, 0.01)
+            return None if wait is None or wait > INTERVAL else max(wait, 0.01)
         try:
             await self._attempt(letter)
         finally:
@@ -100,6 +92,9 @@ class Courier:
         )
         listed = len(letter.entries)
         tallies.take(tx, self._address, chosen[:listed], chosen[listed:], now)
+        if len(chosen) == 1 and chosen[0].nature != "notice":
+            own, family = Thread(letter.id, wording.subject(letter)), letter.entries[0].tally.family
+            letter = replace(letter, thread=threads.join(tx, self._address, family, own, now))
         outbox.post(tx, self._address, letter)
         return letter, 0
 
@@ -107,21 +102,18 @@ class Courier:
         before = self._budget
         bare = letter.refusals % 2 == 1  # every other time, in case the text was the offence
         try:
-            async with smtp.envelope(self._config.smtp, self._route.written) as envelope:
-                mail = composing.compose(
-                    _bare(letter) if bare else letter, self._route, self._config
-                )
+            async with channels.opened(self._route, self._config) as send:
                 with finishing():  # from here on, a crash leaves it open whether the mail arrived
                     await self._store.write(self.name, partial(self._charge, before))
-                    await envelope.send(mail)
+                    await send(_bare(letter) if bare else letter)
                     self._unrecorded = partial(self._sent, letter, before)
                     await self._record()
-        except smtp.MaybeSent:
+        except failures.MaybeSent:
             self._unrecorded = partial(self._charge, before)
             raise
-        except smtp.NotSent as error:
+        except failures.NotSent as error:
             self._unrecorded = partial(self._not_sent, letter, before, error)
-            if bare or not isinstance(error, smtp.ContentRefused):
+            if bare or not isinstance(error, failures.ContentRefused):
                 raise
             log.error(str(error), extra={"job": self.name, "message_id": letter.id})
         else:
@@ -132,7 +124,7 @@ class Courier:
         if self._unrecorded:
             await self._store.write(self.name, self._unrecorded)
             self._unrecorded = None
-            self._wake_deliveries()
+            self._office.wake_couriers()
 
     def _charge(self, before: Budget, tx: Transaction) -> None:
         """Done again after the attempt, since the mail may have arrived only at its end."""
@@ -141,7 +133,8 @@ class Courier:
 
     def _sent(self, letter: Letter, before: Budget, tx: Transaction) -> None:
         self._charge(before, tx)
-        outbox.mark_sent(tx, self._address, letter)
+        outbox.remove(tx, self._address, letter)
+        counters.add(tx, "mails_sent", self._address)
         if letter.refusals >= 2 and any(notices.is_refusal(e.tally) for e in letter.entries):
             # The server refused even alertd's own words, so the mail before was not to blame.
             outbox.retry_last_refused(tx, self._address)
@@ -156,15 +149,19 @@ class Courier:
         if outbox.budget(tx, self._address) != before:
             outbox.keep_budget(tx, self._address, before)
         self._budget = before
-        if isinstance(error, smtp.ContentRefused) and letter.events:
+        outbox.note_reply(tx, self._address, letter, error.cause)
+        if isinstance(error, failures.ContentRefused) and letter.events:
+            counters.add(tx, "mails_refused", self._address)
             outbox.mark_refused(tx, self._address, letter, error.reply, now)
-            routing.tell(tx, self._routes, notices.refused(address, letter, error.reply, now), now)
+            routing.tell(
+                tx, self._office.routes, notices.refused(address, letter, error.reply, now), now
+            )
             if letter.entries[1:]:  # most of these are innocent, and no one has seen them
                 tallies.forget_mailing(tx, self._address, (e.tally.kind for e in letter.entries))
-        elif isinstance(error, smtp.ContentRefused):
+        elif isinstance(error, failures.ContentRefused):
             # Were notices set aside too, a server that refuses everything would swallow all mail.
             outbox.post(tx, self._address, replace(letter, refusals=letter.refusals + 1))
-        elif isinstance(error, smtp.AddressRefused):
+        elif isinstance(error, failures.AddressRefused):
             known = sources.troubles(tx).get(self.name)
             trouble = known or Trouble(self.name, self.name, now, None)
             if trouble.told_at is None and (error.for_good or now - trouble.since >= _PATIENCE):

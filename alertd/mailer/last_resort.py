@@ -1,8 +1,9 @@
 """Mailing, without the state, that the state cannot be written."""
 
 from alertd.config import Config
-from alertd.mailer import composing, notices, smtp
+from alertd.mailer import channels, composing, notices
 from alertd.mailer.budget import Pace
+from alertd.mailer.failures import NotSent
 from alertd.mailer.routing import Route
 from alertd.state.directory import StateDirectory
 from alertd.state.records import Budget
@@ -22,12 +23,12 @@ class LastResort:
         pace, told = Pace(route.limits), self._told_at(route)
         if (told is not None and abs(now - told) <= pace.window) or not pace.at_hand(budget, now):
             return
-        async with smtp.envelope(self.config.smtp, route.written) as envelope:
+        async with channels.opened(route, self.config) as send:
             self._keep(route, now)
             letter = composing.single(notices.unwritable(error, now), self.config, now)
             try:
-                await envelope.send(composing.compose(letter, route, self.config))
-            except smtp.NotSent:
+                await send(letter)
+            except NotSent:
                 self._keep(route, told)
                 raise
 

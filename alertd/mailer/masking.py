@@ -62,6 +62,7 @@ _SHAPES = [
         r"(hooks\.slack\.com/services/|/api/webhooks/|api\.telegram\.org/bot)[\w/:-]+",
     )
 ]
+_CARD = re.compile(r"(?<![\w.-])(?:4\d{3}|5[1-5]\d\d)([ -]?)\d{4}\1\d{4}\1\d{4}(?![\w-])", re.ASCII)
 # A secret that a cut runs through would match no pattern.
 _AROUND_CUT = re.compile(
     rf"(?<!\S)\S{{0,300}}+(?={re.escape(CUT)})|(?<={re.escape(CUT)})\S{{1,300}}"
@@ -79,6 +80,7 @@ def mask(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> str:
         text = pattern.sub(lambda match: match[0] and MASK, text)
     for shape in _SHAPES:
         text = shape.sub(rf"\1{MASK}", text)
+    text = _CARD.sub(lambda number: MASK if _is_card(number[0]) else number[0], text)
     parts, done = [], 0
     for name in _ASSIGNMENT.finditer(text):
         if name.start() >= done and (end := _end_of_secret(text, name)):
@@ -116,6 +118,15 @@ def _is_sentence(text: str, name: re.Match[str]) -> bool:
     if name["password"]:
         return bool(_WORDS.match(text, start)) or text.startswith(("YES)", "NO)"), start)
     return bool(_SENTENCE.match(text, start))
+
+
+def _is_card(number: str) -> bool:
+    """By the check digit."""
+    digits = [int(digit) for digit in reversed(number) if digit.isdigit()]
+    return (
+        sum(sum(divmod(digit * (1 + place % 2), 10)) for place, digit in enumerate(digits)) % 10
+        == 0
+    )
 
 
 def _end_of_structure(text: str, start: int) -> int:

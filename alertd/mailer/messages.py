@@ -7,6 +7,7 @@ from typing import Any
 
 from alertd.databases.values import to_text
 from alertd.mailer.masking import MASK, is_secret
+from alertd.text import CUT
 
 # Keys of a JSON object, in lower case and in order of preference. The rest may be private.
 _MESSAGES = (
@@ -33,9 +34,8 @@ _TRACES = (
 )
 _NESTED = ("exception", "error", "err")
 _TYPES = ("class", "type", "name")
-_CUT_MESSAGE = re.compile(
-    rf'"(?:{"|".join(_MESSAGES)})": ?"((?:[^"\\]|\\["\\/bfnrt]|\\u\w{{4}})*)', re.IGNORECASE
-)
+_DETAILS = ("code", "status", "status_code", "statuscode", "detail")
+_STRING = r"""": ?"((?:[^"\\]|\\["\\/bfnrt]|\\u\w{4})*)"""
 # Drupal's @name, %name, :name and !name, and the {name} of PSR-3 and Serilog.
 _PLACE = re.compile(r"[@%:!]\w+|\{[@$]?([\w.]+)(?:[:,][^{}]{0,20})?\}")
 _SERIALIZED = re.compile(rb's:(\d{1,8}):"|[idb]:([^;]{1,40});|(N);|([aO]):[^{]{1,300}\{|(\})')
@@ -45,9 +45,11 @@ def unfold(message: Any, variables: Any) -> str:
     text = to_text(message)
     if text[:1] in ("{", "[", '"'):
         text = _from_json(text)
-    if variables and _PLACE.search(text):
+    if variables and (_PLACE.search(text) or '"exception"' in to_text(variables)):
         values = _variables(variables)
         text = _PLACE.sub(lambda place: _fill(place, values), text)
+        if (exception := _words(values.get("exception"))) and exception not in text:  # Monolog's
+            text += f"\n{exception}"
     return text
 
 
@@ -55,12 +57,17 @@ def _from_json(text: str) -> str:
     try:
         return _words(json.loads(text)) or text
     except (ValueError, RecursionError):
-        with suppress(ValueError):
-            if text[0] != '"' and (
-                matches := _CUT_MESSAGE.findall(text)
-            ):  # its middle was left out
-                return str(json.loads(f'"{matches[-1 if text[0] == "[" else 0]}"', strict=False))
-        return text
+        return _from_cut_json(text) if CUT in text else text
+
+
+def _from_cut_json(text: str) -> str:
+    """Its middle was left out, so it does not parse. Only keys that can mean nothing else count."""
+    for name in ("message", "msg", "error"):
+        if found := re.findall(f'(?i)"{name}{_STRING}', text):
+            found = found[-1:] if text[0] == "[" else found[:2]  # an exception has one of its own
+            with suppress(ValueError):
+                return "\n".join(json.loads(f'"{each}"', strict=False) for each in found)
+    return text
 
 
 def _words(value: Any) -> str:
@@ -74,7 +81,12 @@ def _words(value: Any) -> str:
     parts = [next(filter(None, (_words(fields.get(name)) for name in _MESSAGES)), "")]
     type_ = next((fields[name] for name in _TYPES if isinstance(fields.get(name), str)), "")
     if re.search("(Error|Exception)$", type_) and type_ not in parts[0]:
-        parts[0] = f"{type_}: {parts[0]}"
+        parts[0] = f"{type_}: {parts[0]}".rstrip(": ")
+    details = [f"{n}: {fields[n]}" for n in _DETAILS if isinstance(fields.get(n), str | int)]
+    if parts[0] and details:
+        parts[0] += (
+            f" ({', '.join(details)})" if "\n" not in parts[0] else f"\n{', '.join(details)}"
+        )
     for name in (*_NESTED, *_TRACES):
         if (more := _words(fields.get(name))) and more not in parts:
             parts.append(more)

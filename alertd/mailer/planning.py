@@ -10,6 +10,7 @@ from alertd.state.tallies import Waiting
 LONGEST_HOLD = 5.0  # seconds for a source to read its backlog before budget is spent on it
 DETAILED = 8  # entries of a mail that have their sample
 _GROWTH = 100
+_STATES = ("notice", "alarm", "reminder", "cleared")  # each replaces the one before
 # Bytes of a mail for the titles in its list. The rest is for samples, which shrink to fit.
 _LIST_ROOM = 70_000
 
@@ -21,7 +22,8 @@ def is_news(each: Waiting) -> bool:
 def due_at(each: Waiting, repeat_after: float, now: float) -> float:
     # Times that lie too far ahead were taken before the clock was set back.
     held = each.hold_until if each.hold_until <= now + LONGEST_HOLD else 0
-    if each.mailed_at is None or each.mailed_at > now:
+    held = max(held, each.muted_until)
+    if each.mailed_at is None or each.mailed_at > now or each.since < each.muted_until:
         return held
     if each.mailed_count + each.total >= _GROWTH * each.mailed_count:
         return held
@@ -44,8 +46,8 @@ def choose(
 
 
 def importance(each: Waiting) -> tuple[float, ...]:
-    """Notices as they happened, then the new and the severe. A rare error beats a flood."""
-    if each.nature == "notice":
+    """Notices and alarms as they happened, then the new, the severe and the rare."""
+    if each.nature in _STATES:
         return (0, each.since)
     if each.nature == "overflow":
         return (1, -each.severity)
@@ -53,7 +55,7 @@ def importance(each: Waiting) -> tuple[float, ...]:
 
 
 def _turn(each: Waiting) -> tuple[float, ...]:
-    return (0, each.since) if each.nature == "notice" else (1, -each.severity, each.since)
+    return (0, each.since) if each.nature in _STATES else (1, -each.severity, each.since)
 
 
 def write(
@@ -65,7 +67,7 @@ def write(
     for each in chosen:
         entry = fetch(each)
         # At worst every byte is escaped to three, in both text and HTML; then the markup.
-        room -= 6 * len(entry.tally.title.encode()) + 2 * len(each.source) + 260
+        room -= 6 * len(entry.tally.title.encode()) + 2 * len(each.source) + 290
         if room < 0:
             break
         if len(entries) >= DETAILED:
@@ -74,6 +76,6 @@ def write(
     kinds, events = Counter[str](), Counter[str]()
     for each in chosen[len(entries) :]:
         kinds[each.source] += 1
-        events[each.source] += 0 if each.nature == "notice" else each.total
+        events[each.source] += each.events
     unlisted = tuple(Rest(source, kinds[source], events[source]) for source in kinds)
     return Letter(message_id, now, tuple(entries), unlisted)

@@ -1,6 +1,7 @@
 """The mailer's part of `alertd status`: what the state and the databases say."""
 
 import asyncio
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -28,6 +29,7 @@ class Mailbox:
     waiting_kinds: int
     unsent_mails: int
     refused_mails: int
+    waiting_since: float | None
     next_mail: float | None
 
 
@@ -36,21 +38,35 @@ def mailbox(route: Route, now: float, tx: Transaction) -> Mailbox:
     budget = pace.sane(outbox.budget(tx, route.address), now)
     waiting, letter = tallies.waiting(tx, route.address), outbox.in_flight(tx, route.address)
     due = [now] if letter else [planning.due_at(w, route.repeat_after, now) for w in waiting]
-    events = sum(each.total for each in waiting if each.nature != "notice")
+    events = sum(each.events for each in waiting)
+    since = [each.since for each in waiting] + ([letter.written_at] if letter else [])
     return Mailbox(
-        route.address,
+        route.written,
         " and ".join(dict.fromkeys(map(str, route.limits))),
         pace.at_hand(budget, now),
         pace.capacity,
         events + (letter.events if letter else 0),
         len(waiting) + (len(letter.entries) if letter else 0),
         int(letter is not None),
-        len(outbox.refused(tx, route.address)),
+        outbox.refused(tx, route.address),
+        min(since, default=None),
         max(min(due), pace.ready_at(budget), now) if due else None,
     )
 
 
-async def backlog(name: str, config: Config, store: Store, database: Database) -> int | None:
+async def backlogs(
+    config: Config, store: Store, databases: Mapping[str, Database]
+) -> dict[str, int | None]:
+    asked = (
+        _backlog(n, config, store, databases[w.database_name]) for n, w in config.watch.items()
+    )
+    return {
+        f"watch.{n}": rows
+        for n, rows in zip(config.watch, await asyncio.gather(*asked), strict=True)
+    }
+
+
+async def _backlog(name: str, config: Config, store: Store, database: Database) -> int | None:
     """How many rows the watch has yet to read. None if the database does not say, or not soon."""
     position = await store.read(partial(sources.watch_position, name))
     follower = Follower(config.watch[name], database.config)

@@ -1,12 +1,16 @@
 """Which address hears of what."""
 
+import hashlib
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import SecretStr
 
 from alertd.config import Config, schema
 from alertd.durations import Limit
 from alertd.errors import Outage
-from alertd.state import tallies
+from alertd.state import kinds, tallies
 from alertd.state.records import Tally
 from alertd.state.store import Transaction
 
@@ -27,6 +31,18 @@ class Route:
     def repeat_after(self) -> float:
         return min(recipient.repeat_after for recipient in self.recipients.values())
 
+    @property
+    def url(self) -> SecretStr | None:
+        return next(iter(self.recipients.values())).url
+
+    @property
+    def subject(self) -> str | None:
+        return next((r.subject for r in self.recipients.values() if r.subject), None)
+
+    @property
+    def template(self) -> Path | None:
+        return next((r.template for r in self.recipients.values() if r.template), None)
+
     def asks_for(self, source: str) -> bool:
         return any(r.sources and r.wants(source) for r in self.recipients.values())
 
@@ -39,9 +55,12 @@ class Route:
 def routes(config: Config) -> list[Route]:
     found: dict[str, Route] = {}
     for name, recipient in config.recipient.items():
-        for written in recipient.to:
-            route = found.setdefault(written.lower(), Route(written.lower(), written, {}))
-            route.recipients[name] = recipient
+        ways = [(written.lower(), written) for written in recipient.to or ()]
+        if recipient.url:  # a secret, so the state and the logs know it by a checksum
+            checksum = hashlib.sha256(recipient.url.get_secret_value().encode()).hexdigest()
+            ways.append((f"chat-{checksum[:8]}", f"recipient.{name}"))
+        for address, written in ways:
+            found.setdefault(address, Route(address, written, {})).recipients[name] = recipient
     return list(found.values())
 
 
@@ -59,6 +78,7 @@ def unheard() -> Outage:
 def count(
     tx: Transaction, routes: Iterable[Route], source: str, found: Sequence[Tally], now: float
 ) -> None:
+    found = kinds.note(tx, source, found, now)
     for route in routes:
         if (threshold := route.threshold(source)) is not None:
             wanted = [t for t in found if t.severity >= threshold or _beyond_levels(t)]

@@ -1,16 +1,18 @@
 """The mailer as a daemon: which jobs a config gives it."""
 
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TypeVar
 
 from alertd.config import Config
 from alertd.databases.pool import opened
-from alertd.mailer import routing
+from alertd.mailer import delivering, routing
 from alertd.mailer.delivering import Courier
 from alertd.mailer.last_resort import LastResort
+from alertd.mailer.office import Office
 from alertd.mailer.overseeing import Overseer
+from alertd.mailer.querying import Querier
 from alertd.mailer.watching import Watcher
 from alertd.runtime.jobs import Job
 from alertd.state import outbox, sources
@@ -19,9 +21,7 @@ from alertd.text import plural
 
 T = TypeVar("T")
 
-# Seconds. Couriers are woken when there is news, so this only catches what others have changed.
-_COURIER_INTERVAL = 5.0
-_COURIER_DEADLINE = 300.0  # longer than every SMTP timeout of one step together
+_DELIVERING, _OBSERVING = 1, 2  # stages, after the sources
 
 
 class Mailer:
@@ -33,12 +33,13 @@ class Mailer:
         self._last_resort = LastResort(config)  # outlives reloads
 
     def summary(self, config: Config) -> str:
-        if not config.watch and not config.process:
+        if not (config.watch or config.query or config.process):
             return (
                 f"{'Mailing only failed units' if config.journal else 'Nothing to watch yet'}. "
                 f"Run `alertd init URL --to ADDRESS`, or name a table in {config.path} and reload"
             )
         watched = [plural(len(config.watch), "table")] if config.watch else []
+        watched += [plural(len(config.query), "query")] if config.query else []
         watched += ["the journal"] if config.journal_sources else []
         addresses = plural(len(routing.routes(config)), "address")
         return f"Watching {' and '.join(watched) or 'nothing'} for {addresses}"
@@ -57,38 +58,51 @@ class Mailer:
             }:
                 sources.forget_trouble(tx, gone)
 
-        def wake() -> None:
+        def wake_couriers() -> None:
             for job in jobs:
-                if job.stage:
+                if job.stage == _DELIVERING:
                     job.nudge()
 
-        store = _Prepared(self._store, prepare)
         async with AsyncExitStack() as stack:
-            databases = stack.enter_context(opened(config))
-            for name, watch in config.watch.items():
-                watcher = Watcher(
-                    name, config, databases[watch.database_name], store, routes, wake, self._clock
-                )
-                jobs.append(
-                    Job(watcher.source, watcher.step, watch.interval or config.mailer.interval)
-                )
-            if config.journal_sources:
-                from alertd.mailer.journal.job import JournalJob
-
-                journal = JournalJob(config, store, routes, wake, self._clock)
-                stack.push_async_callback(journal.close)
-                jobs.append(Job(journal.name, journal.step, config.mailer.interval))
-            if config.clean:
-                overseer = Overseer(config, store, routes, wake, self._clock)
-                jobs.append(Job(overseer.name, overseer.step, overseer.interval))
+            databases, store = stack.enter_context(opened(config)), _Prepared(self._store, prepare)
+            office = Office(config, store, databases, routes, wake_couriers, self._clock)
+            jobs += _sources(office, stack)
             for route in routes:
-                courier = Courier(
-                    route, config, store, routes, self._last_resort, wake, self._clock
-                )
-                jobs.append(
-                    Job(courier.name, courier.step, _COURIER_INTERVAL, _COURIER_DEADLINE, stage=1)
-                )
-            yield jobs
+                courier = Courier(route, office, self._last_resort)
+                timing = (delivering.INTERVAL, delivering.DEADLINE)
+                jobs.append(Job(courier.name, courier.step, *timing, stage=_DELIVERING))
+            yield [*jobs, *_observers(office, jobs)]
+
+
+def _sources(office: Office, stack: AsyncExitStack) -> Iterator[Job]:
+    config = office.config
+    for name in config.watch:
+        watcher = Watcher(name, office)
+        yield Job(watcher.name, watcher.step, watcher.interval)
+    for name, query in config.query.items():
+        querier = Querier(name, office)
+        yield Job(querier.name, querier.step, query.interval)
+    if config.journal_sources:
+        from alertd.mailer.journal.job import JournalJob
+
+        journal = JournalJob(office)
+        stack.push_async_callback(journal.close)
+        yield Job(journal.name, journal.step, config.mailer.interval)
+    if config.clean:
+        yield Job(Overseer.name, Overseer(office).step, Overseer.interval)
+
+
+def _observers(office: Office, jobs: Sequence[Job]) -> Iterator[Job]:
+    mailer = office.config.mailer
+    if mailer.heartbeat_url:
+        from alertd.mailer.heartbeat import Heartbeat
+
+        interval = min(mailer.heartbeat_interval, 1)
+        yield Job("heartbeat", Heartbeat(office.config, jobs).step, interval, stage=_OBSERVING)
+    if mailer.metrics_file:
+        from alertd.mailer import metrics
+
+        yield Job("metrics", metrics.Metrics(office, jobs).step, metrics.INTERVAL, stage=_OBSERVING)
 
 
 class _Prepared:
@@ -100,13 +114,14 @@ class _Prepared:
     def __init__(self, store: Store, prepare: Callable[[Transaction], None]) -> None:
         store.failures.clear()  # of jobs that may be gone
         self.failures = store.failures
+        self.inspect, self.close = store.inspect, store.close
         self._store = store
         self._prepare: Callable[[Transaction], None] | None = prepare
 
     async def read(self, operation: Callable[[Transaction], T]) -> T:
         return await self._store.read(operation)
 
-    async def write(self, job: str, operation: Callable[[Transaction], T]) -> T:
+    async def write(self, job: str | None, operation: Callable[[Transaction], T]) -> T:
         if self._prepare:
             await self._store.write(job, self._prepare)
             self._prepare = None

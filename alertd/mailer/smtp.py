@@ -16,35 +16,12 @@ from alertd import access
 from alertd.config import schema
 from alertd.config.secrets import read_password
 from alertd.config.values import Sender, parse_address
-from alertd.errors import Outage
+from alertd.mailer.failures import AddressRefused, ContentRefused, MaybeSent, NotSent
 from alertd.text import clip, one_line
 
 _TIMEOUT = 15.0  # seconds, for each command
 _DATA_TIMEOUT = 90.0  # servers scan the mail first, and giving up early means a second copy
 _QUIT_TIMEOUT = 1.0
-_SLOWLY = 600.0  # between retries of what a server refuses for good, lest it lock the account
-
-
-class NotSent(Outage):
-    """The mail certainly did not arrive."""
-
-
-class AddressRefused(NotSent):
-    def __init__(self, cause: str, fix: str, *, for_good: bool) -> None:
-        super().__init__(cause, fix)
-        self.for_good = for_good
-
-
-class ContentRefused(NotSent):
-    longest_wait = _SLOWLY
-
-    def __init__(self, server: str, reply: str) -> None:
-        super().__init__(f"{server} refused the mail: {reply}")
-        self.reply = reply
-
-
-class MaybeSent(Outage):
-    """The server may have taken the mail without saying so."""
 
 
 @cache
@@ -123,13 +100,8 @@ def _step(what: str, fix: str) -> Iterator[None]:
     try:
         yield
     except SMTPResponseException as error:
-        cause, for_good = f"{what}: {_reply(error)}", error.code // 100 == 5
-        failure = NotSent(cause, fix)
-        if isinstance(error, aiosmtplib.SMTPRecipientRefused):
-            failure = AddressRefused(cause, fix, for_good=for_good)
-        if for_good:
-            failure.longest_wait = _SLOWLY
-        raise failure from None
+        failure = AddressRefused if isinstance(error, aiosmtplib.SMTPRecipientRefused) else NotSent
+        raise failure(f"{what}: {_reply(error)}", fix, for_good=error.code // 100 == 5) from None
     except (SMTPException, OSError, UnicodeError) as error:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             fix = "Use the name on its certificate as [smtp] host, or trust it with ca_file."

@@ -2,22 +2,19 @@
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
-from alertd.config import Config
-from alertd.databases.errors import DatabaseError, Unreachable
+from alertd.databases.errors import DatabaseError
 from alertd.databases.following.batch import AnyPosition, Batch
 from alertd.databases.following.follower import Follower
-from alertd.databases.pool import Database
 from alertd.databases.session import Session
-from alertd.mailer import notices, routing, troubles
-from alertd.mailer.planning import LONGEST_HOLD
-from alertd.mailer.routing import Route
+from alertd.mailer import notices, routing
+from alertd.mailer.office import Office, Source
 from alertd.mailer.tallying import Reading, tally
 from alertd.state import sources
 from alertd.state.records import to_json
-from alertd.state.store import Store, Transaction
+from alertd.state.store import Transaction
 
 log = logging.getLogger(__name__)
 
@@ -26,56 +23,37 @@ _REST = 30
 _LONGEST_REST = 120.0
 
 
-class Watcher:
-    def __init__(
-        self,
-        name: str,
-        config: Config,
-        database: Database,
-        store: Store,
-        routes: Sequence[Route],
-        wake_deliveries: Callable[[], None],
-        clock: Callable[[], float],
-    ) -> None:
-        self.source = f"watch.{name}"
+class Watcher(Source):
+    def __init__(self, name: str, office: Office) -> None:
+        self._watch = office.config.watch[name]
+        super().__init__(f"watch.{name}", office, self._watch.database_name)
+        self.interval = self._watch.interval or office.config.mailer.interval
         self._name = name
-        self._watch = config.watch[name]
-        self._interval = self._watch.interval or config.mailer.interval
-        self._database = database
-        self._store = store
-        self._wake_deliveries = wake_deliveries
-        self._clock = clock
-        self._follower = Follower(self._watch, database.config)
-        self._shared = f"database.{database.name}"
-        neighbours = [f"watch.{n}" for n, w in config.watch.items() if w.database == database.name]
-        self._audiences = {
-            self.source: routing.listeners(routes, [self.source]),
-            self._shared: routing.listeners(routes, neighbours),
-        }
+        self._database = office.databases[self._watch.database_name]
+        self._follower = Follower(self._watch, self._database.config)
         # What the store is known to hold; None after any failure, which leaves that in doubt.
         self._stored: AnyPosition | None = None
-        self._backlog_since: float | None = None
 
     async def step(self) -> float | None:
-        if not self._audiences[self.source]:
-            raise routing.unheard()
+        self.require_audience()
         stored, self._stored = self._stored, None
-        position = stored or await self._store.read(partial(sources.watch_position, self._name))
-        began = self._clock()
+        position = stored or await self.office.store.read(
+            partial(sources.watch_position, self._name)
+        )
+        began = self.office.clock()
         try:
             batch, took = await self._database.run(partial(self._read, position, began))
         except DatabaseError as error:
-            await self._write(partial(self._note_failure, error, began))
+            await self.failed(error, began)
             raise
-        if batch.rows or batch.position != stored or self._backlog_since is not None:
-            self._backlog_since = (self._backlog_since or began) if batch.more else None
-            await self._write(self._commit(batch, began))
-            log.debug("read", extra={"job": self.source, "rows": len(batch.rows)})
+        if batch.rows or batch.position != stored or self.had_backlog:
+            await self.write(self._commit(batch, began))
+            log.debug("read", extra={"job": self.name, "rows": len(batch.rows)})
         self._stored = batch.position
         if batch.more:
             return 0
         rest = min(took * _REST, _LONGEST_REST)
-        return rest if rest > max(self._interval, 1) and not batch.layout.is_indexed else None
+        return rest if rest > max(self.interval, 1) and not batch.layout.is_indexed else None
 
     def _read(
         self, position: AnyPosition | None, now: float, session: Session
@@ -86,23 +64,12 @@ class Watcher:
     def _commit(self, batch: Batch, now: float) -> Callable[[Transaction], None]:
         found = tally(Reading.of_watch(self._name, self._watch, batch.layout), batch.rows, now)
         if batch.abandoned:
-            found.append(notices.gaps_abandoned(self.source, batch.abandoned, now))
-        hold_until = self._backlog_since + LONGEST_HOLD if self._backlog_since else 0
+            found.append(notices.gaps_abandoned(self.name, batch.abandoned, now))
+        position, hold_until = to_json(batch.position), self.hold_until(more=batch.more, now=now)
 
         def commit(tx: Transaction) -> None:
-            troubles.recovered(tx, self.source, self._audiences, now)
-            routing.count(tx, self._audiences[self.source], self.source, found, now)
-            sources.advance(tx, self.source, to_json(batch.position), hold_until)
+            self.recovered(tx, now)
+            routing.count(tx, self.audience, self.name, found, now)
+            sources.advance(tx, self.name, position, hold_until)
 
         return commit
-
-    def _note_failure(self, error: DatabaseError, began: float, tx: Transaction) -> None:
-        subject = self._shared if isinstance(error, Unreachable) else self.source
-        audience = self._audiences[subject]
-        troubles.failed(tx, self.source, subject, audience, error, began, self._clock())
-
-    async def _write(self, operation: Callable[[Transaction], None]) -> None:
-        try:
-            await self._store.write(self.source, operation)
-        finally:
-            self._wake_deliveries()  # to mail the counts, or else that they cannot be stored

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from alertd.levels import Level
 from alertd.state.records import Entry, Letter, Tally
 from alertd.state.tallies import MOST_KINDS
-from alertd.text import clip, clip_middle, clock_time, plural
+from alertd.text import clip, clip_middle, clock_time, plural, span
 
 _LONGEST_SUBJECT = 150
 _COLOURS = {Level.CRITICAL: "#9f1239", Level.ERROR: "#dc2626", Level.WARNING: "#b45309"}
@@ -26,21 +26,26 @@ class Card:
     blocks: list[tuple[str, str]]  # values too long for the facts
     variants: tuple[str, ...]
     withheld: str
+    id: str
+    mute: str  # the command
 
 
 def subject(letter: Letter) -> str:
     tallies = [entry.tally for entry in letter.entries]
     kinds = len(tallies) + sum(rest.kinds for rest in letter.unlisted)
     new = sum(entry.mailed_at is None for entry in letter.entries)
-    places = {t.source.partition(".")[2] for t in tallies if t.events}
+    places = {t.source.partition(".")[2] for t in tallies if t.nature != "notice"}
     tag = f"[{places.pop() if len(places) == 1 else 'alertd'}]"
     title = _title(tallies[0])
     if kinds > 1:
         what = "kinds" if new else "kinds again"
         lead = f"{kinds:,} {what}, {plural(letter.events, 'event')}: " if letter.events else ""
-        title = lead + title if lead else "; ".join(map(_title, tallies))
-    elif not new:
-        title = f"Again, {tallies[0].count:,}×: {title}"
+        title = lead + _led(letter.entries[0]) if lead else "; ".join(map(_led, letter.entries))
+    elif not new and letter.thread:
+        return f"Re: {letter.thread.subject}"  # Gmail threads only mails of one subject
+    elif state(letter.entries[0]) in ("Again", "Back", "Alarm", "Still", "Cleared"):
+        times = f", {letter.events:,}×" * (letter.events > 1)
+        title = f"{state(letter.entries[0])}{times}: {title}"
     elif letter.events > 1:
         title = f"{letter.events:,}× {title}"
     return clip(f"{tag} {title}", _LONGEST_SUBJECT)
@@ -80,7 +85,14 @@ def card(entry: Entry, room: int) -> Card:
     return Card(
         _title(tally),
         _headline(entry),
-        next((colour for level, colour in _COLOURS.items() if tally.severity >= level), "#15803d"),
+        next(
+            (
+                c
+                for level, c in _COLOURS.items()
+                if tally.severity >= level and tally.nature != "cleared"
+            ),
+            "#15803d",
+        ),
         tally.count,
         tally.source,
         facts,
@@ -88,7 +100,22 @@ def card(entry: Entry, room: int) -> Card:
         [(name, clip_middle(value, room // len(blocks))) for name, value in blocks],
         tally.variants,
         ", ".join(sample.withheld) if sample else "",
+        "" if is_notice else tally.short_id,
+        ""
+        if is_notice or tally.nature == "cleared"
+        else f"sudo alertd mute {tally.short_id} --for 2h",
     )
+
+
+def state(entry: Entry) -> str:
+    if entry.tally.nature != "error":
+        return "Still" if entry.tally.nature == "reminder" else entry.tally.nature.capitalize()
+    return "Back" if entry.tally.quiet_for else "Again" if entry.mailed_at else "New"
+
+
+def _led(entry: Entry) -> str:
+    is_alarm = entry.tally.nature in ("alarm", "reminder", "cleared")
+    return f"{state(entry)}: {entry.tally.title}" if is_alarm else _title(entry.tally)
 
 
 def _title(tally: Tally) -> str:
@@ -101,7 +128,9 @@ def _headline(entry: Entry) -> str:
     tally = entry.tally
     if tally.nature == "notice":
         return "Notice" if tally.count == 1 else f"Notice · {tally.count:,} times"
-    age = "Overflow" if tally.nature == "overflow" else "Again" if entry.mailed_at else "New"
+    age = state(entry) + (f" after {span(tally.quiet_for)}" if tally.quiet_for else "")
+    if tally.nature in ("alarm", "reminder", "cleared") and tally.events <= 1:
+        return f"{age} · {tally.level}"
     times = "once" if tally.count == 1 else f"{tally.count:,} times"
     level = f"level {tally.level}" if tally.level.isdigit() else tally.level
     return " · ".join(filter(None, (age, level, times)))

@@ -97,7 +97,7 @@ def _service(name: str, process: schema.Process) -> list[str]:
     lines = [
         "Type=exec",
         f"ExecStart={_script('launch', identifier, *arguments(process))}",
-        f"ExecStopPost=+{_script('exited')} {LAST_EXITS}/%n",  # as root
+        f"ExecStopPost=+{_script('exited')} {LAST_EXITS} %n",  # as root
         f"User={process.user}",
         f"WorkingDirectory={path(process.directory or '-~')}",
         f"Environment=ALERTD_PROCESS={name} ALERTD_INSTANCE=%i PYTHONUNBUFFERED=1"

@@ -3,6 +3,7 @@
 import grp
 import os
 import pwd
+import re
 import stat
 import subprocess
 from collections.abc import Iterator
@@ -55,8 +56,15 @@ def _problems(process: schema.Process) -> Iterator[tuple[str, str]]:
         yield "schedule", problem
     if file := process.environment_file:
         try:
-            if file.read_bytes().startswith(b"\xef\xbb\xbf"):
+            content = file.read_bytes()
+            if content.startswith(b"\xef\xbb\xbf"):
                 yield "environment_file", "systemd would skip its first line; save it without a BOM"
+            if odd := re.search(rb"""(?m)^[ \t]*(export\s|\w+=(["']).*\2[ \t]+#)""", content):
+                line = content.count(b"\n", 0, odd.start()) + 1
+                yield (
+                    "environment_file",
+                    f"line {line}: systemd knows no `export`, and no comment after a value",
+                )
         except OSError as error:
             yield "environment_file", f"cannot read {file}: {error.strerror}"
     uid = naming.uid_of(process.user)

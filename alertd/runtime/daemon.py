@@ -135,8 +135,11 @@ class Daemon:
         while not self._signals.stop:
             woken = asyncio.create_task(self._signals.arrived.wait())
             await asyncio.wait([woken, *tasks], return_when=asyncio.FIRST_COMPLETED)
+            woken.cancel()
             self._signals.arrived.clear()
             _raise_bugs(tasks)
+            if any(task.cancelled() for task in tasks):
+                raise RuntimeError("a job was cancelled, and not by the daemon")
             if self._signals.reload and not self._signals.stop:
                 if self._reload():
                     return
@@ -196,6 +199,8 @@ class Daemon:
 
     async def _answer(self, request: str) -> control.Answer:
         """Answers `reload` once that is done, and anything else once a pause is in effect."""
+        for job in self._jobs if request == "wake" else ():
+            job.hurry()
         self._signals.reload |= request == "reload"
         if self._signals.reload or self._is_due_a_change():
             self._announced.clear()

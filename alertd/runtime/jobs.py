@@ -59,17 +59,26 @@ class Job:
 
     trouble: str | None = field(default=None, init=False)
     _last_error: dict[str, object] | None = field(default=None, init=False)
-    _last_success: float | None = field(default=None, init=False)
+    last_success: float | None = field(default=None, init=False)
     _next_run: float | None = field(default=None, init=False)
-    _failures: int = field(default=0, init=False)
+    failures: int = field(default=0, init=False)  # ever
+    _setbacks: int = field(default=0, init=False)  # failures since the last success
     _began: float | None = field(default=None, init=False)
     _retired: bool = field(default=False, init=False)
     _alarm: asyncio.Event = field(default_factory=asyncio.Event, init=False)
 
     def nudge(self) -> None:
         """Brings the next step forward, unless the job is backing off."""
-        if not self._failures:
+        if not self._setbacks:
             self._alarm.set()
+
+    def hurry(self) -> None:
+        """Brings it forward in any case, as when a person has mended something."""
+        self._alarm.set()
+
+    @property
+    def is_well(self) -> bool:
+        return bool(self.last_success) and not (self.trouble or self.stuck)
 
     def retire(self) -> None:
         """Ends `run` once the step in progress is done."""
@@ -88,7 +97,7 @@ class Job:
     def report(self) -> dict[str, object]:
         return {
             "error": "stuck" if self.stuck else self.trouble,
-            "last_success": self._last_success,
+            "last_success": self.last_success,
             "next_run": self._next_run,
             "last_error": self._last_error,
         }
@@ -102,7 +111,7 @@ class Job:
                 now = time.monotonic()
                 delay = next_tick(origin, self.interval, now) - now
             self._next_run = time.time() + delay
-            if self._failures and not self._retired:
+            if self._setbacks and not self._retired:
                 self._alarm.clear()  # a nudge that came during the failed step
             with suppress(TimeoutError):
                 async with asyncio.timeout(delay):
@@ -120,17 +129,18 @@ class Job:
         try:
             delay = await self._step_in_time()
         except Outage as outage:
-            self._failures += 1
+            self._setbacks += 1
+            self.failures += 1
             self._last_error = {"time": time.time(), "text": str(outage)}
             if str(outage) != self.trouble:
                 self.trouble = str(outage)
                 log.error(self.trouble, extra={"job": self.name})
-            return back_off(self._failures, outage.longest_wait)
+            return back_off(self._setbacks, outage.longest_wait)
         finally:
             self._began = None
         if self.trouble:
             log.info("works again", extra={"job": self.name})
-        self.trouble, self._failures, self._last_success = None, 0, time.time()
+        self.trouble, self._setbacks, self.last_success = None, 0, time.time()
         return delay
 
     async def _step_in_time(self) -> float | None:

@@ -19,11 +19,14 @@ BIG = 20_000  # rows; the history of a larger table is not worth mailing
 
 _SAMPLE = 200
 _ERRORS = re.compile(r"error|exception|fail|crash|fault(?<!default)|dead_?letter|incident")
+_SURELY = re.compile(r"error|exception|crash")  # unlike failed_logins
 _LOGS = re.compile(r"(?<!b)(?<!cata)(?<!dia)(?<!back)(?<!ana)logs?(?![a-z])|logg|logentr|watchdog")
 # Logs of what people did, rather than of what went wrong.
-_PRIVATE = re.compile(r"audit|access|activity|admin|change|mail|sms|login|request|visit|migration")
+_PRIVATE = re.compile(
+    r"audit|access|activity|admin|change|mail|sms|chat|login|request|visit|migration"
+)
 _JOBS = re.compile(r"job|task|queue")
-_FAILED_AT = ("discarded_at", "failed_at", "dead_at")
+_FAILED_AT = ("discarded_at", "failed_at", "dead_at", "finalized_at", "finished_at")
 
 
 @dataclass
@@ -63,11 +66,12 @@ def _consider(
             failed_at = _failed_at(table, bare)
             has_levels = recognition.level(table) and recognition.has_named_message(table)
             if not is_named and not failed_at:
-                if _PRIVATE.search(bare) and not (_ERRORS.search(bare) or has_levels):
+                if _PRIVATE.search(bare) and not (_SURELY.search(bare) or has_levels):
                     return None
                 if not sounds_right and not (has_levels and _holds_levels(session, table)):
                     return None
-                if not recognition.message(table):
+                is_clear = _SURELY.search(bare) or recognition.has_named_message(table)
+                if not (recognition.message(table) and (is_clear or recognition.level(table))):
                     return None
             _work_out(session, database, table, candidate, failed_at, bool(_ERRORS.search(bare)))
     except Unreachable:
@@ -88,6 +92,8 @@ def _failed_at(table: Table, name: str) -> str | None:
 def _holds_levels(session: Session, table: Table) -> bool:
     column = recognition.level(table)
     assert column
+    if recognition.is_syslog(table):
+        return True
     levels = _levels(session, table, session.quote(column.name))
     return (
         bool(levels)
@@ -112,15 +118,13 @@ def _work_out(
     keys = candidate.keys
     if failed_at:
         keys["key"] = (failed_at, "A job that fails is an old row, on which this is set.")
+        if failed_at.lower().startswith("fin") and (error := recognition.message(table)):
+            keys["where"] = (f"{session.quote(error.name)} IS NOT NULL", "Other jobs finish too.")
     layout = lay_out(session, table, candidate.watch, database.url)
     if layout.level and not failed_at:
         levels = _levels(session, table, layout.level.sql)
         unknown = {level for level in levels if not recognise(level, layout.scale)}
-        if (
-            unknown
-            and unknown <= set("01234567")
-            and (unknown & {"6", "7"} or "sev" in layout.level.name.lower())
-        ):
+        if unknown <= set("01234567") and unknown & {"6", "7"}:  # which no other scale has
             keys["level_scale"] = ("syslog", "Taken to run from 0, emergency, to 7, debug.")
         elif unknown and not only_errors:
             some = ", ".join(sorted(unknown)[:5])

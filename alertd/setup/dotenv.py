@@ -34,14 +34,14 @@ class DotEnv:
         values: dict[str, str] = {}
 
         def expand(match: re.Match[str]) -> str:
-            return match[1] or values.get(match[2], match[0])
+            return match[1] or values.get(match[2].strip("{}"), match[0])
 
         for name, double, single, bare in _LINE.findall(text):
             bare = re.split(r"[ \t]#", bare)[0].strip()
             values[name] = (
                 single
-                or re.sub(r'\\(["\\$])|\$\{(\w+)\}', expand, double)
-                or re.sub(r"()\$\{(\w+)\}", expand, bare)
+                or re.sub(r'\\(["\\$])|\$(\{\w+\}|\w+)', expand, double)
+                or re.sub(r"()\$(\{\w+\}|\w+)", expand, bare)
             )
         return cls(values, path.absolute().parent)
 

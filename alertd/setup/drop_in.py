@@ -118,7 +118,10 @@ def compose(
 
     sources = [f"watch.{name}" for name in drop_in.watches]
     served = {
-        a.lower() for r in config.recipient.values() if all(map(r.wants, sources)) for a in r.to
+        a.lower()
+        for r in config.recipient.values()
+        if all(map(r.wants, sources))
+        for a in r.to or ()
     }
     if new := [address for address in addresses if address.lower() not in served]:
         drop_in.section(f"recipient.{_unique(new[0].partition('@')[0], taken('recipient'))}")

@@ -13,6 +13,7 @@ class Cleaning:
     began: float | None = None
     updated: float = 0  # 0 if it was stopped
     ended: float | None = None
+    succeeded: float | None = None  # when a run last ended, this one or an earlier
     settings: str = ""  # a checksum of those that it ran under
     cutoff: datetime | None = None
     deleted: int = 0

@@ -1,11 +1,19 @@
 """Addresses, their budgets, and the mail that has been written to them."""
 
 from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 from alertd.state.records import Budget, Letter, from_json, to_json
 from alertd.state.store import Transaction
 
 _MOST_REFUSED = 100  # for one address; each has been reported in a notice
+
+
+class Kept(NamedTuple):
+    address: str
+    letter: Letter
+    refused_at: float | None
+    reply: str | None
 
 
 def enrol(tx: Transaction, recipients: Mapping[str, Collection[str]]) -> None:
@@ -50,14 +58,36 @@ def keep_budget(tx: Transaction, address: str, budget: Budget) -> None:
 
 
 def in_flight(tx: Transaction, address: str) -> Letter | None:
-    rows = tx.execute("SELECT letter FROM mail WHERE address = ? AND refused_at IS NULL", address)
+    rows = tx.execute(
+        "SELECT letter FROM mail WHERE address = ? AND refused_at IS NULL ORDER BY id LIMIT 1",
+        address,
+    )
     return from_json(Letter, rows[0][0]) if rows else None
 
 
-def refused(tx: Transaction, address: str) -> list[str]:
-    """The Message-IDs of the mails that are kept."""
+def everything(tx: Transaction) -> list[Kept]:
+    rows = tx.execute("SELECT address, letter, refused_at, reply FROM mail")
+    kept = (Kept(address, from_json(Letter, letter), *rest) for address, letter, *rest in rows)
+    return sorted(kept, key=lambda mail: mail.letter.written_at)
+
+
+def refused(tx: Transaction, address: str) -> int:
     rows = tx.execute("SELECT id FROM mail WHERE address = ? AND refused_at IS NOT NULL", address)
-    return [id_ for (id_,) in rows]
+    return len(rows)
+
+
+def note_reply(tx: Transaction, address: str, letter: Letter, reply: str) -> None:
+    tx.execute(
+        "UPDATE mail SET reply = ? WHERE address = ? AND id = ? AND coalesce(reply, '') <> ?",
+        reply,
+        address,
+        letter.id,
+        reply,
+    )
+
+
+def retry(tx: Transaction, address: str, letter: Letter) -> None:
+    tx.execute("UPDATE mail SET refused_at = NULL WHERE address = ? AND id = ?", address, letter.id)
 
 
 def post(tx: Transaction, address: str, letter: Letter) -> None:
@@ -72,7 +102,7 @@ def post(tx: Transaction, address: str, letter: Letter) -> None:
     )
 
 
-def mark_sent(tx: Transaction, address: str, letter: Letter) -> None:
+def remove(tx: Transaction, address: str, letter: Letter) -> None:
     tx.execute("DELETE FROM mail WHERE address = ? AND id = ?", address, letter.id)
 
 
@@ -86,8 +116,9 @@ def mark_refused(tx: Transaction, address: str, letter: Letter, reply: str, now:
     )
     tx.execute(
         """
-        DELETE FROM mail WHERE address = ? AND id NOT IN (
-            SELECT id FROM mail WHERE address = ? ORDER BY refused_at DESC LIMIT ?
+        DELETE FROM mail WHERE address = ? AND refused_at IS NOT NULL AND id NOT IN (
+            SELECT id FROM mail WHERE address = ? AND refused_at IS NOT NULL
+            ORDER BY refused_at DESC LIMIT ?
         )
         """,
         address,
@@ -100,7 +131,8 @@ def retry_last_refused(tx: Transaction, address: str) -> None:
     tx.execute(
         """
         UPDATE mail SET refused_at = NULL, reply = NULL WHERE address = ? AND id IN (
-            SELECT id FROM mail WHERE address = ? ORDER BY refused_at DESC LIMIT 1
+            SELECT id FROM mail WHERE address = ? AND refused_at IS NOT NULL
+            ORDER BY refused_at DESC LIMIT 1
         )
         """,
         address,
@@ -117,8 +149,8 @@ def _owed(tx: Transaction, address: str) -> int:
 def _inherit(tx: Transaction, old: str, new: str) -> None:
     tx.execute(
         """
-        INSERT INTO tally (address, kind, source, nature, severity, count, since, details)
-        SELECT ?, kind, source, nature, severity, count, since, details
+        INSERT INTO tally (address, kind, source, nature, severity, count, since, details, family)
+        SELECT ?, kind, source, nature, severity, count, since, details, family
         FROM tally WHERE address = ? AND count > 0
         """,
         new,

@@ -1,5 +1,6 @@
 """What the state holds as JSON. A field that is added needs a default, for older state."""
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -14,8 +15,10 @@ from alertd.levels import Level
 T = TypeVar("T")
 
 Key = int | str
-# Only errors are held back as repeats. Notices are about alertd itself, and count as no event.
-Nature = Literal["error", "overflow", "notice"]
+# Only errors are held back as repeats. Notices are about alertd itself; like reminders of an
+# alarm, they count as no event.
+Nature = Literal["error", "overflow", "alarm", "reminder", "cleared", "notice"]
+NO_EVENTS: tuple[Nature, ...] = ("notice", "reminder")
 
 MOST_VARIANTS = 3
 
@@ -48,10 +51,19 @@ class Tally:
     last_key: Key | None = None
     sample: Sample | None = None
     variants: tuple[str, ...] = ()  # titles of other events of the kind
+    quiet_for: float = 0  # if it is back
 
     @property
     def events(self) -> int:
-        return 0 if self.nature == "notice" else self.count
+        return 0 if self.nature in NO_EVENTS else self.count
+
+    @property
+    def family(self) -> str:
+        return self.kind.partition("/")[0]
+
+    @property
+    def short_id(self) -> str:
+        return hashlib.blake2b(self.family.encode(), digest_size=4).hexdigest()
 
     def plus(self, later: "Tally") -> "Tally":
         """Both together, with the later one's sample."""
@@ -66,6 +78,7 @@ class Tally:
         return replace(
             later,
             count=self.count + later.count,
+            quiet_for=max(self.quiet_for, later.quiet_for),
             severity=worse.severity,
             level=worse.level,
             first_time=min(times, key=instant, default=None),
@@ -92,6 +105,12 @@ class Rest:
 
 
 @dataclass(frozen=True)
+class Thread:
+    message_id: str
+    subject: str
+
+
+@dataclass(frozen=True)
 class Letter:
     """What one mail says. It is rendered at each attempt, so a mended config applies to it."""
 
@@ -99,6 +118,7 @@ class Letter:
     written_at: float
     entries: tuple[Entry, ...]
     unlisted: tuple[Rest, ...] = ()
+    thread: Thread | None = None  # that it continues
     refusals: int = 0  # of a letter of notices, which is never set aside
 
     @property

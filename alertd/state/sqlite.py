@@ -33,17 +33,16 @@ class SqliteStore:
     """Its lease is the daemon's lock on the directory, which covers all of its jobs."""
 
     def __init__(self, directory: Path, *, create: bool = True) -> None:
-        """Without `create`, a state that is not there is empty and stays away."""
         self.path = directory / "state.db"
         self._create = create
-        self.failures: dict[str, StateError] = {}
+        self.failures: dict[str | None, StateError] = {}
         self._worker = Worker("state")
         self._connection: sqlite3.Connection | None = None
 
     async def read(self, operation: Callable[[Transaction], T]) -> T:
         return await self._worker.call(partial(self._run, "BEGIN", operation))
 
-    async def write(self, job: str, operation: Callable[[Transaction], T]) -> T:
+    async def write(self, job: str | None, operation: Callable[[Transaction], T]) -> T:
         try:
             result = await self._worker.call(partial(self._run, "BEGIN IMMEDIATE", operation))
         except StateError as error:
@@ -53,7 +52,6 @@ class SqliteStore:
         return result
 
     def inspect(self) -> None:
-        """Raises what opening the state would, and changes nothing."""
         try:
             if self.path.exists():
                 with closing(sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True)) as state:

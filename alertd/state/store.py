@@ -20,9 +20,14 @@ class Transaction(Protocol):
 
 
 class Store(Protocol):
-    failures: dict[str, StateError]  # of each job whose last write failed
+    failures: dict[str | None, StateError]  # of each job whose last write failed
 
     async def read(self, operation: Callable[[Transaction], T]) -> T: ...
 
-    async def write(self, job: str, operation: Callable[[Transaction], T]) -> T:
-        """One durable transaction under the job's lease. It may commit even if cancelled."""
+    async def write(self, job: str | None, operation: Callable[[Transaction], T]) -> T:
+        """One durable transaction, under the job's lease. It may commit even if cancelled."""
+
+    def inspect(self) -> None:
+        """Raises what opening the state would, and changes nothing."""
+
+    def close(self) -> None: ...

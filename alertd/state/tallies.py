@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from alertd.levels import Level
-from alertd.state.records import Entry, Nature, Tally, from_json, to_json
+from alertd.state.records import NO_EVENTS, Entry, Nature, Tally, from_json, to_json
 from alertd.state.store import Transaction
 
 MOST_KINDS = 1_000  # waiting, for one address and one source
@@ -23,6 +23,11 @@ class Waiting(NamedTuple):
     mailed_at: float | None
     mailed_count: int
     hold_until: float
+    muted_until: float = 0
+
+    @property
+    def events(self) -> int:
+        return 0 if self.nature in NO_EVENTS else self.total
 
 
 def overflow(source: str, severity: Level) -> str:
@@ -49,26 +54,43 @@ def add(tx: Transaction, address: str, tallies: Iterable[Tally], now: float) -> 
         merged[tally.kind] = tally
     tx.execute_many(
         """
-        INSERT INTO tally (address, kind, source, nature, severity, count, since, details)
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+        INSERT INTO tally (address, kind, source, nature, severity, count, since, details, family)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
         ON CONFLICT (address, kind) DO UPDATE
         SET severity = excluded.severity, count = excluded.count, details = excluded.details,
-            -- Notices are put in order by this, and the last one has to be the one that holds.
-            since = CASE WHEN tally.count > 0 AND tally.nature <> 'notice'
+            -- Notices and alarms are put in order by this, and the last has to be what holds.
+            since = CASE WHEN tally.count > 0 AND tally.nature IN ('error', 'overflow')
                 THEN tally.since ELSE excluded.since END
         """,
         [
-            (address, t.kind, t.source, t.nature, int(t.severity), t.count, now, to_json(t))
+            (
+                address,
+                t.kind,
+                t.source,
+                t.nature,
+                int(t.severity),
+                t.count,
+                now,
+                to_json(t),
+                t.family,
+            )
             for t in merged.values()
         ],
     )
+    forget_mailing(tx, address, (tally.kind for tally in merged.values() if tally.quiet_for))
+
+
+def withdraw(tx: Transaction, kind: str) -> None:
+    """For what is out of date, and counts as no event."""
+    tx.execute("DELETE FROM tally WHERE kind = ?", kind)
 
 
 def waiting(tx: Transaction, address: str) -> list[Waiting]:
     rows = tx.execute(
         """
         SELECT kind, source, nature, severity, count, since, mailed_at, mailed_count,
-            coalesce(hold_until, 0)
+            coalesce(hold_until, 0),
+            coalesce((SELECT max(until) FROM mute WHERE target IN (family, source)), 0)
         FROM tally LEFT JOIN source ON source.name = tally.source
         WHERE address = ? AND count > 0
         """,
@@ -109,7 +131,7 @@ def take(
 
 
 def forget_mailing(tx: Transaction, address: str, kinds: Iterable[str]) -> None:
-    """Makes kinds new again, when the mail that showed them did not arrive."""
+    """Makes kinds new again."""
     tx.execute_many(
         "UPDATE tally SET mailed_at = NULL WHERE address = ? AND kind = ?",
         [(address, kind) for kind in kinds],

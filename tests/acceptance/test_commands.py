@@ -23,6 +23,7 @@ def test_check_passes_and_changes_nothing(site, app, smtp):
     report = site.run("check").stdout
     assert "key = id, time = created_at, level = level, message = message" in report
     assert "accepts mail for ops@example.com" in report
+    assert "warning" not in report
     assert smtp.mails == []
     assert not site.state.exists()
 

@@ -132,3 +132,16 @@ def test_a_table_that_it_may_not_read_comes_with_its_grant(postgres, init):
 def test_env_files(tmp_path, line, value):
     (tmp_path / ".env").write_bytes(line.encode())
     assert DotEnv.read(tmp_path / ".env").values.get("A") == value
+
+
+def test_what_people_did_is_left_alone_and_small_levels_are_not_guessed(site, sqlite, init):
+    sqlite.create_errors("body text", "chat_logs")
+    sqlite.create_errors("username text", "failed_login_attempts")
+    sqlite.create_errors("severity int, message text", "ps_log")
+    sqlite.create_errors("facility int, priority int, message text", "SystemEvents")
+    sqlite.insert("ps_log", "severity, message", [(1, "info"), (4, "crash")])
+    assert "Rows of level 1, 4 are all mailed" in init(sqlite.url)
+    assert {n: w.level_scale for n, w in site.config().watch.items()} == {
+        "SystemEvents": None,
+        "ps_log": None,
+    }

@@ -74,12 +74,12 @@ def test_all_problems_come_at_once_with_their_file_and_the_fix(problems):
         'alertd.conf.d/a.conf: [watch.errors] late_window: "10m" could be minutes or months; '
         'write "10min" or "10 months"',
         "alertd.conf.d/a.conf: [watch.errors] tabel: there is no such key; did you mean table?",
-        "alertd.conf.d/a.conf: [recipient.dev] to: this is required; "
-        'add a line like to = ["ops@example.com"]',
         "alertd.conf: [smtp] from: this is required with a username; "
         "write an address it may send as",
         "alertd.conf.d/a.conf: [watch.errors] database: no [database.ap] is enabled; "
         "write one of app",
+        "alertd.conf.d/a.conf: [recipient.dev] to: write either this, "
+        'like to = ["ops@example.com"], or a url',
     ]
 
 
@@ -162,7 +162,7 @@ def test_generated_files_are_in_step_with_the_schema():
 
 def test_every_setting_in_the_sample_is_valid_once_uncommented(load):
     sample = re.sub(
-        r"(?m)^#(?=\S)(?!(password|call|schedule|timeout) =|interval = .10min)",
+        r"(?m)^#(?=\S)(?!(password|call|schedule|timeout) =|interval = .10min|url = .ntfy)",
         "",
         (ROOT / "etc/alertd.conf").read_text(),
     )

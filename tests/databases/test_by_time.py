@@ -79,7 +79,8 @@ def test_a_uuid_key_names_the_row_and_an_edit_is_no_new_one(app, follow):
 
 def test_the_id_in_a_composite_key_is_not_taken_to_rise(app, follow):
     app.execute(
-        f"CREATE TABLE errors (shop int, id int, at {app.now}, message text, PRIMARY KEY (shop, id))"
+        f"CREATE TABLE errors (shop int, id int, at {app.now}, message text,"
+        " PRIMARY KEY (shop, id))"
     )
     app.insert("errors", "shop, id, message", [(1, 50, "first")])
     reader = follow(app)
@@ -174,4 +175,35 @@ def test_or_the_change_is_reported_by_name(served, follow, column):
     reader.poll()
     served.execute(f"ALTER TABLE errors DROP COLUMN {column}")
     with pytest.raises(DatabaseError, match=f"the column {column} is gone"):
+        reader.poll()
+
+
+def test_another_tables_key_is_not_taken_to_rise(app, follow):
+    app.execute(f"CREATE TABLE errors (order_id int PRIMARY KEY, at {app.now}, message text)")
+    app.execute("CREATE VIEW joined AS SELECT 7 AS id, at, message FROM errors")
+    app.insert("errors", "order_id, message", [(10, "a"), (30, "b")])
+    for table in ("errors", "joined"):
+        reader = follow(app, table=table)
+        reader.poll()
+        assert not reader.layout.is_by_key
+
+
+@pytest.mark.parametrize("columns", ["message text", "ts timestamptz DEFAULT now(), message text"])
+def test_a_new_time_column_replays_nothing(postgres, follow, columns):
+    postgres.execute(f"CREATE TABLE errors ({columns})")
+    postgres.log("before")
+    reader = follow(postgres)
+    reader.poll()
+    postgres.execute("ALTER TABLE errors ADD created_at timestamptz DEFAULT now()")
+    reader.configure()
+    assert reader.poll() == []
+
+
+def test_no_other_column_stands_in_for_a_dropped_message(served, follow):
+    served.create_errors("message text, notes text")
+    reader = follow(served)
+    reader.poll()
+    served.execute("ALTER TABLE errors DROP COLUMN message")
+    served.insert("errors", "notes", [("private",)])
+    with pytest.raises(DatabaseError, match="the column message is gone"):
         reader.poll()

@@ -77,8 +77,8 @@ TRACES = (python, php, java, ruby)
         (
             "SQLSTATE[23000]: Integrity constraint violation: 1062 Duplicate entry 'ann' for key "
             "'name' (SQL: insert into `users` (`name`, `bio`) values (ann, likes tea))",
-            "SQLSTATE[23000]: Integrity constraint violation: 1062 Duplicate entry 'O'Neil' for key "
-            "'name' (SQL: insert into `users` (`name`, `bio`) values (O'Neil, ?))",
+            "SQLSTATE[23000]: Integrity constraint violation: 1062 Duplicate entry 'O'Neil' for "
+            "key 'name' (SQL: insert into `users` (`name`, `bio`) values (O'Neil, ?))",
         ),
         (
             'violates "users_name_key"\nDETAIL:  Key (name)=(ann) already exists.',

@@ -37,6 +37,7 @@ from alertd.text import CUT
         ("/maps?key=abc&q=1", "/maps?key=***&q=1"),
         ("%22password%22%3A%22Hunter2%22", "%22password%22%3A***"),
         ("&quot;password&quot;:&quot;Hunter2&quot;", "&quot;password&quot;:***&quot;"),
+        ("card 4111 1111 1111 1111, id 4111111111111112", "card ***, id 4111111111111112"),
         ("password: hunter", "password: ***"),
         ("token: 9944b09199c62bcf", "token: ***"),
         ("Cookie: a=b; c=d", "Cookie: ***"),

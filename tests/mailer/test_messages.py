@@ -19,6 +19,18 @@ from alertd.text import clip_middle
             "It failed\nTypeError: x\nat f",
         ),
         ('[{"error": "first"}, {"error": "last"}]', None, "last"),
+        ('{"message": "Failed", "status": 404}', None, "Failed (status: 404)"),
+        ('{"type": "CardError", "code": "declined"}', None, "CardError (code: declined)"),
+        (
+            clip_middle(json.dumps({"text": "mine", "msg": "Real", "pad": "x" * 999}), 99),
+            None,
+            "Real",
+        ),
+        (
+            "Unhandled",
+            '{"exception": {"class": "TypeError", "message": "x"}}',
+            "Unhandled\nTypeError: x",
+        ),
         ('["one", "two"]', None, "one\ntwo"),
         ('{"code": 7}', None, '{"code": 7}'),
         ("[2026-01-01] It failed", None, "[2026-01-01] It failed"),

@@ -5,7 +5,7 @@ import pytest
 import trustme
 from aiosmtpd.smtp import AuthResult
 
-from alertd.mailer.checking import check_smtp
+from alertd.mailer.checking import check_delivery
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def secure(site, smtp):
 
 
 async def verdict(site):
-    [finding] = await check_smtp(site.config(), send=True)
+    [finding] = await check_delivery(site.config(), send=True)
     return f"{finding.verdict}: {finding.text}. {finding.fix}"
 
 

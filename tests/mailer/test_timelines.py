@@ -20,7 +20,9 @@ async def test_a_repeat_is_counted_on_and_mailed_after_repeat_after(db, bench, s
     await bench.turn(HOUR - 1)
     assert smtp.subjects() == ["[errors] Order 1 failed"]
     await bench.turn(1)
-    assert smtp.subjects()[1:] == ["[errors] Again, 2×: Order 3 failed"]
+    assert smtp.subjects()[1:] == ["Re: [errors] Order 1 failed"]
+    assert smtp.mails[1].message["In-Reply-To"] == smtp.mails[0].id
+    assert "Again · 2 times" in smtp.mails[1].text
     assert "id: 2 to 3" in smtp.mails[1].text
     assert "- Order 2 failed" in smtp.mails[1].text
 

@@ -20,8 +20,8 @@ class Mail:
         self.subject = str(self.message["Subject"])
         self.events = int(self.message["X-Alertd-Events"])
         self.text, self.html = (
-            self.message.get_body([kind]).get_content().replace("\r\n", "\n")
-            for kind in ("plain", "html")
+            body.get_content().replace("\r\n", "\n") if body else ""
+            for body in (self.message.get_body([kind]) for kind in ("plain", "html"))
         )
 
     def __repr__(self):

@@ -2,6 +2,7 @@ import select
 import socket
 import threading
 from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class Proxy:
@@ -38,3 +39,33 @@ class Proxy:
                         self.swallowed += 1
                     else:
                         (server if end is client else client).sendall(data)
+
+
+class WebServer(ThreadingHTTPServer):
+    """Keeps each request's path and body. A `status` of None hangs up instead of answering."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.host = f"127.0.0.1:{self.server_port}"
+        self.status = 200
+        self.requests = []
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.requests.append((self.path, body.decode()))
+        if self.server.status:
+            self.send_response(self.server.status)
+            self.end_headers()
+            self.wfile.write(b"ok")
+
+    do_GET = do_POST
+
+    def log_message(self, *_):
+        pass

@@ -90,6 +90,18 @@ def test_who_gets_which_output_and_what_is_no_crash(host):
     }
 
 
+def test_a_signal_that_systemd_calls_clean_is_a_crash_and_secrets_stay_out(host):
+    host.apply(
+        '[process.piped.environment]\nAPI_TOKEN = "s3cr3tvalue"',
+        piped={"command": sh("echo using $API_TOKEN; kill -PIPE $$")},
+        calm={"command": "sleep infinity"},
+    )
+    host.run("alertd restart calm; alertd stop calm")
+    assert "using ***" in host.await_mail("piped was killed by SIGPIPE").text
+    host.await_mail("Again")
+    assert "calm" not in everything(host, "root")
+
+
 def test_no_line_is_lost_to_a_burst_or_to_a_killed_mailer(host):
     host.apply(flood={"command": sh("seq -f 'item %.0f failed' 60000 >&2; sleep infinity")})
     for _ in range(3):

@@ -12,7 +12,8 @@ SLEEPER = {"command": "sleep infinity", "user": "nobody"}
 @pytest.fixture
 def host(machine):
     def define(**processes):
-        machine.configure(toml({f"process.{name}": keys for name, keys in processes.items()}))
+        sections = {f"process.{name}": keys for name, keys in processes.items()}
+        machine.configure(toml({**sections, "recipient.ops": {"to": "root@localhost"}}))
 
     def apply(**processes):
         define(**processes)

@@ -76,6 +76,14 @@ class Follower:
             layout = lay_out(
                 session, table, self._watch, self._url, position.origin if position else None
             )
+            old = self._layout
+            if (
+                old
+                and layout.message != old.message
+                and layout.message.column in old.table.columns
+                and not table.column(old.message.name)
+            ):
+                raise DatabaseError("it was the message", "Set `message` to another.")
         except DatabaseError as error:
             known = self._layout.table.columns if self._layout else ()
             if gone := [column.name for column in known if not table.column(column.name)]:

@@ -82,7 +82,7 @@ def in_statement(error: pymysql.Error, *, lost: bool) -> errors.DatabaseError:
     sort = _SORTS.get(code, errors.DatabaseError)
     if sort is errors.Locked:
         return sort("another session holds a lock on the table")
-    return sort(cause, "Check that the key has an index." if sort is errors.TooSlow else "")
+    return sort(cause, "An index may help." if sort is errors.TooSlow else "")
 
 
 def account(user: str, host: str = "localhost") -> str:
@@ -95,6 +95,9 @@ def _tls(options: dict[str, str], *, is_local: bool) -> ssl.SSLContext | None:
     certificate, key = options.pop("ssl_cert", None), options.pop("ssl_key", None)
     default = "disabled" if is_local and not (authority or certificate) else "verify_identity"
     mode = (options.pop("ssl_mode", "") or options.pop("sslmode", default)).lower()
+    mode = {"disable": "disabled", "require": "required", "verify-full": "verify_identity"}.get(
+        mode, mode
+    )
     if mode not in (*_MODES, "required"):
         raise errors.Unreachable(
             f"there is no ssl-mode {mode}", f"Correct the options in the url: {', '.join(_MODES)}."

@@ -59,6 +59,11 @@ class MysqlSession(Session):
             cursor.execute(sql)
             return list(cursor.fetchall())
 
+    def named_rows(self, sql: str) -> tuple[list[str], Rows]:
+        with self._explained(), self._connection.cursor() as cursor:
+            cursor.execute(sql)
+            return [column[0] for column in cursor.description], list(cursor.fetchall())
+
     def change(self, sql: str) -> int:
         with self._explained(), self._connection.cursor() as cursor:
             return int(cursor.execute(sql))
@@ -180,7 +185,7 @@ class MysqlSession(Session):
     def blind_spots(self, table: Table) -> list[str]:
         spots = {
             "this server is a replica, which cannot see the primary's writers": self.one(
-                "SELECT @@read_only IN (1, 'ON')"
+                "SELECT concat(@@read_only) NOT IN ('0', 'OFF')"
             ),
             "the keys are not AUTO_INCREMENT": not table.is_view
             and not any(column.serial for column in table.columns),

@@ -67,7 +67,7 @@ def in_statement(error: psycopg.Error, *, lost: bool) -> DatabaseError:
     if lost:
         return Unreachable(f"lost the connection to PostgreSQL: {cause}")
     if isinstance(error, errors.QueryCanceled):
-        return TooSlow(cause, "Check that the key has an index.")
+        return TooSlow(cause, "An index may help.")
     if isinstance(error, errors.LockNotAvailable):
         return Locked("another session holds a lock on the table")
     if isinstance(error, errors.IntegrityError | errors.DeadlockDetected):

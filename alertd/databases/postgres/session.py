@@ -91,6 +91,17 @@ class PostgresSession(Session):
             cursor = self._connection.execute(sql.encode())
             return cursor.fetchall() if cursor.description else []
 
+    def named_rows(self, sql: str) -> tuple[list[str], Rows]:
+        with self._explained():
+            cursor = self._connection.execute(sql.encode())
+            result, names = cursor.pgresult, [column.name for column in cursor.description or ()]
+            assert result
+            # As the server's own text, which 'infinity' is too.
+            return names, [
+                tuple(result.get_value(row, column) for column in range(len(names)))
+                for row in range(result.ntuples)
+            ]
+
     def change(self, sql: str) -> int:
         with self._explained():
             return self._connection.execute(sql.encode()).rowcount

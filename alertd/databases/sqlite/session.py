@@ -53,6 +53,11 @@ class SqliteSession(Session):
         with self._statement() as connection:
             return connection.execute(sql).fetchall()
 
+    def named_rows(self, sql: str) -> tuple[list[str], Rows]:
+        with self._statement() as connection:
+            cursor = connection.execute(sql)
+            return [column[0] for column in cursor.description], cursor.fetchall()
+
     def change(self, sql: str) -> int:
         with self._statement() as connection:
             return connection.execute(sql).rowcount
@@ -189,7 +194,7 @@ class SqliteSession(Session):
     def _explain(self, error: sqlite3.Error) -> DatabaseError:
         name = getattr(error, "sqlite_errorname", "SQLITE_ERROR")
         if name == "SQLITE_INTERRUPT":
-            return TooSlow("a statement took too long", "Check that the key has an index.")
+            return TooSlow("a statement took too long", "An index may help.")
         if any(sign in str(error) for sign in _BAD_VALUES):
             return BadValue(str(error))
         if name == "SQLITE_ERROR":

@@ -8,7 +8,8 @@ _STATEMENT = re.compile(
 _STRING = re.compile(r"'(?:[^'\\]|\\.|'')*+'?", re.DOTALL)
 # Laravel fills in its bindings without quotes.
 _BOUND = re.compile(
-    r"(?i)(\bvalues\s*\(|[`\"] (?:=|like|in) \(?)(?:(?! and | or |, [`\"]| where | limit | order ).)*"
+    r"(?i)(\bvalues\s*\(|[`\"] (?:=|like|in) \(?)"
+    r"(?:(?! and | or |, [`\"]| where | limit | order ).)*"
 )
 # In what servers and drivers say, the first group stays and the rest is a value.
 _QUOTED_VALUES = re.compile(

@@ -16,17 +16,19 @@ _CODES = re.compile(
     | (?<![\w.:/-])([45]\d\d)(?=\ [A-Z][a-z]|\ (?:error|response|from|status)\b)
     | \b(?:a|got|received|with|failed:)\ ([45]\d\d)\b(?![.:/-]\d|\ [a-z]+s\b)
     | \b((?:ORA|PLS|TNS)-\d{5}|E\d{3,5})\b(?!-)
-    | (?<=\]:\ )[A-Z][a-z\ ]{1,60}:\ (\d{4})\ 
+    | (?<=\]:\ )[A-Z][a-z\ ]{1,60}:\ (\d{4})\s
     | (?<=Error:\ \()(\d{4}),
     """
 )
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
 _DAY = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6}"
 _DATE = re.compile(
-    rf"\b(?:{_DAY},? {{1,3}})?(?:\d\d? )?{_MONTH}\.? {{1,3}}\d|(?<=\d )(?:[AP]M|UTC|GMT|[A-Z]{{1,2}}[SD]?T)\b"
+    rf"\b(?:{_DAY},? {{1,3}})?(?:\d\d? )?{_MONTH}\.? {{1,3}}\d"
+    rf"|(?<=\d )(?:[AP]M|UTC|GMT|[A-Z]{{1,2}}[SD]?T)\b"
 )
 _UNIT = re.compile(
-    r"(?i)(?<=\d) ?(?:[kmgt]i?b|bytes?|[mnµu]?s|m?secs?|(?:milli)?seconds?|min(?:ute)?s?|hours?|days?)\b"
+    r"(?i)(?<=\d) ?(?:[kmgt]i?b|bytes?|[mnµu]?s|m?secs?"
+    r"|(?:milli)?seconds?|min(?:ute)?s?|hours?|days?)\b"
 )
 # A person's name is an id like any other, and a flag is a number.
 _USER = re.compile(

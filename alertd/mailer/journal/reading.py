@@ -50,6 +50,7 @@ class Reader:
     """Blocking, and for one thread."""
 
     def __init__(self, config: Config) -> None:
+        self._config = config
         self._sources = config.journal_sources
         self._sorter = Sorter(config)
         self._journals: tuple[Journal, Journal] | None = None
@@ -91,7 +92,10 @@ class Reader:
             if not (harvest.more or harvest.unsettled) and abs(now - block.updated) > QUIET:
                 _emit(blocks.pop(stream), harvest)
         harvest.unsettled |= bool(blocks)
-        masked = {stream: replace(b, text=mask(b.text)) for stream, b in blocks.items()}
+        masked = {
+            stream: replace(b, text=mask(b.text, sorting.redactions(self._config, b.source)))
+            for stream, b in blocks.items()
+        }
         harvest.place = Place(
             place.since if harvest.more or harvest.unsettled else 0, cursor, masked
         )

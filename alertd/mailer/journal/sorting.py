@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from alertd.config import Config
 from alertd.levels import SCALES
 from alertd.mailer.journal.failures import FAILED
+from alertd.mailer.masking import is_secret
 from alertd.systemd import naming, systemctl
 from alertd.systemd.journal import Entry
 
@@ -75,6 +76,18 @@ class Sorter:
     def of_drop(self, entry: Entry) -> list[str]:
         unit = re.search(r"from (\S+)$", entry["MESSAGE"])
         return self.of_lines(unit[1], 0) if unit else []
+
+
+def redactions(config: Config, source: str) -> tuple[re.Pattern[str], ...]:
+    kind, _, name = source.partition(".")
+    if kind == "journal":
+        return config.journal[name].redact if name in config.journal else ()
+    if not (process := config.process.get(name)):
+        return ()
+    # A shorter value would mask too much that is no secret.
+    secrets = (v for n, v in process.environment.items() if is_secret(n) and len(v) >= 6)
+    lines = (line for secret in secrets for line in secret.splitlines() if len(line) >= 6)
+    return (*process.redact, *(re.compile(re.escape(line)) for line in lines))
 
 
 def is_about(entry: Entry, message_id: str, vouched: str) -> bool:

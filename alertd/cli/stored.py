@@ -1,0 +1,36 @@
+"""For commands that look into the state, or change it."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import closing, suppress
+from typing import TypeVar
+
+from alertd.cli import daemons, installation
+from alertd.cli.options import load_config
+from alertd.config import Config
+from alertd.state import stores
+from alertd.state.directory import StateDirectory
+from alertd.state.store import Transaction
+
+T = TypeVar("T")
+
+
+def service_config() -> Config:
+    config = load_config()
+    installation.become_service(config)
+    return config
+
+
+def read(config: Config, operation: Callable[[Transaction], T]) -> T:
+    with closing(stores.of(config, create=False)) as store:
+        return asyncio.run(store.read(operation))
+
+
+def write(config: Config, operation: Callable[[Transaction], T]) -> T:
+    """A mailer that runs on this host acts on it at once."""
+    StateDirectory(config.state.directory).create()
+    with closing(stores.of(config)) as store:
+        result = asyncio.run(store.write(None, operation))
+    with suppress(TimeoutError):
+        daemons.ask("mailer", "wake", config.path, config, timeout=2)
+    return result

@@ -1,0 +1,37 @@
+"""Which mail began the thread about each kind, for each address."""
+
+from alertd.state.records import Thread
+from alertd.state.store import Transaction
+
+_MOST = 10_000  # for one address
+
+
+def join(tx: Transaction, address: str, family: str, own: Thread, now: float) -> Thread | None:
+    """The thread that there is. If there is none, `own` begins it."""
+    rows = tx.execute(
+        """
+        UPDATE thread SET used_at = ? WHERE address = ? AND family = ?
+        RETURNING message_id, subject
+        """,
+        now,
+        address,
+        family,
+    )
+    if rows:
+        return Thread(*rows[0])
+    tx.execute(
+        "INSERT INTO thread (address, family, message_id, subject, used_at) VALUES (?, ?, ?, ?, ?)",
+        address,
+        family,
+        own.message_id,
+        own.subject,
+        now,
+    )
+    recent = "SELECT family FROM thread WHERE address = ? ORDER BY used_at DESC LIMIT ?"
+    tx.execute(
+        f"DELETE FROM thread WHERE address = ? AND family NOT IN ({recent})",
+        address,
+        address,
+        _MOST,
+    )
+    return None

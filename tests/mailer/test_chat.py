@@ -1,0 +1,93 @@
+import json
+
+import pytest
+
+from tests.support.waiting import free_port
+
+TOKEN = "s3cr3tt0ken"
+
+
+@pytest.fixture
+def db(sqlite, site, web):
+    sqlite.create_errors()
+    site.watch(sqlite)
+    site.remove("recipient.ops")
+    site.set("recipient.chat", url=f"json://{web.host}/{TOKEN}")
+    return sqlite
+
+
+def posts(web):
+    return [json.loads(body) for _, body in web.requests]
+
+
+def trouble(bench):
+    [job] = (job for name, job in bench.jobs.items() if name.startswith("mail."))
+    return job.trouble
+
+
+@pytest.mark.parametrize("url", ["json://{}/{}", "http://{}/{}", "ntfy://{}/{}", "mmost://{}/{}"])
+async def test_row_text_cannot_ping_and_fits_the_service(db, site, bench, web, url):
+    site.set("recipient.chat", url=url.format(web.host, TOKEN))
+    db.log("<!channel> @everyone <at>all</at> " + "错" * 9000)
+    await bench.turn()
+    [post] = posts(web)
+    text = str(list(post.values()))
+    assert "everyone" in text
+    assert not any(ping in text for ping in ("<!channel", "@everyone", "<at>"))
+    assert len((post.get("message") or post["text"]).encode()) < 4096
+
+
+async def test_it_has_the_same_budget_and_digests(db, bench, web):
+    words = ["".join(chr(ord("g") + int(digit)) for digit in str(n)) for n in range(400)]
+    for word in words[:5]:
+        db.log(word)
+        await bench.turn()
+    db.log(*words[5:])
+    await bench.turn()
+    assert len(web.requests) == 5
+    await bench.turn(720)
+    assert "395 kinds, 395 events" in posts(web)[5]["title"]
+    assert "And 365 more kinds" in posts(web)[5]["message"]
+
+
+@pytest.mark.parametrize(("status", "attempts"), [(500, 8), (429, 8), (403, 8), (None, 5)])
+async def test_a_failure_is_retried_and_costs_budget_only_if_it_may_have_arrived(
+    db, bench, web, status, attempts
+):
+    web.status = status
+    db.log("kept")
+    for _ in range(8):
+        await bench.turn()
+    assert len(web.requests) == attempts
+    web.status = 200
+    await bench.turn(720)
+    await bench.turn(720)
+    assert len(web.requests) == attempts + 1
+    assert trouble(bench) is None
+
+
+def test_the_token_is_in_no_output_and_not_in_the_state(db, site, web):
+    db.log("kept")
+    said = ""
+    for host in (web.host, f"127.0.0.1:{free_port()}"):
+        web.status = 403
+        site.set("recipient.chat", url=f"json://{host}/{TOKEN}")
+        for command in ("run mailer --once -v", "test-mail -v", "status", "outbox", "check"):
+            done = site.run(*command.split(), expect=int(command not in ("outbox", "check")))
+            said += done.stdout + done.stderr
+    assert "recipient.chat answered HTTP 403" in said
+    assert "cannot reach recipient.chat" in said
+    assert TOKEN not in said + str([file.read_bytes() for file in site.state.glob("state.db*")])
+
+
+def test_check_knows_the_services(db, site):
+    urls = [
+        "slack://T1JJ3T3L2/A1BRTD4JD/TIiajkdnlazkcOXrIdevi7FQ",
+        "tgram://123456789:abcdefg_hijklmnop/100",
+        "workflows://example.com/workflow-id/signature",
+    ]
+    for number, url in enumerate(urls):
+        site.set(f"recipient.chat{number}", url=url)
+    assert site.run("check").stdout.count("its url is understood") == 4  # which sends nothing
+    site.set("recipient.chat", url=f"nonsense://{TOKEN}")
+    assert TOKEN not in site.run("check", expect=1).stdout
