@@ -95,6 +95,18 @@ def site(tmp_path, smtp):
         yield site
 
 
+@pytest.fixture(params=["own", "shared"])
+def either_store(request, site):
+    if request.param == "shared":
+        site.set("state", url=request.getfixturevalue("state_server").owner_url, host="one")
+
+
+@pytest.fixture
+def state_server(postgres_server):
+    with closing(PostgresApp(postgres_server)) as app:
+        yield app
+
+
 @pytest.fixture
 async def bench(site):
     bench = Bench(site)

@@ -15,7 +15,7 @@ from alertd.databases.errors import Unsafe
 from alertd.errors import Outage
 from alertd.state import cleanings, counters
 from alertd.state.cleanings import Cleaning
-from alertd.state.store import StateError, Transaction
+from alertd.state.store import LeaseLost, StateError, Transaction
 from alertd.text import span
 
 log = logging.getLogger(__name__)
@@ -32,6 +32,7 @@ class Chore:
         self.record = Cleaning()
         self.waiting = ""  # for what, if anything
         self._name = name
+        self._key = crew.config.key_of(self.source)
         self._crew = crew
         self._clean = crew.config.clean[name]
         self._once = once
@@ -41,8 +42,8 @@ class Chore:
     async def step(self) -> float | None:
         try:
             return await self._advance() if self.sweep else await self._begin()
-        except StateError:
-            self._abandon()
+        except (StateError, LeaseLost):
+            await self._abandon()
             raise
         except Outage as error:
             # Without a daemon to try again, or a chance that it would help, it is mailed at once.
@@ -52,25 +53,25 @@ class Chore:
             try:
                 await self._save()
             finally:
-                self._abandon()
+                await self._abandon()
             raise
 
     async def close(self) -> None:
-        with suppress(StateError):
+        with suppress(StateError, LeaseLost):
             if self.sweep:
                 await self._save(alive=False)
-        self._abandon()
+        await self._abandon()
 
-    def _abandon(self) -> None:
+    async def _abandon(self) -> None:
         self.sweep, self.waiting = None, ""
-        self._crew.clock_out(self._name)
+        await self._crew.clock_out(self._key)
 
     async def _begin(self) -> float | None:
         crew, now = self._crew, time.time()
-        old = await crew.store.read(lambda tx: cleanings.latest(tx, self._name)) or Cleaning()
+        old = await crew.store.read(lambda tx: cleanings.latest(tx, self._key)) or Cleaning()
         if not self._once and not old.error and (wait := self._due(old, now) - now) > 0:
             return min(wait, _LOOK_EVERY)
-        if not crew.clock_in(self._name):
+        if not await crew.clock_in(self._key):
             return await self._wait("another run to end")
         self.waiting = ""
         self.record = Cleaning(
@@ -120,7 +121,7 @@ class Chore:
             self.record, ended=time.time(), succeeded=time.time(), error="", failing_since=None
         )
         await self._save()
-        self._abandon()
+        await self._abandon()
         about = {"job": self.source, "deleted": self.record.deleted, "kept": self.record.kept}
         log.info(self.record.outcome(), extra=about)
         return None if self._once else 0
@@ -150,7 +151,7 @@ class Chore:
         )
 
         def save(tx: Transaction) -> None:
-            cleanings.keep(tx, self._name, record)
+            cleanings.keep(tx, self._key, record)
             counters.add(tx, "rows_cleaned", self.source, record.deleted - counted)
 
-        await self._crew.store.write(self.source, save)
+        await self._crew.store.write(self._key, save)

@@ -34,14 +34,19 @@ class Crew:
     async def plan(self, name: str) -> plan.Plan:
         return await plan.make(self.config.clean[name], self.database(name), self._guards)
 
-    def clock_in(self, name: str) -> bool:
-        """False while the daemon, the timer or a person is cleaning in another process."""
-        if acquired := self._directory.acquire(_LEASE):
-            self._at_work.add(name)
-        return acquired
+    async def clock_in(self, key: str) -> bool:
+        """False while another process here is cleaning, or another host is cleaning this table."""
+        if not self._directory.acquire(_LEASE):
+            return False
+        self._at_work.add(key)
+        if await self.store.claim(key) is None:
+            await self.clock_out(key)
+        return key in self._at_work
 
-    def clock_out(self, name: str) -> None:
-        self._at_work.discard(name)
+    async def clock_out(self, key: str) -> None:
+        if key in self._at_work:
+            await self.store.release(key)
+        self._at_work.discard(key)
         if not self._at_work:
             self._directory.release(_LEASE)
 

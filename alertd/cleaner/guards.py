@@ -128,7 +128,9 @@ class Guards:
     async def _locate(self, name: str) -> Whereabouts:
         watch = self._config.watch[name]
         database = self._databases[watch.database_name]
-        stored = await self._store.read(partial(sources.watch_position, name))
+        stored = await self._store.read(
+            partial(sources.watch_position, self._config.key_of(f"watch.{name}"))
+        )
         return await database.run(partial(Follower(watch, database.config).locate, stored))
 
 

@@ -11,6 +11,7 @@ from alertd.cli import (
     control,
     init,
     logcat,
+    move_state,
     outbox,
     preview,
     run,
@@ -47,5 +48,6 @@ for command in (
     *control.COMMANDS,
     logcat.logcat,
     logcat.logclear,
+    move_state.move_state,
 ):
     main.add_command(command)

@@ -161,10 +161,15 @@ def _config(config: Config) -> Iterator[Finding]:
 def _state(config: Config) -> Finding:
     try:
         StateDirectory(config.state.directory).inspect()
+        stores.refuse_unmoved(config)
         stores.of(config).inspect()
     except AlertdError as error:
         return Finding.failure("state", error)
-    return Finding("state", "ok", str(config.state.directory))
+    return Finding(
+        "state",
+        "ok",
+        config.state.url.without_password() if config.state.url else str(config.state.directory),
+    )
 
 
 async def _mailer(config: Config) -> list[Finding]:

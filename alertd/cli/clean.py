@@ -42,6 +42,7 @@ def clean(names: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     if not config.clean:
         raise AlertdError("there is nothing to clean", f"Add a [clean.NAME] to {config.path}.")
     installation.become_service(config)
+    stores.refuse_unmoved(config)
     logging.disable()  # what a daemon would log is printed below
     with closing(stores.of(config, create=not dry_run)) as store, _bars() as show:
         work = _forecast if dry_run else _clean

@@ -59,9 +59,11 @@ class _Service:
         self._directory = StateDirectory(config.state.directory)
         *preferred, in_state = installation.sockets(name, config.path, config)
         self.socket: Path | None = next((s for s in preferred if s.parent.is_dir()), in_state)
+        stores.refuse_unmoved(config)
         store = stores.of(config)
-        with suppress(StateError):  # an outage, which the running daemon mails
-            store.inspect()
+        if not config.state.url:  # a server might keep it waiting, and is asked when it is used
+            with suppress(StateError):  # an outage, which the running daemon mails
+                store.inspect()
         self._work = DAEMONS[name].make(config, store, once)
 
     def acquire(self) -> bool:

@@ -61,7 +61,12 @@ def _panel(report: "Report") -> Iterator["RenderableType"]:
 
     for part, (headings, cells) in _TABLES.items():
         if items := report[part]:
-            yield output.table(headings, map(cells, items))
+            rows = [list(cells(item)) for item in items]
+            if "owner" in items[0]:
+                headings = [headings[0], "Owner", *headings[1:]]
+                for row, item in zip(rows, items, strict=True):
+                    row.insert(1, item["owner"] or "-")
+            yield output.table(headings, rows)
             for item in items:
                 name = item.get("name") or item["address"]
                 if item["error"]:

@@ -15,7 +15,7 @@ from alertd.databases.pool import opened
 from alertd.errors import AlertdError, Refusal
 from alertd.mailer import reporting, routing
 from alertd.processes.reporting import instances
-from alertd.state import cleanings, stores
+from alertd.state import cleanings, leases, stores
 from alertd.state.directory import StateDirectory
 from alertd.state.store import Store
 from alertd.systemd import systemctl
@@ -37,8 +37,7 @@ def survey(path: Path, config: Config | None, problems: list[str]) -> Report:
     if config:
         try:
             with closing(stores.of(config, create=False)) as store:
-                report |= asyncio.run(_mailer(config, store, jobs))
-                report["tables"] = asyncio.run(_tables(config, store, report["daemons"]))
+                asyncio.run(_stored(config, store, jobs, report))
         except AlertdError as error:
             report["problems"].append(str(error))
     errors = [item["error"] for part in PARTS for item in report[part]]
@@ -109,6 +108,20 @@ def _absent(name: str, path: Path, config: Config | None) -> Report:
     return {"summary": "", "error": f"Not running{', and paused' * paused}. Run `{start}`"}
 
 
+async def _stored(config: Config, store: Store, jobs: dict[str, Report], report: Report) -> None:
+    report |= await _mailer(config, store, jobs)
+    report["tables"] = await _tables(config, store, report["daemons"])
+    if config.state.url:
+        owners = await store.read(partial(leases.owners, now=store.now()))
+        for item in (*report["sources"], *report["tables"]):
+            is_journal = item["name"] in config.journal_sources
+            item["owner"] = (
+                config.state.host_name if is_journal else owners.get(config.key_of(item["name"]))
+            )
+        for item, route in zip(report["recipients"], routing.routes(config), strict=True):
+            item["owner"] = owners.get(f"mail.{route.address}")
+
+
 async def _mailer(config: Config, store: Store, jobs: dict[str, Report]) -> Report:
     with opened(config) as databases:
         known = await reporting.backlogs(config, store, databases)
@@ -134,7 +147,10 @@ async def _tables(config: Config, store: Store, daemons: list[Report]) -> list[R
     [cleaner] = (daemon for daemon in daemons if daemon["name"] == "cleaner")
     items, now = [], time.time()
     for name in config.clean:
-        last = await store.read(partial(cleanings.latest, name=name)) or cleanings.Cleaning()
+        last = (
+            await store.read(partial(cleanings.latest, name=config.key_of(f"clean.{name}")))
+            or cleanings.Cleaning()
+        )
         state = "ok" if last.ended else "interrupted" if last.began else "-"
         if last.began and not last.ended and now - last.updated < _SIGN_OF_LIFE:
             state = "waiting" if last.waiting else "cleaning"

@@ -3,6 +3,7 @@
 They look at the raw tables, so that they are reported together with the faults of single keys.
 """
 
+import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Any
@@ -19,6 +20,9 @@ def check(document: Document, enabled: dict[str, Tables]) -> None:
     smtp = document.data.get("smtp", {})
     if isinstance(smtp, dict):
         _check_login(document, smtp)
+    state = document.data.get("state")
+    if isinstance(state, dict) and re.match(r"\s*(sqlite|mysql|maria)", str(state.get("url"))):
+        document.complain(("state",), "url", "this must be PostgreSQL; for SQLite, leave it out")
     for kind in USE_DATABASES:
         for name, table in enabled[kind].items():
             if problem := _database_problem(table.get("database"), enabled["database"]):

@@ -1,5 +1,6 @@
 """Every section and key. The descriptions are the reference that users read."""
 
+import socket
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -36,6 +37,20 @@ class State(Section):
     """Where alertd remembers what it has read and mailed."""
 
     directory: v.FilePath = key("Holds a SQLite file. Keep it on a local disk.", "/var/lib/alertd")
+    url: v.Url | None = key(
+        "A PostgreSQL database for the state instead, which several hosts can share.",
+        None,
+        example="postgresql://alertd@db.example.com/alertd",
+    )
+    password_file: v.FilePath | None = key(
+        "A file that holds its password.", None, example="/etc/alertd.conf.d/state.password"
+    )
+    schema_: v.Name = key("The schema in it.", "alertd", alias="schema")
+    host: v.Name | None = key("This host's name there. By default, its own.", None, example="web1")
+
+    @property
+    def host_name(self) -> str:
+        return self.host or socket.gethostname()
 
 
 class Database(Named):
@@ -413,6 +428,17 @@ class Config(Section):
     @property
     def journal_sources(self) -> list[str]:
         return [source for source in self.sources if source.startswith(("journal.", "process."))]
+
+    def key_of(self, name: str) -> str:
+        """What the state calls a job. One that is local to this host carries the host's name."""
+        kind, _, own = name.partition(".")
+        section = getattr(self, kind).get(own) if kind in ("watch", "query", "clean") else None
+        is_local = (
+            self.database[section.database].url.is_local
+            if section
+            else kind in ("journal", "process")
+        )
+        return f"{name}@{self.state.host_name}" if self.state.url and is_local else name
 
     def sources_in(self, database: str) -> list[str]:
         read = [("watch", self.watch.items()), ("query", self.query.items())]

@@ -70,6 +70,13 @@ class DatabaseUrl:
             options=tuple(options.items()),
         )
 
+    @property
+    def is_local(self) -> bool:
+        """A file or a socket, which means something else on each host."""
+        if self.backend == "mysql" and self.host == "localhost" and not self.port:
+            return True
+        return not self.host or self.host.startswith("/") or "unix_socket" in dict(self.options)
+
     def without_password(self) -> str:
         if self.backend == "sqlite":
             return f"sqlite:///{self.name}"

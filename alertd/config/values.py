@@ -258,4 +258,5 @@ Calendar = Annotated[str, _matching(r"[ -\[\]-~]+", 'write a calendar expression
 Select = Annotated[str, _parsed(_query)]
 ChatUrl = Annotated[SecretStr, _url_of('"slack://TokenA/TokenB/TokenC"', r"\w+")]
 WebUrl = Annotated[SecretStr, _url_of('"https://example.com/ping/KEY"', "https?")]
+Name = Annotated[str, _matching(r"[A-Za-z0-9_.-]{1,63}", "write only letters, digits, ., - and _")]
 Rate = Annotated[Limit, PlainValidator(Limit.parse)]

@@ -34,7 +34,9 @@ def connect(config: schema.Database) -> Session:
 
 
 class Database:
-    def __init__(self, name: str, config: schema.Database) -> None:
+    def __init__(self, name: str, config: schema.Database, *, repeat: bool = True) -> None:
+        """With `repeat`, work must be safe to do twice, and gets past a stale connection."""
+        self._repeat = repeat
         self.name = name
         self.config = config
         self._slots = asyncio.Semaphore(_CONNECTIONS)
@@ -42,7 +44,7 @@ class Database:
         self._last_outage: Unreachable | None = None
 
     async def run(self, work: Callable[[Session], T]) -> T:
-        """Calls `work` on a thread. It must be safe to repeat."""
+        """Calls `work` on a thread."""
         known_outage = self._last_outage
         async with self._slots:
             # Those who queued behind a dead connection need not each wait to find that out.
@@ -76,7 +78,7 @@ class Database:
         except Unreachable:
             line.close()
             self.close()
-            if was_idle and not line.silent:  # the server hung up while it was not in use
+            if self._repeat and was_idle and not line.silent:  # the server hung up meanwhile
                 return await self._run(work)
             raise
         except asyncio.CancelledError:

@@ -6,6 +6,7 @@ in a flood, a new error never waits for the whole window to pass.
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from alertd.durations import Limit
 from alertd.state.records import Budget
@@ -48,3 +49,20 @@ class Pace:
         if budget.full_at <= empty + 1e-3 and max(budget.sent, default=0) <= now:
             return budget
         return Budget(min(budget.full_at, empty), tuple(min(sent, now) for sent in budget.sent))
+
+
+def stamped(budget: Budget, now: float, uptime: float | None) -> Budget:
+    return replace(budget, uptime=uptime, written_at=now)
+
+
+def steadied(budget: Budget, now: float, uptime: float | None) -> Budget:
+    """Moves its times along with a clock that has been set, so that this frees no budget.
+
+    After a reboot uptime may show less time than has passed, which errs on the safe side.
+    """
+    if uptime is None or budget.uptime is None or uptime < budget.uptime:
+        return budget
+    step = (now - budget.written_at) - (uptime - budget.uptime)
+    if abs(step) < 0.05:
+        return budget
+    return Budget(budget.full_at + step, tuple(sent + step for sent in budget.sent), uptime, now)

@@ -43,7 +43,8 @@ def _run(source: str, context: dict[str, object], name: str, *, escape: bool = F
     text = ""
     try:
         for piece in environment.from_string(source).generate(context):
-            if len(text := text + piece) > _LONGEST:
+            text += "".join(piece)  # as plain text, since adding Markup would escape the rest
+            if len(text) > _LONGEST:
                 raise ValueError("it comes to over 100 kB")
     except Exception as error:  # a template can raise anything
         line = f", line {error.lineno}" if isinstance(error, TemplateSyntaxError) else ""

@@ -7,7 +7,7 @@ from functools import partial
 
 from alertd.errors import Outage
 from alertd.mailer import channels, composing, failures, notices, planning, routing, wording
-from alertd.mailer.budget import Pace
+from alertd.mailer.budget import Pace, stamped, steadied
 from alertd.mailer.last_resort import LastResort
 from alertd.mailer.office import Office
 from alertd.mailer.routing import Route
@@ -43,7 +43,10 @@ class Courier:
 
     async def step(self) -> float | None:
         if failure := next(iter(self._store.failures.values()), None):
-            await self._last_resort.tell(self._route, self._budget, failure, self._clock())
+            now = self._clock()
+            await self._last_resort.tell(
+                self._route, steadied(self._budget, now, self._office.uptime()), failure, now
+            )
         await self._record()
         if self._last_resort.is_owed_recovery(self._route):
             await self._recover()
@@ -71,8 +74,10 @@ class Courier:
         """The letter to send now, or else how long to wait."""
         now = self._clock()
         stored = outbox.budget(tx, self._address)
-        budget = self._pace.sane(self._last_resort.charged(self._route, stored), now)
+        budget = steadied(stored, now, self._office.uptime())
+        budget = self._pace.sane(self._last_resort.charged(self._route, budget), now)
         if budget != stored:
+            budget = stamped(budget, now, self._office.uptime())
             outbox.keep_budget(tx, self._address, budget)
         self._budget = budget
         at_hand = self._pace.at_hand(budget, now)
@@ -128,7 +133,8 @@ class Courier:
 
     def _charge(self, before: Budget, tx: Transaction) -> None:
         """Done again after the attempt, since the mail may have arrived only at its end."""
-        self._budget = self._pace.spend(before, self._clock())
+        now, uptime = self._clock(), self._office.uptime()
+        self._budget = stamped(self._pace.spend(steadied(before, now, uptime), now), now, uptime)
         outbox.keep_budget(tx, self._address, self._budget)
 
     def _sent(self, letter: Letter, before: Budget, tx: Transaction) -> None:

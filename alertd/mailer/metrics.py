@@ -57,7 +57,7 @@ class Metrics(Collector):
         office = self._office
         now = office.clock()
         for name in office.config.clean:
-            last = cleanings.latest(tx, name)
+            last = cleanings.latest(tx, office.config.key_of(f"clean.{name}"))
             successes[f"clean.{name}"] = last.succeeded if last else None
         yield _family("last_success_timestamp_seconds", "When it last worked.", "name", successes)
         boxes = [reporting.mailbox(route, now, tx) for route in office.routes]

@@ -24,6 +24,7 @@ class Office:
     routes: Sequence[Route]
     wake_couriers: Callable[[], None]
     clock: Callable[[], float]
+    uptime: Callable[[], float | None]
 
 
 class Source:
@@ -32,12 +33,14 @@ class Source:
     ) -> None:
         """`serves` are the sources that it reads for, if not just the one of its name."""
         self.name = name
+        self.key = office.config.key_of(name)
+        self.host = self.key.partition("@")[2]
         self.office = office
         self.audience = routing.listeners(office.routes, serves or [name])
-        self._shared = f"database.{database}"
+        self._shared = f"database.{database}{self.key.removeprefix(name)}"
         neighbours = office.config.sources_in(database) if database else []
         self._audiences = {
-            name: self.audience,
+            self.key: self.audience,
             self._shared: routing.listeners(office.routes, neighbours),
         }
         self._backlog_since: float | None = None
@@ -57,16 +60,16 @@ class Source:
 
     async def write(self, operation: Callable[[Transaction], T]) -> T:
         try:
-            return await self.office.store.write(self.name, operation)
+            return await self.office.store.write(self.key, operation)
         finally:
             self.office.wake_couriers()  # to mail the news, or else that it cannot be stored
 
     async def failed(self, error: Outage, began: float) -> None:
-        subject = self._shared if isinstance(error, Unreachable) else self.name
+        subject = self._shared if isinstance(error, Unreachable) else self.key
         audience, now = self._audiences[subject], self.office.clock()
         await self.write(
-            lambda tx: troubles.failed(tx, self.name, subject, audience, error, began, now)
+            lambda tx: troubles.failed(tx, self.key, subject, audience, error, began, now)
         )
 
     def recovered(self, tx: Transaction, now: float) -> None:
-        troubles.recovered(tx, self.name, self._audiences, now)
+        troubles.recovered(tx, self.key, self._audiences, now)

@@ -21,8 +21,9 @@ class Overseer:
     def _look(self, tx: Transaction) -> None:
         now = self._office.clock()
         for name in self._office.config.clean:
-            source, cleaning = f"clean.{name}", cleanings.latest(tx, name)
-            audience = routing.listeners(self._office.routes, [source])
+            audience = routing.listeners(self._office.routes, [f"clean.{name}"])
+            source = self._office.config.key_of(f"clean.{name}")
+            cleaning = cleanings.latest(tx, source)
             if cleaning and cleaning.failing_since:
                 error, began = Outage(cleaning.error), cleaning.failing_since
                 troubles.failed(

@@ -44,7 +44,7 @@ class Querier(Source):
         return max(due - now, 1) if due and due < now + self._query.interval else None
 
     def _commit(self, seen: dict[str, Sighting], now: float, tx: Transaction) -> float | None:
-        text = sources.position(tx, self.name)
+        text = sources.position(tx, self.key)
         before = from_json(Alarms, text) if text else Alarms()
         outcome = alarms.advance(self._name, self._query, before, seen, self._repeat_after, now)
         self.recovered(tx, now)
@@ -54,5 +54,5 @@ class Querier(Source):
         for address, reminder in outcome.reminders:
             tallies.add(tx, address, [reminder], now)
         if outcome.alarms != before:
-            sources.advance(tx, self.name, to_json(outcome.alarms), 0)
+            sources.advance(tx, self.key, to_json(outcome.alarms))
         return alarms.next_change(outcome.alarms, self._query, self._repeat_after)

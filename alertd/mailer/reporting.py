@@ -68,7 +68,7 @@ async def backlogs(
 
 async def _backlog(name: str, config: Config, store: Store, database: Database) -> int | None:
     """How many rows the watch has yet to read. None if the database does not say, or not soon."""
-    position = await store.read(partial(sources.watch_position, name))
+    position = await store.read(partial(sources.watch_position, config.key_of(f"watch.{name}")))
     follower = Follower(config.watch[name], database.config)
     try:
         async with asyncio.timeout(_PATIENCE):

@@ -1,8 +1,8 @@
 """The mailer as a daemon: which jobs a config gives it."""
 
-import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from typing import TypeVar
 
 from alertd.config import Config
@@ -10,11 +10,12 @@ from alertd.databases.pool import opened
 from alertd.mailer import delivering, routing
 from alertd.mailer.delivering import Courier
 from alertd.mailer.last_resort import LastResort
+from alertd.mailer.leased import Leased, Stepper
 from alertd.mailer.office import Office
 from alertd.mailer.overseeing import Overseer
 from alertd.mailer.querying import Querier
 from alertd.mailer.watching import Watcher
-from alertd.runtime.jobs import Job
+from alertd.runtime.jobs import Job, Step
 from alertd.state import outbox, sources
 from alertd.state.store import Store, Transaction
 from alertd.text import plural
@@ -26,9 +27,9 @@ _DELIVERING, _OBSERVING = 1, 2  # stages, after the sources
 
 class Mailer:
     def __init__(
-        self, config: Config, store: Store, clock: Callable[[], float] = time.time
+        self, config: Config, store: Store, clock: Callable[[], float] | None = None
     ) -> None:
-        self._clock = clock
+        self._clocks = (clock, lambda: None) if clock else (store.now, store.uptime)
         self._store = store
         self._last_resort = LastResort(config)  # outlives reloads
 
@@ -52,11 +53,11 @@ class Mailer:
 
         def prepare(tx: Transaction) -> None:
             outbox.enrol(tx, {route.address: route.recipients for route in routes})
-            for gone in sources.troubles(tx).keys() - {
-                *config.sources,
-                *(job.name for job in jobs),
-            }:
-                sources.forget_trouble(tx, gone)
+            current = map(config.key_of, [*config.sources, *(job.name for job in jobs)])
+            for gone in sources.troubles(tx).keys() - set(current):
+                is_local = "@" in gone and not gone.startswith("mail.")
+                if not is_local or gone.endswith(f"@{config.state.host_name}"):
+                    sources.forget_trouble(tx, gone)
 
         def wake_couriers() -> None:
             for job in jobs:
@@ -65,23 +66,38 @@ class Mailer:
 
         async with AsyncExitStack() as stack:
             databases, store = stack.enter_context(opened(config)), _Prepared(self._store, prepare)
-            office = Office(config, store, databases, routes, wake_couriers, self._clock)
+            office = Office(config, store, databases, routes, wake_couriers, *self._clocks)
             jobs += _sources(office, stack)
             for route in routes:
-                courier = Courier(route, office, self._last_resort)
+                name, make = (
+                    f"mail.{route.address}",
+                    partial(Courier, route, office, self._last_resort),
+                )
                 timing = (delivering.INTERVAL, delivering.DEADLINE)
-                jobs.append(Job(courier.name, courier.step, *timing, stage=_DELIVERING))
+                jobs.append(Job(name, _leased(office, name, make), *timing, stage=_DELIVERING))
+            stack.push_async_callback(store.release, *(config.key_of(job.name) for job in jobs))
             yield [*jobs, *_observers(office, jobs)]
+
+
+def _leased(office: Office, name: str, make: Callable[[], Stepper]) -> Step:
+    return Leased(office.config.key_of(name), office.store, make).step
 
 
 def _sources(office: Office, stack: AsyncExitStack) -> Iterator[Job]:
     config = office.config
-    for name in config.watch:
-        watcher = Watcher(name, office)
-        yield Job(watcher.name, watcher.step, watcher.interval)
+    for name, watch in config.watch.items():
+        interval = watch.interval or config.mailer.interval
+        yield Job(
+            f"watch.{name}",
+            _leased(office, f"watch.{name}", partial(Watcher, name, office)),
+            interval,
+        )
     for name, query in config.query.items():
-        querier = Querier(name, office)
-        yield Job(querier.name, querier.step, query.interval)
+        yield Job(
+            f"query.{name}",
+            _leased(office, f"query.{name}", partial(Querier, name, office)),
+            query.interval,
+        )
     if config.journal_sources:
         from alertd.mailer.journal.job import JournalJob
 
@@ -114,6 +130,12 @@ class _Prepared:
     def __init__(self, store: Store, prepare: Callable[[Transaction], None]) -> None:
         store.failures.clear()  # of jobs that may be gone
         self.failures = store.failures
+        self.now, self.uptime, self.claim, self.release = (
+            store.now,
+            store.uptime,
+            store.claim,
+            store.release,
+        )
         self.inspect, self.close = store.inspect, store.close
         self._store = store
         self._prepare: Callable[[Transaction], None] | None = prepare

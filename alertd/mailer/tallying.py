@@ -41,6 +41,11 @@ class Reading:
     min_level: Level | None = None
     zone: tzinfo | None = None
     redact: tuple[re.Pattern[str], ...] = ()
+    host: str = ""  # if the source is one host's among several
+
+    @property
+    def identity(self) -> str:
+        return self.source + self.host
 
     @classmethod
     def of_watch(cls, name: str, watch: schema.Watch, layout: Layout) -> "Reading":
@@ -87,9 +92,9 @@ def tally(reading: Reading, rows: Sequence[Row], now: float) -> list[Tally]:
             kind = tallies.overflow(reading.source, severity)
             overflowing.add(kind)
         elif reading.group_by:
-            kind = grouping.kind_id(reading.source, *traits)
+            kind = grouping.kind_id(reading.identity, *traits)
         else:
-            kind = _kind(reading.source, label, traits, reading.redact)
+            kind = _kind(reading.identity, label, traits, reading.redact)
         groups[kind, severity, label if kind not in overflowing else str(level or "")] += some
     found = [_summarise(reading, *group, some, now) for group, some in groups.items()]
     return [tallies.as_overflow(t) if t.kind in overflowing else t for t in found]
@@ -147,7 +152,7 @@ def _summarise(
     return Tally(
         kind,
         reading.source,
-        one_line(reading.place),
+        one_line(f"{reading.place} on {reading.host}" if reading.host else reading.place),
         heading,
         severity,
         len(rows),

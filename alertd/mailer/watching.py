@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from alertd.databases.errors import DatabaseError
@@ -27,7 +28,7 @@ class Watcher(Source):
     def __init__(self, name: str, office: Office) -> None:
         self._watch = office.config.watch[name]
         super().__init__(f"watch.{name}", office, self._watch.database_name)
-        self.interval = self._watch.interval or office.config.mailer.interval
+        self._interval = self._watch.interval or office.config.mailer.interval
         self._name = name
         self._database = office.databases[self._watch.database_name]
         self._follower = Follower(self._watch, self._database.config)
@@ -37,9 +38,7 @@ class Watcher(Source):
     async def step(self) -> float | None:
         self.require_audience()
         stored, self._stored = self._stored, None
-        position = stored or await self.office.store.read(
-            partial(sources.watch_position, self._name)
-        )
+        position = stored or await self.office.store.read(partial(sources.watch_position, self.key))
         began = self.office.clock()
         try:
             batch, took = await self._database.run(partial(self._read, position, began))
@@ -53,7 +52,7 @@ class Watcher(Source):
         if batch.more:
             return 0
         rest = min(took * _REST, _LONGEST_REST)
-        return rest if rest > max(self.interval, 1) and not batch.layout.is_indexed else None
+        return rest if rest > max(self._interval, 1) and not batch.layout.is_indexed else None
 
     def _read(
         self, position: AnyPosition | None, now: float, session: Session
@@ -62,7 +61,8 @@ class Watcher(Source):
         return self._follower.read(session, position, now), time.monotonic() - began
 
     def _commit(self, batch: Batch, now: float) -> Callable[[Transaction], None]:
-        found = tally(Reading.of_watch(self._name, self._watch, batch.layout), batch.rows, now)
+        reading = Reading.of_watch(self._name, self._watch, batch.layout)
+        found = tally(replace(reading, host=self.host), batch.rows, now)
         if batch.abandoned:
             found.append(notices.gaps_abandoned(self.name, batch.abandoned, now))
         position, hold_until = to_json(batch.position), self.hold_until(more=batch.more, now=now)
@@ -70,6 +70,7 @@ class Watcher(Source):
         def commit(tx: Transaction) -> None:
             self.recovered(tx, now)
             routing.count(tx, self.audience, self.name, found, now)
-            sources.advance(tx, self.name, position, hold_until)
+            sources.advance(tx, self.key, position)
+            sources.hold(tx, [self.name], hold_until)
 
         return commit

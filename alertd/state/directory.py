@@ -43,6 +43,13 @@ class StateDirectory:
         if lease in self._leases:
             os.close(self._leases.pop(lease))
 
+    def identity(self) -> str:
+        """Tells this directory from those of other hosts that have the same name."""
+        status = self.path.stat()
+        with suppress(OSError):
+            return f"{Path('/etc/machine-id').read_text()[:8]} {status.st_dev} {status.st_ino}"
+        return f"{status.st_dev} {status.st_ino}"
+
     def set_paused(self, daemon: str, paused: bool) -> None:
         self.inspect()
         if paused:

@@ -136,6 +136,9 @@ class Letter:
 class Budget:
     full_at: float = 0.0  # when it will have regained every mail
     sent: tuple[float, ...] = ()  # the times of the mails in the last window
+    # The host's uptime and its clock when these were written. They show a clock that has been set.
+    uptime: float | None = None
+    written_at: float = 0.0
 
 
 def to_json(record: object) -> str:

@@ -22,29 +22,26 @@ def position(tx: Transaction, source: str) -> str | None:
     return rows[0][0] if rows else None
 
 
-def watch_position(name: str, tx: Transaction) -> AnyPosition | None:
-    return parse_position(text) if (text := position(tx, f"watch.{name}")) else None
+def watch_position(key: str, tx: Transaction) -> AnyPosition | None:
+    return parse_position(text) if (text := position(tx, key)) else None
 
 
 def parse_position(text: str) -> AnyPosition:
     return from_json(Sightings, text) if '"floor":' in text else from_json(Position, text)
 
 
-def advance(tx: Transaction, source: str, position: str, hold_until: float) -> None:
+def advance(tx: Transaction, source: str, position: str) -> None:
     tx.execute(
         """
-        INSERT INTO source (name, position, hold_until) VALUES (?, ?, ?)
-        ON CONFLICT (name) DO UPDATE
-        SET position = excluded.position, hold_until = excluded.hold_until
+        INSERT INTO source (name, position, hold_until) VALUES (?, ?, 0)
+        ON CONFLICT (name) DO UPDATE SET position = excluded.position
         """,
         source,
         position,
-        hold_until,
     )
 
 
 def hold(tx: Transaction, names: Iterable[str], until: float) -> None:
-    """For sources that are read under another's position."""
     tx.execute_many(
         """
         INSERT INTO source (name, position, hold_until) VALUES (?, '', ?)

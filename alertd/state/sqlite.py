@@ -1,20 +1,24 @@
 """The state in a SQLite file, for one host."""
 
 import sqlite3
+import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from pydantic import ValidationError
+
 from alertd import access
-from alertd.errors import Refusal
 from alertd.state import migrations
+from alertd.state.directory import StateDirectory
 from alertd.state.store import StateError, Transaction
 from alertd.threads import Worker
 
 T = TypeVar("T")
 
+_IN_USE = "in-use"
 _BUSY_TIMEOUT = 10.0  # seconds; the other daemons write to the same file
 _FIXES = {
     "SQLITE_FULL": "Free some space on that disk.",
@@ -35,9 +39,26 @@ class SqliteStore:
     def __init__(self, directory: Path, *, create: bool = True) -> None:
         self.path = directory / "state.db"
         self._create = create
+        self._directory = StateDirectory(directory)
         self.failures: dict[str | None, StateError] = {}
         self._worker = Worker("state")
         self._connection: sqlite3.Connection | None = None
+
+    def now(self) -> float:
+        return time.time()
+
+    def uptime(self) -> float:
+        return time.clock_gettime(time.CLOCK_BOOTTIME)
+
+    async def claim(self, job: str) -> int:
+        return 0
+
+    async def release(self, *jobs: str) -> None:
+        """The lock goes with the process."""
+
+    async def set_aside(self) -> Path:
+        await self._worker.call(self._disconnect)  # which leaves everything in the one file
+        return self.path.rename(self.path.with_name(f"state.db.moved-{time.time():.0f}"))
 
     async def read(self, operation: Callable[[Transaction], T]) -> T:
         return await self._worker.call(partial(self._run, "BEGIN", operation))
@@ -55,7 +76,9 @@ class SqliteStore:
         try:
             if self.path.exists():
                 with closing(sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True)) as state:
-                    self._version(state)
+                    # SQLite takes a file that has been emptied for a new one.
+                    if not self._version(state) and self._directory.stamped(_IN_USE):
+                        raise self._damaged("it has been emptied")
         except (sqlite3.DatabaseError, OSError) as error:
             raise self._explain(error) from None
 
@@ -68,6 +91,8 @@ class SqliteStore:
             connection.execute(begin)
             with connection:
                 return operation(_Transaction(connection))
+        except ValidationError:
+            raise self._damaged("a record in it cannot be read") from None
         except (sqlite3.DatabaseError, OSError) as error:
             self._disconnect()  # what mends it, such as a change of owner, may take a fresh open
             raise self._explain(error) from None
@@ -75,6 +100,7 @@ class SqliteStore:
     def _connect(self) -> sqlite3.Connection:
         self.inspect()  # before anything that writes, so that a newer state stays untouched
         if self._create and not self.path.exists():
+            self._directory.stamp(_IN_USE, None)
             self.path.touch(0o600)  # SQLite would let everyone read it
         file = self.path if self.path.exists() else ":memory:"
         connection = sqlite3.connect(file, timeout=_BUSY_TIMEOUT, isolation_level=None)
@@ -86,6 +112,8 @@ class SqliteStore:
                 PRAGMA synchronous = FULL;  -- a mail that went out must survive a power cut
             """)
             self._migrate(connection)
+            if self.path.exists() and not self._directory.stamped(_IN_USE):
+                self._directory.stamp(_IN_USE, time.time())
         except BaseException:
             connection.close()
             raise
@@ -104,18 +132,15 @@ class SqliteStore:
                 connection.execute(f"PRAGMA user_version = {number}")
 
     def _version(self, connection: sqlite3.Connection) -> int:
-        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
-        if version > (known := len(migrations.steps())):
-            raise Refusal(
-                f"{self.path} was written by a newer alertd (format {version}, not {known})",
-                "Install that version again. The file has not been touched.",
-            )
-        return version
+        return migrations.known(connection.execute("PRAGMA user_version").fetchone()[0], self.path)
 
     def _disconnect(self) -> None:
         if self._connection:
             self._connection.close()
             self._connection = None
+
+    def _damaged(self, how: str) -> StateError:
+        return StateError(f"the state in {self.path} is damaged: {how}", _FIXES["SQLITE_CORRUPT"])
 
     def _explain(self, error: Exception) -> Exception:
         if isinstance(error, OSError):

@@ -12,6 +12,10 @@ class StateError(Outage):
     """The state cannot be read or written. What the operation meant to do has not been done."""
 
 
+class LeaseLost(Outage):
+    """Another host has the job now, so the write has been refused."""
+
+
 class Transaction(Protocol):
     def execute(self, sql: str, *parameters: object) -> list[Any]:
         """Runs a statement with `?` for its parameters, and returns its rows."""
@@ -21,6 +25,17 @@ class Transaction(Protocol):
 
 class Store(Protocol):
     failures: dict[str | None, StateError]  # of each job whose last write failed
+
+    def now(self) -> float:
+        """The time, by a clock that all who use this store share."""
+
+    def uptime(self) -> float | None:
+        """A clock that cannot be set, if all who use this store share one."""
+
+    async def claim(self, job: str) -> int | None:
+        """To be called before each step. The lease's epoch, or None while another host has it."""
+
+    async def release(self, *jobs: str) -> None: ...
 
     async def read(self, operation: Callable[[Transaction], T]) -> T: ...
 

@@ -139,6 +139,8 @@ def test_through_pgbouncer(postgres, pooler, site, smtp):
     create_logs(postgres, [90, 1])
     site.clean(postgres, archive="archive")
     site.set("database.app", url=pooler)
+    postgres.execute("CREATE SCHEMA alertd AUTHORIZATION deleter")
+    site.set("state", url=pooler)
     for number in range(6):
         site.set(f"watch.w{number}", table="logs")
     site.once()

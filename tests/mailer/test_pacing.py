@@ -2,12 +2,13 @@
 
 import math
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from alertd.durations import Limit
 from alertd.mailer import planning
-from alertd.mailer.budget import Pace
+from alertd.mailer.budget import Pace, stamped, steadied
 from alertd.state.records import Budget, from_json, to_json
 from alertd.state.tallies import Waiting
 
@@ -113,3 +114,11 @@ def test_no_budget_is_spent_on_a_source_that_is_reading_its_backlog():
     counts = [waiting("backlog", hold_until=105), waiting("a"), waiting("b")]
     assert kinds_of(planning.choose(counts, 1, 3600, 100)) == ["a", "b"]
     assert kinds_of(planning.choose(counts[:1], 1, 3600, 105)) == ["backlog"]
+
+
+@given(st.sampled_from([-86400, -60, 60, 86400]))
+def test_setting_the_clock_neither_frees_nor_takes_budget(step):
+    pace = Pace([Limit(2, 3600)])
+    spent = stamped(pace.spend(Budget(), EPOCH), EPOCH, uptime=500)
+    later = steadied(spent, EPOCH + 10 + step, uptime=510)
+    assert pace.ready_at(later) - step == pytest.approx(pace.ready_at(spent), abs=0.01, rel=0)

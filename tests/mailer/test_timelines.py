@@ -6,8 +6,12 @@ HOUR = 3600
 OPS, DEV = "ops@example.com", "dev@example.com"
 
 
+def everything(tx):
+    return [tx.execute(f"SELECT * FROM {table}") for table in ("source", "tally", "kind", "thread")]
+
+
 @pytest.fixture
-def db(sqlite, site):
+def db(sqlite, site, either_store):
     sqlite.create_errors("level text, message text, queue text, email text, api_token text")
     site.watch(sqlite)
     return sqlite
@@ -80,7 +84,7 @@ async def test_private_data_stays_home(db, site, bench, smtp, columns, shown):
     [mail] = smtp.mails
     assert "queue: billing" in mail.text
     assert ("email: ann@example.org" if shown else "Not shown: email, api_token") in mail.text
-    stored = b"".join(file.read_bytes() for file in site.state.glob("state.db*")).decode("latin-1")
+    stored = str(await bench.store.read(everything))
     assert "billing" in stored
     for secret in ["Zhivago", "hunter2", "opensesame"] + ["ann@example.org"] * (not shown):
         assert secret not in mail.text + mail.html + mail.subject + stored

@@ -3,15 +3,17 @@ from contextlib import closing
 
 import pytest
 
+from alertd.errors import Refusal
 from alertd.levels import Level
-from alertd.state import migrations, outbox, sources, tallies
+from alertd.state import migrations, outbox, sources, stores, tallies
 from alertd.state.records import Tally
-from alertd.state.sqlite import SqliteStore
+from alertd.state.store import StateError
 
 
 @pytest.fixture
-def store(tmp_path):
-    with closing(SqliteStore(tmp_path)) as store:
+def store(site, either_store):
+    site.state.mkdir()
+    with closing(stores.of(site.config())) as store:
         yield store
 
 
@@ -21,7 +23,7 @@ def kinds(names, count=1):
 
 async def test_an_operation_that_fails_leaves_nothing(store):
     def operation(tx):
-        sources.advance(tx, "watch.a", "{}", 0)
+        sources.advance(tx, "watch.a", "{}")
         raise KeyError
 
     with pytest.raises(KeyError):
@@ -29,17 +31,20 @@ async def test_an_operation_that_fails_leaves_nothing(store):
     assert await store.read(lambda tx: sources.position(tx, "watch.a")) is None
 
 
-async def test_a_migration_runs_once_and_whole_or_not_at_all(store, tmp_path, monkeypatch):
-    await store.write("job", lambda tx: sources.advance(tx, "watch.a", "kept", 0))
-    steps = migrations.steps()
-    monkeypatch.setattr(migrations, "steps", lambda: [*steps, "CREATE TABLE more (a);\nnonsense"])
-    with pytest.raises(sqlite3.OperationalError):
-        await SqliteStore(tmp_path).read(lambda tx: None)
-    monkeypatch.setattr(migrations, "steps", lambda: [*steps, "CREATE TABLE more (a);\n"])
-    for _ in range(2):
-        assert (
-            await SqliteStore(tmp_path).read(lambda tx: sources.position(tx, "watch.a")) == "kept"
-        )
+async def test_a_migration_runs_once_and_whole_or_not_at_all(store, site, monkeypatch):
+    await store.write("job", lambda tx: sources.advance(tx, "watch.a", "kept"))
+    steps, more = migrations.steps(), "CREATE TABLE more (a int);\n"
+
+    async def reopened(scripts):
+        monkeypatch.setattr(migrations, "steps", lambda: scripts)
+        with closing(stores.of(site.config())) as again:
+            return await again.read(lambda tx: sources.position(tx, "watch.a"))
+
+    with pytest.raises((sqlite3.OperationalError, StateError), match="nonsense"):
+        await reopened([*steps, f"{more}nonsense;"])
+    assert [await reopened([*steps, more]) for _ in range(2)] == ["kept", "kept"]
+    with pytest.raises(Refusal, match="newer alertd"):
+        await reopened(steps)
 
 
 def test_state_of_a_newer_version_is_refused_untouched(site):
@@ -53,11 +58,19 @@ def test_state_of_a_newer_version_is_refused_untouched(site):
     assert path.read_bytes() == before
 
 
-def test_a_damaged_state_is_not_replaced(site):
-    site.state.mkdir()
-    (site.state / "state.db").write_bytes(b"scribbles" * 1000)
+@pytest.mark.parametrize(
+    "damage", [lambda _: b"scribble" * 1024, lambda _: b"", lambda old: old[:5000]]
+)
+def test_a_damaged_state_is_not_replaced(site, damage):
+    site.once()
+    path = site.state / "state.db"
+    with closing(sqlite3.connect(path)) as state:
+        state.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    path.write_bytes(damaged := damage(path.read_bytes()))
     assert "from a backup" in site.once(expect=1).stderr
-    assert (site.state / "state.db").read_bytes() == b"scribbles" * 1000
+    assert path.read_bytes() == damaged
+    path.rename(site.directory / "away")
+    site.once()
 
 
 def test_the_state_is_private(site):

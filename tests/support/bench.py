@@ -3,7 +3,7 @@
 from contextlib import AsyncExitStack
 
 from alertd.mailer.service import Mailer
-from alertd.state.sqlite import SqliteStore
+from alertd.state import stores
 from tests.support.waiting import Clock
 
 
@@ -18,7 +18,7 @@ class Bench:
         await self.close()
         config = self.site.config()
         config.state.directory.mkdir(exist_ok=True)
-        self.store = SqliteStore(config.state.directory)
+        self.store = stores.of(config)
         self._stack.callback(self.store.close)
         mailer = Mailer(config, self.store, self.clock)
         jobs = await self._stack.enter_async_context(mailer.jobs(config))

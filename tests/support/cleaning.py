@@ -5,7 +5,7 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 from alertd.cleaner.service import Cleaner
-from alertd.state.sqlite import SqliteStore
+from alertd.state import stores
 
 
 def ago(days):
@@ -35,7 +35,7 @@ def clean(site):
     async def run():
         config = site.config()
         config.state.directory.mkdir(exist_ok=True)
-        with closing(SqliteStore(config.state.directory)) as store:
+        with closing(stores.of(config)) as store:
             cleaner = Cleaner(store, once=True, names=["logs"])
             async with cleaner.jobs(config) as [job]:
                 await job.run_once()

@@ -53,7 +53,7 @@ class MailServer:
         return [mail for mail in self.mails if mail.to == address]
 
     def subjects(self, address="ops@example.com"):
-        return [mail.subject for mail in self.to(address)]
+        return [mail.subject.replace("@one", "") for mail in self.to(address)]  # less the host
 
     def events(self, address="ops@example.com"):
         """Over distinct Message-IDs."""

@@ -61,12 +61,12 @@ class JournalJob(Source):
         return harvest
 
     def _load(self, tx: Transaction) -> Place | None:
-        text = sources.position(tx, self.name)
+        text = sources.position(tx, self.key)
         return from_json(Place, text) if text else None
 
     def _commit(self, harvest: Harvest, now: float) -> Callable[[Transaction], None]:
         found = {
-            key: tally(_reading(self.office.config, *key), rows, now)
+            key: tally(_reading(self.office.config, self.host, *key), rows, now)
             for key, rows in harvest.rows.items()
         }
         hold_until = self.hold_until(more=harvest.more, now=now)
@@ -80,15 +80,17 @@ class JournalJob(Source):
                 audience = [r for r in self.audience if not is_output or r.asks_for(source)]
                 routing.count(tx, audience, source, tallies, now)
             sources.hold(tx, self._sources, hold_until)
-            sources.advance(tx, self.name, to_json(harvest.place), 0)
+            sources.advance(tx, self.key, to_json(harvest.place))
 
         return commit
 
 
-def _reading(config: Config, source: str, sort: Sort) -> Reading:
+def _reading(config: Config, host: str, source: str, sort: Sort) -> Reading:
     kind, _, name = source.partition(".")
     place = f"process {name}" if kind == "process" else "the journal"
-    reading = Reading(source, place, context=("unit",), redact=redactions(config, source))
+    reading = Reading(
+        source, place, context=("unit",), redact=redactions(config, source), host=host
+    )
     if sort == "failure":
         return replace(reading, traces=("Last output",), group_by=("cause",))
     # The instances of a process are one. Other units are told apart.

@@ -2,8 +2,19 @@
 
 from importlib.resources import files
 
+from alertd.errors import Refusal
+
 
 def steps() -> list[str]:
     """The SQL that leads from each version to the next. Version 0 is empty."""
     scripts = {script.name: script for script in files(__name__).iterdir()}
     return [scripts[name].read_text("utf-8") for name in sorted(scripts) if name.endswith(".sql")]
+
+
+def known(version: int, where: object) -> int:
+    if version > (latest := len(steps())):
+        raise Refusal(
+            f"{where} was written by a newer alertd (format {version}, not {latest})",
+            "Install that version again. The state has not been touched.",
+        )
+    return version

@@ -1,0 +1,36 @@
+"""`alertd move-state`"""
+
+import asyncio
+import hashlib
+from contextlib import closing
+from functools import partial
+
+import click
+
+from alertd.cli import stored
+from alertd.cli.daemons import DAEMONS
+from alertd.cli.options import common
+from alertd.errors import AlertdError
+from alertd.state import moving, stores
+from alertd.state.directory import StateDirectory
+from alertd.state.sqlite import SqliteStore
+
+
+@click.command("move-state")
+@common
+def move_state() -> None:
+    """Move this host's SQLite state into the PostgreSQL that [state] url names."""
+    config = stored.service_config()
+    if not config.state.url:
+        raise AlertdError("there is nowhere to move to", f"Set `url` in [state], in {config.path}.")
+    old, directory = SqliteStore(config.state.directory), StateDirectory(config.state.directory)
+    if not old.path.exists():
+        click.echo("This host has no state of its own to move.")
+        return
+    if not all(map(directory.acquire, [*DAEMONS, "cleaning"])):
+        raise AlertdError("a daemon is running on this state", "Run `alertd stop mailer cleaner`.")
+    contents = asyncio.run(old.read(moving.export))
+    mark = hashlib.sha256(repr((config.state.host_name, contents)).encode()).hexdigest()
+    with closing(stores.of(config)) as shared:
+        asyncio.run(shared.write(None, partial(moving.absorb, contents, mark, config.key_of)))
+    click.echo(f"Moved. The old state is kept as {asyncio.run(old.set_aside())}.")

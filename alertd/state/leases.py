@@ -1,0 +1,124 @@
+"""Which host does each job, where several share the state.
+
+A lease runs on the server's clock. Every write of a job checks, in its own transaction, that the
+lease still has the epoch under which the step began. So an owner that was frozen, and has been
+replaced, can commit nothing when it wakes.
+"""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from alertd.state.directory import StateDirectory
+from alertd.state.store import LeaseLost, StateError, Transaction
+
+TERM = 10.0  # seconds
+_RENEW_EVERY = 2.0
+# Seconds that a standby leaves it to the owner to say that the store is down.
+_DEFERENCE = 60.0
+_NO_EPOCH = -1  # lets a step run, to find the store down, and passes no fence
+_NOW = "date_part('epoch', clock_timestamp())"
+
+Write = Callable[[Callable[[Transaction], Any]], Awaitable[Any]]
+
+
+def owners(tx: Transaction, now: float) -> dict[str, str]:
+    return dict(tx.execute("SELECT job, host FROM lease WHERE expires > ?", now))
+
+
+class Leases:
+    def __init__(self, write: Write, host: str, directory: StateDirectory) -> None:
+        self._write = write
+        self._host = host
+        self._directory = directory
+        self._held: dict[str, int | None] = {}  # of the jobs that are wanted here
+        self._pinned: dict[str, int] = {}
+        self._failing_since: float | None = None
+        self._one_at_a_time = asyncio.Lock()
+        self._keeper: asyncio.Task[None] | None = None
+
+    async def claim(self, job: str) -> int | None:
+        if job not in self._held:
+            self._held[job] = _NO_EPOCH
+            await asyncio.sleep(0)  # so that jobs which start together are taken together
+        if self._held.get(job) == _NO_EPOCH:
+            async with self._one_at_a_time:
+                if self._held.get(job) == _NO_EPOCH and not self._failing_since:
+                    await self._renew()
+        self._keeper = self._keeper or asyncio.create_task(self._keep())
+        epoch = self._held.get(job)
+        if (
+            epoch is None
+            and self._failing_since
+            and time.monotonic() > self._failing_since + _DEFERENCE
+        ):
+            epoch = _NO_EPOCH
+        if epoch is not None:
+            self._pinned[job] = epoch
+        return epoch
+
+    async def release(self, *jobs: str) -> None:
+        def end(tx: Transaction) -> None:
+            tx.execute_many("UPDATE lease SET expires = 0 WHERE job = ? AND epoch = ?", held)
+
+        with suppress(StateError, TimeoutError):  # then they run out
+            async with asyncio.timeout(1), self._one_at_a_time:
+                if held := [(job, epoch) for job in jobs if (epoch := self._held.pop(job, None))]:
+                    await self._write(end)
+        for job in jobs:
+            self._held.pop(job, None)
+
+    def fence(self, job: str | None) -> Callable[[Transaction], None]:
+        epoch = self._pinned.get(job or "")
+
+        def check(tx: Transaction) -> None:
+            sql = "SELECT 1 FROM lease WHERE job = ? AND epoch = ?"
+            if epoch is not None and not tx.execute(sql, job, epoch):
+                raise LeaseLost("another host has taken over")
+
+        return check
+
+    def close(self) -> None:
+        if self._keeper:
+            self._keeper.cancel()
+
+    async def _keep(self) -> None:
+        while True:
+            await asyncio.sleep(_RENEW_EVERY)
+            async with self._one_at_a_time:
+                await self._renew()
+
+    async def _renew(self) -> None:
+        if not (wanted := dict(self._held)):
+            return
+        try:
+            held = await self._write(partial(self._take, wanted))
+        except StateError:
+            self._failing_since = self._failing_since or time.monotonic()
+        else:
+            self._failing_since = None
+            self._held.update({job: held.get(job) for job in wanted if job in self._held})
+
+    def _take(self, wanted: dict[str, int | None], tx: Transaction) -> dict[str, int]:
+        # The directory's lock admits one daemon, so a lease under its name is a dead one's, and a
+        # restart need not wait for it.
+        holder = f"{self._host} {self._directory.identity()}"
+        rows = tx.execute(f"SELECT job, holder, epoch, expires < {_NOW} FROM lease")
+        leases = {job: rest for job, *rest in rows}
+        held = {}
+        for job, known in wanted.items():
+            its_holder, epoch, has_expired = leases.get(job, ("", 0, True))
+            if its_holder == holder or has_expired:
+                held[job] = epoch if (its_holder, epoch) == (holder, known) else epoch + 1
+        tx.execute_many(
+            f"""
+            INSERT INTO lease (job, host, holder, epoch, expires) VALUES (?, ?, ?, ?, {_NOW} + ?)
+            ON CONFLICT (job) DO UPDATE SET host = excluded.host, holder = excluded.holder,
+                epoch = excluded.epoch, expires = excluded.expires
+            """,
+            [(job, self._host, holder, epoch, TERM) for job, epoch in held.items()],
+        )
+        return held
