@@ -49,7 +49,8 @@ def commands_page():
     top = click.Context(main, info_name="alertd")
     shared = [parameter.get_help_record(top) for parameter in main.params]
     commands = []
-    for name, command in main.commands.items():
+    for name in main.list_commands(top):
+        command = main.get_command(top, name)
         context = click.Context(command, top, name)
         records = [parameter.get_help_record(context) for parameter in command.params]
         usage = " ".join(["alertd", name, *command.collect_usage_pieces(context)])

@@ -1,53 +1,63 @@
 """The `alertd` command. The only package that wires the others together."""
 
+from importlib import import_module
+from typing import Any
+
 import click
 
 from alertd import __version__
-from alertd.cli import (
-    alerts,
-    apply,
-    check,
-    clean,
-    control,
-    init,
-    logcat,
-    move_state,
-    outbox,
-    preview,
-    run,
-    status,
-)
-from alertd.cli.options import Commands, common
+from alertd.cli.options import common
+from alertd.errors import AlertdError
+from alertd.text import printable
+
+# By their modules, of which only one is loaded: a daemon should not carry the rest.
+_COMMANDS = {
+    command: module
+    for module, commands in {
+        "init": "init",
+        "check": "check test-mail",
+        "preview": "preview",
+        "status": "status",
+        "alerts": "alerts mute unmute",
+        "outbox": "outbox",
+        "clean": "clean",
+        "apply": "apply",
+        "control": "start stop restart reload pause resume",
+        "logcat": "logcat logclear",
+        "move_state": "move-state",
+        "run": "run",
+    }.items()
+    for command in commands.split()
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, context: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, context: click.Context, name: str) -> click.Command | None:
+        if name not in _COMMANDS:
+            return None
+        module = import_module(f"{__name__}.{_COMMANDS[name]}")
+        command: click.Command = getattr(module, name.replace("-", "_"))
+        return command
+
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except AlertdError as error:
+            click.echo(printable(str(error)), err=True)
+            context.exit(error.exit_code)
 
 
 @click.group(
-    cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="alertd", message="%(prog)s %(version)s")
 @common
 def main() -> None:
-    """Mails the errors in a database table, losing none and flooding no one.
+    """Mails the errors in a database table, deletes old log rows, and keeps your jobs running.
 
     Its daemons run under systemd, as in `systemctl start alertd@mailer`, and log to the journal.
     """
-
-
-for command in (
-    init.init,
-    run.run,
-    check.check,
-    check.test_mail,
-    preview.preview,
-    clean.clean,
-    status.status,
-    alerts.alerts,
-    alerts.mute,
-    alerts.unmute,
-    outbox.outbox,
-    apply.apply,
-    *control.COMMANDS,
-    logcat.logcat,
-    logcat.logclear,
-    move_state.move_state,
-):
-    main.add_command(command)

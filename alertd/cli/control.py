@@ -100,15 +100,11 @@ def _set_paused(verb: str, names: list[str]) -> None:
         click.echo(f"{name}: {_DONE[verb]}{'' if answer else ', not running'}")
 
 
-COMMANDS = (
-    _command("start", "Start daemons, processes or single instances (NAME@N).", _tell_systemd),
-    _command("stop", "Stop them, until they are started or the machine boots.", _tell_systemd),
-    _command(
-        "restart", "Restart them. A daemon is left running if the config is bad.", _tell_systemd
-    ),
-    _command(
-        "reload", "Have daemons read the config again. If it is bad, the old one stays.", _reload
-    ),
-    _command("pause", "Have daemons idle and processes stop, also after a reboot.", _set_paused),
-    _command("resume", "End a pause.", _set_paused),
+start = _command("start", "Start daemons, processes or single instances (NAME@N).", _tell_systemd)
+stop = _command("stop", "Stop them, until they are started or the machine boots.", _tell_systemd)
+restart = _command(
+    "restart", "Restart them. With a bad config, a daemon is left running.", _tell_systemd
 )
+reload = _command("reload", "Have daemons read the config again. A bad one is not taken.", _reload)
+pause = _command("pause", "Have daemons idle and processes stop, also after a reboot.", _set_paused)
+resume = _command("resume", "End a pause.", _set_paused)

@@ -8,21 +8,12 @@ from typing import Any, TypeVar
 import click
 
 from alertd import config
-from alertd.errors import AlertdError, ConfigError
+from alertd.errors import ConfigError
 from alertd.text import printable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Report in JSON.")
-
-
-class Commands(click.Group):
-    def invoke(self, context: click.Context) -> Any:
-        try:
-            return super().invoke(context)
-        except AlertdError as error:
-            click.echo(printable(str(error)), err=True)
-            context.exit(error.exit_code)
 
 
 def common(command: F) -> F:

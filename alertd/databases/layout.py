@@ -1,6 +1,6 @@
 """What a watch reads from its table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 from typing import Any, NamedTuple
@@ -27,8 +27,9 @@ class Row(NamedTuple):
     variables: Any = None  # for the places in a message that is a template
 
     @classmethod
-    def of(cls, values: Sequence[Any]) -> "Row":
-        return cls(values[0], values[1], values[2], values[3], tuple(values[5:]), values[4])
+    def all_of(cls, rows: Iterable[tuple[Any, ...]]) -> list["Row"]:
+        make = tuple.__new__  # a third of the time of the usual way, which shows in a storm
+        return [make(cls, (row[0], row[1], row[2], row[3], row[5:], row[4])) for row in rows]
 
     @classmethod
     def standing_in(cls, key: Any, message: str, layout: "Layout") -> "Row":
@@ -113,7 +114,7 @@ class Layout:
         )
 
     def values(self, session: Session) -> list[str]:
-        """SQL for what `Row.of` takes."""
+        """SQL for what `Row.all_of` takes."""
         return [
             self.key.sql
             if self.key and self.is_by_key

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
+from typing import Any
 
 # Unix times from 1990 to 2286. In that range their size tells their unit, and none looks like a
 # date written as a number, such as 20260131 or 202601311200.
@@ -48,6 +49,17 @@ def to_time(value: object, zone: tzinfo | None) -> datetime | None:
             if UNIX_SECONDS[0] <= value / unit < UNIX_SECONDS[1]:
                 return datetime.fromtimestamp(value / unit, UTC)
     return None
+
+
+def first_and_last(values: list[Any], zone: tzinfo | None) -> list[datetime]:
+    """Some times, among which are the first and the last of all."""
+    with suppress(TypeError):  # values of one form sort as their times do, so two are enough
+        low, high = min(values), max(values)
+        first, last = to_time(low, zone), to_time(high, zone)
+        is_one_form = isinstance(low, str) and low[10:11] == high[10:11]
+        if first and last and is_one_form and first.utcoffset() == last.utcoffset():
+            return [first, last]
+    return [time for value in set(values) if (time := to_time(value, zone))]
 
 
 def instant(time: datetime) -> float:

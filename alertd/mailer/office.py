@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 from alertd.config import Config
 from alertd.databases.errors import Unreachable
+from alertd.databases.glances import Glances
 from alertd.databases.pool import Database
 from alertd.errors import Outage
 from alertd.mailer import routing, troubles
@@ -25,6 +27,10 @@ class Office:
     wake_couriers: Callable[[], None]
     clock: Callable[[], float]
     uptime: Callable[[], float | None]
+
+    @cached_property
+    def glances(self) -> dict[str, Glances]:
+        return {name: Glances(database) for name, database in self.databases.items()}
 
 
 class Source:

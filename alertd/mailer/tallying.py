@@ -10,7 +10,7 @@ from typing import Any
 
 from alertd.config import schema
 from alertd.databases.layout import Layout, Row
-from alertd.databases.values import instant, to_text, to_time
+from alertd.databases.values import first_and_last, instant, to_text
 from alertd.levels import Level, Scale, recognise
 from alertd.mailer import grouping
 from alertd.mailer.masking import MASK, is_secret, mask
@@ -130,12 +130,14 @@ def _summarise(
 
     keys = [row.key for row in (rows[0], rows[-1]) if row.key is not None]
     if all(type(key) is int for key in keys):
-        keys = sorted(row.key for row in rows if type(row.key) is int)  # late commits have low keys
+        keys = sorted(
+            [row.key for row in rows if row.key is not None]
+        )  # late commits have low keys
     else:
         keys = [
             clip(one_line(key.hex() if isinstance(key, bytes) else str(key)), 64) for key in keys
         ]
-    times = [time for raw in {row.time for row in rows} if (time := to_time(raw, reading.zone))]
+    times = first_and_last([row.time for row in rows], reading.zone)
     times = times or [datetime.fromtimestamp(now, UTC)]
     latest = rows[-1]
     message = shown(latest.message)

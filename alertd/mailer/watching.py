@@ -1,6 +1,7 @@
 """The job of one watch: rows become counts."""
 
 import logging
+import random
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -22,6 +23,8 @@ log = logging.getLogger(__name__)
 # Without an index each poll reads the whole table, so it rests this many times as long.
 _REST = 30
 _LONGEST_REST = 120.0
+# Seconds. A glance does not see a table that was emptied and has grown to the very same key.
+_GLANCES_FOR = 30.0
 
 
 class Watcher(Source):
@@ -34,13 +37,27 @@ class Watcher(Source):
         self._follower = Follower(self._watch, self._database.config)
         # What the store is known to hold; None after any failure, which leaves that in doubt.
         self._stored: AnyPosition | None = None
+        self._glances = office.glances[self._watch.database_name]
+        self._probe: str | None = None
+        self._glance: tuple[object, ...] | None = None
+        self._trusted_until = 0.0
 
     async def step(self) -> float | None:
         self.require_audience()
         stored, self._stored = self._stored, None
+        probe, self._probe = self._probe, None
         position = stored or await self.office.store.read(partial(sources.watch_position, self.key))
         began = self.office.clock()
         try:
+            glance = await self._glances.at(probe) if probe else None
+            if (
+                glance
+                and glance == self._glance
+                and not glance[1]
+                and time.monotonic() < self._trusted_until
+            ):
+                self._stored, self._probe = stored, probe
+                return None
             batch, took = await self._database.run(partial(self._read, position, began))
         except DatabaseError as error:
             await self.failed(error, began)
@@ -51,6 +68,9 @@ class Watcher(Source):
         self._stored = batch.position
         if batch.more:
             return 0
+        # The glance came before the read, so all that it shows has been read.
+        self._probe, self._glance = batch.probe, glance
+        self._trusted_until = time.monotonic() + _GLANCES_FOR * random.uniform(0.5, 1)
         rest = min(took * _REST, _LONGEST_REST)
         return rest if rest > max(self._interval, 1) and not batch.layout.is_indexed else None
 

@@ -1,6 +1,7 @@
 """The life of a daemon: standby, running, paused, reloading and stopping."""
 
 import asyncio
+import gc
 import logging
 import os
 import sys
@@ -63,6 +64,9 @@ class Daemon:
 
     def run(self, *, once: bool = False) -> NoReturn:
         """Never returns, since a clean interpreter exit would wait for threads that may hang."""
+        # A storm makes millions of tuples and no cycles, and the collector need not chase them.
+        gc.freeze()
+        gc.set_threshold(50_000)
         sys.setswitchinterval(0.001)  # so that a busy loop does not hold up the database threads
         try:
             code = asyncio.new_event_loop().run_until_complete(self._main(once))

@@ -158,4 +158,4 @@ def _latest(session: Session, layout: Layout, *, is_big: bool) -> list[Row]:
             else ""
         )
     select = f"{layout.select_rows(session)} WHERE {' AND '.join(conditions)}"
-    return [Row.of(row) for row in reversed(session.rows(f"{select} {order} LIMIT {_SAMPLE}"))]
+    return Row.all_of(reversed(session.rows(f"{select} {order} LIMIT {_SAMPLE}")))

@@ -1,5 +1,6 @@
 """The mailer as a real process, on real servers."""
 
+import asyncio
 import itertools
 import random
 import threading
@@ -141,6 +142,31 @@ def test_no_row_stops_a_watch_or_adds_a_header(site, app, smtp):
     assert "Bcc" not in smtp.mails[0].message
     assert max(len(mail.raw) for mail in smtp.mails) < 100_000
     assert {"[errors] 支付失败 🔥 خطأ", "[errors] (no message)"} < set(smtp.subjects())
+
+
+async def test_idle_watches_are_glanced_at_together_and_miss_nothing(site, served, bench, smtp):
+    served.create_errors()
+    served.create_errors(name="others")
+    site.watch(served)
+    site.set("watch.others", table="others")
+    site.set("recipient.ops", limit="100/min")
+
+    async def after_some_polls():
+        for _ in range(3):
+            await asyncio.gather(*(job.run_once() for job in bench.jobs.values()))
+        return smtp.events()
+
+    await bench.turn()
+    with served.begin() as slow:
+        slow.execute("INSERT INTO errors (message) VALUES ('slow')")
+        assert await after_some_polls() == 0
+        served.log("quick")
+        assert await after_some_polls() == 1
+    assert await after_some_polls() == 2
+    served.execute("DROP TABLE others")
+    served.log("despite the other")
+    assert await after_some_polls() == 3
+    assert [name for name, job in bench.jobs.items() if job.trouble] == ["watch.others"]
 
 
 def test_many_watches_share_a_few_connections(site, postgres, smtp):

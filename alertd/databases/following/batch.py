@@ -23,6 +23,8 @@ class Batch:
     position: AnyPosition
     more: bool  # further rows are waiting
     abandoned: Sequence[Gap] = ()  # gaps that there was no room to keep
+    # SQL for the highest key, and whether a gap has a row. While both stay, there is nothing new.
+    probe: str | None = None
 
 
 @dataclass(frozen=True)

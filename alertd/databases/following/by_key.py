@@ -21,6 +21,7 @@ from alertd.databases.layout import Layout, Row
 from alertd.databases.session import Session
 
 _START_DEPTH = 100_000  # rows among which `start = "now"` looks for writers in flight
+_MOST_PROBED = 16  # gaps
 _MOST_SIFTED = 500  # rows in a poll, when some of them make the statement fail
 
 
@@ -60,7 +61,7 @@ class ByKey:
         # Whatever the clock says, gaps that open now are younger than those being closed.
         now = max(now, math.nextafter(fence.before if fence else closing, math.inf))
         late = self._keys_within(position.gaps, size)
-        fresh = self._integers(f"WHERE {self._key} > {position.cursor} ORDER BY 1 LIMIT {size}")
+        fresh = self._keys_after(position.cursor, size)
         more = max(len(late), len(fresh)) >= size
         late, fresh = (list(dict.fromkeys(keys)) for keys in (late, fresh))  # a view may repeat one
         try:
@@ -83,7 +84,7 @@ class ByKey:
         position = replace(position, cursor=cursor, gaps=tuple(left[-gaps.MOST :]), fence=fence)
         if late or fresh:
             position = position.witnessed_by(self._witnesses(worth_keeping(late + fresh)))
-        return Batch(self._layout, rows, position, more, left[: -gaps.MOST])
+        return Batch(self._layout, rows, position, more, left[: -gaps.MOST], self._probe(position))
 
     def backlog(self, position: Position, most: int) -> int:
         unread = f"{self._keys} WHERE {self._key} > {position.cursor} ORDER BY 1 LIMIT {most}"
@@ -93,6 +94,22 @@ class ByKey:
         top = self._top(2**64)
         goal = self._keys_within(position.gaps, gaps.CROWDED) + ([top.key] if top else [])
         return Whereabouts(self._layout, position.read_sql, goal, position.has_read)
+
+    def _probe(self, position: Position) -> str | None:
+        table, key = self._layout.table, self._key
+        # SQLite gives keys out again, so there the highest says nothing.
+        is_fit = (
+            self._layout.origin[0] != "sqlite" and self._layout.is_indexed and not table.is_view
+        )
+        if not is_fit or len(position.gaps) > _MOST_PROBED:
+            return None
+        # In order, so that each is a look into the index whatever the planner expects.
+        hits = (
+            f"({self._keys} WHERE {key} BETWEEN {gap.low} AND {gap.high} ORDER BY 1 LIMIT 1)"
+            for gap in position.gaps
+        )
+        any_hit = f"coalesce({', '.join([*hits, 'NULL'])}) IS NOT NULL"
+        return f"(SELECT max({key}) FROM {table.name}), {any_hit}"
 
     def _fence(self, position: Position, now: float) -> tuple[float, Fence | None]:
         fence, due = position.fence, gaps.due(position.gaps, now, self._watch.late_window)
@@ -126,16 +143,16 @@ class ByKey:
             rows = self._rows(self._among(late)) if late else []
             if fresh:
                 # A row that has committed since the keys were read is left to its gap.
-                known = set(fresh)
                 between = self._rows(f"{self._key} BETWEEN {fresh[0]} AND {fresh[-1]}")
-                rows += [row for row in between if row.key in known]
+                if fresh[-1] - fresh[0] >= len(fresh):
+                    known = set(fresh)
+                    between = [row for row in between if row.key in known]
+                rows += between
             return rows
 
     def _rows(self, condition: str) -> list[Row]:
         select, where = self._layout.select_rows(self._session), self._layout.where or "1 = 1"
-        return list(
-            map(Row.of, self._session.rows(f"{select} WHERE {condition} AND {where} ORDER BY 1"))
-        )
+        return Row.all_of(self._session.rows(f"{select} WHERE {condition} AND {where} ORDER BY 1"))
 
     def _top(self, cursor: int) -> Witness | None:
         rows = self._marks(
@@ -149,6 +166,19 @@ class ByKey:
     def _marks(self, condition: str) -> list[Witness]:
         select = self._layout.select_marks(self._session)
         return [Witness.of(*row) for row in self._session.rows(f"{select} WHERE {condition}")]
+
+    def _keys_after(self, cursor: int, limit: int) -> list[int]:
+        clauses = f"WHERE {self._key} > {cursor} ORDER BY 1 LIMIT {limit}"
+        column = self._layout.key and self._layout.key.column
+        if limit > _MOST_SIFTED and column and column.unique:
+            # In a storm they mostly run without a gap, and then need not be fetched one by one.
+            ends = f"count(*), min({self._key}), max({self._key})"
+            [(count, low, high)] = self._session.rows(
+                f"SELECT {ends} FROM ({self._keys} {clauses}) fresh"
+            )
+            if not count or (type(low) is type(high) is int and high - low + 1 == count):
+                return list(range(low, high + 1)) if count else []
+        return self._integers(clauses)
 
     def _keys_within(self, open_gaps: Sequence[Gap], limit: int) -> list[int]:
         if not open_gaps:

@@ -255,9 +255,7 @@ class ByTime:
             ) marked WHERE alertd_twin = 1 ORDER BY 1, 2
         """)
         wanted = set(marks)
-        return [
-            Row.of(row[3:]) for row in found if row[:2] in wanted for _ in range(counts[row[:2]])
-        ]
+        return Row.all_of(r[3:] for r in found if r[:2] in wanted for _ in range(counts[r[:2]]))
 
 
 def _wall(time: datetime, zone: tzinfo | None) -> int:

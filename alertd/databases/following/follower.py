@@ -12,7 +12,7 @@ from alertd.databases.laying_out import lay_out
 from alertd.databases.layout import Layout, Row
 from alertd.databases.session import Session
 
-_FEWEST_ROWS, _FIRST_ROWS, _MOST_ROWS = 10, 500, 5_000
+_FEWEST_ROWS, _FIRST_ROWS, _MOST_ROWS = 10, 500, 10_000
 _BATCH_CHARACTERS = 4_000_000
 _LAYOUT_LIFE = 30.0  # seconds; a new column raises no error, so it has to be looked for
 

@@ -18,7 +18,7 @@ from alertd.databases.session import ANONYMOUS_WRITER
 # Sparse keys make a gap of every row. Past the first number, the oldest gaps wait only for their
 # writers and not for the window. Past the second they are given up, which is reported.
 CROWDED = 5_000
-MOST = 20_000
+MOST = 40_000
 _DORMANT = 8
 
 

@@ -24,7 +24,6 @@ _PRIORITIES = {level: number for number, level in SCALES["syslog"].items()}
 class Sorter:
     def __init__(self, config: Config) -> None:
         self._journals = config.journal
-        self._processes = config.process
         self._modes = {name: config.mail_output(name) for name in config.process}
         self.uids = {name: naming.uid_of(each.user) for name, each in config.process.items()}
 

@@ -1,0 +1,37 @@
+"""What all sections are made of."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from alertd.config import values as v
+
+Output = Literal["errors", "all", "never"]
+
+
+def key(description: str, default: Any = ..., *, example: Any = None, **rules: Any) -> Any:
+    """A key whose default is written as it would be in the file. None means "not set"."""
+    return Field(
+        default,
+        description=description,
+        examples=None if example is None else [example],
+        validate_default=default is not None,
+        **rules,
+    )
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
+
+
+class Named(Section):
+    enabled: bool = key("With false, the section is as good as absent.", True)
+
+
+class UsesDatabase(Named):
+    database: v.Text | None = key("Needless when there is only one.", None, example="app")
+
+    @property
+    def database_name(self) -> str:
+        assert self.database, "filled in by loading"
+        return self.database

@@ -1,0 +1,114 @@
+"""Who gets mail, and how."""
+
+from fnmatch import fnmatchcase
+from typing import Annotated, Literal
+
+from alertd.config import values as v
+from alertd.config.schema.base import Named, Output, Section, key
+
+
+class Smtp(Section):
+    """The mail server. The defaults suit a Postfix or Exim on this host."""
+
+    host: v.Host = key("Its name or address.", "localhost")
+    port: int | None = key(
+        'By default 25 on loopback and 587 elsewhere, or 465 with tls = "tls".',
+        None,
+        example=587,
+        ge=1,
+        le=65535,
+    )
+    tls: Literal["none", "starttls", "tls"] | None = key(
+        'By default "tls" on port 465, "none" on loopback, and "starttls" elsewhere. '
+        "The server's certificate is always verified.",
+        None,
+        example="starttls",
+    )
+    ca_file: v.FilePath | None = key(
+        "Certificates to trust instead of the system's.", None, example="/etc/ssl/relay-ca.pem"
+    )
+    username: v.Text | None = key("The login, if one is needed.", None, example="ops@example.com")
+    password: v.Secret | None = key("Its password.", None, example="correct horse")
+    password_file: v.FilePath | None = key(
+        "Or a file that holds it.", None, example="/etc/alertd.conf.d/smtp.password"
+    )
+    sender: v.From | None = key(
+        "The sender, by default alertd@ this host. Required with a username.",
+        None,
+        example="Shop alerts <ops@example.com>",
+        alias="from",
+    )
+
+    @property
+    def is_loopback(self) -> bool:
+        return v.is_loopback(self.host)
+
+    @property
+    def chosen_tls(self) -> str:
+        if self.tls:
+            return self.tls
+        return "tls" if self.port == 465 else "none" if self.is_loopback else "starttls"
+
+    @property
+    def chosen_port(self) -> int:
+        return self.port or (465 if self.tls == "tls" else 25 if self.is_loopback else 587)
+
+
+class Mailer(Section):
+    """The daemon that reads sources and sends mail."""
+
+    interval: v.Seconds = key("How often it looks for new rows and journal entries.", "1s")
+    mail_output: Output = key("The default for each process's mail_output.", "errors")
+    heartbeat_url: v.WebUrl | None = key(
+        "Fetched only while reading and delivering both work, for Healthchecks and the like.",
+        None,
+        example="https://hc.example.com/ping/KEY",
+    )
+    heartbeat_interval: v.Seconds = key("How often it is.", "1min")
+    metrics_file: v.FilePath | None = key(
+        "Prometheus metrics are written here.",
+        None,
+        example="/var/lib/prometheus/node-exporter/alertd.prom",
+    )
+
+
+class Recipient(Named):
+    """Who gets mail. Each address has its own counts and its own budget."""
+
+    to: Annotated[tuple[v.Address, ...], v.OneOrMore, v.NotEmpty] | None = key(
+        "An address, or a list of them.", None, example=["ops@example.com"]
+    )
+    url: v.ChatUrl | None = key(
+        "Instead, a chat or a webhook, as Apprise writes it.",
+        None,
+        example="ntfys://ntfy.example.com/ops",
+    )
+    limit: v.Rate = key(
+        'The most mails in any sliding window, such as "3/10min". The rest is merged.', "10/hour"
+    )
+    repeat_after: v.Seconds = key(
+        "A kind that was mailed is counted on, and mailed again after this long, or when it "
+        "has grown a hundredfold.",
+        "1h",
+    )
+    sources: Annotated[tuple[v.Text, ...], v.OneOrMore, v.NotEmpty] | None = key(
+        "The sources to hear from, as globs. By default all, except that a process's output, "
+        "unlike its crashes, has to be asked for here.",
+        None,
+        example=["watch.*", "process.*"],
+    )
+    min_level: v.LevelName | None = key(
+        "Events below this level are not mailed here.", None, example="warning"
+    )
+
+    subject: v.Text | None = key(
+        "A Jinja2 template for the subject.", None, example="[shop] {{ kind.title }}"
+    )
+    template: v.FilePath | None = key(
+        "A file with one for the body: HTML if its name ends in .html, and else text.",
+        None,
+        example="/etc/alertd.conf.d/body.txt",
+    )
+
+    def wants(self, source: str) -> bool:
+        return self.sources is None or any(fnmatchcase(source, glob) for glob in self.sources)

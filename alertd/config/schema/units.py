@@ -1,0 +1,80 @@
+"""Processes, and other units."""
+
+from typing import Annotated
+
+from alertd.config import values as v
+from alertd.config.schema.base import Named, Output, key
+
+
+class Journal(Named):
+    """Units whose failures are mailed."""
+
+    redact: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key("As for a watch.", [])
+    units: Annotated[tuple[v.Text, ...], v.OneOrMore, v.NotEmpty] = key(
+        "Their names, as globs. The config's own processes are never among them.", ["*"]
+    )
+    priority: v.LevelName | None = key(
+        "Their log lines of this level and worse are mailed too.", None, example="error"
+    )
+
+
+class Process(Named):
+    """A job of your own, which systemd keeps running. After a change, run: alertd apply"""
+
+    user: v.User = key("The user to run as.", example="www-data")
+    command: v.Command | None = key(
+        "A list of words, or text that is split as a shell would. No shell runs.",
+        None,
+        example="php artisan queue:work",
+    )
+    call: v.Call | None = key(
+        "Instead of a command, a Python function to call.", None, example="jobs.py:tick"
+    )
+    interval: v.Seconds | None = key("How often to call it.", None, example="10min")
+    directory: v.UnitPath | None = key(
+        "Where it runs. By default, the user's home.", None, example="/srv/shop"
+    )
+    count: int = key(
+        "How many instances run. Each has its number in ALERTD_INSTANCE.", 1, ge=1, le=256
+    )
+    environment: v.Environment = key(
+        "Variables, which other users cannot read.",
+        {},
+        example={"APP_ENV": "production"},
+        repr=False,
+    )
+    environment_file: v.UnitPath | None = key(
+        "A file of NAME=value lines, read at each start.", None, example="/etc/default/shop"
+    )
+    cpu_limit: v.Seconds | None = key(
+        "An instance is restarted once it and its children have used this much CPU time.",
+        None,
+        example="1h",
+    )
+    memory_limit: v.Size | None = key("Likewise for memory.", None, example="512M")
+    stop_command: v.Command | None = key(
+        "Runs instead of SIGTERM, with the process's id in $MAINPID.",
+        None,
+        example="php artisan queue:restart",
+    )
+    stop_timeout: v.Seconds = key("How long it has to stop.", "90s")
+    schedule: v.Calendar | None = key(
+        "Runs the command at these times instead of all the time. See systemd.time(7).",
+        None,
+        example="*:0/5",
+    )
+    timeout: v.Seconds | None = key("How long a scheduled run may take.", None, example="4min")
+    watchdog: v.Seconds | None = key(
+        "For a call (by default 10min) or a program that pings systemd: it is restarted when it "
+        "hangs for longer.",
+        None,
+        example="1min",
+    )
+    redact: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key(
+        "As for a watch. The values of secret-looking names in environment are masked anyway.", []
+    )
+    mail_output: Output | None = key(
+        '"errors" mails crashes and stderr, "all" adds stdout, and "never" mails nothing.',
+        None,
+        example="all",
+    )

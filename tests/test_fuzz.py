@@ -1,0 +1,78 @@
+"""alertd's own parsers, on anything at all: each gives a result or its own error, never a crash."""
+
+import re
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from alertd import config
+from alertd.config.schema import NAMED, SINGLE
+from alertd.config.urls import DatabaseUrl
+from alertd.databases.values import instant, strict_seconds, to_time
+from alertd.errors import ConfigError
+from alertd.mailer.grouping import by_the_rules
+from alertd.mailer.masking import mask
+from alertd.setup.dotenv import DotEnv
+from tests.support.site import toml
+
+PIECES = (
+    "\" ' \\ ( ) [ ] { } : = , ; / . - _ @ # $ % ? & < > * 0 7 404 2026-02-28 T 23:59 :59 +01 Z "
+    "é \0 min days password token select from at File user sqlite:// postgresql:// mysql:// a"
+)
+texts = st.lists(st.sampled_from([*PIECES.split(), " ", "\n"]), max_size=12).map("".join)
+values = st.recursive(texts | st.integers(-9, 10**12) | st.booleans(), st.lists, max_leaves=3)
+KEYS = [
+    (kind + ".a" * (kind in NAMED), field.alias or name)
+    for kind, model in (SINGLE | NAMED).items()
+    for name, field in model.model_fields.items()
+]
+many = settings(max_examples=600)
+
+
+@many
+@given(st.dictionaries(st.sampled_from(KEYS), values, max_size=6), texts)
+def test_configs(settings, tail):
+    sections, path = {}, Path("/nowhere/alertd.conf")
+    for (section, key), value in settings.items():
+        sections.setdefault(section, {})[key] = value
+    for text in (toml(sections), toml(sections) + tail):
+        try:
+            problems = config.load(path, {path: text}) and ()
+        except ConfigError as error:
+            problems = error.problems
+        assert all(problem.startswith(str(path)) and "\n" not in problem for problem in problems)
+
+
+@many
+@given(st.sampled_from(["postgresql://", "mysql://", "sqlite:///"]), texts)
+def test_a_url_that_is_written_back_means_the_same(scheme, rest):
+    with suppress(ValueError):
+        url = DatabaseUrl.parse(scheme + rest, Path("/"))
+        again = url.without_password()
+        assert DatabaseUrl.parse(again, Path("/")).without_password() == again
+
+
+@many
+@given(texts)
+def test_the_two_readers_of_times_agree(text):
+    strict, lenient = strict_seconds(text, 0, 0), to_time(text, None)
+    assert lenient is None or isinstance(lenient, datetime)
+    if strict is not None and lenient:
+        assert strict == instant(lenient)
+
+
+@many
+@given(texts)
+def test_masking_and_grouping(text):
+    assert "hunter2" not in mask(f"password=hunter2 {text}")
+    assert not re.search("98765432", by_the_rules(f"order 98765432 {text}"))
+
+
+@given(texts)
+def test_env_files(tmp_path, text):
+    (tmp_path / ".env").write_text(f"FIRST=1\nDB_CONNECTION={text}\nDB_HOST={text}")
+    env = DotEnv.read(tmp_path / ".env")
+    assert (env.values["FIRST"], type(env.url)) == ("1", str)
