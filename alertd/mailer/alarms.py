@@ -1,5 +1,6 @@
 """From the rows that a query returns to alarms that are raised, last and clear."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -39,6 +40,7 @@ class Alarm:
 @dataclass(frozen=True)
 class Alarms:
     by_family: dict[str, Alarm] = field(default_factory=dict)
+    key: tuple[str, ...] = ()  # the columns that told them apart
 
 
 @dataclass
@@ -96,12 +98,15 @@ def advance(
             sample=sample,
         )
 
-    outcome, is_partial = Outcome(Alarms()), any(each.startswith(_TOO_MANY) for each in seen)
+    outcome, is_partial = (
+        Outcome(Alarms(key=query.key_)),
+        any(each.startswith(_TOO_MANY) for each in seen),
+    )
     alarms = outcome.alarms.by_family
     for family, alarm in before.by_family.items():
         if family in seen or is_partial:
             alarms[family] = alarm
-        elif alarm.is_raised:
+        elif alarm.is_raised and (before.key == query.key_ or not seen):  # else it is raised anew
             lasted = Sample("", (("Lasted", span(now - alarm.since)),))
             outcome.changes.append(tally(family, "cleared", alarm, alarm.title, lasted))
     for family, sighting in seen.items():
@@ -141,7 +146,9 @@ def _sighting(name: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) 
         return tuple(
             (
                 clip(one_line(column), 64),
-                MASK if is_secret(column) else clip(one_line(mask(to_text(value)[:2000])), 300),
+                MASK
+                if is_secret(column) and not _is_count(column, value)
+                else clip(one_line(mask(to_text(value)[:2000])), 300),
             )
             for column, value in list(zip(columns, row, strict=True))[:_MOST_COLUMNS]
         )
@@ -155,3 +162,8 @@ def _sighting(name: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) 
     return Sighting(
         f"{name}: {count}", Sample("\n".join(clip(line(r), 400) for r in rows[:_MOST_SHOWN]))
     )
+
+
+def _is_count(column: str, value: object) -> bool:
+    """As in failed_auth or expired_tokens. A bare name, such as pin, holds the thing itself."""
+    return "_" in column and bool(re.fullmatch(r"\d{1,5}", to_text(value)))

@@ -84,7 +84,9 @@ def _service(url: str) -> Any:
         app_id="alertd", app_desc="alertd", image_url_mask="", image_url_logo=""
     )
     # It knows the web addresses of Slack, Teams and others. Any other is a webhook for JSON.
-    spellings = (url, re.sub("^http", "json", url))
+    address, mark, query = url.partition("?")
+    passed_on = "&".join(f"-{pair}" for pair in query.split("&") if pair)  # rather than for Apprise
+    spellings = (url, re.sub("^http", "json", address) + mark + passed_on)
     return next(
         filter(None, (apprise.Apprise.instantiate(each, asset) for each in spellings)), None
     )

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol
 
+from alertd.errors import Outage
 from alertd.state.store import LeaseLost, Store
 
 _STANDBY = 1.0  # seconds
@@ -25,6 +26,11 @@ class Leased:
         if not self._term or self._term[0] != epoch:
             self._term = epoch, self._make()  # what it remembered from an earlier term is stale
         try:
-            return await self._term[1].step()
+            delay = await self._term[1].step()
         except LeaseLost:
             return _STANDBY
+        except Outage as outage:
+            self._store.report(self._key, str(outage))
+            raise
+        self._store.report(self._key, None)
+        return delay

@@ -29,7 +29,9 @@ _ASSIGNMENT = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # After a name and a colon, these go on with a sentence: a word, a status, a path, an errno.
-_SENTENCE = re.compile(r"/|(?:[A-Za-z]{1,15}\W?|\d{1,3}|\[Errno|\W{1,3})(?!\S)")
+_SENTENCE = re.compile(
+    r"/|[A-Z]\w{0,60}(?:Error|Exception)\b|(?:[A-Za-z]{1,15}\W?|\d{1,3}|\[Errno|\W{1,3})(?!\S)"
+)
 _WORDS = re.compile(r"[a-z]{1,15} [a-z]{1,15}\b(?![=:])")
 _HEADER_VALUE = re.compile(r"(?i:basic|bearer|digest|token|negotiate|ntlm) |\S{0,200}[=\d]")
 _QUOTED = re.compile(

@@ -136,7 +136,7 @@ class _Prepared:
             store.claim,
             store.release,
         )
-        self.inspect, self.close = store.inspect, store.close
+        self.report, self.inspect, self.close = store.report, store.inspect, store.close
         self._store = store
         self._prepare: Callable[[Transaction], None] | None = prepare
 

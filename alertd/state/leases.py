@@ -12,6 +12,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from alertd.errors import Outage
 from alertd.state.directory import StateDirectory
 from alertd.state.store import LeaseLost, StateError, Transaction
 
@@ -25,6 +26,12 @@ _NOW = "date_part('epoch', clock_timestamp())"
 Write = Callable[[Callable[[Transaction], Any]], Awaitable[Any]]
 
 
+class _FailingElsewhere(Outage):
+    """A standby must not look healthy, to a person or a heartbeat, while the owner is failing."""
+
+    longest_wait = 1.0  # it may have to take over
+
+
 def owners(tx: Transaction, now: float) -> dict[str, str]:
     return dict(tx.execute("SELECT job, host FROM lease WHERE expires > ?", now))
 
@@ -36,6 +43,8 @@ class Leases:
         self._directory = directory
         self._held: dict[str, int | None] = {}  # of the jobs that are wanted here
         self._pinned: dict[str, int] = {}
+        self._troubles: dict[str, str | None] = {}
+        self._troubles_elsewhere: dict[str, str] = {}
         self._failing_since: float | None = None
         self._one_at_a_time = asyncio.Lock()
         self._keeper: asyncio.Task[None] | None = None
@@ -58,7 +67,12 @@ class Leases:
             epoch = _NO_EPOCH
         if epoch is not None:
             self._pinned[job] = epoch
+        elif trouble := self._troubles_elsewhere.get(job):
+            raise _FailingElsewhere(trouble)
         return epoch
+
+    def report(self, job: str, trouble: str | None) -> None:
+        self._troubles[job] = trouble
 
     async def release(self, *jobs: str) -> None:
         def end(tx: Transaction) -> None:
@@ -106,6 +120,8 @@ class Leases:
         # The directory's lock admits one daemon, so a lease under its name is a dead one's, and a
         # restart need not wait for it.
         holder = f"{self._host} {self._directory.identity()}"
+        failing = tx.execute("SELECT job, host, trouble FROM lease WHERE trouble IS NOT NULL")
+        self._troubles_elsewhere = {job: f"on {host}: {trouble}" for job, host, trouble in failing}
         rows = tx.execute(f"SELECT job, holder, epoch, expires < {_NOW} FROM lease")
         leases = {job: rest for job, *rest in rows}
         held = {}
@@ -115,10 +131,14 @@ class Leases:
                 held[job] = epoch if (its_holder, epoch) == (holder, known) else epoch + 1
         tx.execute_many(
             f"""
-            INSERT INTO lease (job, host, holder, epoch, expires) VALUES (?, ?, ?, ?, {_NOW} + ?)
+            INSERT INTO lease (job, host, holder, epoch, expires, trouble)
+            VALUES (?, ?, ?, ?, {_NOW} + ?, ?)
             ON CONFLICT (job) DO UPDATE SET host = excluded.host, holder = excluded.holder,
-                epoch = excluded.epoch, expires = excluded.expires
+                epoch = excluded.epoch, expires = excluded.expires, trouble = excluded.trouble
             """,
-            [(job, self._host, holder, epoch, TERM) for job, epoch in held.items()],
+            [
+                (job, self._host, holder, epoch, TERM, self._troubles.get(job))
+                for job, epoch in held.items()
+            ],
         )
         return held

@@ -42,6 +42,7 @@ class PostgresStore:
             partial(self._run, True), state.host_name, StateDirectory(state.directory)
         )
         self.claim, self.release = self._leases.claim, self._leases.release
+        self.report = self._leases.report
 
     def now(self) -> float:
         """By the server's clock, so that hosts agree on budgets."""

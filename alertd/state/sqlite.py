@@ -53,6 +53,9 @@ class SqliteStore:
     async def claim(self, job: str) -> int:
         return 0
 
+    def report(self, job: str, trouble: str | None) -> None:
+        """There are no other hosts."""
+
     async def release(self, *jobs: str) -> None:
         """The lock goes with the process."""
 

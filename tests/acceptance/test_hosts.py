@@ -127,3 +127,11 @@ def test_looking_creates_nothing(hosts, state_server):
     hosts[0].run("check")
     hosts[0].run("status", expect=1)
     assert state_server.column("SELECT to_regnamespace('alertd')") == [None]
+
+
+def test_a_standby_is_unhealthy_while_the_owner_fails(hosts, postgres):
+    _, standby = (host.start() for host in hosts)
+    postgres.execute("ALTER TABLE errors RENAME TO away")
+    standby.await_status("watch.errors: on one: there is no table")
+    postgres.execute("ALTER TABLE away RENAME TO errors")
+    standby.await_status("Watching")

@@ -99,3 +99,13 @@ def test_check_says_who_gets_what_and_fails_on_a_source_that_reaches_no_one(jobs
     assert "goes to ops@example.com (warning and worse)" in site.run("check").stdout
     site.set("query.backlog", level="info")
     assert "no recipient wants" in site.run("check", "--offline", expect=1).stdout
+
+
+async def test_changing_the_key_is_no_all_clear(jobs, site, bench, smtp):
+    site.set("query.backlog", sql=WAITING.replace("AS waiting", "AS expired_tokens"))
+    jobs.add("mail", "mail")
+    await bench.turn()
+    site.set("query.backlog", key=None)
+    await bench.restart()
+    await bench.turn(60)
+    assert smtp.subjects() == ["[backlog] Alarm: backlog: queue = mail, expired_tokens = 2"] * 2

@@ -91,3 +91,10 @@ def test_check_knows_the_services(db, site):
     assert site.run("check").stdout.count("its url is understood") == 4  # which sends nothing
     site.set("recipient.chat", url=f"nonsense://{TOKEN}")
     assert TOKEN not in site.run("check", expect=1).stdout
+
+
+async def test_a_plain_webhook_keeps_its_query(db, site, bench, web):
+    site.set("recipient.chat", url=f"http://{web.host}/hook?token={TOKEN}")
+    db.log("kept")
+    await bench.turn()
+    assert web.requests[0][0] == f"/hook?token={TOKEN}"

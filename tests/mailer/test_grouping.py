@@ -48,6 +48,7 @@ def ruby(error="Key", function="charge", line=12, release="20260101"):
     )
 
 
+STATUSES = "HTTPError: {}|http_status={}|Request failed ({})|It answered {}|StatusCodeError {}"
 TRACES = (python, php, java, ruby)
 
 
@@ -71,6 +72,10 @@ TRACES = (python, php, java, ruby)
         ("cannot open /tmp/ab/report.pdf", "cannot open /tmp/xy/invoice.pdf"),
         ("db.example.com:5432 is down", "10.0.0.7:5432 is down"),
         ("GET /orders/7?a=b 500", "GET /orders/8123?c=d 500"),
+        ("it returned 2!", "it returned 3!"),
+        ("Invalid zip code 90210", "Invalid zip code 10001"),
+        ("int() with base 10: 'abc'", "int() with base 10: 'foo'"),
+        ('nil for #<User id: 1, name: "Ann">', 'nil for #<User id: 2, name: "Bob">'),
         ("订单17支付失败", "订单29支付失败"),
         *((trace(), trace(line=99, release="20270101")) for trace in TRACES),
         (python(), python().replace("in view", "in api_view")),
@@ -112,6 +117,25 @@ def test_one_kind(messages):
         ("upstream gave a 404", "upstream gave a 500"),
         ("Request to the gateway failed: 404", "Request to the gateway failed: 500"),
         ("Gateway error (502)", "Gateway error (504)"),
+        *((each.format(404), each.format(500)) for each in STATUSES.split("|")),
+        ("Command exited with 1", "Command exited with 137"),
+        (python(), python().replace("/pay.py", "/billing/pay.py")),
+        (python() + "\n  Field required", python() + "\n  Not an address"),
+        (
+            f"{java()}\nCaused by: {java(function='total')}",
+            f"{java()}\nCaused by: {java(function='render')}",
+        ),
+        (java(function="lambda$charge"), java(function="lambda$refund")),
+        ("undefined method User::getUserById()", "undefined method User::getCartById()"),
+        ("No module named 'boto3'", "No module named 'psycopg2'"),
+        ("TemplateDoesNotExist: shop/a/b.html", "TemplateDoesNotExist: bill/c/d.html"),
+        ("SELECT a FROM t: Unknown column 'price'", "SELECT a FROM t: Unknown column 'email'"),
+        ("select one from them: can't connect", "select one from them: can't parse"),
+        (
+            "syntax error\nLINE 1: SELECT a, FROM users",
+            "syntax error\nLINE 1: SELECT a, FROM orders",
+        ),
+        ("bad token: ConnectionError(x)", "bad token: KeyError(x)"),
         ("exit code 1", "exit code 137"),
         ("Internal Server Error: /checkout/7", "Internal Server Error: /login/7"),
         ("S3UploadError for 7", "EC2UploadError for 7"),
@@ -129,7 +153,7 @@ def test_two_kinds(messages):
     assert kinds(*messages) == 2
 
 
-PIECES = "{n} {n} {n} {id} {hex} error status HTTP/1.1 GET /a/ a Not ms . : - ( ) = E add dead Jan"
+PIECES = "{n} {n} {n} {id} {hex} error status HTTP/1.1 GET /a/ a Not ms . : - ( = E dead Jan failed"
 
 
 @settings(max_examples=150)

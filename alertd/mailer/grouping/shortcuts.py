@@ -15,7 +15,7 @@ _SLOT = re.compile(rf"\b(?P<id>{_ID})\b|\b(?P<hex>(?=[a-f]*\d)[0-9a-f]{{12,}}+)\
 _SORTS = {
     "id": (_ID, ["abcdefab-abcd-4abc-abcd-abcdefabcdef", "00000404-0404-0404-0404-000000000404"]),
     "hex": (r"(?=[a-f]*[0-9])[0-9a-f]{12,}", ["abcdefabcdef1", "1abcdefabcdef", "4" * 32]),
-    None: ("[0-9]+", ["7", "42", "404", "1062", "23505", "123456789"]),
+    None: ("[0-9]+", ["7", "42", "404", "500", "1062", "23505", "123456789"]),
 }
 _WORTH_IT = 20  # messages, before a pattern is made for their like
 _MOST_FAMILIES = 1_000

@@ -5,7 +5,10 @@ import re
 _STATEMENT = re.compile(
     r"(?i)\b(?:select|insert\s(?:ignore\s)?into|delete\sfrom|update\s\S{1,200}\sset)\s"
 )
-_STRING = re.compile(r"'(?:[^'\\]|\\.|'')*+'?", re.DOTALL)
+# A quote after a letter is an apostrophe, and one after such a word holds a name.
+_STRING = re.compile(
+    r"(?<![\w'])(?<!column )(?<!table )(?<!key )'(?:[^'\\]|\\.|''){0,2000}+'(?!\w)"
+)
 # Laravel fills in its bindings without quotes.
 _BOUND = re.compile(
     r"(?i)(\bvalues\s*\(|[`\"] (?:=|like|in) \(?)"
@@ -19,7 +22,7 @@ _QUOTED_VALUES = re.compile(
     | (Failing\ row\ contains\ )[^\n]*
     | ((?:invalid\ input\ (?:syntax|value)\ for|out\ of\ range)[^:"\n]{0,80}:\ )"[^"\n]*"
     | ((?:Incorrect|incorrect)\ \w{1,20}\ value:\ )'[^'\n]*'
-    | (\[parameters:\ |\bLINE\ \d{1,9}:\ )[^\n]*
+    | (\[parameters:\ )[^\n]*
     """
 )
 

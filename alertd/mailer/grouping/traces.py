@@ -25,6 +25,7 @@ _LIBRARY = re.compile(
     r"|^node\b|^(?:java|javax|jdk|sun|kotlin|scala|System|Microsoft)\b"
     r"|^org\.(?:springframework|apache|hibernate|postgresql|eclipse)\."
 )
+_GENERATED = re.compile(r"\$\$[\w$/]*|\{closure[^}]*|\d+")  # what compilers add to names
 _EXCEPTION = re.compile(
     r"(?m)^(?:[^\n]{0,60}Uncaught |Exception in thread \"[^\"\n]{0,80}\" |Caused by: )?"
     r"([\w.:\\]{0,200}(?:Error|Exception))\b"
@@ -40,28 +41,35 @@ def split(message: str) -> tuple[str, str]:
     """The lines that are no frames, and the place: the innermost frame of the application's own."""
     if "\n" not in message:
         return message, ""
-    prose, frames = [], list[Frame]()
-    python = False
+    prose, blocks = [], [list[Frame]()]
+    is_python = in_frame = False
     for line in message.splitlines():
         if match := _PYTHON.match(line):
-            python = True
-        elif python and line[:1] in (" ", ""):
+            is_python = in_frame = True
+        elif in_frame and line[:1] in (" ", ""):
             continue  # its source, and the marks beneath that
         else:
+            in_frame = False
             match = next(filter(None, (pattern.match(line) for pattern in _OTHERS)), None)
         if match:
-            frames.append(Frame(match["file"] or "", (match["function"] or "").strip()))
+            blocks[-1].append(Frame(match["file"] or "", (match["function"] or "").strip()))
         elif not _FILLER.match(line):
             prose.append(line)
+            blocks += [[]] if line.startswith("Caused by") else []
+    # Innermost first: a cause before what wraps it, and Python's frames from the end.
+    frames = [frame for block in reversed(blocks) for frame in block][:: -1 if is_python else 1]
     if not frames:
         return message, ""
-    if python:
-        frames.reverse()
     own = (frame for frame in frames if frame.file and not any(map(_LIBRARY.search, frame)))
     file, function = next(own, frames[0])
-    # Releases have directories of their own, and compilers number their closures.
-    place = f"{file.rpartition('/')[2]} {function}"
-    return "\n".join(prose), "\0" + re.sub(r"\$[\w$/]*|\{closure[^}]*|\d+", "", place)
+    return "\n".join(prose), f"\0{short_path(file)} {_GENERATED.sub('', function)}"
+
+
+def short_path(file: str) -> str:
+    """With its directory, since every app has a views.py, unless that is a release's."""
+    *directories, name = re.split(r"[/\\]", file)
+    parent = directories[-1] if directories and not re.search(r"\d", directories[-1]) else ""
+    return f"{parent}/{re.sub('[0-9]+', '', name)}"
 
 
 def exception_in(text: str) -> str:

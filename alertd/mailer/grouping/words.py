@@ -3,22 +3,28 @@
 import re
 from functools import partial
 
+from alertd.mailer.grouping.traces import short_path
+
 ANY = "#"
 
+_STATUS = "4(?:0[0-9]|1[0-8]|2[1-9]|31|51|99)|5(?:0[0-8]|1[01]|2[0-6])"
 _CODES = re.compile(
     r"""(?x)
-    (?i: \b(?:status|code|error|errno|err|sqlstate|signal|returned|respon(?:se|ded)(?:\ with)?)
-        (?:[\ _-]?(?:code|of))? [\s:=\["'(\#]{0,4}
-        ( -?\d{1,5} | \d\d[0-9A-Z]{3} | HY\d{3} | 0x[0-9a-f]{1,8} )
-    ) \b(?![.:/-]\d|\ ?(?:ms|s|bytes|rows|items|results)\b)
+    (?: (?<![A-Za-z]) (?<!zip\ )(?<!postal\ )(?<!promo\ )
+        (?i:status|code|error|errno|err|sqlstate|signal|exited\ with|respon(?:se|ded)(?:\ with)?)
+      | (?<=[A-Za-z])(?:Status|Code) )
+      (?i:[\ _-]?(?:code|of))? [\s:=\["'(\#]{0,4}
+      ( -?\d{1,5} | \d\d[0-9A-Z]{3} | HY\d{3} | 0x[0-9a-fA-F]{1,8} )
+      \b(?![.:/-]\d|\ ?(?:ms|s|bytes|rows|items|results)\b)
     | \bHTTP(?:/[\d.]{1,3})?"?[\s:]{1,2}([1-5]\d\d)\b
     | \b(?:GET|POST|PUT|PATCH|DELETE|HEAD)\ \S{1,500}?"?[\s:>=-]{1,5}([1-5]\d\d)\b(?!\ ?ms|[./])
-    | (?<![\w.:/-])([45]\d\d)(?=\ [A-Z][a-z]|\ (?:error|response|from|status)\b)
-    | \b(?:a|got|received|with|failed:)\ ([45]\d\d)\b(?![.:/-]\d|\ [a-z]+s\b)
+    | (?<![\w.:/-])(STATUS)(?=\ [A-Z][a-z]|\ (?:error|response|from|status)\b)
+    | (?: \b(?:a|got|gave|received|returned|answered|replied|with|failed) | Error | Exception )
+      [:\ (]{1,3}(STATUS)\b(?![.:/-]\d|\ ?[a-z]+s\b)
     | \b((?:ORA|PLS|TNS)-\d{5}|E\d{3,5})\b(?!-)
     | (?<=\]:\ )[A-Z][a-z\ ]{1,60}:\ (\d{4})\s
     | (?<=Error:\ \()(\d{4}),
-    """
+    """.replace("STATUS", _STATUS)
 )
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
 _DAY = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6}"
@@ -38,6 +44,16 @@ _USER = re.compile(
     | (?<=\bfor\ )user\ [\w.@-]+ | (?<=\bfor\ )[\w.-]++(?=\ from\ \d)"""
 )
 _FLAG = re.compile(r"(?i)(?<==)(?:true|false|null|none)\b")
+# What languages quote of the value that they choked on.
+_VALUE = re.compile(
+    r"""(?x) (?<=with\ base\ 10:\ )'[^\n]* | (?<=string\ to\ float:\ )'[^\n]*
+    | (?<=For\ input\ string:\ )"[^\n]* | \ id:\ \d[^<>\n]*(?=>)"""
+)
+# Names in code, whatever digits they have: what is called, imported or looked up.
+_CODE_NAME = re.compile(
+    r"""(?x) (?: (?:module\ named|KeyError:|attribute|[Cc]olumn|DoesNotExist:)\ ['"`]?
+    | \bTask\ (?=\w{1,50}\.[a-z]) ) ([A-Za-z_][\w./]{0,200})"""
+)
 _QUERY = re.compile(r"\?\w{1,99}=[^\s\"']*")
 _TOKEN = re.compile(r"""[^\s,;=()\[\]{}<>"'`|]+""", re.ASCII)
 _JOINT = re.compile(r"(\.{2,}|(?<=[g-zG-Z])::|[^\0-\x7f]+)")
@@ -55,6 +71,7 @@ _ROUTE = re.compile(r"/[\w/-]*$")
 _PATH = re.compile(r"[.~]{0,2}/|[A-Za-z]:\\|\\\\|[^/]*/[^/]*/")
 _LABEL = re.compile(r"(?:[A-Za-z_.]{3,}+:)+")
 _CAPITALISED = re.compile(r"[A-Z][a-z]{3}")
+_WORDY = re.compile(r"[a-z]{4}|[./]|^(?:get|set|is|has|to|on|by)[A-Z][a-z]")
 _CASE_CHANGE = re.compile(r"[a-z][A-Z]")
 _PUNCTUATION = r"""\s,;:=()\[\]{}<>"'`|./+%\-"""
 _RUN = re.compile(rf"(?<![{_PUNCTUATION}])[{_PUNCTUATION}]*+{ANY}[{_PUNCTUATION}{ANY}]*")
@@ -62,6 +79,7 @@ _RUN = re.compile(rf"(?<![{_PUNCTUATION}])[{_PUNCTUATION}]*+{ANY}[{_PUNCTUATION}
 
 def shape(text: str) -> str:
     codes = dict.fromkeys("".join(groups) for groups in _CODES.findall(text))
+    names = [re.sub(r"[0-9a-f]{6,}|\d+", "", n) for n in _CODE_NAME.findall(text) if not _is_id(n)]
     word = partial(_word, has_routes=bool(_WEB.search(text)))
     for pattern, replacement in (
         (_DATE, "0"),
@@ -69,11 +87,12 @@ def shape(text: str) -> str:
         (_USER, "user 0"),
         (_FLAG, "0"),
         (_QUERY, ""),
+        (_VALUE, "0"),
     ):
         text = pattern.sub(replacement, text)
     text = _TOKEN.sub(lambda token: word(token[0]), text)
     # A list of values is one value, however long it is and however it is punctuated.
-    return "\0".join([" ".join(_RUN.sub(f" {ANY} ", text).split()), *codes])
+    return "\0".join([" ".join(_RUN.sub(f" {ANY} ", text).split()), *codes, *names])
 
 
 def _word(token: str, *, has_routes: bool) -> str:
@@ -83,7 +102,7 @@ def _word(token: str, *, has_routes: bool) -> str:
     if "://" in word or ("@" in word[1:] and "." in word):
         return ANY
     if source := _SOURCE.fullmatch(re.split(r"[/\\]", word)[-1]):
-        return re.sub(r"\d+", "", source[1])  # where it happened, less the line
+        return short_path(word[: len(word) - len(source[0])] + source[1])  # less the line
     if has_routes and (route := _ROUTE.match(word)):  # one page's failure is not another's
         return "/".join(_name(part) for part in route[0].split("/"))
     if _PATH.match(word) or _HOST.fullmatch(word):
@@ -108,7 +127,11 @@ def _name(word: str) -> str:
     return ANY
 
 
+def _is_id(name: str) -> bool:
+    return len(re.findall(r"\d+", name)) > 1
+
+
 def _is_random(word: str) -> bool:
     """Letters in no order, such as `NffrFeUfNV`, or all of them hexadecimal."""
-    is_jumbled = len(_CASE_CHANGE.findall(word)) > 2 and not re.search("[a-z]{4}|[./]", word)
+    is_jumbled = len(_CASE_CHANGE.findall(word)) > 2 and not _WORDY.search(word)
     return is_jumbled or bool(_HEX.fullmatch(word))

@@ -4,5 +4,6 @@ CREATE TABLE lease (
     host TEXT NOT NULL,
     holder TEXT NOT NULL,
     epoch BIGINT NOT NULL,
-    expires DOUBLE PRECISION NOT NULL
+    expires DOUBLE PRECISION NOT NULL,
+    trouble TEXT  -- that the owner has with it
 );
