@@ -130,6 +130,14 @@ def test_a_journal_that_was_rotated_away_is_mailed(host):
     host.await_mail("Events of journal.failures may be missed")
 
 
+def test_lines_that_journald_dropped_are_mailed(host):
+    host.configure('[journal.web]\npriority = "err"\nunits = ["web"]', "journal")
+    host.run("systemctl reload alertd@mailer")
+    limit = "-p LogRateLimitIntervalSec=1s -p LogRateLimitBurst=1"
+    host.run(f"systemd-run --unit=web {limit} sh -c 'while sleep 2; do seq 200; done'")
+    assert "Suppressed" in host.await_mail("The journal dropped lines of journal.web").text
+
+
 def test_short_lived_children_pass_the_cpu_limit_together(host):
     assert "alertd-limits" not in host.run("systemctl list-timers --all")
     child = "head -c 20M /dev/zero | sha1sum >/dev/null"
