@@ -49,6 +49,10 @@ def ruby(error="Key", function="charge", line=12, release="20260101"):
 
 
 STATUSES = "HTTPError: {}|http_status={}|Request failed ({})|It answered {}|StatusCodeError {}"
+IDS = (
+    "Order {} is missing|no order {} from 10.0.0.1|order {} status unknown|Job {} Failed"
+    "|ticket #{} error"
+)
 TRACES = (python, php, java, ruby)
 
 
@@ -56,7 +60,7 @@ TRACES = (python, php, java, ruby)
     "messages",
     [
         ("Order 7 failed after 1.5s", "Order 123456 failed after 30.25s"),
-        ("Order 404 is missing", "Order 500 is missing"),
+        *((each.format(7), each.format(404), each.format(500)) for each in IDS.split("|")),
         (
             "job 550e8400-e29b-41d4-a716-446655440000 died",
             "job ffffffff-abcd-4abc-8def-0123456789ab died",
@@ -114,6 +118,9 @@ def test_one_kind(messages):
         ("支付失败 1", "登录失败 1"),
         ("404 Not Found", "500 Not Found"),
         ('"GET /a HTTP/1.1" 404 17', '"GET /a HTTP/1.1" 500 17'),
+        ("upstream said 404 Not Found", "upstream said 500 Not Found"),
+        ("Unexpected 502 from the gateway", "Unexpected 503 from the gateway"),
+        ("pay: 502 from the gateway", "pay: 503 from the gateway"),
         ("upstream gave a 404", "upstream gave a 500"),
         ("Request to the gateway failed: 404", "Request to the gateway failed: 500"),
         ("Gateway error (502)", "Gateway error (504)"),
@@ -153,7 +160,9 @@ def test_two_kinds(messages):
     assert kinds(*messages) == 2
 
 
-PIECES = "{n} {n} {n} {id} {hex} error status HTTP/1.1 GET /a/ a Not ms . : - ( = E dead Jan failed"
+PIECES = (
+    "{n} {n} {n} {id} {hex} error status HTTP/1.1 GET /a/ a Gone ms . : - ( = E dead Jan failed"
+)
 
 
 @settings(max_examples=150)

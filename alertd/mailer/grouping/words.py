@@ -8,6 +8,12 @@ from alertd.mailer.grouping.traces import short_path
 ANY = "#"
 
 _STATUS = "4(?:0[0-9]|1[0-8]|2[1-9]|31|51|99)|5(?:0[0-8]|1[01]|2[0-6])"
+_REASON = (
+    "Bad.(?:Request|Gateway)|Unauthorized|Payment.Required|Forbidden|Method.Not|Conflict|Gone"
+    "|Not.(?:Found|Acceptable|Allowed|Implemented)|(?:Request|Gateway).(?:Time|Entity)[a-z]*"
+    "|(?:Content|Payload).Too|Too.Many|Unprocessable|Unsupported|Service.(?:Temporarily|Unavailable)"
+    "|(?:Client|Server|Internal|Proxy).(?:Error|Server)"
+)
 _CODES = re.compile(
     r"""(?x)
     (?: (?<![A-Za-z]) (?<!zip\ )(?<!postal\ )(?<!promo\ )
@@ -18,13 +24,15 @@ _CODES = re.compile(
       \b(?![.:/-]\d|\ ?(?:ms|s|bytes|rows|items|results)\b)
     | \bHTTP(?:/[\d.]{1,3})?"?[\s:]{1,2}([1-5]\d\d)\b
     | \b(?:GET|POST|PUT|PATCH|DELETE|HEAD)\ \S{1,500}?"?[\s:>=-]{1,5}([1-5]\d\d)\b(?!\ ?ms|[./])
-    | (?<![\w.:/-])(STATUS)(?=\ [A-Z][a-z]|\ (?:error|response|from|status)\b)
-    | (?: \b(?:a|got|gave|received|returned|answered|replied|with|failed) | Error | Exception )
+    | (?<![\w.:/\#-])(STATUS)(?=\ (?:REASON|error|response)\b)
+    | (?<![\w.:/\#-])(?<!\w\ )(STATUS)(?=\ [A-Z][a-z]|\ (?:from|status)\b)  # not "order 404 from"
+    | (?: \b(?:a|got|gave|received|returned|answered|replied|with|failed|[Uu]nexpected)
+        | Error | Exception )
       [:\ (]{1,3}(STATUS)\b(?![.:/-]\d|\ ?[a-z]+s\b)
     | \b((?:ORA|PLS|TNS)-\d{5}|E\d{3,5})\b(?!-)
     | (?<=\]:\ )[A-Z][a-z\ ]{1,60}:\ (\d{4})\s
     | (?<=Error:\ \()(\d{4}),
-    """.replace("STATUS", _STATUS)
+    """.replace("STATUS", _STATUS).replace("REASON", _REASON)
 )
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
 _DAY = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6}"
