@@ -51,7 +51,7 @@ def ruby(error="Key", function="charge", line=12, release="20260101"):
 STATUSES = "HTTPError: {}|http_status={}|Request failed ({})|It answered {}|StatusCodeError {}"
 IDS = (
     "Order {} is missing|no order {} from 10.0.0.1|order {} status unknown|Job {} Failed"
-    "|ticket #{} error"
+    "|ticket #{} error|User {} Not Found|Invoice {} error: no VAT|parcel {} from the depot"
 )
 TRACES = (python, php, java, ruby)
 

@@ -16,7 +16,8 @@ _REASON = (
 )
 _CODES = re.compile(
     r"""(?x)
-    (?: (?<![A-Za-z]) (?<!zip\ )(?<!postal\ )(?<!promo\ )
+    \b(?i:user|customer|account|order|invoice|product|item|job|row|line|id)\ \d+  # not a code
+    | (?: (?<![A-Za-z]) (?<!zip\ )(?<!postal\ )(?<!promo\ )
         (?i:status|code|error|errno|err|sqlstate|signal|exited\ with|respon(?:se|ded)(?:\ with)?)
       | (?<=[A-Za-z])(?:Status|Code) )
       (?i:[\ _-]?(?:code|of))? [\s:=\["'(\#]{0,4}
@@ -86,7 +87,7 @@ _RUN = re.compile(rf"(?<![{_PUNCTUATION}])[{_PUNCTUATION}]*+{ANY}[{_PUNCTUATION}
 
 
 def shape(text: str) -> str:
-    codes = dict.fromkeys("".join(groups) for groups in _CODES.findall(text))
+    codes = dict.fromkeys(filter(None, map("".join, _CODES.findall(text))))
     names = [re.sub(r"[0-9a-f]{6,}|\d+", "", n) for n in _CODE_NAME.findall(text) if not _is_id(n)]
     word = partial(_word, has_routes=bool(_WEB.search(text)))
     for pattern, replacement in (
