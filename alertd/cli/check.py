@@ -124,11 +124,12 @@ def _as_daemons(config: Config, offline: bool) -> Iterator[Finding]:
         if name != "mailer" and not kind.has_work(config):
             continue
         units = [systemctl.daemon_unit(name), *filter(None, [kind.timer])]
-        states = [facts["UnitFileState"] for facts in systemctl.show(units, "UnitFileState")]
-        if target["UnitFileState"] == "enabled" and states[0] != "masked":
-            states[0] = "enabled"
-        enabled = [unit for unit, state in zip(units, states, strict=True) if state == "enabled"]
-        for unit in enabled or units[-1:]:
+        facts = dict(zip(units, systemctl.show(units, "UnitFileState", "ActiveState"), strict=True))
+        if target["UnitFileState"] == "enabled" and facts[units[0]]["UnitFileState"] != "masked":
+            facts[units[0]]["UnitFileState"] = "enabled"
+        enabled = [unit for unit in units if facts[unit]["UnitFileState"] == "enabled"]
+        in_use = [u for u in units if u in enabled or facts[u]["ActiveState"] != "inactive"]
+        for unit in in_use or units[-1:]:
             options = [f"--only={name}", *["--offline"] * offline]
             yield from _in_sandbox(unit.replace(".timer", ".service"), "check", *options)
         if enabled:

@@ -1,6 +1,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from alertd.systemd.sandbox import settings
 from tests.system.test_sandbox import follow_advice
 
@@ -54,7 +56,8 @@ def test_the_timer_catches_up_after_downtime(shop):
     assert shop.run("find /etc /var/lib -name '*alertd*'") == ""
 
 
-def test_a_sqlite_file_of_another_user(shop):
+@pytest.mark.parametrize("unit", ["alertd@cleaner", "alertd-cleaner"])
+def test_a_sqlite_file_of_another_user(shop, unit):
     def as_deploy(sql):
         code = f"import sqlite3; sqlite3.connect('/srv/app/app.db').executescript('''{sql}''')"
         shop.run(f'sudo -u deploy python3 -c "{code}"')
@@ -64,7 +67,9 @@ def test_a_sqlite_file_of_another_user(shop):
     shop.configure(
         f'{CLEAN}[database.app]\nurl = "sqlite:////srv/app/app.db"\n[watch.errors]\nenabled = false'
     )
+    if unit == "alertd@cleaner":  # running, though not enabled
+        shop.run(f"systemctl start {unit}")
     follow_advice(shop, 4)
-    shop.run("systemctl start alertd@cleaner")
-    shop.until(lambda: "deleted 1 row" in shop.run("journalctl -u alertd@cleaner"))
+    shop.run(f"systemctl restart {unit}")
+    shop.until(lambda: "deleted 1 row" in shop.run(f"journalctl -u {unit}"))
     as_deploy("INSERT INTO logs VALUES (2e9);")

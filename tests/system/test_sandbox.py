@@ -24,10 +24,9 @@ def fixes(machine):
 def follow_advice(machine, most):
     for _ in range(most):
         for fix in fixes(machine):
-            if setting := re.search(r"add (\S+) under \[Service\]", fix):
-                machine.write(
-                    "/etc/systemd/system/alertd@.service.d/a.conf", f"[Service]\n{setting[1]}"
-                )
+            if setting := re.search(r"edit (\S+)`, add (\S+) under \[Service\]", fix):
+                unit, line = setting.groups()
+                machine.write(f"/etc/systemd/system/{unit}.d/a.conf", f"[Service]\n{line}")
             elif command := re.search("Run `(.*?)`", fix):
                 machine.run(command[1])
             else:
