@@ -27,12 +27,13 @@ def follow_advice(machine, most):
             if setting := re.search(r"edit (\S+)`, add (\S+) under \[Service\]", fix):
                 unit, line = setting.groups()
                 machine.write(f"/etc/systemd/system/{unit}.d/a.conf", f"[Service]\n{line}")
+                machine.run("systemctl daemon-reload")  # as `systemctl edit` does
             elif command := re.search("Run `(.*?)`", fix):
                 machine.run(command[1])
             else:
                 machine.sql(re.search("run: (.*)", fix)[1])
     assert fixes(machine) == []
-    machine.run(f"systemctl daemon-reload; systemctl restart {MAILER}")
+    machine.run(f"systemctl restart {MAILER}")
 
 
 def watch_sqlite(machine, path):
