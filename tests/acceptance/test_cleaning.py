@@ -135,6 +135,7 @@ def test_a_huge_or_failing_table_starves_no_other_and_sigterm_is_heeded(app, sit
     site.set("clean.small", table="small", keep="1 day")
     daemon = site.start("cleaner")
     daemon.until(lambda: count(app, "small") == 0)
+    daemon.until(lambda: count(app) < 300_000)  # either table may have the first turn
     daemon.stop()
     assert 0 < count(app) < 300_000
 
