@@ -132,4 +132,4 @@ class _Line:
 
     def _work(self, work: Callable[[Session], T]) -> T:
         self._session = self._session or connect(self._config)
-        return work(self._session)
+        return self._session.perform(work)

@@ -3,9 +3,9 @@
 import re
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from alertd.config import schema
 from alertd.config.secrets import read_password
@@ -23,6 +23,7 @@ SILENCE_TIMEOUT = 15.0
 # Waiting for a lock holds up those who wait behind.
 LOCK_TIMEOUT = 2.0
 
+T = TypeVar("T")
 Rows = list[tuple[Any, ...]]
 
 # Among writers, one that cannot be told apart from others of its sort.
@@ -48,6 +49,10 @@ class Session(ABC):
 
     def __init__(self) -> None:
         self.last_heard = time.monotonic()
+
+    def perform(self, work: Callable[["Session"], T]) -> T:
+        """Calls `work`, which has to be safe to call again."""
+        return work(self)
 
     def rows(self, sql: str) -> Rows:
         try:

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 from alertd.databases.following.follower import Follower
@@ -29,7 +31,8 @@ class Reader:
         self.now += after
         rows, more = [], True
         while more:
-            batch = self._follower.read(self.session, self.position, self.now)
+            read = partial(self._follower.read, position=self.position, now=self.now)
+            batch = self.session.perform(read)
             self.position = parse_position(to_json(batch.position))
             self.layout = batch.layout
             self.abandoned += batch.abandoned

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.soak import sqlite_file
 from tests.soak.oracle import verdicts
 from tests.soak.soak import soak
 
@@ -15,3 +16,7 @@ def test_every_promise_holds_under_faults(shared):
 def test_the_oracle_catches_a_deliberate_fault(sabotage, promise):
     evidence, _ = soak(0, shared=False, sabotage=sabotage)
     assert promise in verdicts(evidence)
+
+
+def test_a_sqlite_file_stays_whole(site):
+    assert sqlite_file.soak(site, rounds=6)

@@ -3,22 +3,24 @@
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from alertd.config import schema
 from alertd.databases.errors import BadValue, DatabaseError, Held, Locked, TooSlow, Unreachable
 from alertd.databases.session import STATEMENT_TIMEOUT, Rows, Session
-from alertd.databases.sqlite.guest import visit
+from alertd.databases.sqlite import read_only, sharing
 from alertd.databases.sqlite.times import SqliteTimes, alertd_seconds
 from alertd.databases.tables import Column, Table, Type, no_such_table, split_name, unquote
 from alertd.text import CUT
 
 if TYPE_CHECKING:
     from alertd.databases.eraser import Eraser
+
+T = TypeVar("T")
 
 # By a part of the declared type; the first that fits. A column without one may hold anything.
 _TYPES: tuple[tuple[str, Type], ...] = (
@@ -48,6 +50,8 @@ class SqliteSession(Session):
         self._connection: sqlite3.Connection | None = None
         self._give_up = 0.0
         self._aborted = False
+        self._holding = ExitStack()
+        self._keeps_side_files = True  # false while `perform` has yet to see to that
 
     def _execute(self, sql: str) -> Rows:
         with self._statement() as connection:
@@ -89,8 +93,22 @@ class SqliteSession(Session):
     def close(self) -> None:
         """Nothing is open between transactions."""
 
-    def reading(self) -> AbstractContextManager[None]:
-        return self._transaction(visit(self.path), STATEMENT_TIMEOUT)
+    def perform(self, work: Callable[[Session], T]) -> T:
+        """Work that the application overtakes is done again. Its side files stay for that."""
+        with self._holding:
+            self._keeps_side_files = False
+            try:
+                return work(self)
+            except read_only.Overtaken:
+                return work(self)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        if not self._keeps_side_files:
+            self._holding.enter_context(read_only.keeping_side_files(self.path))
+            self._keeps_side_files = True
+        with self._transaction(read_only.transaction(self.path), STATEMENT_TIMEOUT):
+            yield
 
     def writing(self, timeout: float) -> AbstractContextManager[None]:
         return self._transaction(_as_writer(self.path), timeout)
@@ -210,8 +228,12 @@ class SqliteSession(Session):
 
 @contextmanager
 def _as_writer(path: Path) -> Iterator[sqlite3.Connection]:
-    uri = f"{path.resolve().as_uri()}?mode=rw"
-    with closing(sqlite3.connect(uri, uri=True, timeout=_WRITE_WAIT)) as connection:
+    path = path.resolve()
+    uri = f"{path.as_uri()}?mode=rw"
+    with (
+        sharing.turn(path, writes=True),
+        closing(sqlite3.connect(uri, uri=True, timeout=_WRITE_WAIT)) as connection,
+    ):
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("BEGIN EXCLUSIVE")  # so that no reader can hold up the commit
         yield connection

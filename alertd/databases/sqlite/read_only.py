@@ -4,7 +4,7 @@ A reader of a WAL-mode file needs its `-wal` and `-shm` files. The application r
 it closes the database. Opening it then either fails or makes them anew, owned by the reader,
 after which the application cannot write. So while they are absent the file is read as
 `immutable`, and the result is thrown away if they have appeared meanwhile. A shared lock keeps
-the application from removing them during a visit, and from nothing else.
+the application from removing them meanwhile, and from nothing else.
 """
 
 import fcntl
@@ -17,8 +17,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from alertd import access
-from alertd.databases.errors import DatabaseError, Unreachable
+from alertd.databases.errors import Unreachable
 from alertd.databases.session import LOCK_TIMEOUT
+from alertd.databases.sqlite import sharing
 
 # The bytes that SQLite locks, from "The Lock-Byte Page" in its file format.
 _PENDING = (0x40000000, 1)
@@ -26,33 +27,41 @@ _SHARED = (0x40000002, 510)
 _WAL_VERSION = b"\x02"  # at offset 19 of the header
 
 
-class Overtaken(DatabaseError):
-    """The application opened the file during a visit. The next one will find its side files."""
+class Overtaken(Unreachable):
+    """The application opened the file while it was read as `immutable`."""
 
 
 @contextmanager
-def visit(path: Path) -> Iterator[sqlite3.Connection]:
-    """A connection inside a read transaction."""
+def transaction(path: Path) -> Iterator[sqlite3.Connection]:
     path = path.resolve()  # side files lie beside the real file
     wal, shm = Path(f"{path}-wal"), Path(f"{path}-shm")
+    with sharing.turn(path, writes=False), keeping_side_files(path) as in_wal_mode:
+        alone = in_wal_mode and not wal.exists()
+        if in_wal_mode and not alone:
+            _await_readable(wal, shm)
+        uri = f"{path.as_uri()}?{'immutable=1' if alone else 'mode=ro&readonly_shm=1'}"
+        with closing(sqlite3.connect(uri, uri=True, timeout=LOCK_TIMEOUT)) as connection:
+            try:
+                _begin(connection)
+                yield connection
+            finally:  # an error, too, may come of reading pages while they were written
+                if alone and wal.exists():
+                    raise Overtaken(f"{path} kept changing while it was read")
+
+
+@contextmanager
+def keeping_side_files(path: Path) -> Iterator[bool]:
+    """Keeps the application from removing them. Gives whether the file is in WAL mode."""
     try:
-        with path.open("rb") as file:
-            _lock_shared(file.fileno())
-            in_wal_mode = os.pread(file.fileno(), 1, 19) == _WAL_VERSION
-            alone = in_wal_mode and not wal.exists()
-            if in_wal_mode and not alone:
-                _await_readable(wal, shm)
-            options = "immutable=1" if alone else "mode=ro&readonly_shm=1"
-            if not in_wal_mode:  # SQLite's own lock will do; two could deadlock with a writer
-                _lock(file.fileno(), fcntl.F_UNLCK, _SHARED)
-            uri = f"{path.as_uri()}?{options}"
-            with closing(sqlite3.connect(uri, uri=True, timeout=LOCK_TIMEOUT)) as connection:
-                try:
-                    _begin(connection)
-                    yield connection
-                finally:  # an error, too, may come of reading pages while they were written
-                    if alone and wal.exists():
-                        raise Overtaken(f"{path} kept changing while it was read")
+        with sharing.descriptor(path) as file:
+            try:
+                _lock_shared(file)
+                in_wal_mode = os.pread(file, 1, 19) == _WAL_VERSION
+                if not in_wal_mode:  # SQLite's own lock will do; two could deadlock with a writer
+                    _lock(file, fcntl.F_UNLCK, _SHARED)
+                yield in_wal_mode
+            finally:
+                _lock(file, fcntl.F_UNLCK, _SHARED)
     except OSError as error:
         raise _unreadable(Path(error.filename or path), error) from None
 
@@ -77,7 +86,7 @@ def _begin(connection: sqlite3.Connection) -> None:
 
 
 def _lock(fd: int, kind: int, region: tuple[int, int]) -> None:
-    # Unlike a POSIX lock, this one is not lost when another thread closes the same file.
+    # Unlike a POSIX lock, this one is the descriptor's, so SQLite's own unlocking leaves it.
     fcntl.fcntl(fd, fcntl.F_OFD_SETLK, struct.pack("hhqqi4x", kind, os.SEEK_SET, *region, 0))
 
 
