@@ -4,9 +4,11 @@ import grp
 import os
 import pwd
 import shlex
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+_MOST_LINKS = 40  # as in the kernel
 _PRIVATE = (Path("/tmp"), Path("/var/tmp"))
 
 
@@ -19,6 +21,24 @@ def user_name() -> str:
 
 def in_sandbox() -> bool:
     return "ALERTD_SANDBOX" in os.environ  # the units set it to their name
+
+
+def way_to(path: Path) -> Iterator[Path]:
+    """Each directory that is passed on the way, through any links, and last the file itself."""
+    here, ahead, links = Path("/"), list(path.parts[1:]), 0
+    yield here
+    while ahead and links < _MOST_LINKS:
+        step = Path(os.path.normpath(here / ahead.pop(0)))
+        if os.path.lexists(step) and step.is_symlink():
+            here, ahead, links = Path("/"), [*(here / step.readlink()).parts[1:], *ahead], links + 1
+        elif os.path.lexists(here := step):
+            yield here
+
+
+def is_roots_alone(path: Path) -> bool:
+    """Whether no one but root can write to this very file or directory."""
+    status = path.stat()
+    return status.st_uid == 0 and not status.st_mode & 0o022
 
 
 def advice(path: Path, *, write: bool = False) -> str:

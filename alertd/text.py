@@ -1,10 +1,12 @@
 """Making any text safe and short enough to show."""
 
 import re
+import unicodedata
 from datetime import datetime
 
 # Controls that move a terminal's cursor, marks that reverse text, and what UTF-8 cannot hold.
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_INVISIBLE = re.compile("[\xa0\xad\u1680\u2000-\u200f\u202f\u205f\u2060\u3000\ufeff]")
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 
 # Stands where the middle of a long value was left out. ASCII, since it is sent to databases too.
@@ -18,6 +20,17 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(printable(text).split())
+
+
+def invisible_in(text: str) -> str:
+    """The name of the first character that looks like a space, or like nothing, and is neither."""
+    found = _INVISIBLE.search(text)
+    return unicodedata.name(found[0]).lower() if found else ""
+
+
+def quoted(name: object) -> str:
+    """A name that a person has written, so that nothing about it goes unseen."""
+    return '"' + printable(_INVISIBLE.sub(lambda odd: f"<{invisible_in(odd[0])}>", str(name))) + '"'
 
 
 def clip(text: str, length: int) -> str:

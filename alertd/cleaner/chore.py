@@ -15,6 +15,7 @@ from alertd.databases.errors import Unsafe
 from alertd.errors import Outage
 from alertd.state import cleanings, counters
 from alertd.state.cleanings import Cleaning
+from alertd.state.directory import StateDirectory
 from alertd.state.store import LeaseLost, StateError, Transaction
 from alertd.text import span
 
@@ -88,6 +89,7 @@ class Chore:
         if self._clean.archive:
             archive = Archive(self._clean.archive, self._name, now)
             archive.inspect()
+            StateDirectory(crew.config.state.directory).note_archive(self._clean.archive)
         self.sweep = Sweep(plan, archive)
         self.record = replace(self.record, cutoff=plan.cutoff.moment)
         await self._save()

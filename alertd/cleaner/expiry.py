@@ -9,7 +9,7 @@ from alertd.cleaner.cutoff import Cutoff
 from alertd.databases import recognition
 from alertd.databases.errors import Unsafe
 from alertd.databases.session import Session
-from alertd.databases.tables import Table, Term
+from alertd.databases.tables import Column, Table, Term
 from alertd.databases.times import FLOOR, Form
 from alertd.databases.values import (
     UNIX_SECONDS,
@@ -43,25 +43,7 @@ class Expiry:
 def find_time(
     session: Session, table: Table, written: str | None, now: datetime
 ) -> tuple[Term, Form]:
-    if written:
-        time = session.term(table, "time", written)
-    else:
-        named = [session.term_of(column) for column in recognition.possible_times(table)]
-        # A name such as response_time is not enough to make a column a rival.
-        timely = [
-            each
-            for each in named
-            if (each.column and recognition.is_surely_time(each.column))
-            or not _odd(_sample(session, table, each), now)
-        ]
-        if len(possible := timely or named) != 1:
-            names = ", ".join(each.name for each in possible or table.columns)
-            raise Unsafe(
-                f"{table.name} has {'several columns' if possible else 'no column'} "
-                "that could be the time of a row",
-                f"Set `time` to one of {names}.",
-            )
-        [time] = possible
+    time = session.term(table, "time", written) if written else _recognise(session, table, now)
     form = session.times.form(table, time)
     if form is None:
         raise Unsafe(f"{time.name} is no time, number or text", "Set `time` to a column that is.")
@@ -120,6 +102,29 @@ def expiry(session: Session, time: Term, form: Form, cutoff: Cutoff) -> Expiry:
             undated,
         )
     return Expiry(time, form, f"({expired})", f"({undated})", seconds, ranges, undated)
+
+
+def _recognise(session: Session, table: Table, now: datetime) -> Term:
+    """The one column that holds a time, provided that it is known to be the row's own."""
+
+    def holds_times(column: Column, *, if_empty: bool) -> bool:
+        values = _sample(session, table, session.term_of(column))
+        return not _odd(values, now) if values else if_empty
+
+    readable = [column for column in table.columns if column.readable]
+    named = recognition.possible_times(table)
+    named = [c for c in readable if c in named or recognition.says_when_written(c)]
+    # A name such as response_time is not enough to make a column a rival.
+    rivals = [c for c in named if recognition.is_surely_time(c) or holds_times(c, if_empty=True)]
+    rivals = rivals or named
+    if len(rivals) == 1 and recognition.says_when_written(rivals[0]):
+        return session.term_of(rivals[0])
+    candidates = [c for c in readable if c in rivals or holds_times(c, if_empty=False)]
+    problem = "several columns that could be" if rivals[1:] else "no column that is known to be"
+    raise Unsafe(
+        f"{table.name} has {problem} the time at which a row was written",
+        f"Set `time` to one of {', '.join(column.name for column in candidates or readable)}.",
+    )
 
 
 def _sample(session: Session, table: Table, time: Term) -> list[Any]:

@@ -8,8 +8,8 @@ _FEWEST, _FIRST, _MOST = 1, 500, 150_000
 
 
 class Pace:
-    def __init__(self) -> None:
-        self.rows = _FIRST
+    def __init__(self, *, warily: bool = False) -> None:
+        self.rows = _FEWEST if warily else _FIRST
         # What even the smallest slice costs, as with thousands of partitions to plan for.
         self._overhead = 0.0
 

@@ -28,6 +28,7 @@ class Plan:
     walk: Walk
     dependents: Dependents
     partitions: Sequence[Partition]
+    strains_replicas: bool
     guards: Sequence[Guard] = ()
 
     @property
@@ -96,7 +97,8 @@ def _examine(clean: schema.Clean, session: Session) -> Plan:
         partitions = eraser.expired_partitions(table, age.time, age.ranges)
     indexed = age.time.column and age.time.column.indexed
     walk = eraser.walk(table, age.time, age.ranges if indexed else ())
-    return Plan(table, cutoff, age, where, walk, dependents, partitions)
+    strains_replicas = eraser.strains_replicas(table)
+    return Plan(table, cutoff, age, where, walk, dependents, partitions, strains_replicas)
 
 
 def _refuse_side_effects(clean: schema.Clean, table: Table, dependents: Dependents) -> None:

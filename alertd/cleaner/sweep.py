@@ -35,7 +35,7 @@ class Sweep:
         self.kept = Counter[str]()  # by reason
         self.progress = plan.walk.progress
         self._archive = archive
-        self._pace = Pace()
+        self._pace = Pace(warily=plan.strains_replicas)
         self._passes, self._deleted_before = 1, 0
         self._refusals = 0
         self._last_success = time.monotonic()
@@ -75,9 +75,21 @@ class Sweep:
         began, before, most = time.monotonic(), self.deleted, self._pace.rows
         with self._writing(session.eraser(), STATEMENT_TIMEOUT) as clear:
             clear("1 = 1", most)
-        self._pace.took(time.monotonic() - began)
-        if self.deleted - before == most:
-            self._next(self._chip)
+        self._next(*[self._chip] * (self.deleted - before == most))
+        if self.plan.strains_replicas:
+            self._next(partial(self._await_replicas, time.monotonic() - began))
+        else:
+            self._pace.took(time.monotonic() - began)
+
+    def _await_replicas(self, took: float, session: Session) -> None:
+        """A batch is sized by the time that it takes them, and the next waits for that."""
+        began = time.monotonic()
+        has_caught_up = session.eraser().await_replicas(_LOCK_PATIENCE)
+        took += time.monotonic() - began
+        if has_caught_up:
+            self._pace.took(took)
+        else:
+            self._next(partial(self._await_replicas, took))
 
     def _slice(self, walk: Walk, session: Session) -> None:
         eraser, began = session.eraser(), time.monotonic()
@@ -141,8 +153,9 @@ class Sweep:
         elif not plan.walk.scans:
             some = f"SELECT 1 FROM {plan.table.name} WHERE {plan.where}"
             some += f" AND ({plan.expiry.undated_in_index}) LIMIT {_MOST_UNDATED}"
-            with suppress(BadValue), session.reading():
-                [(undated,)] = session.rows(f"SELECT count(*) FROM ({some}) undated")
+            with suppress(BadValue):
+                with session.reading():
+                    undated = session.one(f"SELECT count(*) FROM ({some}) undated")
                 self.kept += Counter({UNDATED: undated})
 
     def _drop(self, partition: Partition, if_empty: bool, session: Session) -> None:

@@ -15,7 +15,7 @@ from alertd.durations import Duration
 from alertd.state import kinds
 from alertd.state.kinds import History
 from alertd.state.store import Transaction
-from alertd.text import clip, clock_time, plural, printable, span
+from alertd.text import clip, clock_time, plural, printable, quoted, span
 
 _BARS = "▁▂▃▄▅▆▇█"
 
@@ -116,7 +116,7 @@ def _targets(which: str, config: Config, histories: Sequence[History]) -> dict[s
     }
     if len(found) != 1:
         raise click.UsageError(
-            f"{printable(which)} is no kind that `alertd alerts` lists, and none of the sources "
+            f"{quoted(which)} is no kind that `alertd alerts` lists, and none of the sources "
             f"{', '.join(config.sources)}"
             if not found
             else "several kinds begin like that; give the whole id"

@@ -12,7 +12,7 @@ from alertd.errors import AlertdError, ConfigError
 from alertd.processes import control as processes
 from alertd.state.directory import StateDirectory
 from alertd.systemd import systemctl
-from alertd.text import printable
+from alertd.text import quoted
 
 _DONE = {"stop": "stopped", "pause": "paused", "resume": "resumed"}
 
@@ -40,7 +40,7 @@ def _command(verb: str, help_: str, for_daemons: Callable[[str, list[str]], None
             raise click.UsageError(f"name one or more of {', '.join(whole)}, or give --all")
         if unknown := [name for name in names if name not in known]:
             raise click.UsageError(
-                f"there is no {printable(unknown[0])}; there is {', '.join(whole)}"
+                f"there is no {quoted(unknown[0])}; there is {', '.join(whole)}"
                 + ". A new process takes `alertd apply` first" * (verb != "reload")
             )
         chosen = list(dict.fromkeys(names or whole))

@@ -13,7 +13,7 @@ from alertd.cli.options import common, json_option
 from alertd.errors import AlertdError
 from alertd.systemd import naming, systemctl
 from alertd.systemd.journal import Entry, Journal, require_access
-from alertd.text import printable
+from alertd.text import printable, quoted
 
 _CLEARED = Path("/var/cache/alertd/logclear")  # holds the cursor at which logcat begins
 _FIELDS = ("MESSAGE", "PRIORITY", "SYSLOG_IDENTIFIER", "_SYSTEMD_UNIT", "_UID")
@@ -35,7 +35,7 @@ def logcat(names: tuple[str, ...], follow: bool, errors: bool, as_json: bool) ->
     uids = {name: naming.uid_of(installed.user(name)) for name in installed.processes()}
     if unknown := [name for name in names if name not in uids and name not in DAEMONS]:
         known = ", ".join([*uids, *DAEMONS])
-        raise click.UsageError(f"there is no {printable(unknown[0])}; there is {known}")
+        raise click.UsageError(f"there is no {quoted(unknown[0])}; there is {known}")
     if not (chosen := names or tuple(uids)):
         raise AlertdError(
             "no process has been applied", "Add a [process.NAME], and run `alertd apply`."

@@ -9,7 +9,7 @@ import click
 
 from alertd import config
 from alertd.errors import ConfigError
-from alertd.text import printable
+from alertd.text import quoted
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -65,5 +65,5 @@ def section_name(written: str, kind: str, known: Collection[str]) -> str:
     name = written.removeprefix(f"{kind}.")
     if name not in known:
         have = f"there is {', '.join(known)}" if known else "there is none at all"
-        raise click.UsageError(f"no [{kind}.{printable(name)}] is enabled; {have}")
+        raise click.UsageError(f"no [{kind}.NAME] called {quoted(name)} is enabled; {have}")
     return name

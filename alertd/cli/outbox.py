@@ -9,7 +9,7 @@ from alertd.cli.options import common, json_option
 from alertd.state import outbox as mails
 from alertd.state.outbox import Kept
 from alertd.state.store import Transaction
-from alertd.text import clip, one_line, plural, printable, span
+from alertd.text import clip, one_line, plural, quoted, span
 
 
 @click.command()
@@ -28,7 +28,7 @@ def outbox(action: str | None, ids: tuple[str, ...], everything: bool, as_json: 
         if bool(ids) == everything:
             raise click.UsageError(f"name the mails to {action}, or give --all")
         if unknown := [each for each in ids if not any(_is(mail, each) for mail in kept)]:
-            raise click.UsageError(f"the outbox has no mail {printable(unknown[0])}")
+            raise click.UsageError(f"the outbox has no mail {quoted(unknown[0])}")
         chosen = [mail for mail in kept if everything or any(_is(mail, each) for each in ids)]
 
         def operation(tx: Transaction) -> None:

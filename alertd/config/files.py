@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from alertd import access
-from alertd.text import one_line
+from alertd.text import invisible_in, one_line, quoted
 
 LARGEST_FILE = 1024 * 1024
 
@@ -26,7 +26,8 @@ class Document:
 
     def complain(self, section: Place, key: str, problem: str) -> None:
         file = self.origins.get((*section, key)) or self.origins.get(section, self.path)
-        place = f"[{'.'.join(section)}] {key}" if section else key
+        *names, key = (n if re.fullmatch(r"[\w-]*", n) else quoted(n) for n in (*section, key))
+        place = f"[{'.'.join(names)}] {key}" if section else key
         self.problems.append(one_line(f"{file}: {place.strip()}: {problem}"))
 
     def add(self, file: Path, text: str | None) -> None:
@@ -91,7 +92,7 @@ def _parse(text: str) -> dict[str, Any]:
     except RecursionError:
         raise ValueError("this file is nested too deeply to be a config") from None
     except tomllib.TOMLDecodeError as error:
-        raise ValueError(f"{error}; {_syntax_hint(str(error))}") from None
+        raise ValueError(f"{error}; {_syntax_hint(str(error), text)}") from None
 
 
 def _unreadable(error: OSError) -> str:
@@ -104,7 +105,11 @@ def _unreadable(error: OSError) -> str:
     return f"cannot be read: {error.strerror}"
 
 
-def _syntax_hint(message: str) -> str:
+def _syntax_hint(message: str, text: str) -> str:
+    if place := re.search(r"line (\d+), column (\d+)", message):
+        line, column = map(int, place.groups())
+        if odd := invisible_in(text.split("\n")[line - 1][column - 1 : column]):
+            return f"there is a {odd} there; remove it, or type a plain space"
     if re.search("twice|overwrite", message):
         return "a file may hold each section and each key only once"
     if re.search(r"Unescaped|hex value", message):

@@ -13,6 +13,7 @@ from alertd.config import files, rules
 from alertd.config.files import Document, Place
 from alertd.config.schema import NAMED, SINGLE, Config, Section
 from alertd.errors import ConfigError
+from alertd.text import invisible_in
 
 DEFAULT_PATH = Path("/etc/alertd.conf")
 
@@ -79,7 +80,10 @@ def _validate(document: Document, model: type[Section], at: Place, table: Any) -
     except ValidationError as errors:
         for error in errors.errors():
             if document.whole or error["type"] != "missing":
-                document.complain(at, str(error["loc"][0]), _explain(error, model))
+                problem, written = _explain(error, model), error["input"]
+                if isinstance(written, str) and (odd := invisible_in(written)) not in problem:
+                    problem += f" (there is a {odd} in it)"
+                document.complain(at, str(error["loc"][0]), problem)
         return None
 
 

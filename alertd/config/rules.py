@@ -10,6 +10,7 @@ from typing import Any
 
 from alertd.config.files import Document
 from alertd.config.schema import SOURCES
+from alertd.text import quoted
 
 Tables = dict[str, dict[str, Any]]  # by name
 
@@ -74,7 +75,7 @@ def _database_problem(wanted: object, databases: Tables) -> str | None:
     if wanted is None and len(databases) > 1:
         return f"there are several databases; write one of {', '.join(databases)}"
     if isinstance(wanted, str) and wanted.strip() not in databases:
-        return f"no [database.{wanted}] is enabled; write one of {', '.join(databases)}"
+        return f"no database {quoted(wanted)} is enabled; write one of {', '.join(databases)}"
     return None
 
 
@@ -93,5 +94,5 @@ def _check_sources(document: Document, recipient: str, globs: object) -> None:
             document.complain(
                 ("recipient", recipient),
                 "sources",
-                f'"{glob}" matches no source; write one of {", ".join([*known, "watch.*"])}',
+                f"{quoted(glob)} matches no source; write one of {', '.join([*known, 'watch.*'])}",
             )

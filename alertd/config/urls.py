@@ -18,10 +18,11 @@ _BACKENDS: dict[str, Backend] = {
 _FOREIGN = (
     "serverVersion charset encoding schema pool reconnect pgbouncer connection_limit pool_timeout"
 ).split()
+_IPV6 = "[0-9a-fA-F:.]+"
+_HOST = rf"(\[{_IPV6}\]|[^:/?@,\s\[\]]*)(?::([0-9]{{1,5}}))?"
 _SERVER = re.compile(
     r"(?:(?P<user>[^:/?]*)(?::(?P<password>[^/?]*))?@)?"
-    r"(?P<host>\[[0-9a-fA-F:.]+\]|[^:/?@\s]*)(?::(?P<port>[0-9]{1,5}))?"
-    r"(?:/(?P<name>[^?@]*))?(?:\?(?P<options>.*))?"
+    rf"(?P<hosts>{_HOST}(?:,{_HOST})*)(?:/(?P<name>[^?@]*))?(?:\?(?P<options>.*))?"
 )
 
 
@@ -34,6 +35,7 @@ class DatabaseUrl:
     user: str = ""
     password: str = field(default="", repr=False)
     options: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    standbys: tuple[tuple[str, int | None], ...] = ()  # further hosts and ports, to try in turn
 
     @classmethod
     def parse(cls, written: str, base: Path) -> "DatabaseUrl":
@@ -60,15 +62,23 @@ class DatabaseUrl:
                 'database", with any / ? or % in the password as %2F %3F or %25'
             )
         options = {key: unquote(value) for key, _, value in pairs if key and key not in _FOREIGN}
+        (host, port), *standbys = map(_server, match["hosts"].split(","))
+        if standbys and backend != "postgresql":
+            raise ValueError("only PostgreSQL takes several hosts; write one")
         return cls(
             backend,
             name=options.pop("dbname", unquote(match["name"] or "")),
-            host=options.pop("host", unquote(match["host"].strip("[]"))),
-            port=int(match["port"]) if match["port"] else None,
+            host=options.pop("host", host),
+            port=port,
             user=options.pop("user", unquote(match["user"] or "")),
             password=options.pop("password", unquote(match["password"] or "")),
             options=tuple(options.items()),
+            standbys=tuple(standbys),
         )
+
+    @property
+    def servers(self) -> list[tuple[str, int | None]]:
+        return [(self.host, self.port), *self.standbys]
 
     @property
     def is_local(self) -> bool:
@@ -81,7 +91,16 @@ class DatabaseUrl:
         if self.backend == "sqlite":
             return f"sqlite:///{self.name}"
         user = f"{quote(self.user, safe='')}@" if self.user else ""
-        host = f"[{self.host}]" if ":" in self.host else quote(self.host, safe="")
-        port = f":{self.port}" if self.port else ""
+        hosts = ",".join(_written(*server) for server in self.servers)
         options = f"?{urlencode(self.options, safe='/', quote_via=quote)}" if self.options else ""
-        return f"{self.backend}://{user}{host}{port}/{quote(self.name, safe='')}{options}"
+        return f"{self.backend}://{user}{hosts}/{quote(self.name, safe='')}{options}"
+
+
+def _server(written: str) -> tuple[str, int | None]:
+    [(host, port), *_] = re.findall(_HOST, written)
+    return unquote(host.strip("[]")), int(port) or None if port else None
+
+
+def _written(host: str, port: int | None) -> str:
+    name = f"[{host}]" if ":" in host and re.fullmatch(_IPV6, host) else quote(host, safe="")
+    return f"{name}:{port}" if port else name

@@ -16,9 +16,11 @@ from pydantic import AfterValidator, BeforeValidator, PlainValidator, SecretStr,
 from alertd.config.urls import DatabaseUrl
 from alertd.durations import Duration, Limit
 from alertd.levels import NAMES, Level
-from alertd.text import one_line
+from alertd.text import invisible_in, one_line
 
-_ADDRESS = re.compile(r"([A-Za-z0-9!#$%&'*+/=?^_`{|}~.-]{1,64})(?:@([\w.-]{1,180}))?")
+_ADDRESS = re.compile(
+    r"([A-Za-z0-9!#$%&'*+/=?^_`{|}~.-]{1,64})(?:@((?:[\w.-]|[^\0-\x7f]){1,180}))?"
+)
 _SHELL_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
 _SQL_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`""")
 
@@ -37,6 +39,12 @@ def _text(value: object) -> str:
     if "\0" in value:
         raise ValueError("this holds a NUL character; remove it")
     return value.strip()
+
+
+def _require_plain_spaces(code: str) -> None:
+    """To a database or a program, any other is part of a word."""
+    if odd := invisible_in(code):
+        raise ValueError(f"there is a {odd} in this; type it afresh")
 
 
 def _parsed(parse: Callable[[str], Any]) -> PlainValidator:
@@ -83,11 +91,19 @@ def parse_address(text: str) -> str:
     match = _ADDRESS.fullmatch(text)
     try:
         if match and "=?" not in text:
-            return f"{match[1]}@{match[2].encode('idna').decode()}" if match[2] else text
+            return f"{match[1]}@{_ascii_domain(match[2])}" if match[2] else text
     except UnicodeError:
         pass
     example = '["a@example.com", "b@example.com"]' if "," in text else '"ops@example.com"'
     raise ValueError(f'"{text}" is no mail address; write it like {example}')
+
+
+def _ascii_domain(domain: str) -> str:
+    if not domain.isascii():
+        import idna  # Python's own codec is the old standard, in which ß is ss
+
+        domain = idna.encode(domain, uts46=True).decode()
+    return domain.encode("idna").decode()  # which checks the length of each label
 
 
 def _sender(text: str) -> Sender:
@@ -138,9 +154,8 @@ def _command(value: object) -> tuple[str, ...]:
             words = shlex.split(_text(value))
         except ValueError as error:
             raise ValueError(f"this cannot be split into words: {error}") from None
-        if re.search(
-            r"(^|\s)(\|\|?|&&?|;|<|[12&]?>>?(&\d|/\S*)?)(\s|$)", _SHELL_QUOTED.sub("x", str(value))
-        ):
+        _require_plain_spaces(bare := _SHELL_QUOTED.sub("x", _text(value)))
+        if re.search(r"(^|\s)(\|\|?|&&?|;|<|[12&]?>>?(&\d|/\S*)?)(\s|$)", bare):
             raise ValueError('no shell runs this; for | > && or ; write ["sh", "-c", "..."]')
     if not words or not words[0] or re.match(r"\w+=", words[0]):
         raise ValueError("begin with the program, and put variables under `environment`")
@@ -186,6 +201,7 @@ def _pattern(value: object) -> re.Pattern[str]:
 def _sql(text: str) -> str:
     """One expression that cannot reach beyond the parentheses that it will be put in."""
     bare = _SQL_QUOTED.sub(" ", text)
+    _require_plain_spaces(bare)
     if re.search("['\"`]", bare):
         raise ValueError("this SQL has a quote that is not closed")
     if re.search(r";|--|/\*|\$\w*\$", bare):

@@ -3,7 +3,7 @@
 import json
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
@@ -106,6 +106,14 @@ class Eraser(ABC):
     def replica_lag(self) -> float:
         return 0
 
+    def strains_replicas(self, table: Table) -> bool:
+        """Whether a delete may take a replica far longer than it takes the server."""
+        return False
+
+    def await_replicas(self, patience: float) -> bool:
+        """Whether they have caught up within so many seconds."""
+        return True
+
     def expired_partitions(
         self, table: Table, time: Term, ranges: Sequence[Range]
     ) -> list[Partition]:
@@ -125,23 +133,9 @@ class KeyedEraser(Eraser):
     def row_ids(self, table: Table, condition: str) -> list[str]:
         key = ", ".join(self.key(table))
         rows = self.session.rows(f"SELECT {key} FROM {table.name} WHERE {condition}")
-        return list(map(self._row_id, rows))
+        return list(map(self.row_id, rows))
 
-    def keep_then_delete(
-        self, table: Table, names: Sequence[str], rows: Iterable[Sequence[Any]], keep: Keep
-    ) -> int:
-        """Each row is its key, and then the columns of `names`. Exactly these rows go."""
-        ids = []
-
-        def lines() -> Iterator[str]:
-            for row in rows:
-                ids.append(self._row_id(row[: -len(names)]))
-                yield json_line(names, row[-len(names) :])
-
-        keep(lines())
-        return self.delete(table, self.among(table, ids), None) if ids else 0
-
-    def _row_id(self, key: Sequence[Any]) -> str:
+    def row_id(self, key: Sequence[Any]) -> str:
         return f"({', '.join(map(self.session.value, key))})"
 
 

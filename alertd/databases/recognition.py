@@ -35,6 +35,21 @@ _CONTEXT = (
 # Beside these a severity is syslog's: Drupal's columns, and those of syslog daemons.
 _SYSLOG = "wid variables facility syslogtag"
 
+_WRITING = (
+    "created?|creation|insert(ed)?|add(ed)?|log(ged)?|recorded|written|received|occurred|raised?"
+    "|failed"
+)
+_MOMENT = "datetime|timestamp|timestmp|tstamp|time|ts|at"
+# Such as created_at, logdate, timecreated or ts_utc. A bare "date" may be that of anything.
+_WHEN_WRITTEN = re.compile(
+    f"(({_MOMENT}|date)?({_WRITING})(at|on)?({_MOMENT}|date)?|{_MOMENT})(utc|gmt|local|ms|unix)?"
+)
+# The clock, perhaps in another form or zone, with nothing added to it.
+_CLOCK = re.compile(
+    r"(?i)\b(now|(current|utc|clock|statement|transaction)_(timestamp|date)|localtimestamp|curdate"
+    r"|sysdate)\b|\b(unix_timestamp|unixepoch|datetime|date)\(\)"
+)
+_SHIFTED = re.compile(r"(?i)(?<!%[a-z])[-+](?!%)|interval|add|sub(?!sec)|trunc|start of|weekday")
 _TIME_WORDS = {"time", "timestamp", "date", "datetime", "at", "ts", "created", "when"}
 _LATER_WORDS = {"updated", "modified", "deleted", "expires", "resolved", "last", "local"}
 _MESSAGE_WORDS = {"message", "msg", "error", "exception", "text", "description"}
@@ -72,6 +87,13 @@ def possible_times(table: Table) -> list[Column]:
     named = _named(columns, _TIMES)
     words = _TIME_WORDS | {"updated", "modified", "expires", "day", "epoch"}
     return [c for c in columns if c.type == "time" or c in named or _words(c) & words]
+
+
+def says_when_written(column: Column) -> bool:
+    """Whether its name or its default says that it holds the time at which a row was written."""
+    is_clock = _CLOCK.search(column.default) and not _SHIFTED.search(column.default)
+    is_named = _WHEN_WRITTEN.fullmatch(_squashed(column))
+    return column.type in ("time", "integer", "number", "text") and bool(is_clock or is_named)
 
 
 def is_surely_time(column: Column) -> bool:
@@ -147,8 +169,12 @@ def _of_type(table: Table, *types: Type) -> list[Column]:
 
 
 def _named(columns: Iterable[Column], names: str) -> list[Column]:
-    by_name = {re.sub(r"[\W_]", "", column.name.lower()): column for column in columns}
+    by_name = {_squashed(column): column for column in columns}
     return [by_name[name] for name in names.split() if name in by_name]
+
+
+def _squashed(column: Column) -> str:
+    return re.sub(r"[\W_]", "", column.name.lower())
 
 
 def _words(column: Column) -> set[str]:

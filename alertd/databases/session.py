@@ -13,6 +13,7 @@ from alertd.databases.errors import DatabaseError, Unreachable
 from alertd.databases.tables import Column, Generation, Table, Term, Type
 from alertd.databases.times import Times
 from alertd.errors import Outage
+from alertd.text import quoted
 
 if TYPE_CHECKING:
     from alertd.databases.eraser import Eraser
@@ -87,7 +88,7 @@ class Session(ABC):
         if key == "columns" or (re.fullmatch(r"\w+", written) and written.lower() != "rowid"):
             names = ", ".join(column.name for column in table.columns)
             raise DatabaseError(
-                f"{table.name} has no column {written}", f"Correct `{key}`; it has {names}."
+                f"{table.name} has no column {quoted(written)}", f"Correct `{key}`; it has {names}."
             )
         return Term(written, f"({written})")
 

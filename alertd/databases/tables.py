@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
 from alertd.databases.errors import NoSuchTable
+from alertd.text import quoted
 
 Type = Literal["integer", "number", "text", "time", "json", "array", "binary", "other"]
 
@@ -28,6 +29,7 @@ class Column:
     serial: bool = False  # the database numbers it
     readable: bool = True
     indexed: bool = False  # first in some index
+    default: str = ""  # SQL
 
 
 @dataclass(frozen=True)
@@ -81,5 +83,6 @@ def as_typed(written: str) -> str:
 
 def no_such_table(written: str, names: Sequence[str]) -> NoSuchTable:
     close = get_close_matches(written, names, n=3)
-    fix = f"Did you mean {' or '.join(close)}?" if close else "Check `table`, and the database."
-    return NoSuchTable(f"there is no table or view {written}", fix)
+    alike = " or ".join(map(quoted, close))
+    fix = f"Did you mean {alike}?" if close else "Check `table`, and the database."
+    return NoSuchTable(f"there is no table or view {quoted(written)}", fix)

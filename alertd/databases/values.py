@@ -17,8 +17,11 @@ ISO_DATE = (
 )
 ISO_TIME = "[T ]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.,][0-9]{1,9})?)?"
 ISO_ZONE = " ?(Z|UTC|[-+](0[0-9]|1[0-4])(:?[0-5][0-9])?)"
+# What Go adds after the offset: the zone's name, and a reading of its monotonic clock.
+GO_SUFFIX = "(?<= [-+][0-9]{4}) ([A-Za-z]{3,5}|[-+][0-9]{2,4})( m=[-+][0-9.]+)?$"
 UNIX_TEXT = "[0-9]{1,20}([.][0-9]{1,30})?"
 _ISO = re.compile(f"{ISO_DATE}({ISO_TIME}(?P<zone>{ISO_ZONE})?)?")
+_GO_SUFFIX = re.compile(GO_SUFFIX)
 _EPOCH = datetime(1970, 1, 1)
 
 
@@ -38,7 +41,8 @@ def to_time(value: object, zone: tzinfo | None) -> datetime | None:
         text = value.strip()
         if text[4:5] == "-":
             with suppress(ValueError):
-                time = datetime.fromisoformat(text.replace(" UTC", "Z").replace(" +", "+"))
+                text = _GO_SUFFIX.sub("", text).replace("UTC", "Z")
+                time = datetime.fromisoformat(text[:11] + text[11:].replace(" ", ""))
                 if 1 < time.year < 9999:  # beyond that, a change of zone overflows
                     return time if time.tzinfo else time.replace(tzinfo=zone)
             return None
@@ -69,7 +73,7 @@ def instant(time: datetime) -> float:
 
 def strict_seconds(text: str, naive_shift: float, date_shift: float) -> float | None:
     """The Unix time of text that can mean nothing else. What lacks a zone or a time is shifted."""
-    text = text.strip(" ")
+    text = _GO_SUFFIX.sub("", text.strip(" "))
     if match := _ISO.fullmatch(text):
         if zone := match["zone"]:
             wall = text.removesuffix(zone)

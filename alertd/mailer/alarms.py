@@ -12,7 +12,7 @@ from alertd.databases.values import to_text
 from alertd.mailer import grouping
 from alertd.mailer.masking import MASK, is_secret, mask
 from alertd.state.records import Nature, Sample, Tally
-from alertd.text import clip, one_line, span
+from alertd.text import clip, one_line, quoted, span
 
 MOST_ROWS = 500
 
@@ -57,7 +57,7 @@ def sightings(
     lowered = [column.lower() for column in columns]
     if missing := [key for key in query.key_ if key.lower() not in lowered]:
         raise DatabaseError(
-            f"the query returns no column {missing[0]}",
+            f"the query returns no column {quoted(missing[0])}",
             f"Correct `key`; it has {', '.join(columns)}.",
         )
     keyed: dict[str, list[Sequence[Any]]] = {}

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from alertd import access
 from alertd.config import Config, schema
 from alertd.config.files import drop_in_directory
 from alertd.systemd import naming, unitfile
@@ -48,7 +49,7 @@ def bundle(name: str, config: Config, directory: Path, *, is_privileged: bool) -
     unpaused = f"ConditionPathExists=!{directory / side_file(name, 'paused')}"
     service = _service(name, process)
     files = {}
-    if process.environment_file:
+    if process.environment_file and is_read_by_root(process.environment_file):
         service.append(f"EnvironmentFile={path(process.environment_file)}")
     if process.environment:
         # Not Environment=, which any user can see with `systemctl show`.
@@ -92,11 +93,19 @@ def arguments(process: schema.Process) -> tuple[str, ...]:
     return (sys.executable, "-P", str(_HERE / "call.py"), process.call, str(process.interval))
 
 
+def is_read_by_root(environment_file: Path) -> bool:
+    """Whoever could change it, or link it to another, would else get at what only root may."""
+    return all(map(access.is_roots_alone, access.way_to(environment_file)))
+
+
 def _service(name: str, process: schema.Process) -> list[str]:
-    identifier = naming.identifier(name)
+    identifier, loader = naming.identifier(name), []
+    if (file := process.environment_file) and not is_read_by_root(file):
+        script = str(_HERE / "environment.py")
+        loader = [sys.executable, "-IS", script, str(file), " ".join(process.environment)]
     lines = [
         "Type=exec",
-        f"ExecStart={_script('launch', identifier, *arguments(process))}",
+        f"ExecStart={_script('launch', identifier, *loader, *arguments(process))}",
         f"ExecStopPost=+{_script('exited')} {LAST_EXITS} %n",  # as root
         f"User={process.user}",
         f"WorkingDirectory={path(process.directory or '-~')}",
@@ -117,7 +126,7 @@ def _service(name: str, process: schema.Process) -> list[str]:
     if process.memory_limit:
         lines += [f"MemoryMax={process.memory_limit}", "MemorySwapMax=0"]
     if process.stop_command:
-        stop = _script("stop", str(process.stop_timeout), *process.stop_command)
+        stop = _script("stop", str(process.stop_timeout), *loader, *process.stop_command)
         lines.append("ExecStop=" + re.sub(r"\$\$(MAINPID\b|\{MAINPID\})", "${MAINPID}", stop))
     # With a stop_command, its script keeps the time, and must not be cut short.
     lines.append(f"TimeoutStopSec={seconds(process.stop_timeout + bool(process.stop_command))}")

@@ -10,10 +10,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from alertd import access
 from alertd.config import Config, schema
 from alertd.config.files import drop_in_directory
-from alertd.processes import units
+from alertd.processes import environment, units
 from alertd.systemd import naming
+from alertd.text import quoted
 
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"  # what systemd gives a unit
 
@@ -30,11 +32,10 @@ def unsafe_files(config: Config) -> list[str]:
     """Whoever can write the config can have any command run as root."""
     found = []
     given = [*config.files, drop_in_directory(config.path)]
-    places = {each for path in given for p in (path, path.resolve()) for each in (p, *p.parents)}
-    for path in sorted(place for place in places if place.exists()):
+    for path in sorted({place for each in given for place in access.way_to(each)}):
         status = path.stat()
         is_shared = status.st_mode & stat.S_ISVTX and path not in (*given, config.path.parent)
-        if status.st_uid != 0 or (status.st_mode & 0o022 and not is_shared):
+        if not (access.is_roots_alone(path) or (is_shared and status.st_uid == 0)):
             found.append(
                 f"{path}: others than root can write here, and so could run anything as root; "
                 f"run: chown root {path} && chmod go-w {path}"
@@ -54,36 +55,53 @@ def is_privileged(user: str) -> bool:
 def _problems(process: schema.Process) -> Iterator[tuple[str, str]]:
     if process.schedule and (problem := _schedule_problem(process.schedule)):
         yield "schedule", problem
-    if file := process.environment_file:
-        try:
-            content = file.read_bytes()
-            if content.startswith(b"\xef\xbb\xbf"):
-                yield "environment_file", "systemd would skip its first line; save it without a BOM"
-            if odd := re.search(rb"""(?m)^[ \t]*(export\s|\w+=(["']).*\2[ \t]+#)""", content):
-                line = content.count(b"\n", 0, odd.start()) + 1
-                yield (
-                    "environment_file",
-                    f"line {line}: systemd knows no `export`, and no comment after a value",
-                )
-        except OSError as error:
-            yield "environment_file", f"cannot read {file}: {error.strerror}"
     uid = naming.uid_of(process.user)
     if uid is None:
-        yield "user", f"there is no user {process.user}; make one with adduser, or name another"
+        yield (
+            "user",
+            f"there is no user {quoted(process.user)}; use adduser, or name another",
+        )
     elif uid == naming.uid_of("alertd"):
         yield "user", "alertd's own user could read its passwords; name another"
     elif process.directory and not _may(uid, "-x", process.directory, directory=True):
         yield "directory", f"{process.directory} is no directory that {process.user} may enter"
     else:
-        yield from _program_problems(process, uid)
+        file = process.environment_file
+        try:
+            variables = _read_environment(file, uid) if file else {}
+        except ValueError as error:
+            yield "environment_file", str(error)
+        else:
+            search = process.environment.get("PATH") or os.fsdecode(variables.get(b"PATH", _PATH))
+            yield from _program_problems(process, uid, search.split(":"))
 
 
-def _program_problems(process: schema.Process, uid: int) -> Iterator[tuple[str, str]]:
+def _read_environment(file: Path, uid: int) -> dict[bytes, bytes]:
+    """As the user who will read it at each start."""
+    reader, fix = 0, ""
+    if not units.is_read_by_root(file):
+        reader, fix = uid, "move it to where only root can change it, such as /etc/default"
+        if uid == 0:
+            raise ValueError(f"root would read whatever others make of {file}; {fix}")
+        fix = f"; let the process's user read it, or {fix}"
+    if not _may(reader, "-r", file):
+        raise ValueError(f"there is no file {quoted(file)} that can be read{fix}")
+    content = _run_as(reader, "/usr/bin/timeout", "5", "/usr/bin/head", "-c1M", str(file)).stdout
+    if content.startswith(b"\xef\xbb\xbf"):
+        raise ValueError("its first line would be skipped; save it without a BOM")
+    if odd := re.search(rb"""(?m)^[ \t]*(export\s|\w+=(["']).*\2[ \t]+#)""", content):
+        line = content.count(b"\n", 0, odd.start()) + 1
+        raise ValueError(f"line {line}: systemd knows no `export`, and no comment after a value")
+    return environment.parse(content)
+
+
+def _program_problems(
+    process: schema.Process, uid: int, search: list[str]
+) -> Iterator[tuple[str, str]]:
     home = Path(pwd.getpwuid(uid).pw_dir)
     directory = process.directory or (home if home.is_dir() else Path("/"))
     if process.call and not _may(uid, "-r", file := directory / process.call.rpartition(":")[0]):
         yield "call", f"{file} is no file that {process.user} may read"
-    search = _search_path(process).split(":")
     for key, command in (
         ("call" if process.call else "command", units.arguments(process)),
         ("stop_command", process.stop_command),
@@ -94,27 +112,24 @@ def _program_problems(process: schema.Process, uid: int) -> Iterator[tuple[str, 
         places = [program] if "/" in program else [f"{each}/{program}" for each in search]
         if not any(_may(uid, "-x", directory / place) for place in places):
             where = f"as {directory / program}" if "/" in program else f"in {':'.join(search)}"
-            yield key, f"there is no program {program} that {process.user} may run, {where}"
-
-
-def _search_path(process: schema.Process) -> str:
-    lines = []
-    with suppress(OSError):
-        file = process.environment_file
-        lines = file.read_text("utf-8", "replace").splitlines() if file else []
-    in_file = [line[5:].strip("\"' ") for line in map(str.strip, lines) if line.startswith("PATH=")]
-    return process.environment.get("PATH") or (in_file[-1] if in_file else _PATH)
+            yield key, f"there is no program {quoted(program)} that {process.user} may run, {where}"
 
 
 def _may(uid: int, test: str, path: Path, *, directory: bool = False) -> bool:
     if not (os.path.isdir if directory else os.path.isfile)(path):
         return False
+    # Only root can ask as another user.
+    return os.geteuid() != 0 or not _run_as(uid, "/usr/bin/test", test, str(path)).returncode
+
+
+def _run_as(uid: int, *command: str) -> subprocess.CompletedProcess[bytes]:
     if os.geteuid() != 0:
-        return True  # only root can ask as another user
+        return subprocess.run(command, capture_output=True)
     account = pwd.getpwuid(uid)
     groups = os.getgrouplist(account.pw_name, account.pw_gid)
-    command = ["/usr/bin/test", test, str(path)]
-    return subprocess.call(command, user=uid, group=account.pw_gid, extra_groups=groups) == 0
+    return subprocess.run(
+        command, capture_output=True, user=uid, group=account.pw_gid, extra_groups=groups
+    )
 
 
 def _schedule_problem(schedule: str) -> str | None:

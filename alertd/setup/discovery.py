@@ -143,8 +143,9 @@ def _work_out(
     if candidate.count > BIG and layout.followed:
         keys["start"] = ("now", f"It has over {BIG:,} rows, so only new ones are mailed.")
     layout = candidate.layout = lay_out(session, table, candidate.watch, database.url)
-    if layout.time and layout.time.column and not table.is_view and not failed_at:
-        candidate.cleanable_by = layout.time.name
+    time = layout.time and layout.time.column
+    if time and recognition.says_when_written(time) and not table.is_view and not failed_at:
+        candidate.cleanable_by = time.name
     candidate.rows = _latest(session, layout, is_big=candidate.count > BIG)
 
 

@@ -1,4 +1,8 @@
-"""What an application's .env file says about its database and its mail."""
+"""What an application's .env file says about its database and its mail.
+
+Frameworks read the same line in different ways, and python-dotenv in yet another: it expands
+within single quotes, and keeps the backslash of `\\$`. With a password, that matters.
+"""
 
 import re
 from dataclasses import dataclass
@@ -8,11 +12,28 @@ from urllib.parse import quote
 from alertd.errors import AlertdError
 
 _LARGEST = 1024 * 1024
+_LONGEST_VALUE = 4096  # of use here; values that refer to others could double with each line
 _LINE = re.compile(
     r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*
     (?:"((?:[^"\\]|\\.)*+)" | '([^']*)' | ([^\n]*))""",
     re.MULTILINE | re.VERBOSE,
 )
+
+
+@dataclass(frozen=True)
+class Dialect:
+    comment: str  # what begins one after a bare value
+    reference: str  # to another variable
+    keeps_unknown: bool  # a reference to one that is not set stays as it is written
+
+
+LARAVEL = Dialect("#", r"\$\{(?P<name>\w+)\}", keeps_unknown=True)
+SYMFONY = Dialect(
+    r"[ \t]#",
+    r"\$(?P<brace>\{)?(?P<name>[A-Za-z]\w*)(?(brace)(?::[-=](?P<default>[^}]*))?\})",
+    keeps_unknown=False,
+)
+OTHERS = Dialect(SYMFONY.comment, SYMFONY.reference, keeps_unknown=True)
 
 
 @dataclass(frozen=True)
@@ -22,28 +43,12 @@ class DotEnv:
 
     @classmethod
     def read(cls, path: Path) -> "DotEnv":
-        try:
-            with path.open(encoding="utf-8-sig") as file:
-                text = file.read(_LARGEST + 1)
-        except OSError as error:
-            raise AlertdError(f"cannot read {path}: {error.strerror}") from None
-        except UnicodeError:
-            raise AlertdError(f"{path} is not UTF-8", "Save it as UTF-8.") from None
-        if len(text) > _LARGEST:
-            raise AlertdError(f"{path} is larger than 1 MiB", "Name the application's .env file.")
-        values: dict[str, str] = {}
-
-        def expand(match: re.Match[str]) -> str:
-            return match[1] or values.get(match[2].strip("{}"), match[0])
-
-        for name, double, single, bare in _LINE.findall(text):
-            bare = re.split(r"[ \t]#", bare)[0].strip()
-            values[name] = (
-                single
-                or re.sub(r'\\(["\\$])|\$(\{\w+\}|\w+)', expand, double)
-                or re.sub(r"()\$(\{\w+\}|\w+)", expand, bare)
-            )
-        return cls(values, path.absolute().parent)
+        text, directory = _text(path), path.absolute().parent
+        if (directory / "artisan").exists() or re.search("(?m)^(APP_KEY|DB_CONNECTION)=", text):
+            return cls(parse(text, LARAVEL, {}), directory)
+        if (directory / "symfony.lock").exists() or re.search("(?m)^APP_SECRET=|%kernel\\.", text):
+            return cls(_as_symfony(path.absolute(), text), directory)
+        return cls(parse(text, OTHERS, {}), directory)
 
     def first(self, *names: str) -> str:
         found = (self.values.get(name, "") for name in names)
@@ -73,3 +78,50 @@ class DotEnv:
             port and f":{port}"
         )
         return f"{scheme}://{user}@{host}/{quote(name, safe='')}"
+
+
+def parse(text: str, dialect: Dialect, earlier: dict[str, str]) -> dict[str, str]:
+    values = dict(earlier)
+
+    def expand(match: re.Match[str]) -> str:
+        if match["escaped"]:
+            return {"n": "\n", "r": "\r"}.get(match["escaped"], match["escaped"])
+        unknown = "" if match["name"] in values or not dialect.keeps_unknown else match[0]
+        return values.get(match["name"]) or match.groupdict().get("default") or unknown
+
+    for name, double, single, bare in _LINE.findall(text):
+        bare = re.split(dialect.comment, f" {bare}")[0].strip()
+        escapes = r'["\\$nr]' if double else "(?!)" if dialect is LARAVEL else r"[\\$]"
+        pattern = rf"\\(?P<escaped>{escapes})|{dialect.reference}"
+        value = single or re.sub(pattern, expand, (double or bare)[:_LONGEST_VALUE])
+        values[name] = value[:_LONGEST_VALUE]
+    return values
+
+
+def _as_symfony(path: Path, text: str) -> dict[str, str]:
+    """With the files that override it, and the parameters that Doctrine's URL may hold."""
+    values = parse(text, SYMFONY, {})
+    for suffix in (".local", ".{}", ".{}.local"):
+        override = Path(f"{path}{suffix.format(quote(values.get('APP_ENV', 'dev'), safe=''))}")
+        if override.is_file():
+            values = parse(_text(override), SYMFONY, values)
+    parameters = {
+        "%kernel.project_dir%": str(path.parent),
+        "%kernel.environment%": values.get("APP_ENV", "dev"),
+        "%%": "%",
+    }
+    url = re.sub("|".join(parameters), lambda p: parameters[p[0]], values.get("DATABASE_URL", ""))
+    return values | {"DATABASE_URL": url}
+
+
+def _text(path: Path) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(_LARGEST + 1)
+    except OSError as error:
+        raise AlertdError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeError:
+        raise AlertdError(f"{path} is not UTF-8", "Save it as UTF-8.") from None
+    if len(text) > _LARGEST:
+        raise AlertdError(f"{path} is larger than 1 MiB", "Name the application's .env file.")
+    return text

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import zlib
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
@@ -75,6 +76,11 @@ class StateDirectory:
             return self._stamp_path(name).stat().st_mtime
         except OSError:
             return None
+
+    def note_archive(self, archive: Path) -> None:
+        """Leaves a link to it, by which `apt purge` says where archives stay."""
+        with suppress(OSError):
+            (self.path / f"archive-{zlib.crc32(bytes(archive)):08x}").symlink_to(archive)
 
     def _stamp_path(self, name: str) -> Path:
         return self.path / quote(name, safe="@")

@@ -4,8 +4,6 @@ import subprocess
 
 import pytest
 
-from alertd.setup.dotenv import DotEnv
-
 TO = ("--to", "ops@example.com")
 
 
@@ -118,20 +116,6 @@ def test_a_table_that_it_may_not_read_comes_with_its_grant(postgres, init):
     postgres.create_errors()
     postgres.execute("REVOKE ALL ON errors FROM reader")
     assert "GRANT SELECT ON public.errors TO reader;" in init(postgres.url, expect=1)
-
-
-@pytest.mark.parametrize(
-    ("line", "value"),
-    [
-        ("A=b#c # comment", "b#c"),
-        ("\ufeffexport A = 'b $c \\'\r\n", "b $c \\"),
-        ('B=x\nA="${B} \\"q\\" \\${B}"', 'x "q" ${B}'),
-        ("#A=b", None),
-    ],
-)
-def test_env_files(tmp_path, line, value):
-    (tmp_path / ".env").write_bytes(line.encode())
-    assert DotEnv.read(tmp_path / ".env").values.get("A") == value
 
 
 def test_what_people_did_is_left_alone_and_small_levels_are_not_guessed(site, sqlite, init):

@@ -32,7 +32,7 @@ TYPES = {
         "timestamp NULL": (["session"], [None, "0000-00-00 00:00:00"]),
         "datetime(6)": (["naive"], [None, "0000-00-00 00:00:00", "2020-00-00 00:00:00"]),
         "date": (["date"], [None, "0000-00-00"]),
-        "varchar(40)": (["zoned", "naive", "date", "1"], [None, "", "now", "2020-02-30", "0"]),
+        "varchar(70)": (["zoned", "naive", "date", "1"], [None, "", "now", "2020-02-30", "0"]),
         "int unsigned": (["1"], [None, 0, 20200131]),
         "bigint": (["1", "1000", "1000000"], [None, 0, 202001311200]),
     },
@@ -51,6 +51,9 @@ def written(moment, forms, zone, chance):
     if form == "zoned":
         comma = "." if len(forms) == 1 else chance.choice(".,")  # which only text can have
         offset = timezone(timedelta(minutes=chance.choice([0, 330, -480])))
+        if len(forms) > 1 and chance.random() < 0.3:  # as Go prints a time
+            name = chance.choice(["UTC", "CEST", "-03", "+0530 m=+0.004"])
+            return f"{moment.astimezone(offset):%Y-%m-%d %H:%M:%S.%f %z} {name}", moment
         return moment.astimezone(offset).isoformat(chance.choice("T ")).replace(".", comma), moment
     if form == "session":
         return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}", moment

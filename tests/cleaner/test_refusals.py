@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from alertd.errors import ConfigError
@@ -139,3 +141,61 @@ def test_a_key_to_the_same_table_holds_in_one_of_its_partitions_too(postgres, si
     site.clean(postgres, cascade=True)
     assert clean(site).deleted == 1
     assert left(postgres) == [1, 2]
+
+
+@pytest.mark.parametrize("name", ["invoice_date", "date", "due_at", "birthday", "event_time"])
+def test_a_time_that_may_be_of_something_else(app, site, name):
+    app.execute(f"CREATE TABLE logs (id int, stamp bigint, {name} date)")
+    app.insert("logs", f"id, stamp, {name}", [(1, int(time.time()), "2020-01-01")])
+    site.clean(app)
+    assert f"Set `time` to one of stamp, {name}." in clean(site).error
+    assert left(app) == [1]
+
+
+@pytest.mark.parametrize("name", ["logged", "timecreated", "log_date_gmt", "ts", "date_add"])
+def test_a_name_that_says_when_a_row_was_written(sqlite, site, name):
+    sqlite.execute(f"CREATE TABLE logs (id int, {name} bigint)")
+    sqlite.execute("INSERT INTO logs VALUES (1, 1600000000)")
+    site.clean(sqlite)
+    assert clean(site).deleted == 1
+    sqlite.execute("ALTER TABLE logs ADD invoice_date date")
+    assert f"one of {name}, invoice_date" in clean(site).error
+
+
+def test_a_default_that_says_so(app, site):
+    later = {
+        "postgresql": "timestamptz DEFAULT now() + '30 days'",
+        "mysql": "datetime DEFAULT (now() + INTERVAL 30 DAY)",
+        "sqlite": "datetime DEFAULT (datetime('now', '+30 days'))",
+    }
+    for name, type_ in (("logs", app.now), ("offers", later[app.backend])):
+        app.execute(f"CREATE TABLE {name} (id int, moment {type_})")
+        app.insert(name, "id, moment", [(1, app.stamp(ago(90)))])
+    site.clean(app)
+    assert clean(site).deleted == 1
+    site.clean(app, table="offers")
+    assert "no column that is known to be the time" in clean(site).error
+
+
+@pytest.mark.parametrize("shape", ["", "PARTITION BY RANGE (at)"])
+def test_check_fails_on_a_published_table_that_cannot_name_its_rows(postgres, site, shape):
+    postgres.execute(f"CREATE TABLE logs (id int, at timestamptz) {shape}")
+    postgres.execute(f"CREATE TABLE part {'PARTITION OF logs DEFAULT' if shape else '()'}")
+    postgres.execute("CREATE PUBLICATION everything FOR ALL TABLES")
+    site.clean(postgres)
+    [fix] = (each["fix"] for each in site.json("check", expect=1) if each["verdict"] == "failed")
+    postgres.execute(fix.partition("run: ")[2])
+    site.run("check")
+
+
+def test_a_table_with_compressed_chunks(postgres, site):
+    """A table stands in for TimescaleDB's documented view."""
+    create_logs(postgres, [90])
+    postgres.execute("""
+        CREATE SCHEMA timescaledb_information;
+        GRANT USAGE ON SCHEMA timescaledb_information TO PUBLIC;
+        CREATE TABLE timescaledb_information.chunks AS
+        SELECT 'public' hypertable_schema, 'logs' hypertable_name, true is_compressed
+    """)
+    site.clean(postgres)
+    assert "add_retention_policy" in site.run("check", expect=1).stdout

@@ -76,7 +76,7 @@ def test_all_problems_come_at_once_with_their_file_and_the_fix(problems):
         "alertd.conf.d/a.conf: [watch.errors] tabel: there is no such key; did you mean table?",
         "alertd.conf: [smtp] from: this is required with a username; "
         "write an address it may send as",
-        "alertd.conf.d/a.conf: [watch.errors] database: no [database.ap] is enabled; "
+        'alertd.conf.d/a.conf: [watch.errors] database: no database "ap" is enabled; '
         "write one of app",
         "alertd.conf.d/a.conf: [recipient.dev] to: write either this, "
         'like to = ["ops@example.com"], or a url',
@@ -193,3 +193,20 @@ def test_mistakes_in_a_process(problems, keys, advice):
 def test_a_command_is_split_as_a_shell_would(load):
     process = load("""[process.a]\nuser = "me"\ncommand = 'a "b | c" \\; $D'""").process["a"]
     assert process.command == ("a", "b | c", ";", "$D")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[mailer]\ninterval\xa0= '1s'",
+        "[mailer]\n\xa0interval = '1s'",
+        "[mailer]\ninterval = '1s'\xa0# fast",
+        "[smtp]\nhost = 'smtp\xa0.example.com'",
+        "[watch.a]\nwhere = 'level\xa0> 3'",
+        "[process.a]\ncommand = 'php\xa0artisan'",
+    ],
+)
+def test_a_no_break_space_is_named(tmp_path, text):
+    (tmp_path / "a.conf").write_text(text)
+    with pytest.raises(ConfigError, match="there is a no-break space"):
+        config.load(tmp_path / "a.conf")

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alertd.config.urls import DatabaseUrl
+from alertd.config.values import parse_address
 from alertd.durations import Duration, Limit
 
 
@@ -100,3 +101,15 @@ def test_parsers_refuse_or_accept_and_never_crash(text):
         except ValueError:
             continue
         assert (value.window if isinstance(value, Limit) else value.total_seconds) > 0
+
+
+@pytest.mark.parametrize(
+    ("written", "address"),
+    [
+        ("ops@straße.de", "ops@xn--strae-oqa.de"),
+        ("ops@MÜNCHEN.de", "ops@xn--mnchen-3ya.de"),
+        ("ops@my_host", "ops@my_host"),
+    ],
+)
+def test_domains(written, address):
+    assert parse_address(written) == address

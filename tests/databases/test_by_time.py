@@ -10,6 +10,7 @@ import pytest
 
 from alertd.databases.errors import DatabaseError
 from alertd.databases.following import by_time, sightings
+from alertd.databases.values import to_time
 
 NOW = int(time.time())
 FORMS = {
@@ -207,3 +208,14 @@ def test_no_other_column_stands_in_for_a_dropped_message(served, follow):
     served.insert("errors", "notes", [("private",)])
     with pytest.raises(DatabaseError, match="the column message is gone"):
         reader.poll()
+
+
+def test_a_row_that_gets_a_time_which_can_be_read_is_no_new_one(app, follow):
+    app.execute("CREATE TABLE errors (created_at varchar(60), message text)")
+    app.log("first")
+    reader = follow(app)
+    assert reader.poll() == ["first"]
+    app.execute("UPDATE errors SET created_at = '2026-10-02 07:32:48.8 +0000 UTC'")
+    app.insert("errors", "created_at, message", [("2026-10-02 07:32:49 +0000 UTC m=+1.5", "next")])
+    [row] = reader.rows()
+    assert to_time(row.time, None).isoformat() == "2026-10-02T07:32:49+00:00"

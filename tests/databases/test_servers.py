@@ -5,12 +5,14 @@ import os
 import subprocess
 from contextlib import closing
 
+import pymysql
 import pytest
 import trustme
 
-from alertd.databases.errors import Unreachable
+from alertd.databases.errors import DatabaseError, Unreachable
 from tests.support.apps import MariadbApp, PostgresApp
 from tests.support.cleaning import archived, clean, create_logs, left
+from tests.support.network import Proxy
 from tests.support.servers import Mariadb, Replica
 from tests.support.waiting import free_port
 
@@ -96,7 +98,7 @@ def test_mariadb_is_not_cleaned_by_a_login_that_cannot_see_foreign_keys(mariadb,
     site.set("database.app", url=mariadb.server.url(mariadb.name, mariadb.name))
     mariadb.execute(f"GRANT SELECT ON logs TO {mariadb.name}@localhost")
     for right in ("SELECT, DELETE", "REFERENCES"):
-        grant = clean(site).error.partition("Run: ")[2]
+        grant = clean(site).error.partition("un: ")[2]
         assert grant.startswith(f"GRANT {right} ON")
         mariadb.execute(grant)
     assert clean(site).deleted == 1
@@ -209,3 +211,26 @@ async def test_without_an_index_polls_are_rarer(postgres, site, bench):
     await bench.turn()
     assert await bench.jobs["watch.errors"].step() >= 3
     assert "CREATE INDEX CONCURRENTLY ON public.errors (at);" in site.run("check").stdout
+
+
+def test_the_first_of_several_hosts_that_answers(postgres, site, follow):
+    postgres.create_errors()
+    postgres.log("found")
+    with Proxy(postgres.server.port) as silent:
+        silent.silent = True
+        hosts = f"127.0.0.1:{silent.port},127.0.0.1:{postgres.server.port}"
+        postgres.url = f"postgresql://reader@{hosts}/{postgres.name}?connect_timeout=2"
+        assert follow(postgres).poll() == ["found"]
+    assert site.config().database["app"].url.without_password() == postgres.url
+
+
+def test_pymysql_can_log_in_as_mysql_asks_without_tls():
+    assert pymysql._auth._have_cryptography
+
+
+def test_a_wrong_name_is_shown_in_quotes(app, follow):
+    app.create_errors()
+    with pytest.raises(DatabaseError, match=r'view "errors\.".* Did you mean "errors"\?'):
+        follow(app, table="errors.").poll()
+    with pytest.raises(DatabaseError, match='"my<no-break space>errors"'):
+        follow(app, table="my\xa0errors").poll()

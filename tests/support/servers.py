@@ -97,6 +97,7 @@ class Mariadb:
         )
         self.start()
         self.execute("CREATE USER reader@localhost, deleter@localhost")
+        self.execute("GRANT REFERENCES ON *.* TO deleter@localhost")
         return self
 
     def __exit__(self, *_):
@@ -139,3 +140,23 @@ class Mariadb:
             self.execute("DO 1")
             return True
         return False
+
+
+class MariadbReplica(Mariadb):
+    """Of a server that has a binary log. It is given what that has done from now on."""
+
+    def __init__(self, primary):
+        super().__init__("--server-id=2", "--report-host=127.0.0.1")
+        self._primary = primary
+
+    def __enter__(self):
+        super().__enter__()
+        with self._primary.connect() as connection, connection.cursor() as cursor:
+            cursor.execute("SHOW MASTER STATUS")
+            file, position, *_ = cursor.fetchone()
+        self.execute(f"""
+            CHANGE MASTER TO master_host = '127.0.0.1', master_port = {self._primary.port},
+                master_user = 'root', master_log_file = '{file}', master_log_pos = {position}
+        """)
+        self.execute("START REPLICA")
+        return self

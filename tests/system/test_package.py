@@ -77,3 +77,19 @@ def test_removal_stops_everything_and_purge_leaves_nothing(shop):
     )
     shop.run("grep alertd /etc/passwd /etc/group /var/lib/dpkg/statoverride", expect=1)
     assert shop.run("systemctl list-units --all --no-legend 'alertd*'") == ""
+
+
+def test_purge_keeps_archives_and_says_where(shop):
+    shop.sql("GRANT DELETE ON errors TO alertd; CREATE TABLE logs AS TABLE errors")
+    shop.sql("GRANT SELECT, DELETE ON logs TO alertd")
+    shop.sql("CREATE TABLE more AS TABLE errors; GRANT SELECT, DELETE ON more TO alertd")
+    places = {"logs": "/var/lib/alertd/archive", "more": "/srv/old rows"}
+    for table, place in places.items():
+        shop.sql(f"INSERT INTO {table} VALUES (1, '2020-01-01', 'precious')")
+        shop.configure(f"[clean.{table}]\ntable='{table}'\nkeep='1d'\narchive='{place}'", table)
+    shop.run("install -d -o alertd '/srv/old rows'; alertd clean")
+    said = shop.run("apt-get purge --yes alertd")
+    for place in places.values():
+        assert place in said.splitlines()
+        assert "precious" in shop.run(f"zcat '{place}'/*")
+    assert shop.run("stat -c '%n %U' /var/lib/alertd/*") == "/var/lib/alertd/archive alertd\n"

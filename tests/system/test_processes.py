@@ -189,3 +189,46 @@ def test_logcat_and_logclear(host):
     assert "out 1" in host.run("journalctl -t alertd-a")
     followed = host.run("(sleep 2; systemctl restart alertd-a@2) & timeout 6 alertd logcat -f", 124)
     assert ("out 1" in followed, "out 2" in followed) == (False, True)
+
+
+VARIABLES = r"""
+# a comment
+; another=1
+  V1 = spaces around
+V2="a \"b\" \$c \n d"
+V3='a\b
+c'
+V4=a\ b\
+c#d "e"
+V5="a" 'b'c
+no assignment
+V6=
+V7=lost
+"""
+
+
+def test_an_environment_file_that_others_can_change_is_read_as_the_user(host):
+    host.write("/etc/default/shop", VARIABLES, 0o600)
+    host.write("/srv/shop/env", VARIABLES + "LD_PRELOAD=/srv/shop/missing.so\r\n")
+    host.run("chown -R nobody /srv/shop")
+    common = {**SLEEPER, "environment.V7": "won"}
+    host.apply(
+        roots={**common, "environment_file": "/etc/default/shop"},
+        own={**common, "environment_file": "/srv/shop/env"},
+    )
+
+    def variables(name):
+        host.until(lambda: "sleep" in host.run(f"cat /proc/{host.pids()[name]}/comm"))
+        every = host.run(f"cat /proc/{host.pids()[name]}/environ").split("\0")
+        return sorted(each for each in every if each.startswith("V"))
+
+    assert len(variables("roots@1")) == 7
+    assert variables("own@1") == variables("roots@1")
+    assert "/srv/shop" not in host.show("alertd-own@1", "EnvironmentFiles")
+
+    host.run("sudo -u nobody ln -sf /etc/default/shop /srv/shop/env")
+    host.run("alertd restart own", expect=None)
+    host.until(lambda: "/srv/shop/env: Permission denied" in host.run("alertd logcat own"))
+    assert "let the process's user read it" in host.run("alertd apply", expect=78)
+    host.define(own={**SLEEPER, "user": "root", "environment_file": "/srv/shop/env"})
+    assert "root would read whatever" in host.run("alertd apply", expect=78)

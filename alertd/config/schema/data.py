@@ -19,6 +19,12 @@ class Database(Named):
     password_file: v.FilePath | None = key(
         "A file that holds the password.", None, example="/etc/alertd.conf.d/shop.password"
     )
+    replicas: Annotated[tuple[v.Url, ...], v.OneOrMore] = key(
+        "For max_replica_lag on MySQL and MariaDB, if the server's own list of its replicas will "
+        "not do. Each takes the password above, unless it has its own.",
+        [],
+        example=["mysql://alertd@replica.example.com"],
+    )
 
 
 class Watch(UsesDatabase):
@@ -116,7 +122,8 @@ class Clean(UsesDatabase):
     table: v.Text = key("The table, with its schema if needed.", example="logs")
     keep: v.Age = key("Rows older than this go. A month is a calendar month.", example="1 month")
     time: v.Sql | None = key(
-        "The column or SQL expression that has a row's time. Needless when only one column could.",
+        "The column or SQL expression that has a row's time. Needless when only one column could, "
+        "and its name or default says that it is when the row was written.",
         None,
         example="created_at",
     )
@@ -143,7 +150,7 @@ class Clean(UsesDatabase):
         False,
     )
     max_replica_lag: v.Seconds | None = key(
-        "Waits while a replica of a PostgreSQL server is further behind.", None, example="30s"
+        "Waits while a replica of the server is further behind.", None, example="30s"
     )
 
 

@@ -44,7 +44,10 @@ class Process(Named):
         repr=False,
     )
     environment_file: v.UnitPath | None = key(
-        "A file of NAME=value lines, read at each start.", None, example="/etc/default/shop"
+        "A file of NAME=value lines, read at each start: by root if only root can change it, and "
+        "else by the process's user.",
+        None,
+        example="/etc/default/shop",
     )
     cpu_limit: v.Seconds | None = key(
         "An instance is restarted once it and its children have used this much CPU time.",

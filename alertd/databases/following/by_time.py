@@ -54,7 +54,7 @@ class ByTime:
 
     def read(self, position: Sightings, now: float, size: int) -> Batch:
         seen = position.counts
-        remembered = sum(count for mark, count in seen.items() if mark[0] != UNDATED)
+        remembered = sum(seen.values())
         try:
             with self._session.attempt():
                 undated, (dated, reached) = (
@@ -67,6 +67,7 @@ class ByTime:
                 self._undated(),
                 self._after(position.floor, remembered + size),
             )
+        seen = sightings.dated_since(seen, undated + dated)
         new, counts, stopped_at = sightings.compare(seen, undated + dated, size)
         if reached:  # beyond there nothing has been looked at
             counts |= {mark: count for mark, count in seen.items() if mark > reached}

@@ -6,7 +6,7 @@ why each has a count. Rows that have no time are remembered for as long as they 
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -73,6 +73,16 @@ def compare(
         if known + taken < count and stopped_at is None:
             stopped_at = mark
     return new, read, stopped_at
+
+
+def dated_since(seen: Mapping[Mark, int], found: Sequence[tuple[Mark, int]]) -> dict[Mark, int]:
+    """A row that was read without a time is the same row once it has one."""
+    counts, present = Counter(seen), dict(found)
+    for mark, count in found:
+        undated = (UNDATED, mark[1])
+        if (moved := min(counts[undated] - present.get(undated, 0), count - counts[mark])) > 0:
+            counts.update({mark: moved, undated: -moved})
+    return counts
 
 
 def carried_over(seen: Mapping[Mark, int], found: Iterable[tuple[Mark, int]]) -> dict[Mark, int]:

@@ -32,7 +32,7 @@ class Timeline:
         order = f"ORDER BY {term.sql} DESC" if term.column and term.column.indexed else ""
         rows = session.rows(f"SELECT {text} FROM {table.name} {order} LIMIT 100")
         times = [to_text(value) for (value,) in rows if re.match(r"[1-9]\d{3}", to_text(value))]
-        orderly = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:[\d.,]+(Z| UTC|\+00(:?00)?)?"
+        orderly = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:[\d.,]+(Z| UTC|\+00(:?00)?| \+0000 UTC.*)?"
         return cls(
             term,
             form,

@@ -3,6 +3,7 @@
 from alertd.databases.errors import DatabaseError
 from alertd.databases.session import Session
 from alertd.databases.tables import Column, Table, Type, no_such_table, split_name
+from alertd.databases.values import to_text
 
 _TYPES: dict[str, Type] = {
     **dict.fromkeys(("tinyint", "smallint", "mediumint", "int", "bigint"), "integer"),
@@ -68,10 +69,12 @@ def describe(session: Session, name: str, grant: str) -> Table:
             serial="auto_increment" in extra,
             readable="select" in privileges,
             indexed=any(parts[0] == column for parts in indexes.values()),
+            # Older servers give both to a table's first TIMESTAMP, whatever it is for.
+            default="" if "on update" in extra.lower() else to_text(default),
         )
-        for column, declared, extra, privileges in session.rows(f"""
-            SELECT column_name, data_type, extra, privileges FROM information_schema.columns
-            WHERE {this} ORDER BY ordinal_position
+        for column, declared, extra, privileges, default in session.rows(f"""
+            SELECT column_name, data_type, extra, privileges, column_default
+            FROM information_schema.columns WHERE {this} ORDER BY ordinal_position
         """)
     )
     if not any(column.readable for column in columns):

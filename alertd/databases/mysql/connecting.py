@@ -28,6 +28,7 @@ _DECODERS: dict[Any, Any] = {
 _SORTS: dict[int, type[errors.DatabaseError]] = {
     1969: errors.TooSlow,  # MariaDB's
     3024: errors.TooSlow,  # MySQL's
+    ER.QUERY_INTERRUPTED: errors.TooSlow,
     ER.LOCK_WAIT_TIMEOUT: errors.Locked,
     ER.LOCK_DEADLOCK: errors.Held,
     ER.ROW_IS_REFERENCED: errors.Held,
@@ -46,7 +47,7 @@ def connect(url: DatabaseUrl, password: str) -> "pymysql.Connection[Any]":
     path = options.pop("unix_socket", "") or options.pop("socket", "")
     if url.host.startswith("/") or (url.host in ("", "localhost") and not url.port):
         path = path or (url.host if url.host.startswith("/") else _SOCKET)
-    user = url.user or access.user_name()
+    user, connection = url.user or access.user_name(), None
     try:
         context = _tls(options, is_local=bool(path) or is_loopback(url.host))
         if options:
@@ -55,7 +56,7 @@ def connect(url: DatabaseUrl, password: str) -> "pymysql.Connection[Any]":
                 "Correct the options after the ? in the url: unix_socket, ssl-mode, ssl-ca, "
                 "ssl-cert and ssl-key.",
             )
-        return pymysql.connect(
+        connection = pymysql.connect(
             host=url.host or "localhost",
             port=url.port or 3306,
             unix_socket=path or None,
@@ -70,9 +71,13 @@ def connect(url: DatabaseUrl, password: str) -> "pymysql.Connection[Any]":
             ssl=context,
             ssl_disabled=context is None,
             program_name="alertd",
+            defer_connect=True,  # so that a server which refuses the login has said what it is
         )
+        connection.connect()
     except (pymysql.Error, OSError, RuntimeError) as error:
-        raise _at_connect(error, url, user, path, bool(password)) from None
+        server = getattr(connection, "server_version", "") if path and not password else ""
+        raise _at_connect(error, url, user, path, server) from None
+    return connection
 
 
 def in_statement(error: pymysql.Error, *, lost: bool) -> errors.DatabaseError:
@@ -113,13 +118,15 @@ def _tls(options: dict[str, str], *, is_local: bool) -> ssl.SSLContext | None:
 
 
 def _at_connect(
-    error: Exception, url: DatabaseUrl, user: str, path: str, has_password: bool
+    error: Exception, url: DatabaseUrl, user: str, path: str, server: str
 ) -> errors.Unreachable:
+    """`server` is its version, if the login was one by socket."""
     code, cause = _parts(error)
     cause, login = f"cannot connect to MySQL: {cause}", account(user)
     grant = f"GRANT {{rights}} ON {{table}} TO {login};"
-    if code in _DENIED and path and not has_password:
-        fix = f"As root in {url.name}, run: CREATE USER {login} IDENTIFIED VIA unix_socket;"
+    if code in _DENIED and server:
+        method = "VIA unix_socket" if "MariaDB" in server else "WITH auth_socket"
+        fix = f"As root in {url.name}, run: CREATE USER {login} IDENTIFIED {method};"
         return errors.NoSuchLogin(cause, fix, grant)
     if code == ER.DBACCESS_DENIED_ERROR:
         return errors.NoSuchLogin(

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from alertd.config import schema
 from alertd.databases.eraser import Dependents, Keep, KeyedEraser, Reference, json_line
 from alertd.databases.errors import BadValue, DatabaseError, Held, Locked, TooSlow, Unsafe
+from alertd.databases.mysql import replicas
 from alertd.databases.mysql.catalog import about
 from alertd.databases.mysql.session import MysqlSession
 from alertd.databases.relations import reach
@@ -17,6 +18,8 @@ from alertd.databases.walks import KeyWalk, Range, Walk, WholeTable
 
 _LITTLE = 20_000  # expired rows; with more, the table's own order is much the faster
 _SCAN_SHARE = 0.2
+_SUBQUERY = re.compile(r"(?i)\bselect\b")
+_MOST_LISTED = 900  # keys in a statement; with more, MariaDB joins a table of them instead
 
 
 class MysqlEraser(KeyedEraser):
@@ -31,29 +34,54 @@ class MysqlEraser(KeyedEraser):
             raise Unsafe(
                 f"{table.name} is not a plain table", "Name the table that holds the rows."
             )
-        if clean.max_replica_lag or clean.drop_partitions:
-            raise Unsafe("max_replica_lag and drop_partitions are for PostgreSQL", "Remove them.")
+        if clean.drop_partitions:
+            raise Unsafe("drop_partitions is for PostgreSQL", "Remove it.")
+        if self.session.is_read_only():
+            raise DatabaseError("this server is read-only", "Name the primary as `database`.")
         if not self._has_right(table.name, "DELETE"):
             raise DatabaseError(
                 f"this login may not delete from {table.name}",
                 f"Run: GRANT SELECT, DELETE ON {table.name} TO {self.session.account};",
             )
-        everything = f"{self.session.quote(split_name(table.name)[0])}.*"
-        can_be_referred_to = table.engine == "InnoDB" and any(c.indexed for c in table.columns)
-        if (
-            can_be_referred_to
-            and not clean.cascade
-            and not self._has_right(everything, "DELETE|REFERENCES")
-        ):
-            raise DatabaseError(
-                "this login cannot see whether a foreign key would make deletes cascade",
-                f"Run: GRANT REFERENCES ON {everything} TO {self.session.account};",
+        if not clean.cascade:
+            self._require_full_view(table)
+        if self.strains_replicas(table) and not clean.max_replica_lag:
+            raise Unsafe(
+                f"{table.name} has no key, so a replica would scan it for each deleted row",
+                "Give it a primary key, or set max_replica_lag to go at the replicas' pace.",
             )
         if clean.archive and not table.key and not (self.session.is_mariadb and _is_safe(table)):
             raise Unsafe(
                 f"{table.name} has no key by which to delete just the archived rows",
                 "Give it a primary key, or do without the archive.",
             )
+
+    def _require_full_view(self, table: Table) -> None:
+        """information_schema leaves out, without a word, what a login has no rights on."""
+        hidden = {}
+        can_be_referred_to = table.engine == "InnoDB" and any(c.indexed for c in table.columns)
+        if can_be_referred_to and not self._has_right("*.*", "DELETE|REFERENCES"):
+            hidden["foreign keys from other tables and databases"] = "REFERENCES ON *.*"
+        if not (self.session.is_mariadb or self._has_right(table.name, "TRIGGER")):
+            hidden["triggers"] = f"TRIGGER ON {table.name}"
+        if hidden:
+            grants = " ".join(
+                f"GRANT {each} TO {self.session.account};" for each in hidden.values()
+            )
+            raise Unsafe(
+                f"this login cannot see {' or '.join(hidden)}, through which a delete from "
+                f"{table.name} could change other tables",
+                f"If that may happen, set cascade = true. Else run: {grants}",
+            )
+
+    def replica_lag(self) -> float:
+        return replicas.lag(self.session)
+
+    def strains_replicas(self, table: Table) -> bool:
+        return not table.key and replicas.may_follow_rows(self.session)
+
+    def await_replicas(self, patience: float) -> bool:
+        return replicas.catch_up(self.session, patience)
 
     def dependents(self, table: Table) -> Dependents:
         quote = self.session.quote
@@ -141,6 +169,8 @@ class MysqlEraser(KeyedEraser):
                 ) from None
 
     def delete(self, table: Table, condition: str, keep: Keep | None) -> int:
+        if keep is None and table.key and _SUBQUERY.search(condition):
+            return self._delete_by_key(table, self._lock(table, condition))
         if keep is None:
             return self.session.change(f"DELETE FROM {table.name} WHERE {condition}")
         names = [column.name for column in table.columns]
@@ -156,24 +186,50 @@ class MysqlEraser(KeyedEraser):
                 f"DELETE FROM {table.name} WHERE {condition} RETURNING {values}"
             )
             return keep(json_line(names, row) for row in rows)
-        select = (
-            f"SELECT {', '.join(self.key(table))}, {values} FROM {table.name} WHERE {condition}"
+        ids = self._lock(table, condition)
+        rows = (
+            row
+            for some in _in_parts(ids)
+            for row in self.session.stream(
+                f"SELECT {values} FROM {table.name} WHERE {self.among(table, some)} FOR UPDATE"
+            )
         )
-        return self.keep_then_delete(
-            table, names, self.session.stream(f"{select} FOR UPDATE"), keep
+        keep(json_line(names, row) for row in rows)
+        return self._delete_by_key(table, ids)
+
+    def _lock(self, table: Table, condition: str) -> list[str]:
+        """The rows that meet the condition. MySQL allows no DELETE a subquery on its own table."""
+        locked = self.row_ids(table, f"{condition} FOR UPDATE")
+        if not _SUBQUERY.search(condition):
+            return locked
+        # A subquery saw the tables as they were before the locks, when a row could still be added.
+        return [
+            each
+            for some in _in_parts(locked)
+            for each in self.row_ids(table, f"{self.among(table, some)} AND {condition}")
+        ]
+
+    def _delete_by_key(self, table: Table, ids: Sequence[str]) -> int:
+        return sum(
+            self.session.change(f"DELETE FROM {table.name} WHERE {self.among(table, some)}")
+            for some in _in_parts(ids)
         )
 
     def _has_right(self, target: str, rights: str) -> bool:
         """SHOW GRANTS, since information_schema leaves out what comes through a role."""
         database, name = split_name(target)
-        for (grant,) in self.session.rows("SHOW GRANTS"):
+        grants = [grant for (grant,) in self.session.rows("SHOW GRANTS")]
+        if database == "*" and any(re.match(rf"REVOKE .*\b({rights})\b", each) for each in grants):
+            return False  # MySQL can take a right on everything back for one database
+        for grant in grants:
             if match := re.match(
                 r"GRANT (.*?) ON (\*|`(?:[^`]|``)+`)\.(\*|`(?:[^`]|``)+`) TO ", grant
             ):
                 pattern, table = split_name(f"{match[2]}.{match[3]}")
                 glob = re.sub(r"\\(.)|[%_]", lambda m: m[1] or "*?"[m[0] == "_"], pattern)
                 has_it = re.search(rf"\b(ALL PRIVILEGES|{rights})(,|$)", match[1])
-                if has_it and fnmatchcase(database, glob) and table in ("*", name):
+                is_within = match[2] == "*" or (database != "*" and fnmatchcase(database, glob))
+                if has_it and is_within and table in ("*", name):
                     return True
         return False
 
@@ -183,6 +239,10 @@ class MysqlEraser(KeyedEraser):
         most = min(max(_LITTLE, int((size or 0) * _SCAN_SHARE)), 50 * _LITTLE)
         few = f"SELECT 1 FROM {table.name} WHERE {expired} LIMIT {most}"
         return bool(self.session.one(f"SELECT count(*) FROM ({few}) few") < most)
+
+
+def _in_parts(ids: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (ids[start : start + _MOST_LISTED] for start in range(0, len(ids), _MOST_LISTED))
 
 
 def _is_safe(table: Table) -> bool:

@@ -2,14 +2,16 @@
 
 import os
 import socket
+import threading
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
 import pymysql
 from pymysql.cursors import SSCursor
 
 from alertd.config import schema
+from alertd.databases.errors import DatabaseError
 from alertd.databases.mysql import catalog, connecting
 from alertd.databases.mysql.times import MysqlTimes
 from alertd.databases.session import (
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from alertd.databases.eraser import Eraser
 
 _RANGES_AT_ONCE = 100
+_SERVER = "@@hostname, @@port, @@server_id"
 
 
 class MysqlSession(Session):
@@ -35,6 +38,7 @@ class MysqlSession(Session):
     def __init__(self, config: schema.Database) -> None:
         super().__init__()
         self.times = MysqlTimes(self)
+        self.config = config
         self._connection = connecting.connect(config.url, password_of(config))
         # Ours to shut down from another thread. PyMySQL has no public way to it.
         self._socket = socket.socket(fileno=os.dup(self._connection._sock.fileno()))  # type: ignore[attr-defined]
@@ -50,7 +54,7 @@ class MysqlSession(Session):
         # Whatever the server's mode, backslashes and quotes mean what alertd takes them to.
         self.rows(
             f"SET sql_mode = '', lock_wait_timeout = {LOCK_TIMEOUT:.0f},"
-            " innodb_lock_wait_timeout = 0"  # which MySQL rounds up to 1 s
+            f" innodb_lock_wait_timeout = {0 if self.is_mariadb else 1}"  # the least allowed
         )
         self.rows(f"SET SESSION TRANSACTION ISOLATION LEVEL {self._level}")
 
@@ -65,8 +69,27 @@ class MysqlSession(Session):
             return [column[0] for column in cursor.description], list(cursor.fetchall())
 
     def change(self, sql: str) -> int:
-        with self._explained(), self._connection.cursor() as cursor:
+        limit = nullcontext() if self.is_mariadb else self._stopped_at_timeout()
+        with limit, self._explained(), self._connection.cursor() as cursor:
             return int(cursor.execute(sql))
+
+    @contextmanager
+    def _stopped_at_timeout(self) -> Iterator[None]:
+        """MySQL times out only SELECTs, so any other statement is ended from a second session."""
+        [(thread, *server)] = self.rows(f"SELECT connection_id(), {_SERVER}")
+
+        def stop() -> None:
+            with suppress(DatabaseError), closing(MysqlSession(self.config)) as other:
+                if other.rows(f"SELECT {_SERVER}") == [tuple(server)]:  # a proxy may have several
+                    other.rows(f"KILL QUERY {thread}")
+
+        stopper = threading.Timer(self._timeout, stop)
+        stopper.start()
+        try:
+            yield
+        finally:
+            stopper.cancel()
+            stopper.join()  # lest it stop the next statement
 
     def stream(self, sql: str) -> Iterator[tuple[Any, ...]]:
         with self._explained(), self._connection.cursor(SSCursor) as cursor:
@@ -111,7 +134,7 @@ class MysqlSession(Session):
     @contextmanager
     def transaction(self, mode: str, timeout: float) -> Iterator[None]:
         if timeout != self._timeout:
-            in_mysql = f"max_execution_time = {timeout * 1000:.0f}"  # which limits only SELECT
+            in_mysql = f"max_execution_time = {timeout * 1000:.0f}"
             self.rows(f"SET {f'max_statement_time = {timeout}' if self.is_mariadb else in_mysql}")
             self._timeout = timeout
         self.rows(f"START TRANSACTION {mode}")
@@ -182,11 +205,12 @@ class MysqlSession(Session):
         self.rows("START TRANSACTION READ ONLY")
         return frozenset([ANONYMOUS_WRITER] if in_flight else [])
 
+    def is_read_only(self) -> bool:
+        return bool(self.one("SELECT concat(@@read_only) NOT IN ('0', 'OFF')"))
+
     def blind_spots(self, table: Table) -> list[str]:
         spots = {
-            "this server is a replica, which cannot see the primary's writers": self.one(
-                "SELECT concat(@@read_only) NOT IN ('0', 'OFF')"
-            ),
+            "this server is a replica, which cannot see the primary's writers": self.is_read_only(),
             "the keys are not AUTO_INCREMENT": not table.is_view
             and not any(column.serial for column in table.columns),
         }

@@ -7,7 +7,14 @@ from pymysql.constants import FIELD_TYPE
 
 from alertd.databases.tables import Table, Term
 from alertd.databases.times import Form, Times
-from alertd.databases.values import ISO_DATE, ISO_TIME, ISO_ZONE, UNIX_TEXT, unix_seconds_sql
+from alertd.databases.values import (
+    GO_SUFFIX,
+    ISO_DATE,
+    ISO_TIME,
+    ISO_ZONE,
+    UNIX_TEXT,
+    unix_seconds_sql,
+)
 
 if TYPE_CHECKING:
     from alertd.databases.mysql.session import MysqlSession
@@ -52,6 +59,7 @@ class MysqlTimes(Times):
 
     def text_seconds(self, sql: str, naive_shift: float, date_shift: float) -> str:
         text = f"replace(trim(convert({sql} USING utf8mb4)), ',', '.') COLLATE utf8mb4_bin"
+        text = f"regexp_replace({text}, '{GO_SUFFIX}', '')"
         zone = f"regexp_substr(substr({text}, 12), '[-+ZU].*')"
         wall = self.seconds(
             f"cast(regexp_substr({text}, '^{ISO_DATE}({ISO_TIME})?') AS datetime(6))", "naive"

@@ -6,6 +6,7 @@ from alertd.databases.errors import DatabaseError, NoSuchTable
 from alertd.databases.postgres.failures import identifier
 from alertd.databases.session import ANONYMOUS_WRITER, Session
 from alertd.databases.tables import Column, Generation, Table, Type, no_such_table, split_name
+from alertd.text import quoted
 
 _TYPES: dict[str, Type] = {
     **dict.fromkeys(("smallint", "integer", "bigint"), "integer"),
@@ -48,7 +49,8 @@ def describe(session: Session, written: str, user: str, rights: str) -> Table:
                             ON (first.attrelid, first.attnum) = (its.indrelid, its.indkey[0])
                         WHERE its.indrelid = inhrelid AND first.attname = pg_attribute.attname
                     )
-                )
+                ),
+                coalesce(min(pg_get_expr(adbin, adrelid)), '')
             FROM pg_attribute
             JOIN pg_type ON pg_type.oid = atttypid
             LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
@@ -147,7 +149,7 @@ def resolve(session: Session, written: str) -> str:
             return str(name)
     if found:
         raise NoSuchTable(
-            f"the table {written} is not on this role's search path",
+            f"the table {quoted(written)} is not on this role's search path",
             f"Write its schema too: {' or '.join(name for name, _ in found)}",
         )
     raise no_such_table(written, tables(session))

@@ -13,7 +13,7 @@ from alertd.databases.postgres.failures import identifier
 from alertd.databases.postgres.session import PostgresSession
 from alertd.databases.postgres.walks import PageWalk, TimeWalk
 from alertd.databases.session import STATEMENT_TIMEOUT
-from alertd.databases.tables import Table, Term
+from alertd.databases.tables import Table, Term, split_name
 from alertd.databases.walks import Range, Walk
 
 # Seconds. While a batch waits for a row it holds others, and while a drop waits for the table
@@ -59,6 +59,23 @@ class PostgresEraser(Eraser):
             raise Unsafe(
                 f"{wider} has columns that {table.name} lacks, and the archive would lose them",
                 "Give each child table a [clean.NAME] of its own.",
+            )
+        self._refuse_compressed(table)
+        # Starting a DELETE is what checks, for one, that a published table can name its rows.
+        self.session.rows(f"EXPLAIN DELETE FROM {table.name}")
+
+    def _refuse_compressed(self, table: Table) -> None:
+        """The rows in TimescaleDB's compressed chunks have no ctid or xmin to be named by."""
+        if not self.session.one("SELECT to_regclass('timescaledb_information.chunks')"):
+            return
+        schema_, name = map(self.session.literal, split_name(table.name))
+        if self.session.one(f"""
+            SELECT bool_or(is_compressed) FROM timescaledb_information.chunks
+            WHERE hypertable_schema = {schema_} AND hypertable_name = {name}
+        """):
+            raise Unsafe(
+                f"{table.name} has compressed chunks, from which alertd cannot delete",
+                "Have TimescaleDB drop them, with add_retention_policy.",
             )
 
     def dependents(self, table: Table) -> Dependents:

@@ -76,6 +76,9 @@ def in_statement(error: psycopg.Error, *, lost: bool) -> DatabaseError:
         return Depended(cause)
     if (error.sqlstate or "")[:2] in _ROW_ERRORS:
         return BadValue(cause)
+    if published := re.search(r'from table ("[^"]+") because it does not have a replica id', cause):
+        alter = f"ALTER TABLE {published[1]} REPLICA IDENTITY FULL;"
+        return DatabaseError(cause, f"Give it a primary key, or as its owner run: {alter}")
     if "row-level security" in cause:
         return DatabaseError(cause, "Give alertd's role BYPASSRLS, or watch a view of the table.")
     return DatabaseError(cause, error.diag.message_hint or "")

@@ -28,8 +28,8 @@ from alertd.text import CUT
 if TYPE_CHECKING:
     from alertd.databases.eraser import Eraser
 
+_CONNECT_TIMEOUT = 10
 _CONNECTION_DEFAULTS = {
-    "connect_timeout": "10",
     "keepalives_idle": "30",
     "keepalives_interval": "10",
     "keepalives_count": "3",
@@ -71,7 +71,13 @@ class PostgresSession(Session):
         url = config.url
         self.times = PostgresTimes(self)
         password = password_of(config)
-        given = {"host": url.host, "port": url.port, "dbname": url.name, "user": url.user}
+        given = {
+            "host": ",".join(host for host, _ in url.servers),
+            "port": ",".join(str(port or "") for _, port in url.servers),
+            "dbname": url.name,
+            "user": url.user,
+            "connect_timeout": max(_CONNECT_TIMEOUT // len(url.servers), 2),  # it is for each
+        }
         parameters: dict[str, Any] = {
             **_CONNECTION_DEFAULTS,
             **{name: value for name, value in {**given, "password": password}.items() if value},

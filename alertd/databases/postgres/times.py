@@ -5,7 +5,14 @@ from datetime import datetime
 from alertd.databases.session import Session
 from alertd.databases.tables import Table, Term
 from alertd.databases.times import Form, Times
-from alertd.databases.values import ISO_DATE, ISO_TIME, ISO_ZONE, UNIX_TEXT, unix_seconds_sql
+from alertd.databases.values import (
+    GO_SUFFIX,
+    ISO_DATE,
+    ISO_TIME,
+    ISO_ZONE,
+    UNIX_TEXT,
+    unix_seconds_sql,
+)
 
 _FORMS: dict[str, Form] = {
     "timestamp with time zone": "zoned",
@@ -39,6 +46,7 @@ class PostgresTimes(Times):
     def text_seconds(self, sql: str, naive_shift: float, date_shift: float) -> str:
         # The patterns admit real dates only, since one cast that fails would fail the statement.
         text = f"replace(btrim({sql}), ',', '.')"  # Python's logging writes 10:00:00,123
+        text = f"regexp_replace({text}, '{GO_SUFFIX}', '')"
         return f"""CASE
             WHEN {text} !~ '^{ISO_DATE}({ISO_TIME}({ISO_ZONE})?)?$' THEN CASE
                 WHEN btrim({sql}) ~ '^{UNIX_TEXT}$' THEN {unix_seconds_sql(f"{sql}::float8")} END

@@ -5,13 +5,13 @@ import pwd
 import re
 import shlex
 import stat
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from alertd import access
 from alertd.config import schema
-from alertd.databases.eraser import Dependents, Keep, KeyedEraser
+from alertd.databases.eraser import Dependents, Keep, KeyedEraser, json_line
 from alertd.databases.errors import DatabaseError, Unsafe
 from alertd.databases.sqlite import relations
 from alertd.databases.sqlite.session import SqliteSession
@@ -77,7 +77,15 @@ class SqliteEraser(KeyedEraser):
         names = [column.name for column in table.columns]
         values = ", ".join([*self.key(table), *map(self.session.quote, names)])
         rows = self.session.stream(f"SELECT {values} FROM {table.name} WHERE {condition}")
-        return self.keep_then_delete(table, names, rows, keep)
+        ids = []
+
+        def lines() -> Iterator[str]:
+            for row in rows:
+                ids.append(self.row_id(row[: -len(names)]))
+                yield json_line(names, row[-len(names) :])
+
+        keep(lines())  # exactly these rows go
+        return self.delete(table, self.among(table, ids), None) if ids else 0
 
     def key(self, table: Table) -> list[str]:
         if re.search(r"(?is)\)[^)]*\bWITHOUT\s+ROWID[^)]*$", self._definition(table)):

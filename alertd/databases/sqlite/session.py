@@ -166,10 +166,12 @@ class SqliteSession(Session):
             FROM pragma_index_list({literal}) list, pragma_index_info(list.name) part
             WHERE NOT list.partial GROUP BY list.name
         """)
-        found = self.rows(f"SELECT name, upper(type), pk FROM pragma_table_xinfo({literal})")
-        key = tuple(column for column, _, place in sorted(found, key=lambda c: c[2]) if place)
+        found = self.rows(
+            f"SELECT name, upper(type), dflt_value, pk FROM pragma_table_xinfo({literal})"
+        )
+        key = tuple(column for column, *_, place in sorted(found, key=lambda c: c[3]) if place)
         columns = []
-        for column, declared, _ in found:
+        for column, declared, default, _ in found:
             fitting = (type_ for part, type_ in _TYPES if part in declared)
             primary = key == (column,)
             columns.append(
@@ -181,6 +183,7 @@ class SqliteSession(Session):
                     unique=primary or (column, 1) in indexes,
                     indexed=primary or column in dict(indexes),
                     serial=primary and declared == "INTEGER",
+                    default=default or "",
                 )
             )
         return Table(name, tuple(columns), is_view=bool(is_view), key=key)
