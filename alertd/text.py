@@ -13,6 +13,9 @@ _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 CUT = "\n[...]\n"
 
 
+MASK = "***"  # stands where a secret was
+
+
 def printable(text: str) -> str:
     """The text with plain newlines, and nothing that a terminal or a mail server would act on."""
     return _UNPRINTABLE.sub("\ufffd", _LINE_BREAK.sub("\n", text))

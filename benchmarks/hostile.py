@@ -10,7 +10,9 @@ from alertd.mailer.messages import unfold
 from benchmarks.measuring import table
 
 ATOMS = [*"a1A./-_:=@'\"\\([{#, \n", "://", "user ", "token", "select ", "at ", "GET ", "Jan "]
-LEADS = ["", "select a from b ", "SQL: insert into a values (", "password=", "x\n  at ", '{"msg":"']
+ATOMS += ["`a` = ", "->a(", "values (", "params: [", ")", "session ", "Failing row contains ("]
+LEADS = ["", "select a from b ", "(SQL: insert into a values (", "(SQL: ", "A->b(", "LINE 1: "]
+LEADS += ["password=", "x\n  at ", '{"msg":"']
 LENGTH = 2_000
 
 

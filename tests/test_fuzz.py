@@ -15,7 +15,10 @@ from alertd.databases.values import instant, strict_seconds, to_time
 from alertd.errors import ConfigError
 from alertd.mailer.grouping import by_the_rules
 from alertd.mailer.masking import mask
+from alertd.processes import environment
 from alertd.setup.dotenv import DotEnv
+from alertd.systemd import unitfile
+from alertd.text import CUT
 from tests.support.site import toml
 
 PIECES = (
@@ -76,3 +79,35 @@ def test_env_files(tmp_path, text):
     (tmp_path / ".env").write_text(f"FIRST=1\nDB_CONNECTION={text}\nDB_HOST={text}")
     env = DotEnv.read(tmp_path / ".env")
     assert (env.values["FIRST"], type(env.url)) == ("1", str)
+
+
+SQL = (
+    "' \" ` \\ ( ) [ ] { } , = ; $$ * 5 a select from insert into values update set where and in "
+    "like near LINE 1: (SQL: params: Failing row contains A->b( #0 /reset/ session [...]"
+)
+statements = st.lists(st.sampled_from([*SQL.split(), " ", " ", "\n", CUT]), max_size=25).map(
+    "".join
+)
+
+
+@many
+@given(statements, statements)
+def test_a_value_in_a_statement_is_masked_whatever_is_around_it(before, after):
+    text = f"{before.replace(CUT, '')}\nTraceback (most\nupdate t set a = 'hunter2' {after}"
+    assert "hunter2" not in mask(f"{text} ")
+
+
+@many
+@given(st.lists(st.text("ab1 ,()'=\n?", max_size=9), min_size=1, max_size=4))
+def test_no_binding_of_laravels_shows(values):
+    bound = [f"{value}hunter2{value}" for value in values]
+    changes = ", ".join(f"`c` = {each}" for each in bound)
+    for sql in (f"insert into `t` (`c`) values ({', '.join(bound)})", f"update `t` set {changes}"):
+        assert "hunter" not in mask(f"Failed (Connection: mysql, SQL: {sql}) at /srv/a.php:1")
+
+
+@many
+@given(st.dictionaries(st.from_regex("[A-Z]{1,3}", fullmatch=True), texts), texts)
+def test_environment_files(variables, tail):
+    parsed = environment.parse(f"{unitfile.environment_file(variables)}#{tail}".encode())
+    assert {name: parsed[name.encode()].decode() for name in variables} == variables

@@ -142,7 +142,7 @@ def _as_daemons(config: Config, offline: bool) -> Iterator[Finding]:
 def _config(config: Config) -> Iterator[Finding]:
     yield Finding("config", "ok", ", ".join(map(str, config.files)))
     files: dict[str, Path | None] = {
-        "smtp": config.smtp.password_file,
+        "smtp": config.smtp.password_file or config.smtp.oauth_client_secret_file,
         **{f"database.{name}": each.password_file for name, each in config.database.items()},
     }
     for subject, file in files.items():
@@ -180,7 +180,7 @@ async def _mailer(config: Config) -> list[Finding]:
             for name, watch in config.watch.items()
         ]
         watches += (
-            checking.check_query(name, query, databases[query.database_name])
+            checking.check_query(name, config, databases[query.database_name])
             for name, query in config.query.items()
         )
         found = await asyncio.gather(*watches, checking.check_delivery(config, send=False))

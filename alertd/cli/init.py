@@ -187,7 +187,7 @@ def _show_sample(drop_in: "DropIn", config: Config) -> None:
     now = time.time()
     for name, each in drop_in.watches.items():
         assert each.layout
-        if kinds := tally(Reading.of_watch(name, config.watch[name], each.layout), each.rows, now):
+        if kinds := tally(Reading.of_watch(name, config, each.layout), each.rows, now):
             mail = composing.render(previewing.letter(kinds[-1:], config, now), room=1000)
             text = printable(f"Subject: {mail.subject}\n\n{mail.text}")
             click.echo(f"A mail would look like this:\n\n{textwrap.indent(text, '  │ ', bool)}\n")

@@ -4,7 +4,7 @@ They look at the raw tables, so that they are reported together with the faults 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -46,14 +46,27 @@ def _check_login(document: Document, smtp: dict[str, Any]) -> None:
     passwords = [key for key in ("password", "password_file") if key in smtp]
     if len(passwords) == 2:
         document.complain(("smtp",), "password", "password_file is set too; keep one of them")
-    if passwords and "username" not in smtp:
+    if is_oauth := any(key.startswith("oauth_") for key in smtp):
+        for key, problem in _oauth_problems(smtp, passwords):
+            document.complain(("smtp",), key, problem)
+    elif passwords and "username" not in smtp:
         document.complain(("smtp",), "username", "this is required with a password; add it")
-    if "username" in smtp and not passwords:
+    if "username" in smtp and not (passwords or is_oauth):
         document.complain(("smtp",), "password", "add this or password_file, for the username")
     if "username" in smtp and "from" not in smtp:
         document.complain(
             ("smtp",), "from", "this is required with a username; write an address it may send as"
         )
+
+
+def _oauth_problems(smtp: dict[str, Any], passwords: Sequence[str]) -> Iterator[tuple[str, str]]:
+    for key in passwords:
+        yield key, "the oauth_ keys take its place; remove one or the other"
+    for key in ("username", "oauth_client_id", "oauth_client_secret_file"):
+        if key not in smtp:
+            yield key, "this is required for OAuth; add it"
+    if not smtp.keys() & {"oauth_tenant", "oauth_refresh_token_file", "oauth_token_url"}:
+        yield "oauth_tenant", "add this for Microsoft 365, or oauth_refresh_token_file for Google"
 
 
 def _process_problems(name: str, table: dict[str, Any]) -> Iterator[tuple[str, str]]:

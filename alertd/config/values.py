@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from datetime import time
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, SecretStr, ValidationInfo
 
+from alertd.config import patterns
 from alertd.config.urls import DatabaseUrl
 from alertd.durations import Duration, Limit
 from alertd.levels import NAMES, Level
@@ -189,13 +191,9 @@ def _unit_path(value: object, info: ValidationInfo) -> Path:
     return Path(os.path.normpath(_path(value, info)))
 
 
-def _pattern(value: object) -> re.Pattern[str]:
+def _pattern(value: object) -> patterns.Pattern:
     _text(value)
-    try:
-        return re.compile(str(value))
-    except (re.error, OverflowError, RecursionError) as error:
-        # Not quoted, since a pattern may spell out the secret that it hides.
-        raise ValueError(f"this is no regular expression: {error}") from None
+    return patterns.Pattern.parse(str(value))  # its spaces may be part of it
 
 
 def _sql(text: str) -> str:
@@ -238,6 +236,15 @@ def _url_of(what: str, schemes: str) -> PlainValidator:
     return _parsed(parse)
 
 
+def _private_url(text: str) -> str:
+    """For one that secrets are sent to."""
+    parts = urlsplit(text)
+    is_private = parts.scheme == "https" or is_loopback(parts.hostname or "")
+    if not (re.fullmatch(r"https?://[!-~]+", text) and is_private):
+        raise ValueError('write a URL that begins with "https://"')
+    return text
+
+
 def _not_empty(items: tuple[object, ...]) -> tuple[object, ...]:
     if not items:
         raise ValueError("this list is empty; fill it in")
@@ -257,7 +264,7 @@ Address = Annotated[str, _parsed(parse_address)]
 From = Annotated[Sender, _parsed(_sender)]
 LevelName = Annotated[Level, _parsed(_level)]
 Zone = Annotated[ZoneInfo, _parsed(_zone)]
-Pattern = Annotated[re.Pattern[str], PlainValidator(_pattern)]
+Pattern = Annotated[patterns.Pattern, PlainValidator(_pattern)]
 Sql = Annotated[str, _parsed(_sql)]
 Seconds = Annotated[float, PlainValidator(lambda value: Duration.parse(value).total_seconds)]
 Age = Annotated[Duration, PlainValidator(Duration.parse)]
@@ -274,5 +281,6 @@ Calendar = Annotated[str, _matching(r"[ -\[\]-~]+", 'write a calendar expression
 Select = Annotated[str, _parsed(_query)]
 ChatUrl = Annotated[SecretStr, _url_of('"slack://TokenA/TokenB/TokenC"', r"\w+")]
 WebUrl = Annotated[SecretStr, _url_of('"https://example.com/ping/KEY"', "https?")]
+PrivateUrl = Annotated[str, _parsed(_private_url)]
 Name = Annotated[str, _matching(r"[A-Za-z0-9_.-]{1,63}", "write only letters, digits, ., - and _")]
 Rate = Annotated[Limit, PlainValidator(Limit.parse)]

@@ -3,8 +3,9 @@
 import re
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Generator, Sequence
+from contextlib import AbstractContextManager, closing
+from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from alertd.config import schema
@@ -23,6 +24,8 @@ STATEMENT_TIMEOUT = 10.0
 SILENCE_TIMEOUT = 15.0
 # Waiting for a lock holds up those who wait behind.
 LOCK_TIMEOUT = 2.0
+
+PAGE = 250  # rows
 
 T = TypeVar("T")
 Rows = list[tuple[Any, ...]]
@@ -99,8 +102,16 @@ class Session(ABC):
     def _execute(self, sql: str) -> Rows: ...
 
     @abstractmethod
-    def named_rows(self, sql: str) -> tuple[list[str], Rows]:
-        """With the columns' names, and with values that cannot fail to be fetched."""
+    def column_names(self, sql: str) -> list[str]: ...
+
+    @abstractmethod
+    def stream(self, sql: str) -> Generator[tuple[Any, ...], None, None]:
+        """Row by row, with values that cannot fail to be fetched. It has to be read or closed."""
+
+    def pages(self, sql: str) -> Generator[Rows, None, None]:
+        """What `rows` gives, a little at a time. It has to be read or closed."""
+        with closing(self.stream(sql)) as rows:
+            yield from iter(lambda: list(islice(rows, PAGE)), [])
 
     @abstractmethod
     def abort(self) -> None:

@@ -43,8 +43,8 @@ def to_time(value: object, zone: tzinfo | None) -> datetime | None:
             with suppress(ValueError):
                 text = _GO_SUFFIX.sub("", text).replace("UTC", "Z")
                 time = datetime.fromisoformat(text[:11] + text[11:].replace(" ", ""))
-                if 1 < time.year < 9999:  # beyond that, a change of zone overflows
-                    return time if time.tzinfo else time.replace(tzinfo=zone)
+                if 2 < time.year < 9998:  # beyond that, a change of zone overflows
+                    return _storable(time if time.tzinfo else time.replace(tzinfo=zone))
             return None
         with suppress(ValueError):
             value = float(text)
@@ -53,6 +53,12 @@ def to_time(value: object, zone: tzinfo | None) -> datetime | None:
             if UNIX_SECONDS[0] <= value / unit < UNIX_SECONDS[1]:
                 return datetime.fromtimestamp(value / unit, UTC)
     return None
+
+
+def _storable(time: datetime) -> datetime:
+    """An offset with seconds, as zones had before 1900, would not be read back from JSON."""
+    offset = time.utcoffset()
+    return time.astimezone(UTC) if offset and offset.total_seconds() % 60 else time
 
 
 def first_and_last(values: list[Any], zone: tzinfo | None) -> list[datetime]:

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from alertd.config import schema
+from alertd.config import Config, schema
+from alertd.config.patterns import Pattern
 from alertd.databases.errors import DatabaseError
 from alertd.databases.values import to_text
 from alertd.mailer import grouping
-from alertd.mailer.masking import MASK, is_secret, mask
+from alertd.mailer.masking import MASK, is_secret, shown
 from alertd.state.records import Nature, Sample, Tally
 from alertd.text import clip, one_line, quoted, span
 
@@ -51,9 +52,10 @@ class Outcome:
 
 
 def sightings(
-    name: str, query: schema.Query, columns: Sequence[str], rows: Sequence[Sequence[Any]]
+    name: str, config: Config, columns: Sequence[str], rows: Sequence[Sequence[Any]]
 ) -> dict[str, Sighting]:
     """By family. More than `MOST_ROWS` rows mean that there are others."""
+    query, redact = config.query[name], config.redactions(f"query.{name}")
     lowered = [column.lower() for column in columns]
     if missing := [key for key in query.key_ if key.lower() not in lowered]:
         raise DatabaseError(
@@ -64,7 +66,7 @@ def sightings(
     for row in rows[:MOST_ROWS]:
         key = (to_text(row[lowered.index(each.lower())]) for each in query.key_)
         keyed.setdefault(grouping.kind_id(f"query.{name}", *key), []).append(row)
-    found = {family: _sighting(name, columns, some) for family, some in keyed.items()}
+    found = {family: _sighting(name, columns, some, redact) for family, some in keyed.items()}
     if query.key_ and len(rows) > MOST_ROWS:
         text = "While that lasts, no alarm of this query clears, and further keys raise none."
         found[f"{_TOO_MANY}.query.{name}"] = Sighting(
@@ -141,14 +143,16 @@ def next_change(
     return min(times, default=None)
 
 
-def _sighting(name: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> Sighting:
+def _sighting(
+    name: str, columns: Sequence[str], rows: Sequence[Sequence[Any]], redact: Sequence[Pattern]
+) -> Sighting:
     def fields(row: Sequence[Any]) -> tuple[tuple[str, str], ...]:
         return tuple(
             (
                 clip(one_line(column), 64),
                 MASK
                 if is_secret(column) and not _is_count(column, value)
-                else clip(one_line(mask(to_text(value)[:2000])), 300),
+                else clip(one_line(shown(to_text(value), redact)), 300),
             )
             for column, value in list(zip(columns, row, strict=True))[:_MOST_COLUMNS]
         )

@@ -4,7 +4,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
 from alertd.config import Config
-from alertd.levels import Level
 from alertd.mailer import composing, smtp
 from alertd.mailer.chat import Chat
 from alertd.mailer.routing import Route
@@ -18,14 +17,11 @@ async def opened(
     """Goes as far as it can without sending, and gives what sends one letter."""
     if route.url:
         chat = Chat(route.url.get_secret_value(), route.written)
-        yield lambda letter: chat.post(*composing.for_chat(letter, route, chat.room), _type(letter))
+        yield lambda letter: chat.post(*composing.for_chat(letter, route, chat), _severity(letter))
     else:
         async with smtp.envelope(config.smtp, route.written) as envelope:
             yield lambda letter: envelope.send(composing.compose(letter, route, config))
 
 
-def _type(letter: Letter) -> str:
-    worst = max(
-        entry.tally.severity * (entry.tally.nature != "cleared") for entry in letter.entries
-    )
-    return "failure" if worst >= Level.ERROR else "warning" if worst >= Level.WARNING else "success"
+def _severity(letter: Letter) -> int:
+    return max(e.tally.severity * (e.tally.nature != "cleared") for e in letter.entries)

@@ -5,14 +5,21 @@ import os
 import re
 import ssl
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from alertd.mailer.failures import AddressRefused, ContentRefused, MaybeSent, NotSent
+from alertd.levels import Level
+from alertd.mailer.failures import ContentRefused, DeliveryFailure, MaybeSent, NotSent
 from alertd.text import clip
 from alertd.threads import aside
 
+if TYPE_CHECKING:
+    from alertd.mailer.exchanges import Outcome
+
 _LONGEST = 3_500  # bytes; more is no pleasure in a chat, and ntfy would make a file of it
-_NEVER_CONNECTED = re.compile("NewConnection|NameResolution|ConnectTimeout|SSLError|ProxyError")
+_LONGEST_TITLE = 150
+_FOR_TITLE = 200  # of the body, into which some services put it
+_LEAST_BODY = 100  # with less room beside the title, as in an SMS, the title is the message
+_CHECK = "Check its url."
 
 
 class Chat:
@@ -25,53 +32,70 @@ class Chat:
                 'Write it like "slack://TokenA/TokenB/TokenC", "ntfy://host/topic" or "jsons://host/path".',
                 for_good=True,
             )
-        # Some services put the title into the body.
-        self.room = min(int(self._service.body_maxlen) - 200, _LONGEST)
+        longest = int(self._service.body_maxlen)
+        self.is_brief = longest < _FOR_TITLE + _LEAST_BODY
+        self.room = longest if self.is_brief else min(longest - _FOR_TITLE, _LONGEST)
 
-    async def post(self, title: str, body: str, type_: str) -> None:
+    async def post(self, title: str, body: str, severity: int) -> None:
+        title = clip(harmless(title), _LONGEST_TITLE)
+        if self.is_brief:
+            title, body = "alertd" * bool(self._service.title_maxlen), body or title
+        await aside(partial(self._post, title, body[: self.room], self._type(severity)))
+
+    def _type(self, severity: int) -> str:
+        """Never "success", on which pagers close an alert instead of showing the message."""
+        if severity >= Level.ERROR:
+            return "failure"
+        # Opsgenie and Jira add this to an alert that they have, and else drop it.
+        drops_info = getattr(self._service, "mapping", {}).get("info") == "note"
+        return "warning" if severity >= Level.WARNING or drops_info else "info"
+
+    def _post(self, title: str, body: str, type_: str) -> None:
         import apprise
 
-        reasons = _Reasons()
-        self._service.logger = logging.Logger("chat", logging.DEBUG)  # which leads nowhere else
-        self._service.logger.addHandler(reasons)
-        notify = apprise.Apprise(self._service).notify
-        title = clip(harmless(title), 150)
-        if not await aside(partial(notify, body, title, type_, apprise.NotifyFormat.TEXT)):
-            raise self._failure(" ".join(reasons.lines))
+        from alertd.mailer import exchanges
 
-    def _failure(self, said: str) -> Exception:
-        """Apprise returns only true or false. Its log has the reason, and may have the token."""
-        if status := re.search(r"(?:error|status|code)[=: ]+([45]\d\d)\b", said):
-            code = int(status[1])
-            if code in (400, 413, 422):
-                return ContentRefused(self._name, f"HTTP {code}")
-            fix = "Check its url." if code in (401, 403, 404, 410) else ""
-            cause = f"{self._name} answered HTTP {code}"
-            return (
-                MaybeSent(cause) if code == 504 else AddressRefused(cause, fix, for_good=bool(fix))
-            )
-        if _NEVER_CONNECTED.search(said):
-            what = "its certificate is not trusted" if "CERTIFICATE" in said else "no connection"
-            return AddressRefused(
-                f"cannot reach {self._name}: {what}", "Check the host in its url."
-            )
-        return MaybeSent(f"{self._name} did not confirm the message")
+        with exchanges.recorded() as outcomes:
+            took = apprise.Apprise(self._service).notify(body, title, type_, "text")
+        statuses = [getattr(outcome, "status_code", 0) for outcome in outcomes]
+        if took and not set(statuses) & set(exchanges.LOSSY_REDIRECTS):
+            return
+        if not outcomes:
+            raise MaybeSent(f"{self._name} did not confirm the message")
+        failed = [o for o, status in zip(outcomes, statuses, strict=True) if status // 100 != 2]
+        failure = self._failure((failed or outcomes)[-1])
+        if len(outcomes) > max(len(failed), 1):  # of several channels, some may have it
+            raise MaybeSent(failure.cause, failure.fix, for_good=failure.for_good)
+        raise failure
+
+    def _failure(self, outcome: "Outcome") -> DeliveryFailure:
+        """Quotes nothing but a code, since errors and answers alike may hold the token."""
+        from alertd.mailer.exchanges import never_connected
+
+        if isinstance(outcome, Exception):
+            if not never_connected(outcome):
+                return MaybeSent(f"{self._name} did not confirm the message")
+            is_untrusted = "CERTIFICATE_VERIFY_FAILED" in str(outcome)
+            what = "its certificate is not trusted" if is_untrusted else "no connection"
+            return NotSent(f"cannot reach {self._name}: {what}", "Check the host in its url.")
+        status, cause = outcome.status_code, f"{self._name} answered HTTP {outcome.status_code}"
+        if status < 300:
+            code = re.search(r'"error": ?"([a-z]{1,20}(?:_[a-z]{1,20}){0,5})"', outcome.text)
+            said = f": {code[1]}" if code else ""
+            return NotSent(f"{self._name} did not take the message{said}", _CHECK, for_good=True)
+        if status < 400:
+            fix = "Write the address that it redirects to as its url."
+            return NotSent(f"{cause}, a redirect", fix, for_good=True)
+        if status in (400, 413, 422):
+            return ContentRefused(self._name, f"HTTP {status}")
+        if status < 500 and status not in (408, 429):
+            return NotSent(cause, _CHECK, for_good=True)
+        return MaybeSent(cause) if status == 504 else NotSent(cause)
 
 
 def harmless(text: str) -> str:
     """With a zero-width space in it, @here, <!channel> or <at> is no mention."""
     return re.sub(r"@(?!\u200b)|<(?=[^\s\u200b])", "\\g<0>\u200b", text)
-
-
-class _Reasons(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__()
-        self.lines: list[str] = []
-
-    def emit(self, record: logging.LogRecord) -> None:
-        line = record.getMessage()
-        if record.levelno >= logging.WARNING or "Exception" in line[:30]:
-            self.lines.append(line)
 
 
 def _service(url: str) -> Any:
@@ -81,7 +105,7 @@ def _service(url: str) -> Any:
 
     logging.getLogger("apprise").disabled = True  # it would log the URL
     asset = apprise.AppriseAsset(
-        app_id="alertd", app_desc="alertd", image_url_mask="", image_url_logo=""
+        app_id="alertd", app_desc="alertd", image_url_mask="", image_url_logo="", async_mode=False
     )
     # It knows the web addresses of Slack, Teams and others. Any other is a webhook for JSON.
     address, mark, query = url.partition("?")

@@ -61,10 +61,10 @@ def check_journal(config: Config) -> list[Finding]:
     return [Finding("journal", "ok", "can be read")]
 
 
-async def check_query(name: str, query: schema.Query, database: Database) -> list[Finding]:
+async def check_query(name: str, config: Config, database: Database) -> list[Finding]:
     source = f"query.{name}"
     try:
-        seen = await database.ask(partial(querying.look, name, query))
+        seen = await database.ask(partial(querying.look, name, config))
     except DatabaseError as error:
         return diagnose(error, source, database.name, "its_tables", "SELECT")
     return [Finding(source, "ok", f"has {plural(len(seen), 'alarm')} now")]

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 from alertd.config import Config
 from alertd.errors import AlertdError
 from alertd.mailer import custom, smtp, wording
-from alertd.mailer.chat import harmless
+from alertd.mailer.chat import Chat, harmless
 from alertd.mailer.planning import DETAILED
 from alertd.mailer.routing import Route
 from alertd.state.records import Entry, Letter, Tally
@@ -72,14 +72,15 @@ def compose(letter: Letter, route: Route, config: Config) -> bytes:
     return mail
 
 
-def for_chat(letter: Letter, route: Route, room: int) -> tuple[str, str]:
-    """A title, and a body of at most `room` bytes."""
+def for_chat(letter: Letter, route: Route, chat: Chat) -> tuple[str, str]:
+    """A title, and a body that fits. It is empty if there is room only for the title."""
+    room = chat.room
     own, total = _own(letter, route), len(letter.entries) + sum(r.kinds for r in letter.unlisted)
     title = own.subject or wording.subject(replace(letter, thread=None))
     cards = [wording.card(entry, room // 4) for entry in letter.entries]
     body = harmless(own.body) if own.body and not own.is_html else ""
     listed = min(len(cards), 30)
-    while not body or (len(body.encode()) > room and listed):
+    while not chat.is_brief and (not body or (len(body.encode()) > room and listed)):
         single = cards if total == 1 else []
         context = {
             "cards": single,
@@ -90,7 +91,7 @@ def for_chat(letter: Letter, route: Route, room: int) -> tuple[str, str]:
             re.sub(r"\n{3,}", "\n\n", _templates().get_template("chat.txt").render(context)).strip()
         )
         listed = listed - 1 if not single else 0
-    return title, body.encode()[: max(room, 1)].decode(errors="ignore")
+    return title, body.encode()[:room].decode(errors="ignore")
 
 
 def _own(letter: Letter, route: Route) -> custom.Rendered:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from alertd.errors import Outage
 from alertd.mailer import channels, composing, failures, notices, planning, routing, wording
 from alertd.mailer.budget import Pace, stamped, steadied
 from alertd.mailer.last_resort import LastResort
@@ -25,6 +24,7 @@ DEADLINE = 300.0  # longer than every timeout of one step together
 
 # Seconds that a server may put an address off before the others are told. Greylisting is quicker.
 _PATIENCE = 900.0
+_SERVER = "smtp"  # the subject of a trouble that all mail addresses share
 
 
 class Courier:
@@ -113,8 +113,8 @@ class Courier:
                     await send(_bare(letter) if bare else letter)
                     self._unrecorded = partial(self._sent, letter, before)
                     await self._record()
-        except failures.MaybeSent:
-            self._unrecorded = partial(self._charge, before)
+        except failures.MaybeSent as error:
+            self._unrecorded = partial(self._maybe_sent, letter, before, error)
             raise
         except failures.NotSent as error:
             self._unrecorded = partial(self._not_sent, letter, before, error)
@@ -148,9 +148,19 @@ class Courier:
             sources.forget_trouble(tx, self.name)
             if trouble.told_at is not None:
                 now = self._clock()
-                routing.tell(tx, self._others, notices.deliverable(self._route.written, now), now)
+                told = [other for other in self._others if trouble.subject != _SERVER or other.url]
+                routing.tell(tx, told, notices.deliverable(self._route.written, now), now)
 
-    def _not_sent(self, letter: Letter, before: Budget, error: Outage, tx: Transaction) -> None:
+    def _maybe_sent(
+        self, letter: Letter, before: Budget, error: failures.MaybeSent, tx: Transaction
+    ) -> None:
+        self._charge(before, tx)
+        outbox.note_reply(tx, self._address, letter, error.cause)
+        self._tell_others(error, tx)
+
+    def _not_sent(
+        self, letter: Letter, before: Budget, error: failures.NotSent, tx: Transaction
+    ) -> None:
         now, address = self._clock(), self._route.written
         if outbox.budget(tx, self._address) != before:
             outbox.keep_budget(tx, self._address, before)
@@ -167,14 +177,21 @@ class Courier:
         elif isinstance(error, failures.ContentRefused):
             # Were notices set aside too, a server that refuses everything would swallow all mail.
             outbox.post(tx, self._address, replace(letter, refusals=letter.refusals + 1))
-        elif isinstance(error, failures.AddressRefused):
-            known = sources.troubles(tx).get(self.name)
-            trouble = known or Trouble(self.name, self.name, now, None)
-            if trouble.told_at is None and (error.for_good or now - trouble.since >= _PATIENCE):
-                routing.tell(tx, self._others, notices.undeliverable(address, error, now), now)
-                trouble = trouble._replace(told_at=now)
-            if trouble != known:
-                sources.keep_trouble(tx, trouble)
+        else:
+            self._tell_others(error, tx)
+
+    def _tell_others(self, error: failures.DeliveryFailure, tx: Transaction) -> None:
+        """While the mail server itself fails, only chats can be told."""
+        is_own = self._route.url or isinstance(error, failures.AddressRefused)
+        if not (others := [other for other in self._others if is_own or other.url]):
+            return
+        now, known = self._clock(), sources.troubles(tx).get(self.name)
+        trouble = known or Trouble(self.name, self.name, now, None)
+        if trouble.told_at is None and (error.for_good or now - trouble.since >= _PATIENCE):
+            routing.tell(tx, others, notices.undeliverable(self._route.written, error, now), now)
+            trouble = trouble._replace(subject=self.name if is_own else _SERVER, told_at=now)
+        if trouble != known:
+            sources.keep_trouble(tx, trouble)
 
 
 def _bare(letter: Letter) -> Letter:

@@ -33,8 +33,10 @@ _TRACES = (
     "@x",
 )
 _NESTED = ("exception", "error", "err")
+_TELLING = {*_MESSAGES, *_TRACES, *_NESTED}
 _TYPES = ("class", "type", "name")
 _DETAILS = ("code", "status", "status_code", "statuscode", "detail")
+_DEEPEST = 40  # levels of JSON; what lies below them is left out
 _STRING = r"""": ?"((?:[^"\\]|\\["\\/bfnrt]|\\u\w{4})*)"""
 # Drupal's @name, %name, :name and !name, and the {name} of PSR-3 and Serilog.
 _PLACE = re.compile(r"[@%:!]\w+|\{[@$]?([\w.]+)(?:[:,][^{}]{0,20})?\}")
@@ -45,9 +47,11 @@ def unfold(message: Any, variables: Any) -> str:
     text = to_text(message)
     if text[:1] in ("{", "[", '"'):
         text = _from_json(text)
-    if variables and (_PLACE.search(text) or '"exception"' in to_text(variables)):
+    if not isinstance(variables, str | bytes):
+        return text
+    if _PLACE.search(text) or '"exception"' in to_text(variables):
         values = _variables(variables)
-        text = _PLACE.sub(lambda place: _fill(place, values), text)
+        text = _filled(text, values, room=len(text) + 2 * len(variables))
         if (exception := _words(values.get("exception"))) and exception not in text:  # Monolog's
             text += f"\n{exception}"
     return text
@@ -70,15 +74,17 @@ def _from_cut_json(text: str) -> str:
     return text
 
 
-def _words(value: Any) -> str:
+def _words(value: Any, depth: int = 0) -> str:
+    if not isinstance(value, list | dict) or depth > _DEEPEST:
+        return value if isinstance(value, str) else ""
     if isinstance(value, list):
         if all(isinstance(item, str) for item in value):
             return "\n".join(value)
-        return _words(value[-1])  # of a job's attempts, the last
-    if not isinstance(value, dict):
-        return value if isinstance(value, str) else ""
+        return _words(value[-1], depth + 1)  # of a job's attempts, the last
     fields = {name.lower(): each for name, each in value.items()}
-    parts = [next(filter(None, (_words(fields.get(name)) for name in _MESSAGES)), "")]
+    said = {name: _words(fields[name], depth + 1) for name in _TELLING & fields.keys()}
+    main = next((name for name in _MESSAGES if said.get(name)), "")
+    parts = [said.pop(main, "")]
     type_ = next((fields[name] for name in _TYPES if isinstance(fields.get(name), str)), "")
     if re.search("(Error|Exception)$", type_) and type_ not in parts[0]:
         parts[0] = f"{type_}: {parts[0]}".rstrip(": ")
@@ -88,16 +94,24 @@ def _words(value: Any) -> str:
             f" ({', '.join(details)})" if "\n" not in parts[0] else f"\n{', '.join(details)}"
         )
     for name in (*_NESTED, *_TRACES):
-        if (more := _words(fields.get(name))) and more not in parts:
+        if (more := said.get(name)) and more not in parts:
             parts.append(more)
     return "\n".join(filter(None, parts))
 
 
-def _fill(place: re.Match[str], values: dict[str, Any]) -> str:
-    name = place[1] or place[0]
-    if name not in values or isinstance(values[name], dict | list):
-        return place[0]
-    return MASK if is_secret(name) else str(values[name])
+def _filled(template: str, values: dict[str, Any], room: int) -> str:
+    """`room` is in characters. It keeps a long value in many places from making a huge message."""
+
+    def fill(place: re.Match[str]) -> str:
+        nonlocal room
+        name = place[1] or place[0]
+        if room < 0 or name not in values or isinstance(values[name], dict | list):
+            return place[0]
+        value = MASK if is_secret(name) else str(values[name])
+        room -= len(value)
+        return value
+
+    return _PLACE.sub(fill, template)
 
 
 def _variables(stored: Any) -> dict[str, Any]:

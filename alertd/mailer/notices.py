@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from alertd.databases.following.gaps import MOST, Gap
 from alertd.errors import AlertdError
 from alertd.levels import Level
-from alertd.mailer.masking import mask
+from alertd.mailer.masking import mask_secrets
 from alertd.state.records import Letter, Sample, Tally
 from alertd.text import clip, one_line, plural, printable, span
 
@@ -24,7 +24,7 @@ def notice(topic: str, source: str, title: str, text: str, now: float, level: Le
         nature="notice",
         first_time=time,
         last_time=time,
-        sample=Sample(clip(printable(mask(text)), 2000)),
+        sample=Sample(clip(printable(mask_secrets(text)), 2000)),
     )
 
 

@@ -1,7 +1,7 @@
 """What the mailer's jobs share, and what every source's job does alike."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
@@ -11,6 +11,7 @@ from alertd.databases.glances import Glances
 from alertd.databases.pool import Database
 from alertd.errors import Outage
 from alertd.mailer import routing, troubles
+from alertd.mailer.masking import shown
 from alertd.mailer.planning import LONGEST_HOLD
 from alertd.mailer.routing import Route
 from alertd.state.store import Store, Transaction
@@ -27,6 +28,7 @@ class Office:
     wake_couriers: Callable[[], None]
     clock: Callable[[], float]
     uptime: Callable[[], float | None]
+    behind: set[str] = field(default_factory=set)  # the sources that have a backlog
 
     @cached_property
     def glances(self) -> dict[str, Glances]:
@@ -62,6 +64,7 @@ class Source:
     def hold_until(self, *, more: bool, now: float) -> float:
         """Until when no budget is to be spent on this source, since it has more to read."""
         self._backlog_since = (self._backlog_since or now) if more else None
+        (self.office.behind.add if more else self.office.behind.discard)(self.name)
         return self._backlog_since + LONGEST_HOLD if self._backlog_since else 0
 
     async def write(self, operation: Callable[[Transaction], T]) -> T:
@@ -73,6 +76,8 @@ class Source:
     async def failed(self, error: Outage, began: float) -> None:
         subject = self._shared if isinstance(error, Unreachable) else self.key
         audience, now = self._audiences[subject], self.office.clock()
+        # A server's complaint may quote a row.
+        error = Outage(shown(error.cause, self.office.config.redactions(self.name)), error.fix)
         await self.write(
             lambda tx: troubles.failed(tx, self.key, subject, audience, error, began, now)
         )

@@ -2,6 +2,7 @@
 
 from alertd.errors import Outage
 from alertd.mailer import routing, troubles
+from alertd.mailer.masking import shown
 from alertd.mailer.office import Office
 from alertd.state import cleanings
 from alertd.state.store import Transaction
@@ -25,7 +26,8 @@ class Overseer:
             source = self._office.config.key_of(f"clean.{name}")
             cleaning = cleanings.latest(tx, source)
             if cleaning and cleaning.failing_since:
-                error, began = Outage(cleaning.error), cleaning.failing_since
+                error = Outage(shown(cleaning.error, self._office.config.mailer.redact))
+                began = cleaning.failing_since
                 troubles.failed(
                     tx, source, source, audience, error, began, now, at_once=cleaning.final
                 )

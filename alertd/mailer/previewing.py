@@ -24,7 +24,7 @@ async def kinds(name: str, config: Config, progress: Callable[[int], object]) ->
         while more:
             now = time.time()
             batch = await database.run(partial(follower.read, position=position, now=now))
-            for each in tally(Reading.of_watch(name, watch, batch.layout), batch.rows, now):
+            for each in tally(Reading.of_watch(name, config, batch.layout), batch.rows, now):
                 if each.kind not in found and len(found) >= MOST_KINDS:
                     each = as_overflow(each)
                 found[each.kind] = found[each.kind].plus(each) if each.kind in found else each

@@ -2,21 +2,30 @@
 
 from functools import partial
 
-from alertd.config import schema
+from alertd.config import Config
 from alertd.databases.errors import DatabaseError
 from alertd.databases.session import Session
+from alertd.databases.values import to_text
 from alertd.mailer import alarms, routing
 from alertd.mailer.alarms import Alarms, Sighting
 from alertd.mailer.office import Office, Source
 from alertd.state import sources, tallies
 from alertd.state.records import from_json, to_json
 from alertd.state.store import Transaction
+from alertd.text import clip_middle
+
+_LONGEST_VALUE = 2_000
 
 
-def look(name: str, query: schema.Query, session: Session) -> dict[str, Sighting]:
+def look(name: str, config: Config, session: Session) -> dict[str, Sighting]:
     # The line break ends a comment on the query's last line.
-    limited = f"SELECT * FROM ({query.sql}\n) alertd_query LIMIT {alarms.MOST_ROWS + 1}"
-    return alarms.sightings(name, query, *session.named_rows(limited))
+    select = f"SELECT * FROM ({config.query[name].sql}\n) alertd_query LIMIT"
+    columns = session.column_names(f"{select} 0")
+    rows = [
+        [clip_middle(to_text(value), _LONGEST_VALUE) for value in row]
+        for row in session.stream(f"{select} {alarms.MOST_ROWS + 1}")
+    ]
+    return alarms.sightings(name, config, columns, rows)
 
 
 class Querier(Source):
@@ -35,7 +44,7 @@ class Querier(Source):
         began = self.office.clock()
         database = self.office.databases[self._query.database_name]
         try:
-            seen = await database.ask(partial(look, self._name, self._query))
+            seen = await database.ask(partial(look, self._name, self.office.config))
         except DatabaseError as error:  # which is not all clear
             await self.failed(error, began)
             raise

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 import aiosmtplib
-from aiosmtplib import SMTPException, SMTPResponseException
+from aiosmtplib import SMTPConnectError, SMTPException, SMTPResponseException
 
 from alertd import access
 from alertd.config import schema
@@ -80,7 +80,9 @@ async def envelope(config: schema.Smtp, address: str) -> AsyncIterator[Envelope]
         if tls == "starttls":
             with _step(f"STARTTLS with {server} failed", "Check [smtp] tls and port."):
                 await client.starttls()
-        if config.username:
+        if config.oauth_client_id:
+            await _log_in_by_token(client, config, server)
+        elif config.username:
             password = _password(config)
             with _step(f"{server} refused the login", "Check [smtp] username, password and tls."):
                 await client.login(config.username, password)
@@ -95,6 +97,20 @@ async def envelope(config: schema.Smtp, address: str) -> AsyncIterator[Envelope]
         client.close()
 
 
+async def _log_in_by_token(client: aiosmtplib.SMTP, config: schema.Smtp, server: str) -> None:
+    from alertd.mailer import oauth
+
+    assert config.username
+    token = await oauth.access_token(config)
+    fix = "Check [smtp] username, and that the application may send from that mailbox."
+    try:
+        with _step(f"{server} refused the token", fix):
+            await client.auth_xoauth2(config.username, token)
+    except NotSent:
+        oauth.forget(config)  # it may have been revoked, or lack a right that is since given
+        raise
+
+
 @contextmanager
 def _step(what: str, fix: str) -> Iterator[None]:
     try:
@@ -105,6 +121,8 @@ def _step(what: str, fix: str) -> Iterator[None]:
     except (SMTPException, OSError, UnicodeError) as error:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             fix = "Use the name on its certificate as [smtp] host, or trust it with ca_file."
+        elif isinstance(error, SMTPConnectError) and isinstance(error.__cause__, SMTPException):
+            fix = 'It has sent no greeting, so it may be waiting for TLS: try [smtp] tls = "tls".'
         elif "WRONG_VERSION_NUMBER" in str(error):
             fix = 'It does not speak TLS at once: try [smtp] tls = "starttls".'
         raise NotSent(f"{what}: {_reason(error)}", fix) from None

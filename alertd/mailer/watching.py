@@ -9,7 +9,7 @@ from functools import partial
 
 from alertd.databases.errors import DatabaseError
 from alertd.databases.following.batch import AnyPosition, Batch
-from alertd.databases.following.follower import Follower
+from alertd.databases.following.follower import ROOM, Follower
 from alertd.databases.session import Session
 from alertd.mailer import notices, routing
 from alertd.mailer.office import Office, Source
@@ -17,6 +17,7 @@ from alertd.mailer.tallying import Reading, tally
 from alertd.state import sources
 from alertd.state.records import to_json
 from alertd.state.store import Transaction
+from alertd.threads import aside
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +26,9 @@ _REST = 30
 _LONGEST_REST = 120.0
 # Seconds. A glance does not see a table that was emptied and has grown to the very same key.
 _GLANCES_FOR = 30.0
+# Characters in a batch. Only sources with a backlog get more, and they share that.
+_LEAST_ROOM = 200_000
+_SLOW_BATCH = 5.0  # seconds
 
 
 class Watcher(Source):
@@ -63,7 +67,7 @@ class Watcher(Source):
             await self.failed(error, began)
             raise
         if batch.rows or batch.position != stored or self.had_backlog:
-            await self.write(self._commit(batch, began))
+            await self.write(await self._prepare(batch, began))
             log.debug("read", extra={"job": self.name, "rows": len(batch.rows)})
         self._stored = batch.position
         if batch.more:
@@ -78,10 +82,21 @@ class Watcher(Source):
         self, position: AnyPosition | None, now: float, session: Session
     ) -> tuple[Batch, float]:
         began = time.monotonic()
-        return self._follower.read(session, position, now), time.monotonic() - began
+        room = ROOM // max(len(self.office.behind), 1) if self.had_backlog else 0
+        batch = self._follower.read(session, position, now, max(room, _LEAST_ROOM))
+        return batch, time.monotonic() - began
+
+    async def _prepare(self, batch: Batch, now: float) -> Callable[[Transaction], None]:
+        """On a thread, since grouping and masking a batch can take seconds."""
+        began = time.monotonic()
+        try:
+            return await aside(partial(self._commit, batch, now))
+        finally:
+            if time.monotonic() - began > _SLOW_BATCH:
+                self._follower.shrink()
 
     def _commit(self, batch: Batch, now: float) -> Callable[[Transaction], None]:
-        reading = Reading.of_watch(self._name, self._watch, batch.layout)
+        reading = Reading.of_watch(self._name, self.office.config, batch.layout)
         found = tally(replace(reading, host=self.host), batch.rows, now)
         if batch.abandoned:
             found.append(notices.gaps_abandoned(self.name, batch.abandoned, now))

@@ -71,11 +71,10 @@ def test_mysql_and_a_key_to_the_same_table(mysql, site, archive):
 
 def test_mysql_has_a_slow_delete_stopped(mysql, site):
     create_logs(mysql, [90])
-    mysql.create_trigger("slow", "BEFORE DELETE ON logs", "DO benchmark(1e11, md5('a'))")
     site.clean(mysql)
     with closing(connect(site.config().database["app"])) as session:
         with pytest.raises(TooSlow), session.transaction("READ WRITE", 0.1):
-            session.change("DELETE FROM logs")
+            session.change("DELETE FROM logs WHERE NOT benchmark(1e9, md5(id))")
         assert session.one("SELECT count(*) FROM logs") == 1
 
 

@@ -76,9 +76,9 @@ def test_a_long_text_keeps_both_ends(app, follow):
 @pytest.mark.parametrize(
     ("keys", "advice"),
     [
-        ({"table": "erors"}, "Did you mean errors"),
-        ({"message": "mesage"}, "no column mesage. Correct `message`; it has id, created_at"),
-        ({"columns": ["url"]}, "no column url"),
+        ({"table": "erors"}, 'Did you mean "errors"'),
+        ({"message": "mesage"}, 'no column "mesage". Correct `message`; it has id, created_at'),
+        ({"columns": ["url"]}, 'no column "url"'),
         ({"where": "nonsense > 1"}, "nonsense"),
     ],
 )

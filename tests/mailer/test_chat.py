@@ -1,7 +1,10 @@
 import json
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
+import requests
 
+from tests.support.network import WebServer
 from tests.support.waiting import free_port
 
 TOKEN = "s3cr3tt0ken"
@@ -98,3 +101,94 @@ async def test_a_plain_webhook_keeps_its_query(db, site, bench, web):
     db.log("kept")
     await bench.turn()
     assert web.requests[0][0] == f"/hook?token={TOKEN}"
+
+
+@pytest.fixture
+def services(web, monkeypatch):
+    """Every service's own address leads to the local server."""
+    connect = requests.Session.request
+
+    def request(session, method, url, **options):
+        return connect(session, method, f"http://{web.host}{urlsplit(url).path}", **options)
+
+    monkeypatch.setattr(requests.Session, "request", request)
+
+
+@pytest.mark.parametrize(
+    ("url", "status", "answer", "cause"),
+    [
+        ("json://host/a", 302, b"", "answered HTTP 302, a redirect"),
+        ("json://host/a", 301, b"", "answered HTTP 301, a redirect"),
+        ("ntfy://host/a", 401, b'{"code":40101,"http":401,"error":"unauthorized"}', "HTTP 401"),
+        (
+            "slack://xoxb-1-2-abc/#ops",
+            200,
+            b'{"ok":false,"error":"not_in_channel"}',
+            "not_in_channel",
+        ),
+    ],
+)
+async def test_what_is_not_delivered_costs_nothing_is_kept_and_is_told(
+    db, site, bench, web, smtp, services, url, status, answer, cause
+):
+    site.set("recipient.chat", url=url)
+    site.set("recipient.ops", to="ops@example.com")
+    web.status, web.answer, web.headers = status, answer, {"Location": "/login"}
+    db.log("kept")
+    for _ in range(8):
+        await bench.turn()
+    assert len(web.requests) == 8  # more than its budget, and none for /login
+    assert cause in next(mail.text for mail in smtp.mails if "Cannot mail" in mail.subject)
+    web.status, web.answer = 200, b'{"ok":true}'
+    await bench.turn()
+    await bench.turn()
+    assert "kept" in web.requests[8][1]
+    assert smtp.subjects()[-1] == "[alertd] Mailing recipient.chat again"
+
+
+async def test_a_redirect_that_keeps_the_message_is_followed(db, bench, web):
+    with WebServer() as other:
+        web.status, web.headers = 308, {"Location": f"http://{other.host}/new"}
+        db.log("kept")
+        await bench.turn()
+    assert (posts(other)[0]["title"], trouble(bench)) == ("[errors] kept", None)
+
+
+async def test_silence_is_told_after_a_while_and_so_is_a_mail_server_that_is_down(
+    db, site, bench, web, smtp
+):
+    site.set("recipient.ops", to="ops@example.com")
+    web.status = None
+    db.log("first")
+    for seconds in (0, 900, 0):
+        await bench.turn(seconds)
+    assert "[alertd] Cannot mail recipient.chat" in smtp.subjects()
+    web.status = 200
+    smtp.stop()
+    db.log("second")
+    for seconds in (0, 900, 0):
+        await bench.turn(seconds)
+    assert posts(web)[-1]["title"].startswith("[alertd] Cannot mail ops@")
+
+
+async def test_an_sms_says_what_happened(db, site, bench, web, services):
+    site.set("recipient.chat", url=f"twilio://AC{'a' * 32}:{'b' * 32}@15551230000/15551239999")
+    web.status = 201
+    db.log("Payment failed " + "badly " * 50)
+    await bench.turn()
+    [text] = parse_qs(web.requests[0][1])["Body"]
+    assert text.startswith("[errors] Payment failed badly")
+    assert 140 < len(text) <= 160
+
+
+@pytest.mark.parametrize(
+    "url", ["opsgenie://key/@ops", "pagerduty://integration@key", "pagertree://int_abcdefghij"]
+)
+async def test_a_pager_is_given_the_least_news_as_an_alert(db, site, bench, web, services, url):
+    site.set("recipient.chat", url=url)
+    web.answer = b'{"requestId": "1"}'
+    db.insert("errors", "level, message", [("info", "merely news")])
+    await bench.turn()
+    [(_, body)] = web.requests
+    assert "merely news" in body
+    assert "resolve" not in body

@@ -86,3 +86,10 @@ async def test_a_refused_login_keeps_the_mail_until_the_file_is_mended(
     (site.directory / "password").write_text("päss word")
     await bench.turn()
     assert smtp.subjects() == ["[errors] kept"]
+
+
+async def test_a_server_that_waits_for_tls(site, secure, monkeypatch):
+    monkeypatch.setattr("alertd.mailer.smtp._TIMEOUT", 0.2)
+    secure("tls")
+    site.set("smtp", tls="starttls")
+    assert 'try [smtp] tls = "tls"' in await verdict(site)

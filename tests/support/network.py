@@ -48,6 +48,8 @@ class WebServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.host = f"127.0.0.1:{self.server_port}"
         self.status = 200
+        self.headers = {}
+        self.answer = b"ok"
         self.requests = []
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
@@ -62,8 +64,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append((self.path, body.decode()))
         if self.server.status:
             self.send_response(self.server.status)
+            for name, value in self.server.headers.items():
+                self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(b"ok")
+            self.wfile.write(self.server.answer)
 
     do_GET = do_POST
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from alertd.config.patterns import Pattern
 from alertd.config.schema.base import Named, Output, Section
 from alertd.config.schema.data import Clean, Cleaner, Database, Query, State, Watch
 from alertd.config.schema.mail import Mailer, Recipient, Smtp
@@ -93,6 +94,11 @@ class Config(Section):
             for name, each in items
             if each.database == database
         ]
+
+    def redactions(self, source: str) -> tuple[Pattern, ...]:
+        kind, _, name = source.partition(".")
+        section = getattr(self, kind, {}).get(name) if kind in SOURCES else None
+        return (*self.mailer.redact, *getattr(section, "redact", ()))
 
     def mail_output(self, process: str) -> Output:
         return self.process[process].mail_output or self.mailer.mail_output

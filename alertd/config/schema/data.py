@@ -64,9 +64,7 @@ class Watch(UsesDatabase):
         'More columns to show in a sample row, or "*" for all.', [], example=["url", "user_id"]
     )
     redact: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key(
-        "Regular expressions for text to mask, beside the credentials that always are.",
-        [],
-        example=["IBAN [A-Z0-9]+"],
+        "Text to mask, beside the mailer's.", [], example=["ACME-[0-9]+"]
     )
     group_by: Annotated[tuple[v.Sql, ...], v.OneOrMore] = key(
         "Columns or expressions that define a kind, instead of level and message. "
@@ -101,6 +99,7 @@ class Query(UsesDatabase):
         "How long a row has to last first.", None, example="5min", alias="for"
     )
     level: v.LevelName = key("The alarm's level.", "error")
+    redact: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key("As for a watch.", [])
 
 
 class Cleaner(Section):

@@ -32,6 +32,30 @@ class Smtp(Section):
     password_file: v.FilePath | None = key(
         "Or a file that holds it.", None, example="/etc/alertd.conf.d/smtp.password"
     )
+    oauth_client_id: v.Text | None = key(
+        "Instead of a password, for Microsoft 365 or Google: the application's id.",
+        None,
+        example="00000000-0000-0000-0000-000000000000",
+    )
+    oauth_client_secret_file: v.FilePath | None = key(
+        "A file that holds its secret.", None, example="/etc/alertd.conf.d/smtp.secret"
+    )
+    oauth_tenant: v.Name | None = key(
+        "For Microsoft 365: the directory's id or domain.", None, example="example.onmicrosoft.com"
+    )
+    oauth_refresh_token_file: v.FilePath | None = key(
+        "For Google: a file that holds a refresh token.",
+        None,
+        example="/etc/alertd.conf.d/smtp.token",
+    )
+    oauth_token_url: v.PrivateUrl | None = key(
+        "Where tokens come from, if from neither of those two.",
+        None,
+        example="https://login.example.com/token",
+    )
+    oauth_scope: v.Text = key(
+        "What is asked for without a refresh token.", "https://outlook.office365.com/.default"
+    )
     sender: v.From | None = key(
         "The sender, by default alertd@ this host. Required with a username.",
         None,
@@ -42,6 +66,12 @@ class Smtp(Section):
     @property
     def is_loopback(self) -> bool:
         return v.is_loopback(self.host)
+
+    @property
+    def token_url(self) -> str:
+        microsoft = f"https://login.microsoftonline.com/{self.oauth_tenant}/oauth2/v2.0/token"
+        google = "https://oauth2.googleapis.com/token"
+        return self.oauth_token_url or (microsoft if self.oauth_tenant else google)
 
     @property
     def chosen_tls(self) -> str:
@@ -59,6 +89,12 @@ class Mailer(Section):
 
     interval: v.Seconds = key("How often it looks for new rows and journal entries.", "1s")
     mail_output: Output = key("The default for each process's mail_output.", "errors")
+    redact: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key(
+        "Regular expressions for text to mask in every source, beside what always is. "
+        '"emails", "phones" and "ips" are ready-made.',
+        [],
+        example=["emails", "ACME-[0-9]+"],
+    )
     heartbeat_url: v.WebUrl | None = key(
         "Fetched only while reading and delivering both work, for Healthchecks and the like.",
         None,

@@ -1,7 +1,11 @@
 """What one poll brings, and what both ways of following share."""
 
+import math
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from itertools import chain
+from operator import length_hint
 from typing import Any, TypeVar
 
 from alertd.databases.errors import BadValue
@@ -9,7 +13,7 @@ from alertd.databases.following.gaps import Gap
 from alertd.databases.following.position import Position
 from alertd.databases.following.sightings import Sightings
 from alertd.databases.layout import Layout, Row
-from alertd.databases.session import Session
+from alertd.databases.session import Rows, Session
 
 T = TypeVar("T")
 
@@ -36,6 +40,34 @@ class Whereabouts:
     read_sql: Callable[[str], str] | None
     goal: Sequence[Any]  # once these are read, so is all that is there now
     has_read: Callable[[Any], bool]
+
+
+class Overfull(Exception):
+    """A batch has outgrown its room. It is to be read again, with fewer rows."""
+
+
+class Room:
+    """How many characters the rows of one batch may take."""
+
+    def __init__(self, characters: float) -> None:
+        self.characters = characters
+        self._used = self._rows = 0
+
+    @property
+    def fitting(self) -> float:
+        """How many rows like those so far would fit, with some to spare."""
+        return 0.8 * self.characters * self._rows / self._used if self._used else math.inf
+
+    def fetch(self, session: Session, sql: str) -> Rows:
+        rows: Rows = []
+        with closing(session.pages(sql)) as pages:
+            for page in pages:
+                rows += page
+                self._rows += len(page)
+                self._used += sum(map(length_hint, chain.from_iterable(page)))
+                if self._used > self.characters:
+                    raise Overfull
+        return rows
 
 
 def sift(

@@ -8,7 +8,7 @@ from typing import Any
 from alertd.config import schema
 from alertd.databases.errors import BadValue, DatabaseError
 from alertd.databases.following import gaps
-from alertd.databases.following.batch import Batch, Whereabouts, sift
+from alertd.databases.following.batch import Batch, Room, Whereabouts, sift
 from alertd.databases.following.gaps import Fence, Gap
 from alertd.databases.following.position import (
     BEFORE_ALL,
@@ -55,7 +55,7 @@ class ByKey:
         position = position.rewound(cursor).witnessed_by(seen)
         return replace(position, marks=marks, generation=generation, origin=layout.origin)
 
-    def read(self, position: Position, now: float, size: int) -> Batch:
+    def read(self, position: Position, now: float, size: int, room: Room) -> Batch:
         # Writers first, gaps second: what a writer that is gone has committed will be seen.
         closing, fence = self._fence(position, now)
         # Whatever the clock says, gaps that open now are younger than those being closed.
@@ -65,14 +65,14 @@ class ByKey:
         more = max(len(late), len(fresh)) >= size
         late, fresh = (list(dict.fromkeys(keys)) for keys in (late, fresh))  # a view may repeat one
         try:
-            rows = self._rows_of(late, fresh)
+            rows = self._rows_of(late, fresh, room)
         except BadValue:
             more |= max(len(late), len(fresh)) > _MOST_SIFTED
             late, fresh = late[:_MOST_SIFTED], fresh[:_MOST_SIFTED]
             rows = sift(
                 self._session,
                 late + fresh,
-                lambda keys: self._rows(self._among(keys)),
+                lambda keys: self._rows(self._among(keys), room),
                 lambda key, error: [Row.standing_in(key, error.unquoted, self._layout)],
             )
 
@@ -136,23 +136,25 @@ class ByKey:
         first = self._integers(f"{known} LIMIT 1")
         return position.witnessed_by(self._witnesses(worth_keeping(first + keys)))
 
-    def _rows_of(self, late: list[int], fresh: list[int]) -> list[Row]:
+    def _rows_of(self, late: list[int], fresh: list[int], room: Room) -> list[Row]:
         if not late and not fresh:
             return []
         with self._session.attempt():
-            rows = self._rows(self._among(late)) if late else []
+            rows = self._rows(self._among(late), room) if late else []
             if fresh:
                 # A row that has committed since the keys were read is left to its gap.
-                between = self._rows(f"{self._key} BETWEEN {fresh[0]} AND {fresh[-1]}")
+                between = self._rows(f"{self._key} BETWEEN {fresh[0]} AND {fresh[-1]}", room)
                 if fresh[-1] - fresh[0] >= len(fresh):
                     known = set(fresh)
                     between = [row for row in between if row.key in known]
                 rows += between
             return rows
 
-    def _rows(self, condition: str) -> list[Row]:
+    def _rows(self, condition: str, room: Room) -> list[Row]:
         select, where = self._layout.select_rows(self._session), self._layout.where or "1 = 1"
-        return Row.all_of(self._session.rows(f"{select} WHERE {condition} AND {where} ORDER BY 1"))
+        return Row.all_of(
+            room.fetch(self._session, f"{select} WHERE {condition} AND {where} ORDER BY 1")
+        )
 
     def _top(self, cursor: int) -> Witness | None:
         rows = self._marks(

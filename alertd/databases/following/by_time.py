@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from alertd.config import schema
 from alertd.databases.errors import BadValue, DatabaseError
 from alertd.databases.following import sightings
-from alertd.databases.following.batch import Batch, Whereabouts, sift
+from alertd.databases.following.batch import Batch, Room, Whereabouts, sift
 from alertd.databases.following.sightings import (
     BEFORE_ALL,
     LOWEST_CHECKSUM,
@@ -52,7 +52,7 @@ class ByTime:
             return position.remembering(counts, position.floor, now)
         return position
 
-    def read(self, position: Sightings, now: float, size: int) -> Batch:
+    def read(self, position: Sightings, now: float, size: int, room: Room) -> Batch:
         seen = position.counts
         remembered = sum(seen.values())
         try:
@@ -74,7 +74,7 @@ class ByTime:
         rows = sift(
             self._session,
             list(new),
-            lambda marks: self._rows(marks, new),
+            lambda marks: self._rows(marks, new, room),
             lambda mark, error: [Row.standing_in(None, error.unquoted, self._layout)] * new[mark],
         )
         more = bool(reached or stopped_at)
@@ -232,7 +232,7 @@ class ByTime:
         """)
         return [((time, checksum), count) for time, checksum, count in rows]
 
-    def _rows(self, marks: Sequence[Mark], counts: dict[Mark, int]) -> list[Row]:
+    def _rows(self, marks: Sequence[Mark], counts: dict[Mark, int], room: Room) -> list[Row]:
         """One row of each mark stands for all that have it."""
         times = [time for time, _ in marks if time != UNDATED]
         places = [self._undated_rows()] if len(times) < len(marks) else []
@@ -248,14 +248,14 @@ class ByTime:
         marked = f"{checksum} IN ({','.join(str(each) for _, each in marks)})"
         # CASE, so that `where` cannot fail on a row that is not asked for.
         wanted_rows = f"CASE WHEN {marked} THEN {layout.where or '1 = 1'} END"
-        found = self._session.rows(f"""
+        sql = f"""
             SELECT * FROM (
                 SELECT {time} AS alertd_time, {checksum} AS alertd_checksum,
                     row_number() OVER (PARTITION BY {time}, {checksum}) AS alertd_twin, {values}
                 FROM {self._table} WHERE ({" OR ".join(places)}) AND {wanted_rows}
             ) marked WHERE alertd_twin = 1 ORDER BY 1, 2
-        """)
-        wanted = set(marks)
+        """
+        found, wanted = room.fetch(self._session, sql), set(marks)
         return Row.all_of(r[3:] for r in found if r[:2] in wanted for _ in range(counts[r[:2]]))
 
 

@@ -1,19 +1,20 @@
 """Following a watch's table from poll to poll, also as its columns change."""
 
+import math
 import time
 from typing import Any
 
 from alertd.config import schema
 from alertd.databases.errors import DatabaseError, TooSlow, Unreachable
-from alertd.databases.following.batch import AnyPosition, Batch, Whereabouts
+from alertd.databases.following.batch import AnyPosition, Batch, Overfull, Room, Whereabouts
 from alertd.databases.following.by_key import ByKey
 from alertd.databases.following.by_time import ByTime
 from alertd.databases.laying_out import lay_out
-from alertd.databases.layout import Layout, Row
+from alertd.databases.layout import Layout
 from alertd.databases.session import Session
 
-_FEWEST_ROWS, _FIRST_ROWS, _MOST_ROWS = 10, 500, 10_000
-_BATCH_CHARACTERS = 4_000_000
+_FEWEST_ROWS, _FIRST_ROWS, _MOST_ROWS = 1, 500, 10_000
+ROOM = 4_000_000  # characters in a batch
 _LAYOUT_LIFE = 30.0  # seconds; a new column raises no error, so it has to be looked for
 
 
@@ -25,18 +26,24 @@ class Follower:
         self._layout_expires = 0.0
         self._size = _FIRST_ROWS
 
-    def read(self, session: Session, position: AnyPosition | None, now: float) -> Batch:
+    def read(
+        self, session: Session, position: AnyPosition | None, now: float, room: int = ROOM
+    ) -> Batch:
         """The next rows after `position`, which is None for a watch that has never read."""
         try:
-            return self._read(session, position, now)
+            return self._read(session, position, now, room)
         except Unreachable:
             raise
         except TooSlow:
-            self._size = max(self._size // 8, _FEWEST_ROWS)
+            self.shrink()
             raise
         except DatabaseError:
             self._layout_expires = 0  # the table may have changed since it was looked at
-            return self._read(session, position, now)
+            return self._read(session, position, now, room)
+
+    def shrink(self) -> None:
+        """Makes the next batch much smaller."""
+        self._resize(self._size // 8)
 
     def backlog(self, position: AnyPosition | None, most: int, session: Session) -> int:
         with session.reading():
@@ -50,13 +57,18 @@ class Follower:
             whereabouts: Whereabouts = way.locate(resumed)
             return whereabouts
 
-    def _read(self, session: Session, position: AnyPosition | None, now: float) -> Batch:
-        with session.reading():
-            way, resumed = self._open(session, position, now)
-            batch: Batch = way.read(resumed, now, self._size)
-        if batch.more:
-            self._resize(batch.rows)
-        return batch
+    def _read(self, session: Session, position: AnyPosition | None, now: float, most: int) -> Batch:
+        while True:
+            room = Room(most if self._size > _FEWEST_ROWS else math.inf)
+            try:
+                with session.reading():
+                    way, resumed = self._open(session, position, now)
+                    batch: Batch = way.read(resumed, now, self._size, room)
+            except Overfull:
+                self._resize(min(room.fitting, self._size // 2))
+            else:
+                self._resize(min(room.fitting, self._size * 4) if batch.more else self._size)
+                return batch
 
     def _open(self, session: Session, position: AnyPosition | None, now: float) -> tuple[Any, Any]:
         """A way of following the table, and the position of that way's own sort."""
@@ -98,11 +110,8 @@ class Follower:
         self._layout, self._layout_expires = layout, time.monotonic() + _LAYOUT_LIFE
         return layout
 
-    def _resize(self, rows: list[Row]) -> None:
-        texts = (value for row in rows[::20] for value in (row.message, *row.extra))
-        characters = 20 * sum(len(text) for text in texts if isinstance(text, str | bytes))
-        fitting = self._size * _BATCH_CHARACTERS // max(characters, 1)
-        self._size = max(min(fitting, self._size * 4, _MOST_ROWS), _FEWEST_ROWS)
+    def _resize(self, rows: float) -> None:
+        self._size = int(max(min(rows, _MOST_ROWS), _FEWEST_ROWS))
 
 
 def _is_current(session: Session, layout: Layout) -> bool:

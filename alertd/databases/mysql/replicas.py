@@ -93,7 +93,7 @@ def _channels(replica: MysqlSession) -> list[dict[str, Any]]:
         else ("SHOW REPLICA STATUS", "REPLICATION CLIENT")
     )
     try:
-        names, rows = replica.named_rows(statement)
+        names, rows = replica.column_names(statement), replica.rows(statement)
     except DatabaseError as error:
         fix = f"Run: GRANT {right} ON *.* TO {replica.account};"
         raise DatabaseError(error.cause, error.fix or fix) from None

@@ -3,7 +3,7 @@
 import os
 import socket
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
@@ -63,10 +63,10 @@ class MysqlSession(Session):
             cursor.execute(sql)
             return list(cursor.fetchall())
 
-    def named_rows(self, sql: str) -> tuple[list[str], Rows]:
+    def column_names(self, sql: str) -> list[str]:
         with self._explained(), self._connection.cursor() as cursor:
             cursor.execute(sql)
-            return [column[0] for column in cursor.description], list(cursor.fetchall())
+            return [column[0] for column in cursor.description]
 
     def change(self, sql: str) -> int:
         limit = nullcontext() if self.is_mariadb else self._stopped_at_timeout()
@@ -78,20 +78,26 @@ class MysqlSession(Session):
         """MySQL times out only SELECTs, so any other statement is ended from a second session."""
         [(thread, *server)] = self.rows(f"SELECT connection_id(), {_SERVER}")
 
-        def stop() -> None:
-            with suppress(DatabaseError), closing(MysqlSession(self.config)) as other:
-                if other.rows(f"SELECT {_SERVER}") == [tuple(server)]:  # a proxy may have several
-                    other.rows(f"KILL QUERY {thread}")
+        ended = threading.Event()
 
-        stopper = threading.Timer(self._timeout, stop)
+        def stop() -> None:
+            if ended.wait(self._timeout):
+                return
+            with suppress(DatabaseError), closing(MysqlSession(self.config)) as other:
+                is_same = other.rows(f"SELECT {_SERVER}") == [tuple(server)]  # behind a proxy
+                while is_same and not ended.wait(0.01):
+                    with suppress(DatabaseError):  # within a trigger, it counts as the definer's
+                        other.rows(f"KILL QUERY {thread}")
+
+        stopper = threading.Thread(target=stop, daemon=True)
         stopper.start()
         try:
             yield
         finally:
-            stopper.cancel()
+            ended.set()
             stopper.join()  # lest it stop the next statement
 
-    def stream(self, sql: str) -> Iterator[tuple[Any, ...]]:
+    def stream(self, sql: str) -> Generator[tuple[Any, ...], None, None]:
         with self._explained(), self._connection.cursor(SSCursor) as cursor:
             cursor.execute(sql)
             yield from cursor

@@ -9,6 +9,7 @@ import socket
 import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import psycopg
@@ -21,7 +22,14 @@ from alertd.config import schema
 from alertd.databases.errors import DatabaseError
 from alertd.databases.postgres import catalog, failures
 from alertd.databases.postgres.times import PostgresTimes
-from alertd.databases.session import LOCK_TIMEOUT, STATEMENT_TIMEOUT, Rows, Session, password_of
+from alertd.databases.session import (
+    LOCK_TIMEOUT,
+    PAGE,
+    STATEMENT_TIMEOUT,
+    Rows,
+    Session,
+    password_of,
+)
 from alertd.databases.tables import Column, Generation, Table, Term, Type
 from alertd.text import CUT
 
@@ -43,6 +51,7 @@ _SETTINGS = f"""
     SET LOCAL idle_in_transaction_session_timeout = '1min';
     SET LOCAL row_security = off;  -- rows that a policy hides become an error
     SET LOCAL jit = off;
+    SET LOCAL cursor_tuple_fraction = 1;
     SET LOCAL DateStyle = ISO
 """
 
@@ -90,6 +99,7 @@ class PostgresSession(Session):
             raise failures.at_connect(error, url, url.user or access.user_name()) from None
         # Ours to shut down from another thread, whatever libpq has done with its own.
         self._socket = socket.socket(fileno=os.dup(self._connection.fileno()))
+        self._cursors = count()
         self.user = self._connection.info.user
 
     def _execute(self, sql: str) -> Rows:
@@ -97,23 +107,22 @@ class PostgresSession(Session):
             cursor = self._connection.execute(sql.encode())
             return cursor.fetchall() if cursor.description else []
 
-    def named_rows(self, sql: str) -> tuple[list[str], Rows]:
+    def column_names(self, sql: str) -> list[str]:
         with self._explained():
-            cursor = self._connection.execute(sql.encode())
-            result, names = cursor.pgresult, [column.name for column in cursor.description or ()]
-            assert result
-            # As the server's own text, which 'infinity' is too.
-            return names, [
-                tuple(result.get_value(row, column) for column in range(len(names)))
-                for row in range(result.ntuples)
-            ]
+            return [each.name for each in self._connection.execute(sql.encode()).description or ()]
+
+    def pages(self, sql: str) -> Generator[Rows, None, None]:
+        name = f"alertd_{next(self._cursors)}"  # the end of the transaction closes it
+        self.rows(f"DECLARE {name} NO SCROLL CURSOR FOR {sql}")
+        while len(page := self.rows(f"FETCH {PAGE} FROM {name}")) == PAGE:
+            yield page
+        yield page
 
     def change(self, sql: str) -> int:
         with self._explained():
             return self._connection.execute(sql.encode()).rowcount
 
     def stream(self, sql: str) -> Generator[tuple[Any, ...], None, None]:
-        """Row by row, so that memory does not grow with their number."""
         statement = f"COPY ({sql}) TO STDOUT".encode()
         with self._explained(), self._connection.cursor().copy(statement) as copy:
             yield from copy.rows()

@@ -3,7 +3,7 @@
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from alertd.config import schema
 from alertd.databases.errors import BadValue, DatabaseError, Held, Locked, TooSlow, Unreachable
-from alertd.databases.session import STATEMENT_TIMEOUT, Rows, Session
+from alertd.databases.session import PAGE, STATEMENT_TIMEOUT, Rows, Session
 from alertd.databases.sqlite import read_only, sharing
 from alertd.databases.sqlite.times import SqliteTimes, alertd_seconds
 from alertd.databases.tables import Column, Table, Type, no_such_table, split_name, unquote
@@ -57,16 +57,19 @@ class SqliteSession(Session):
         with self._statement() as connection:
             return connection.execute(sql).fetchall()
 
-    def named_rows(self, sql: str) -> tuple[list[str], Rows]:
+    def column_names(self, sql: str) -> list[str]:
         with self._statement() as connection:
-            cursor = connection.execute(sql)
-            return [column[0] for column in cursor.description], cursor.fetchall()
+            return [column[0] for column in connection.execute(sql).description]
+
+    def pages(self, sql: str) -> Generator[Rows, None, None]:
+        with self._statement() as connection, closing(connection.execute(sql)) as cursor:
+            yield from iter(partial(cursor.fetchmany, PAGE), [])
 
     def change(self, sql: str) -> int:
         with self._statement() as connection:
             return connection.execute(sql).rowcount
 
-    def stream(self, sql: str) -> Iterator[tuple[Any, ...]]:
+    def stream(self, sql: str) -> Generator[tuple[Any, ...], None, None]:
         """Row by row, and with text that is not UTF-8 kept whole."""
         with self._statement() as connection:
             connection.text_factory = partial(bytes.decode, errors="surrogateescape")

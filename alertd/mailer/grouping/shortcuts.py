@@ -20,6 +20,7 @@ _SORTS = {
 _WORTH_IT = 20  # messages, before a pattern is made for their like
 _MOST_FAMILIES = 1_000
 _MOST_PATTERNS = 12  # in a family
+_MOST_CHARACTERS = 300_000  # of all patterns; compiled, each takes about 16 bytes
 _LONGEST = 2_000
 _MOST_SLOTS = 40
 
@@ -29,6 +30,7 @@ class Shortcuts:
         self._shape = shape
         self._patterns: dict[bytes, list[tuple[Callable[[str], object], str]]] = {}
         self._misses: dict[int, int] = {}
+        self._characters = 0
 
     def shape(self, message: str) -> str:
         if len(message) > _LONGEST:
@@ -38,12 +40,14 @@ class Shortcuts:
             if matches(message):
                 return known
         shape = self._shape(message)
-        for memory in (self._misses, self._patterns):
-            if len(memory) > _MOST_FAMILIES:
-                memory.clear()
+        if len(self._misses) > _MOST_FAMILIES:
+            self._misses.clear()
+        if self._characters > _MOST_CHARACTERS:
+            self._patterns, self._characters = {}, 0
         misses = self._misses[hash(family)] = self._misses.get(hash(family), 0) + 1
         if misses % _WORTH_IT == 0 and len(self._patterns.get(family, ())) < _MOST_PATTERNS:
             self._patterns.setdefault(family, []).append((self._compile(message, shape), shape))
+            self._characters += max(len(message), _MOST_CHARACTERS // _MOST_FAMILIES)
         return shape
 
     def _compile(self, example: str, shape: str) -> Callable[[str], object]:

@@ -7,7 +7,7 @@ from alertd.text import clip_middle
 
 QUIET = 0.5  # seconds without a line, after which an event is whole
 
-_LONGEST = 16_000
+LONGEST = 16_000
 _TRACEBACK = "Traceback (most recent call last)"
 _CHAINED = ("During handling of the above", "The above exception was")
 _CONTINUATION = re.compile(
@@ -41,4 +41,4 @@ class Block:
         return bool(_CONTINUATION.match(line)) or "\ngoroutine " in self.text
 
     def plus(self, line: str, time: float) -> "Block":
-        return replace(self, updated=time, text=clip_middle(f"{self.text}\n{line}", _LONGEST))
+        return replace(self, updated=time, text=clip_middle(f"{self.text}\n{line}", LONGEST))

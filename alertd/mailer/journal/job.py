@@ -56,7 +56,7 @@ class JournalJob(Source):
             raise
         has_news = harvest.rows or harvest.notices or harvest.rotated or self.had_backlog
         if has_news or not known or harvest.place.open_blocks != known.open_blocks:
-            await self.write(self._commit(harvest, now))
+            await self.write(await self._worker.call(partial(self._commit, harvest, now)))
         self._place = harvest.place
         return harvest
 

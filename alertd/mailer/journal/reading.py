@@ -11,14 +11,16 @@ from alertd.databases.layout import Row
 from alertd.levels import SCALES
 from alertd.mailer import grouping, notices
 from alertd.mailer.journal import failures, sorting
-from alertd.mailer.journal.blocks import QUIET, Block
+from alertd.mailer.journal.blocks import LONGEST, QUIET, Block
 from alertd.mailer.journal.sorting import Sorter, is_about
-from alertd.mailer.masking import mask
+from alertd.mailer.masking import shown
 from alertd.state.records import Tally
 from alertd.systemd import naming
 from alertd.systemd.journal import Entry, Journal, require_access
+from alertd.text import clip_middle
 
 _BATCH = 2_000
+_LINE = 1_000  # characters; a longer one counts as several
 _MOST_FAILURES = 50  # in a batch, since each takes searches of its own
 # Seconds. After a longer break, files may have been both made and deleted unseen.
 _ATTENTIVE = 10.0
@@ -93,7 +95,7 @@ class Reader:
                 _emit(blocks.pop(stream), harvest)
         harvest.unsettled |= bool(blocks)
         masked = {
-            stream: replace(b, text=mask(b.text, sorting.redactions(self._config, b.source)))
+            stream: replace(b, text=shown(b.text, sorting.redactions(self._config, b.source)))
             for stream, b in blocks.items()
         }
         harvest.place = Place(
@@ -135,7 +137,7 @@ class Reader:
                 harvest.notices += (notices.dropped(s, entry["MESSAGE"], now) for s in sources)
             else:
                 self._line(entry, blocks, harvest)
-            cursor, work = journal.cursor(), work + 1
+            cursor, work = journal.cursor(), work + 1 + len(entry["MESSAGE"]) // _LINE
             if work >= _BATCH:
                 harvest.more = True
                 break
@@ -162,7 +164,7 @@ class Reader:
             harvest.rows[source, "failure"].append(row)
 
     def _line(self, entry: Entry, blocks: dict[str, Block], harvest: Harvest) -> None:
-        line = entry["MESSAGE"]
+        line = clip_middle(entry["MESSAGE"], LONGEST)
         for source in _since(self._sorter.of_line(entry), entry, harvest.place):
             stream = f"{source} {entry['_STREAM_ID'] or entry['_PID']}"
             block = blocks.get(stream)

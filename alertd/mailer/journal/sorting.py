@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from alertd.config import Config
+from alertd.config.patterns import Pattern
 from alertd.levels import SCALES
 from alertd.mailer.journal.failures import FAILED
 from alertd.mailer.masking import is_secret
@@ -77,16 +78,13 @@ class Sorter:
         return self.of_lines(unit[1], 0) if unit else []
 
 
-def redactions(config: Config, source: str) -> tuple[re.Pattern[str], ...]:
-    kind, _, name = source.partition(".")
-    if kind == "journal":
-        return config.journal[name].redact if name in config.journal else ()
-    if not (process := config.process.get(name)):
-        return ()
+def redactions(config: Config, source: str) -> tuple[Pattern, ...]:
+    if not (process := config.process.get(source.removeprefix("process."))):
+        return config.redactions(source)
     # A shorter value would mask too much that is no secret.
     secrets = (v for n, v in process.environment.items() if is_secret(n) and len(v) >= 6)
     lines = (line for secret in secrets for line in secret.splitlines() if len(line) >= 6)
-    return (*process.redact, *(re.compile(re.escape(line)) for line in lines))
+    return (*config.redactions(source), *(Pattern(re.escape(line)) for line in lines))
 
 
 def is_about(entry: Entry, message_id: str, vouched: str) -> bool:

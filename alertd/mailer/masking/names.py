@@ -1,17 +1,29 @@
-"""Hiding credentials in text. Every built-in pattern runs in linear time."""
+"""Values that follow a secret-looking name, as in `password=…`."""
 
 import re
-from collections.abc import Sequence
 
-from alertd.text import CUT
+from alertd.text import MASK
 
-MASK = "***"
-
-_PASSWORD = r"passw(?:or)?d|passphrase|(?<![a-z])(?:pwd|pass|pin|cv[cv])(?![a-z])|secret"
+# The ends of a word within a name, also in camelCase. The patterns around them ignore case.
+_HUMP = "(?-i:(?<=[a-z0-9])(?=[A-Z]))"
+_START = f"(?:(?<![a-z])|{_HUMP})"
+_END = "(?-i:(?![a-z])(?!(?<=[A-Z])[A-Z]))"
+_NO_PASSWORD = "".join(f"(?<!{word})" for word in "by com sur over under tres multi".split())
+_PASSWORD = (
+    rf"passw(?:or)?d|passphrase|passcode|secret|(?:pwd|{_NO_PASSWORD}pass|cv[cv]){_END}"
+    rf"|{_START}(?:pin|pw){_END}"
+)
 _HEADER = r"authorization|cookie"  # whose values have spaces in them
+# Keys by which things are found, rather than opened.
+_LOOKUP = (
+    "primary foreign unique duplicate cache sort partition range row routing lookup index array "
+    "object group error message translation job task lock queue idempotency missing unknown"
+).split()
+_KEY = "".join(f"(?<!{word})(?<!{word}[_.-])" for word in _LOOKUP)
 _TOKEN = (
-    r"token(?!iz)|credential|signature|(?<![a-z])(?:auth|sig|otp|ssn|dsn)(?![a-z])|(?<=[?&])key\b"
-    r"|(?:api|access|private|signing|license|app|auth|encryption|master)[_-]?key"
+    rf"token(?!iz)|credential|signature|jwt|{_START}(?:auth|sig|t?otp|ssn|dsn|iban|salt){_END}"
+    rf"|(?=key)(?:(?<=[?&])|(?:(?<=[a-z0-9][_.-])|{_HUMP}){_KEY})key{_END}"
+    r"|(?:api|access|private|signing|license|app|auth|encryption|master)key"
     r"|sess(?:ion)?[_-]?(?:id|key)|card[_-]?(?:number|no)|credit[_-]?card"
 )
 _SECRET_NAME = re.compile(f"{_PASSWORD}|{_HEADER}|{_TOKEN}", re.IGNORECASE)
@@ -19,7 +31,7 @@ _SECRET_NAME = re.compile(f"{_PASSWORD}|{_HEADER}|{_TOKEN}", re.IGNORECASE)
 # A secret-looking name, and what joins it to its value.
 _ASSIGNMENT = re.compile(
     rf"""(?:(?P<password>{_PASSWORD})|(?P<header>{_HEADER})|{_TOKEN})(?P<suffix>[\w-]{{0,30}}+)
-    (?P<quote>\\{{0,3}}["']\]?|[\])]|%22|&quot;)?
+    (?P<quote>\\{{0,3}}["'`]\]?|[\])]|%22|&quot;)?
     (?P<sign>
         [ \t]{{0,8}}(?:=>(?:\s{{0,40}}string\(\d{{1,9}}\))?|:=|=(?!=)|:(?!:)|%3[AD])[ \t]{{0,8}}
         | ;s:\d{{1,9}}:                   # PHP's serialize
@@ -34,55 +46,25 @@ _SENTENCE = re.compile(
 )
 _WORDS = re.compile(r"[a-z]{1,15} [a-z]{1,15}\b(?![=:])")
 _HEADER_VALUE = re.compile(r"(?i:basic|bearer|digest|token|negotiate|ntlm) |\S{0,200}[=\d]")
-_QUOTED = re.compile(
+QUOTED = re.compile(
     r"""\\"(?:[^\\]|\\\\\\.|\\[^"])*+(?:\\")?|b?"(?:[^"\\]|\\.)*+"?|b?'(?:[^'\\]|\\.)*+'?""",
     re.DOTALL,
 )
 _STRUCTURE = re.compile(r""""(?:[^"\\]|\\.)*+"?|[\[\]{}]""", re.DOTALL)
 _REST_OF_LINE = re.compile(r"[^\n]*")
-_BARE = re.compile(r"(?:&quot;)?(?:[^\s&\"]|&(?![\w.\[\]%-]{1,60}=|quot;))+(?<![,;)\]}])")
+_BARE = re.compile(
+    r"(?:&quot;)?(?:\(\"[^\"\n]*\"|[^\s&\"]|&(?![\w.\[\]%-]{1,60}=|quot;))+(?<![,;)\]}])"
+)
 _XML_TEXT = re.compile(r"[^<]*")
 
-# In each of these, the first group stays and the rest of the match is masked.
-_SHAPES = [
-    re.compile(pattern)
-    for pattern in (
-        r"(://[^\s:/@]{0,100}:)(?!\d{1,5}[/?])(?:[^\s/]{1,300}|[^\s@]{1,100})(?=@)",
-        r"(://)[A-Za-z0-9_-]{20,200}(?=@)",
-        r"(?i)(\bbearer )(?=[a-z]{0,15}[\d._~+/=-]\w|\w{16})[\w.~+/=-]{6,}",
-        r"(\bBasic )(?=\w{0,40}[a-z][A-Z0-9])[A-Za-z0-9+/]{8,}=*",
-        r"(?i)(\b(?:identified (?:with \w{1,40} )?by|password) )'(?:[^'\n]|'')*+'?",
-        r"(?i)(--[a-z-]{0,20}(?:password|token|secret|api-key) )(?!-)\S+",
-        r"(\bmysql(?:dump|admin)?\b[^\n]{0,200}? '?-p)[^\s']+",
-        r"(\b(?:PDO|mysqli)(?:->__construct|_connect)\((?:'[^'\n]{0,300}', ){2}')[^'\n]*",
-        r"(\bcurl\b[^\n]{0,200}? (?:-u|--user) [^\s:]{1,100}:)\S+",
-        r"(?s)(-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----).*?(?=-----END|\Z)",
-        r"(?m)^()[A-Za-z0-9+/]{64}$",  # what is left of a key whose beginning was cut off
-        r"(?<![\w-])()eyJ[\w-]{8,}+\.[\w-]{4,}+\.[\w-]*",  # a JSON Web Token
-        r"\b((?:AKIA|ASIA|AIza|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|whsec_|SG\.))[\w.-]{12,}",
-        r"\b([sr]k[_-](?:live|test|proj|ant)[_-]|sk-(?=\w{20}))[\w-]{8,}",
-        r"(hooks\.slack\.com/services/|/api/webhooks/|api\.telegram\.org/bot)[\w/:-]+",
-    )
-]
-_CARD = re.compile(r"(?<![\w.-])(?:4\d{3}|5[1-5]\d\d)([ -]?)\d{4}\1\d{4}\1\d{4}(?![\w-])", re.ASCII)
-# A secret that a cut runs through would match no pattern.
-_AROUND_CUT = re.compile(
-    rf"(?<!\S)\S{{0,300}}+(?={re.escape(CUT)})|(?<={re.escape(CUT)})\S{{1,300}}"
-)
+_NO_SECRET = re.compile(rf"(?:\(?{re.escape(MASK)}|\?|%s|\$\d{{1,2}})(?![^\s,;)])")
 
 
 def is_secret(name: str) -> bool:
     return bool(_SECRET_NAME.search(name))
 
 
-def mask(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> str:
-    if CUT in text:
-        text = _AROUND_CUT.sub("", text)
-    for pattern in patterns:
-        text = pattern.sub(lambda match: match[0] and MASK, text)
-    for shape in _SHAPES:
-        text = shape.sub(rf"\1{MASK}", text)
-    text = _CARD.sub(lambda number: MASK if _is_card(number[0]) else number[0], text)
+def mask(text: str) -> str:
     parts, done = [], 0
     for name in _ASSIGNMENT.finditer(text):
         if name.start() >= done and (end := _end_of_secret(text, name)):
@@ -97,7 +79,9 @@ def _end_of_secret(text: str, name: re.Match[str]) -> int | None:
     start, sign = name.end(), name["sign"].strip()
     if sign == ":" and not name["quote"] and _is_sentence(text, name):
         return None
-    if quoted := _QUOTED.match(text, start):
+    if not name["header"] and _NO_SECRET.match(text, start):
+        return None
+    if quoted := QUOTED.match(text, start):
         return quoted.end()
     if text[start : start + 1] in ("{", "["):
         return _end_of_structure(text, start)
@@ -120,15 +104,6 @@ def _is_sentence(text: str, name: re.Match[str]) -> bool:
     if name["password"]:
         return bool(_WORDS.match(text, start)) or text.startswith(("YES)", "NO)"), start)
     return bool(_SENTENCE.match(text, start))
-
-
-def _is_card(number: str) -> bool:
-    """By the check digit."""
-    digits = [int(digit) for digit in reversed(number) if digit.isdigit()]
-    return (
-        sum(sum(divmod(digit * (1 + place % 2), 10)) for place, digit in enumerate(digits)) % 10
-        == 0
-    )
 
 
 def _end_of_structure(text: str, start: int) -> int:
