@@ -102,7 +102,8 @@ def test_what_only_speaks_of_secrets_stays(text):
 # What is between « and » has to go, and all else to stay.
 MARKED = r"""
 userPass=«a» newPwd=«b» cardCvv=«123» dbpass=«c» STRIPE_KEY=«d» AccountKey=«e==» jwt=«f»
-pw=«hash("a"»), PGPASS=«a» stripe.key=«b» {"signingKey": "«c»", "cache_key": "users.5", "sortKey": "name"}
+pw=«hash("a"»), PGPASS=«a»
+stripe.key=«b» {"signingKey": "«c»", "cache_key": "users.5", "sortKey": "name"}
 dial app:«p@ss/w0rd»@tcp(db:3306)/shop
 cannot open app:«hunter2»@db:5432/shop
 POST https://proxy.local/bot123456789:«AAHdqTcv-x_1»/getUpdates
