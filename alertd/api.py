@@ -1,6 +1,7 @@
 """Your own daemon on alertd's loop: a function, called at an interval.
 
-from alertd.api import Context, run
+from alertd.api import Context
+from alertd.api import run
 
 def tick(context: Context) -> None:
     context.log.info("tick")
@@ -90,6 +91,9 @@ class _Service:
 
     def summary(self) -> str:
         return self._failure or f"Running every {span(self._interval)}"
+
+    def is_failing(self) -> bool:
+        return bool(self._failure)
 
     def _stop(self) -> None:
         self._context.stopping = True

@@ -14,6 +14,12 @@ class AlertdError(Exception):
         super().__init__(f"{self.cause}. {fix}" if fix else self.cause)
 
 
+class UsageError(AlertdError):
+    """A command names something that is not there."""
+
+    exit_code = 2
+
+
 class Refusal(AlertdError):
     """alertd will not start like this, and starting it again would not help."""
 

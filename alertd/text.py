@@ -16,6 +16,16 @@ CUT = "\n[...]\n"
 MASK = "***"  # stands where a secret was
 
 
+def to_text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bytes):
+        text = value.decode(errors="replace")
+        odd = text.count("\ufffd") + text.count("\0")
+        return "(binary data)" if odd > len(text) / 10 else text
+    return "" if value is None else str(value)
+
+
 def printable(text: str) -> str:
     """The text with plain newlines, and nothing that a terminal or a mail server would act on."""
     return _UNPRINTABLE.sub("\ufffd", _LINE_BREAK.sub("\n", text))

@@ -42,7 +42,7 @@ class Worker:
             del call, function, outcome  # or the last result would stay in memory while idle
 
 
-async def aside(function: Callable[[], T]) -> T:
+async def in_thread(function: Callable[[], T]) -> T:
     """One blocking call, on a thread of its own."""
     worker = Worker("aside")
     try:

@@ -9,14 +9,15 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from alertd.databases.layout import Row
-from alertd.mailer.tallying import Reading, tally
+from alertd.mailer.kinds.counting import count
+from alertd.mailer.kinds.origin import Origin
+from alertd.model import Event, SourceName
 from benchmarks.measuring import table
 
 
 def kind_of(message):
-    [found] = tally(Reading("watch.logs", "logs"), [Row(1, None, None, message, ())], 0)
-    return found.kind
+    [found] = count(Origin(SourceName("watch.logs"), "logs"), [Event(message, key=1)], 0)
+    return found.id
 
 
 def score(file):

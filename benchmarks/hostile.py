@@ -4,9 +4,9 @@ import itertools
 import timeit
 from functools import partial
 
-from alertd.mailer.grouping import by_the_rules
-from alertd.mailer.masking import mask
-from alertd.mailer.messages import unfold
+from alertd.mailer.kinds.grouping import by_the_rules
+from alertd.mailer.kinds.masking import mask
+from alertd.mailer.kinds.messages import extract_message
 from benchmarks.measuring import table
 
 ATOMS = [*"a1A./-_:=@'\"\\([{#, \n", "://", "user ", "token", "select ", "at ", "GET ", "Jan "]
@@ -32,7 +32,7 @@ if __name__ == "__main__":
     for name, function in (
         ("Grouping", by_the_rules),
         ("Masking", mask),
-        ("Unfolding", partial(unfold, variables="{}")),
+        ("Unfolding", partial(extract_message, variables="{}")),
     ):
         results = [growth(function, *case) for case in cases]
         ratio, _, text = max(results)

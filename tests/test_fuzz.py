@@ -1,24 +1,25 @@
 """alertd's own parsers, on anything at all: each gives a result or its own error, never a crash."""
 
 import re
-from contextlib import suppress
-from datetime import datetime
+from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
-from hypothesis import given, settings
+import pytest
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from alertd import config
 from alertd.config.schema import NAMED, SINGLE
 from alertd.config.urls import DatabaseUrl
-from alertd.databases.values import instant, strict_seconds, to_time
 from alertd.errors import ConfigError
-from alertd.mailer.grouping import by_the_rules
-from alertd.mailer.masking import mask
+from alertd.mailer.kinds.grouping import by_the_rules
+from alertd.mailer.kinds.masking import mask
 from alertd.processes import environment
 from alertd.setup.dotenv import DotEnv
 from alertd.systemd import unitfile
 from alertd.text import CUT
+from alertd.times import UNIX_UNITS, instant, strict_seconds, to_time
 from tests.support.site import toml
 
 PIECES = (
@@ -49,22 +50,41 @@ def test_configs(settings, tail):
         assert all(problem.startswith(str(path)) and "\n" not in problem for problem in problems)
 
 
-@many
+@settings(max_examples=300)
 @given(st.sampled_from(["postgresql://", "mysql://", "sqlite:///"]), texts)
 def test_a_url_that_is_written_back_means_the_same(scheme, rest):
-    with suppress(ValueError):
+    try:
         url = DatabaseUrl.parse(scheme + rest, Path("/"))
-        again = url.without_password()
-        assert DatabaseUrl.parse(again, Path("/")).without_password() == again
+    except ValueError:
+        reject()
+    assert DatabaseUrl.parse(url.without_password(), Path("/")) == replace(url, password="")
+
+
+times = st.builds(
+    "{:%Y-%m-%d}{}{}{}".format,
+    st.dates(date(1971, 1, 1), date(2285, 1, 1)),
+    st.sampled_from(["T", " "]),
+    st.sampled_from(["23:59", "00:00:00", "07:32:48.8", "07:32:48,123", "12:00:00.123456789"]),
+    st.sampled_from(
+        ["", "Z", " UTC", "+01", "-0530", " +14:00", " -0300 -03", " +0000 UTC m=+1.5"]
+    ),
+) | st.builds(
+    lambda n, unit: str(n * unit), st.integers(7 * 10**8, 9 * 10**9), st.sampled_from(UNIX_UNITS)
+)
+
+
+@many
+@given(times)
+def test_the_two_readers_of_times_agree(text):
+    assert strict_seconds(text, 0, 0) == pytest.approx(
+        instant(to_time(text, None)), abs=1e-5, rel=0
+    )
 
 
 @many
 @given(texts)
-def test_the_two_readers_of_times_agree(text):
-    strict, lenient = strict_seconds(text, 0, 0), to_time(text, None)
-    assert lenient is None or isinstance(lenient, datetime)
-    if strict is not None and lenient:
-        assert strict == instant(lenient)
+def test_the_strict_reader_takes_no_more_than_the_lenient_one(text):
+    assert to_time(text, None) or strict_seconds(text, 0, 0) is None
 
 
 @many

@@ -5,16 +5,16 @@ be read. Those files are then joined, which for gzip is just putting them end to
 """
 
 import gzip
-import os
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
-from alertd import access
+from alertd import access, atomic
 from alertd.errors import Outage
 
 _JOINED_SIZE = 64 * 1024 * 1024
@@ -38,16 +38,18 @@ class Archive:
 
     def store(self, lines: Iterable[str]) -> int:
         """Returns how many there were, once they are safely on disk."""
-        count, path = 0, self._directory / f"{self._stem}-{self._files + 1:06}.jsonl.gz"
-        with self._drafting() as file:
-            with gzip.GzipFile("", "wb", compresslevel=3, fileobj=file) as packed:
-                for chunk, size in _chunks(lines):
+        chunks, count = _chunks(lines), 0
+        if (first := next(chunks))[1]:
+            path = self._directory / f"{self._stem}-{self._files + 1:06}.jsonl.gz"
+            with (
+                self._explained(),
+                self._writing(path) as file,
+                gzip.GzipFile("", "wb", compresslevel=3, fileobj=file) as packed,
+            ):
+                for chunk, size in chain([first], chunks):
                     packed.write(chunk)
                     count += size
-            if count:
-                self._publish(file, path)
-                self._files += 1
-                self._latest = path
+            self._files, self._latest = self._files + 1, path
         return count
 
     def retract(self) -> None:
@@ -62,42 +64,34 @@ class Archive:
         if self._latest:
             self._loose.append(self._latest)
             self._latest = None
-        with self._drafting() as file:
+        with self._explained():
             size = sum(path.stat().st_size for path in self._loose)
             if not (for_good or size >= _JOINED_SIZE or len(self._loose) >= _MOST_LOOSE):
                 return
             loose, self._loose = self._loose, []
             if len(loose) > 1:
-                for path in loose:
-                    with path.open("rb") as part:
-                        shutil.copyfileobj(part, file)
-                self._publish(file, loose[0])
+                with self._writing(loose[0]) as file:
+                    for path in loose:
+                        with path.open("rb") as part:
+                            shutil.copyfileobj(part, file)
                 for path in loose[1:]:
                     path.unlink()
 
+    def _writing(self, path: Path) -> AbstractContextManager[BinaryIO]:
+        if not self._directory.is_dir():
+            self._directory.mkdir(0o700, parents=True)
+            atomic.sync(self._directory.parent)
+        return atomic.writing(path, 0o600, self._draft)
+
     @contextmanager
-    def _drafting(self) -> Iterator[BinaryIO]:
+    def _explained(self) -> Iterator[None]:
         try:
-            if not self._directory.is_dir():
-                self._directory.mkdir(0o700, parents=True)
-                _sync(self._directory.parent)
-            self._draft.unlink(missing_ok=True)  # left by a crash
-            try:
-                with open(self._draft, "xb", opener=lambda p, f: os.open(p, f, 0o600)) as file:
-                    yield file
-            finally:
-                self._draft.unlink(missing_ok=True)
+            yield
         except OSError as error:
             raise Outage(
                 f"cannot write the archive in {self._directory}: {error.strerror}",
                 access.advice(self._directory, write=True),
             ) from None
-
-    def _publish(self, draft: BinaryIO, path: Path) -> None:
-        draft.flush()
-        os.fsync(draft.fileno())
-        self._draft.replace(path)
-        _sync(self._directory)
 
 
 def _chunks(lines: Iterable[str]) -> Iterator[tuple[bytes, int]]:
@@ -110,11 +104,3 @@ def _chunks(lines: Iterable[str]) -> Iterator[tuple[bytes, int]]:
             yield "\n".join([*chunk, ""]).encode(errors="backslashreplace"), len(chunk)
             chunk, size = [], 0
     yield "\n".join([*chunk, ""]).encode(errors="backslashreplace"), len(chunk)
-
-
-def _sync(directory: Path) -> None:
-    descriptor = os.open(directory, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -1,10 +1,10 @@
-"""The moment before which rows have expired, and when the next run is due."""
+"""The moment before which rows have expired."""
 
 import calendar
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta, tzinfo
 
-from alertd.durations import DAY, Duration
+from alertd.durations import Duration
 
 # No zone is further behind UTC, so read in this one a time is as recent as it can be.
 _WESTMOST = timedelta(hours=-12)
@@ -30,15 +30,3 @@ class Cutoff:
     def day(self) -> datetime:
         """A date has expired only when all of that day has."""
         return datetime.combine(self.wall.date(), time())
-
-
-def next_run(last: float | None, interval: float, at: time | None, now: float) -> float:
-    """`last` is when the last whole run began. `at` is on this host's clock."""
-    if last is not None and last > now:
-        last = None  # the clock has been set back
-    if at is None:
-        return now if last is None else last + interval
-    after = now if last is None else last + max(interval - DAY, 0)
-    day = datetime.fromtimestamp(after).date()
-    times = (datetime.combine(day + timedelta(days=n), at).timestamp() for n in range(3))
-    return next(moment for moment in times if moment > after)

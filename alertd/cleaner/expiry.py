@@ -2,28 +2,20 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from itertools import pairwise
 from typing import Any
 
 from alertd.cleaner.cutoff import Cutoff
-from alertd.databases import recognition
 from alertd.databases.errors import Unsafe
 from alertd.databases.session import Session
 from alertd.databases.tables import Column, Table, Term
-from alertd.databases.times import FLOOR, Form
-from alertd.databases.values import (
-    UNIX_SECONDS,
-    UNIX_UNITS,
-    instant,
-    strict_seconds,
-    to_text,
-    unix_seconds_sql,
-)
-from alertd.databases.walks import Range
-from alertd.text import clip, one_line
+from alertd.databases.times import FLOOR, Form, Range, outside, unix_seconds_sql
+from alertd.tables import column_guessing
+from alertd.text import clip, one_line, to_text
+from alertd.times import UNIX_SECONDS, instant, strict_seconds
 
 # Times that all lie before this one count from another epoch, such as Apple's.
 _RECENT = datetime(1999, 12, 1, tzinfo=UTC).timestamp()
+_LAST_UNIX_TIME = datetime.fromtimestamp(UNIX_SECONDS[1], UTC)
 _FUTURE = 3 * 365 * 86400  # seconds; further ahead, it is a date such as 2026013112
 _SAMPLE = 1000
 
@@ -77,31 +69,19 @@ def expiry(session: Session, time: Term, form: Form, cutoff: Cutoff) -> Expiry:
             ranges=(Range("''", young),),
             undated_in_index=f"{sql} IS NULL OR {sql} >= '9999-13'",
         )
+    end = {"naive": cutoff.wall, "date": cutoff.day}.get(form, cutoff.moment)
+    ranges = session.times.ranges(form, FLOOR, end)
     if form == "number":
-        low, high = UNIX_SECONDS
-        ranges = tuple(Range(str(low * unit), str(int(limit) * unit)) for unit in UNIX_UNITS)
-        valid = [Range(str(low * unit), str(high * unit)) for unit in UNIX_UNITS]
-        between = [Range(a.high, b.low).of(sql) for a, b in pairwise(valid)]
-        outside = [f"{sql} < {valid[0].low}", *between, f"{sql} >= {valid[-1].high}"]
-        seconds = unix_seconds_sql(sql)
+        undated = outside(session.times.ranges(form, FLOOR, _LAST_UNIX_TIME), sql)
+        seconds, real = unix_seconds_sql(sql), ""
     else:
-        end = {"zoned": cutoff.moment, "naive": cutoff.wall, "date": cutoff.day}[form]
-        floor_time = FLOOR.replace(tzinfo=end.tzinfo)
-        ranges = (Range(session.times.literal(floor_time, form), session.times.literal(end, form)),)
-        outside, seconds = [f"{sql} < {ranges[0].low}"], session.times.seconds(sql, form)
-    undated = " OR ".join([f"{sql} IS NULL", *outside])
-    expired = " OR ".join(each.of(sql) for each in ranges)
-    if form != "number" and (real := session.times.is_real(sql)):
-        return Expiry(
-            time,
-            form,
-            f"({expired} AND {real})",
-            f"({undated} OR NOT {real})",
-            seconds,
-            ranges,
-            undated,
-        )
-    return Expiry(time, form, f"({expired})", f"({undated})", seconds, ranges, undated)
+        undated = outside(ranges, sql)[:-1]  # what lies after them is young
+        seconds, real = session.times.seconds(sql, form), session.times.is_real(sql)
+    expired, in_index = " OR ".join(each.of(sql) for each in ranges), " OR ".join(undated)
+    and_real, or_unreal = (f" AND {real}", f" OR NOT {real}") if real else ("", "")
+    return Expiry(
+        time, form, f"({expired}{and_real})", f"({in_index}{or_unreal})", seconds, ranges, in_index
+    )
 
 
 def _recognise(session: Session, table: Table, now: datetime) -> Term:
@@ -112,12 +92,14 @@ def _recognise(session: Session, table: Table, now: datetime) -> Term:
         return not _odd(values, now) if values else if_empty
 
     readable = [column for column in table.columns if column.readable]
-    named = recognition.possible_times(table)
-    named = [c for c in readable if c in named or recognition.says_when_written(c)]
+    named = column_guessing.possible_times(table)
+    named = [c for c in readable if c in named or column_guessing.says_when_written(c)]
     # A name such as response_time is not enough to make a column a rival.
-    rivals = [c for c in named if recognition.is_surely_time(c) or holds_times(c, if_empty=True)]
+    rivals = [
+        c for c in named if column_guessing.is_surely_time(c) or holds_times(c, if_empty=True)
+    ]
     rivals = rivals or named
-    if len(rivals) == 1 and recognition.says_when_written(rivals[0]):
+    if len(rivals) == 1 and column_guessing.says_when_written(rivals[0]):
         return session.term_of(rivals[0])
     candidates = [c for c in readable if c in rivals or holds_times(c, if_empty=False)]
     problem = "several columns that could be" if rivals[1:] else "no column that is known to be"

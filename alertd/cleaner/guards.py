@@ -7,16 +7,18 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
+from alertd.cleaner.databases import deleter_for
+from alertd.cleaner.databases.deleter import Dependents
 from alertd.config import Config
-from alertd.databases.eraser import Dependents
 from alertd.databases.errors import DatabaseError, NoSuchTable, Unreachable, Unsafe
-from alertd.databases.following.batch import Whereabouts
-from alertd.databases.following.follower import Follower
 from alertd.databases.pool import Database
 from alertd.databases.session import Session
 from alertd.databases.tables import Table, split_name
+from alertd.model import SourceName
 from alertd.state import sources
 from alertd.state.store import Store
+from alertd.tables.batch import ReadProgress, parse_position
+from alertd.tables.follower import Follower
 
 NOTHING = "1 = 0"
 
@@ -41,7 +43,7 @@ class Guards:
             if await self._shows(name, table, database):
                 why = f"watch.{name} has not read them"
                 guards.append(Guard(why, await self._read_by(name, table, database)))
-        if guards and (row := await database.ask(lambda s: s.eraser().reusable_row(table))):
+        if guards and (row := await database.ask(lambda s: deleter_for(s).reusable_row(table))):
             guards.append(Guard("SQLite would give the newest row's key out again", f"NOT ({row})"))
         return guards
 
@@ -73,7 +75,7 @@ class Guards:
         same_table = split_name(watch.table)[1].lower() == split_name(table.name)[1].lower()
 
         def identity(session: Session) -> object:
-            return session.eraser().identity()
+            return deleter_for(session).identity()
 
         try:
             if theirs is not ours and await theirs.ask(identity) != await ours.ask(identity):
@@ -89,48 +91,48 @@ class Guards:
             raise DatabaseError(
                 f"cannot tell which rows watch.{name} has read: {error.cause}", error.fix
             ) from None
-        return await ours.ask(lambda session: session.eraser().shares_rows(table, watched))
+        return await ours.ask(lambda session: deleter_for(session).shares_rows(table, watched))
 
     async def _read_by(self, name: str, table: Table, ours: Database) -> str:
-        present = await ours.ask(lambda session: session.eraser().present_rows(table))
+        present = await ours.ask(lambda session: deleter_for(session).present_rows(table))
         try:
-            where = await self._locate(name)
+            progress = await self._locate(name)
         except DatabaseError:
             return NOTHING  # a watch that is broken reads nothing, and the mailer says why
 
         def in_sql(session: Session) -> str | None:
-            key, read_sql = where.layout.followed, where.read_sql
+            key, read_sql = progress.layout.followed_by, progress.read_sql
             if key is None or read_sql is None:
                 return None
             if not key.column:
-                return read_sql(key.sql) if where.layout.table.name == table.name else None
-            lineage = session.eraser().lineage(table, where.layout.table.name, key.name)
+                return read_sql(key.sql) if progress.layout.table.name == table.name else None
+            lineage = deleter_for(session).lineage(table, progress.layout.table.name, key.name)
             if lineage is None:
                 return None
             read = read_sql(session.quote(lineage[0]))
             return f"(NOT {lineage[1]} OR {read})" if lineage[1] else read
 
         return await ours.ask(in_sql) or (
-            present if await self._catches_up(name, where) else NOTHING
+            present if await self._catches_up(name, progress) else NOTHING
         )
 
-    async def _catches_up(self, name: str, where: Whereabouts) -> bool:
+    async def _catches_up(self, name: str, progress: ReadProgress) -> bool:
         """For a view whose keys say nothing about the table's rows: has it read all of these?"""
         interval = self._config.watch[name].interval or self._config.mailer.interval
-        give_up, goal = time.monotonic() + min(interval, 60) + _CATCH_UP, where.goal
-        while not all(map(where.has_read, goal)):
+        give_up, goal = time.monotonic() + min(interval, 60) + _CATCH_UP, progress.goal
+        while not all(map(progress.has_read, goal)):
             if time.monotonic() > give_up:
                 return False
             await asyncio.sleep(0.25)
-            where = await self._locate(name)
+            progress = await self._locate(name)
         return True
 
-    async def _locate(self, name: str) -> Whereabouts:
+    async def _locate(self, name: str) -> ReadProgress:
         watch = self._config.watch[name]
         database = self._databases[watch.database_name]
-        stored = await self._store.read(
-            partial(sources.watch_position, self._config.key_of(f"watch.{name}"))
-        )
+        key = self._config.key_of(SourceName.of("watch", name))
+        text = await self._store.read(lambda tx: sources.position(tx, key))
+        stored = parse_position(text) if text else None
         return await database.run(partial(Follower(watch, database.config).locate, stored))
 
 

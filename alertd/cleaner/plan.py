@@ -1,19 +1,21 @@
 """Deciding what a run may delete, or refusing to."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from alertd.cleaner.cutoff import Cutoff
+from alertd.cleaner.databases import deleter_for
+from alertd.cleaner.databases.deleter import Dependents, Partition
+from alertd.cleaner.databases.walks import Walk
 from alertd.cleaner.expiry import Expiry, expiry, find_time
 from alertd.cleaner.guards import Guard, Guards
-from alertd.config import schema
-from alertd.databases.eraser import Dependents, Partition
+from alertd.config import Config, schema
 from alertd.databases.errors import Unsafe
 from alertd.databases.pool import Database
 from alertd.databases.session import Session
 from alertd.databases.tables import Table
-from alertd.databases.walks import Walk
+from alertd.state.store import Store
 
 UNDATED = "no usable time"
 HELD = "a foreign key or a lock holds them"
@@ -36,14 +38,14 @@ class Plan:
         return bool(self.expiry.time.column and self.expiry.time.column.indexed)
 
     @property
-    def doomed(self) -> str:
+    def to_delete(self) -> str:
         """SQL for the rows that go."""
         # IS TRUE hides the index from the planner, which might else use all of it for each slice.
         expired = self.expiry.expired + " IS TRUE" * self.is_indexed
         return " AND ".join([f"({expired})", self.where, *(f"({g.free})" for g in self.guards)])
 
     @property
-    def fates(self) -> tuple[list[str], str]:
+    def reasons_to_stay(self) -> tuple[list[str], str]:
         """Why a row that is `concerned` may stay, and SQL for its place in that list.
 
         The last reason is for the rows that nothing is known to keep.
@@ -58,7 +60,9 @@ class Plan:
         return f"({self.expiry.expired} OR {self.expiry.undated}) IS TRUE AND {self.where}"
 
 
-async def make(clean: schema.Clean, database: Database, guards: Guards) -> Plan:
+async def make(name: str, config: Config, databases: Mapping[str, Database], store: Store) -> Plan:
+    clean, guards = config.clean[name], Guards(config, databases, store)
+    database = databases[clean.database_name]
     plan = await database.ask(partial(_examine, clean))
     # A key from the table to itself must never take a young row along, so it holds its row too.
     referred = [
@@ -71,19 +75,19 @@ async def make(clean: schema.Clean, database: Database, guards: Guards) -> Plan:
     plan = replace(plan, guards=[*watched, *referred])
     # So that a mistake shows in `check`, and not only once a row has expired.
     await database.ask(
-        lambda s: s.rows(f"SELECT 1 FROM {plan.table.name} WHERE {plan.doomed} LIMIT 0")
+        lambda s: s.rows(f"SELECT 1 FROM {plan.table.name} WHERE {plan.to_delete} LIMIT 0")
     )
     return plan
 
 
 def _examine(clean: schema.Clean, session: Session) -> Plan:
-    eraser = session.eraser()
+    deleter = deleter_for(session)
     table = session.describe(clean.table, rights="SELECT, DELETE")
-    eraser.vet(table, clean)
-    dependents = eraser.dependents(table)
+    deleter.require_safe(table, clean)
+    dependents = deleter.dependents(table)
     _refuse_side_effects(clean, table, dependents)
     if clean.max_replica_lag:
-        eraser.replica_lag()
+        deleter.replica_lag()
 
     now = session.times.now()
     cutoff = Cutoff.of(now, clean.keep, clean.timezone)
@@ -94,10 +98,10 @@ def _examine(clean: schema.Clean, session: Session) -> Plan:
     # A drop would go round foreign keys and triggers, and text does not sort as time does.
     is_plain = not (dependents.references or dependents.triggers or age.form == "text")
     if clean.drop_partitions and is_plain:
-        partitions = eraser.expired_partitions(table, age.time, age.ranges)
+        partitions = deleter.expired_partitions(table, age.time, age.ranges)
     indexed = age.time.column and age.time.column.indexed
-    walk = eraser.walk(table, age.time, age.ranges if indexed else ())
-    strains_replicas = eraser.strains_replicas(table)
+    walk = deleter.walk(table, age.time, age.ranges if indexed else ())
+    strains_replicas = deleter.strains_replicas(table)
     return Plan(table, cutoff, age, where, walk, dependents, partitions, strains_replicas)
 
 

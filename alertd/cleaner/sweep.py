@@ -2,17 +2,19 @@
 
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 
 from alertd.cleaner.archive import Archive
-from alertd.cleaner.pace import Pace
+from alertd.cleaner.databases import deleter_for
+from alertd.cleaner.databases.deleter import Deleter, Partition
+from alertd.cleaner.databases.walks import Walk, WholeTable
 from alertd.cleaner.plan import HELD, UNDATED, Plan
-from alertd.databases.eraser import Eraser, Partition
+from alertd.cleaner.slice_size import SliceSize
 from alertd.databases.errors import BadValue, DatabaseError, Depended, Held, Locked, TooSlow
+from alertd.databases.halving import halves
 from alertd.databases.session import STATEMENT_TIMEOUT, Session
-from alertd.databases.walks import Walk, WholeTable
 
 MOST_BY_NAME = 5_000  # rows of a slice that is taken apart
 
@@ -35,7 +37,7 @@ class Sweep:
         self.kept = Counter[str]()  # by reason
         self.progress = plan.walk.progress
         self._archive = archive
-        self._pace = Pace(warily=plan.strains_replicas)
+        self._size = SliceSize(warily=plan.strains_replicas)
         self._passes, self._deleted_before = 1, 0
         self._refusals = 0
         self._last_success = time.monotonic()
@@ -68,42 +70,45 @@ class Sweep:
 
     def _pass(self) -> list[Task]:
         is_whole = isinstance(self.plan.walk, WholeTable)
-        return [self._chip if is_whole else partial(self._slice, self.plan.walk), self._finish_pass]
+        return [
+            self._delete_first if is_whole else partial(self._slice, self.plan.walk),
+            self._finish_pass,
+        ]
 
-    def _chip(self, session: Session) -> None:
+    def _delete_first(self, session: Session) -> None:
         """Deletes the first so many expired rows, which takes passing the young before them."""
-        began, before, most = time.monotonic(), self.deleted, self._pace.rows
-        with self._writing(session.eraser(), STATEMENT_TIMEOUT) as clear:
+        began, before, most = time.monotonic(), self.deleted, self._size.rows
+        with self._writing(deleter_for(session), STATEMENT_TIMEOUT) as clear:
             clear("1 = 1", most)
-        self._next(*[self._chip] * (self.deleted - before == most))
+        self._next(*[self._delete_first] * (self.deleted - before == most))
         if self.plan.strains_replicas:
             self._next(partial(self._await_replicas, time.monotonic() - began))
         else:
-            self._pace.took(time.monotonic() - began)
+            self._size.took(time.monotonic() - began)
 
     def _await_replicas(self, took: float, session: Session) -> None:
         """A batch is sized by the time that it takes them, and the next waits for that."""
         began = time.monotonic()
-        has_caught_up = session.eraser().await_replicas(_LOCK_PATIENCE)
+        has_caught_up = deleter_for(session).await_replicas(_LOCK_PATIENCE)
         took += time.monotonic() - began
         if has_caught_up:
-            self._pace.took(took)
+            self._size.took(took)
         else:
             self._next(partial(self._await_replicas, took))
 
     def _slice(self, walk: Walk, session: Session) -> None:
-        eraser, began = session.eraser(), time.monotonic()
+        deleter, began = deleter_for(session), time.monotonic()
         try:
-            with self._writing(eraser, self._pace.timeout) as clear:
-                rows, rest = walk.slice(session, self._pace.rows)
+            with self._writing(deleter, self._size.timeout) as clear:
+                rows, rest = walk.slice(session, self._size.rows)
                 clear(rows)
         except TooSlow as error:
-            self._pace.timed_out(error)
+            self._size.timed_out(error)
             self._next(partial(self._slice, walk))
         except (Held, BadValue):
-            self._next(partial(self._take_apart, walk))
+            self._next(partial(self._delete_by_name, walk))
         else:
-            self._pace.took(time.monotonic() - began)
+            self._size.took(time.monotonic() - began)
             self._go_on(rest)
 
     def _go_on(self, rest: Walk | None) -> None:
@@ -111,31 +116,33 @@ class Sweep:
             self.progress = rest.progress
             self._next(partial(self._slice, rest))
 
-    def _take_apart(self, walk: Walk, session: Session) -> None:
+    def _delete_by_name(self, walk: Walk, session: Session) -> None:
         """Some row of the slice cannot go, so the others go by name."""
-        eraser, table = session.eraser(), self.plan.table
+        deleter, table = deleter_for(session), self.plan.table
         with session.reading():
-            rows, rest = walk.slice(session, min(self._pace.rows, MOST_BY_NAME))
+            rows, rest = walk.slice(session, min(self._size.rows, MOST_BY_NAME))
             try:
                 with session.attempt():
-                    ids = eraser.row_ids(table, f"{rows} AND {self.plan.concerned}")
-                    busy = f"{rows} AND {self.plan.doomed} AND NOT ({eraser.unlocked()})"
-                    locked = set(eraser.row_ids(table, busy))
+                    ids = deleter.row_ids(table, f"{rows} AND {self.plan.concerned}")
+                    busy = f"{rows} AND {self.plan.to_delete} AND NOT ({deleter.unlocked()})"
+                    locked = set(deleter.row_ids(table, busy))
             except BadValue:
-                ids, locked = eraser.row_ids(table, rows), set()
+                ids, locked = deleter.row_ids(table, rows), set()
         self.kept += Counter({HELD: len(locked)})
         self._go_on(rest)
         if free := [each for each in ids if each not in locked]:
-            self._next(partial(self._halve, free))
+            self._next(partial(self._delete_named, free))
 
-    def _halve(self, ids: list[str], session: Session) -> None:
-        eraser, half = session.eraser(), len(ids) // 2
+    def _delete_named(self, ids: Sequence[str], session: Session) -> None:
+        deleter, parts = deleter_for(session), halves(ids)
         try:
-            with self._writing(eraser, self._pace.timeout if half else STATEMENT_TIMEOUT) as clear:
-                clear(eraser.among(self.plan.table, ids))
+            with self._writing(
+                deleter, self._size.timeout if parts else STATEMENT_TIMEOUT
+            ) as clear:
+                clear(deleter.among(self.plan.table, ids))
         except (Held, BadValue, TooSlow) as error:
-            if half:
-                self._next(partial(self._halve, ids[:half]), partial(self._halve, ids[half:]))
+            if parts:
+                self._next(*(partial(self._delete_named, part) for part in parts))
                 return
             self._refusals += not isinstance(error, Held)
             if self._refusals > _MOST_REFUSALS:
@@ -162,34 +169,34 @@ class Sweep:
         stays = [f"({guard.free}) IS NOT TRUE" for guard in self.plan.guards]
         stays += [partition.doubtful] if partition.doubtful else []
         try:
-            if session.eraser().drop(partition, "1 = 1" if if_empty else " OR ".join(stays)):
+            if deleter_for(session).drop(partition, "1 = 1" if if_empty else " OR ".join(stays)):
                 self.dropped.append(partition.name)
                 self.undropped.pop(partition.name, None)
         except (Held, TooSlow, Depended) as error:  # its rows go one by one instead
             self.undropped[partition.name] = error.cause
 
     @contextmanager
-    def _writing(self, eraser: Eraser, timeout: float) -> Iterator[Callable[..., None]]:
+    def _writing(self, deleter: Deleter, timeout: float) -> Iterator[Callable[..., None]]:
         """A transaction, and what deletes in it those of some rows that are to go."""
         deleted, kept = 0, Counter[str]()
 
         def clear(rows: str, most: int | None = None) -> None:
             nonlocal deleted
-            doomed = f"{rows} AND {self.plan.doomed}" + (f" LIMIT {most}" if most else "")
-            deleted = eraser.delete(
-                self.plan.table, doomed, self._archive.store if self._archive else None
+            to_delete = f"{rows} AND {self.plan.to_delete}" + (f" LIMIT {most}" if most else "")
+            deleted = deleter.delete(
+                self.plan.table, to_delete, self._archive.store if self._archive else None
             )
             if deleted == most:
                 return  # the rest is yet to be seen to
-            whys, fate = self.plan.fates
-            for number, count in eraser.session.rows(
+            whys, fate = self.plan.reasons_to_stay
+            for number, count in deleter.session.rows(
                 f"SELECT {fate}, count(*) FROM {self.plan.table.name}"
                 f" WHERE {rows} AND {self.plan.concerned} GROUP BY 1"
             ):
                 kept[whys[number]] += count
 
         try:
-            with eraser.writing(self.plan.table, timeout):
+            with deleter.writing(self.plan.table, timeout):
                 yield clear
         except (Held, BadValue, TooSlow, Locked):  # after these, nothing has been committed
             if self._archive:

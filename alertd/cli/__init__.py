@@ -1,11 +1,10 @@
 """The `alertd` command. The only package that wires the others together."""
 
-from importlib import import_module
 from typing import Any
 
 import click
 
-from alertd import __version__
+from alertd import __version__, lazy
 from alertd.cli.options import common
 from alertd.errors import AlertdError
 from alertd.text import printable
@@ -38,8 +37,8 @@ class _Commands(click.Group):
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
         if name not in _COMMANDS:
             return None
-        module = import_module(f"{__name__}.{_COMMANDS[name]}")
-        command: click.Command = getattr(module, name.replace("-", "_"))
+        target = f"{__name__}.{_COMMANDS[name]}:{name.replace('-', '_')}"
+        command: click.Command = lazy.load(target)
         return command
 
     def invoke(self, context: click.Context) -> Any:

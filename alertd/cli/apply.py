@@ -11,6 +11,7 @@ from alertd.cli import output
 from alertd.cli.options import common, json_option, load_config
 from alertd.config import Config
 from alertd.errors import AlertdError
+from alertd.processes import applying
 from alertd.systemd import systemctl
 
 
@@ -27,8 +28,6 @@ def apply(dry_run: bool, remove_all: bool, as_json: bool) -> None:
     It starts what is new, restarts what has changed and removes what is gone. What a person has
     stopped stays stopped.
     """
-    from alertd.processes import applying
-
     config = None if remove_all else load_config()
     if os.geteuid() != 0:
         raise AlertdError("only root can write units", "Use sudo.")
@@ -61,7 +60,7 @@ def apply(dry_run: bool, remove_all: bool, as_json: bool) -> None:
 def _warn_of_unheard(config: Config) -> None:
     for source in config.sources:
         is_heard = any(recipient.wants(source) for recipient in config.recipient.values())
-        if source.startswith("process.") and not is_heard:
+        if source.section == "process" and not is_heard:
             click.echo(
                 f"No one would hear of a crash of {source}. Add a [recipient.NAME].", err=True
             )

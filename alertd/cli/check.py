@@ -6,42 +6,28 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import chain
-from pathlib import Path
 from typing import NoReturn
 
 import click
 
 from alertd import access
-from alertd.cli import installation
+from alertd.cli import daemons, installation
 from alertd.cli.daemons import DAEMONS
 from alertd.cli.options import common, json_option, load_config
 from alertd.cli.output import print_findings
 from alertd.config import Config
-from alertd.config.secrets import read_password
-from alertd.databases.pool import opened
+from alertd.config.schema import SOURCES
 from alertd.errors import AlertdError, ConfigError
 from alertd.findings import Finding
-from alertd.mailer import checking
-from alertd.processes import vetting
+from alertd.mailer.delivery.checking import check_delivery
+from alertd.processes import checking
 from alertd.state import stores
 from alertd.state.directory import StateDirectory
 from alertd.systemd import sandbox, systemctl
 from alertd.text import one_line
 
-_ORDER = (
-    "config",
-    "state",
-    "database",
-    "watch",
-    "query",
-    "journal",
-    "process",
-    "clean",
-    "recipient",
-    "smtp",
-    "systemd",
-)  # the way of an error
+# The way of an error.
+_ORDER = ("config", "state", "database", *SOURCES, "recipient", "smtp", "systemd")
 
 
 @click.command()
@@ -55,17 +41,15 @@ def check(offline: bool, only: str | None, as_json: bool) -> None:
     That is the config itself, the state, databases, tables, rights and the mail server. Under
     sudo it runs as the daemon's user and in its sandbox, so its verdict is the daemon's.
     """
-    config = _load(as_json, vet_processes=not only)
+    config = _load(as_json, checks_processes=not only)
     if _needs_sandbox(config):
         _report(list(_as_daemons(config, offline)), as_json)
     installation.become_service(config, reads_journal=True)
-    findings = [*_config(config), *checking.check_routes(config), *checking.check_templates(config)]
-    if only == "cleaner":
-        findings = []  # its sandbox says nothing about the mailer's files
-    if not offline:
-        findings.append(_state(config))
-        for name, try_out in (("mailer", _mailer), ("cleaner", _cleaner)):
-            findings += asyncio.run(try_out(config)) if only in (None, name) else []
+    findings = [Finding("config", "ok", ", ".join(map(str, config.files)))]
+    findings += [] if offline else [_state(config)]
+    for name in [only] if only else DAEMONS:
+        with closing(stores.of(config, create=False)) as store:
+            findings += asyncio.run(daemons.work(name)(store).check(config, offline=offline))
     _report(findings, as_json)
 
 
@@ -80,13 +64,13 @@ def test_mail(as_json: bool) -> None:
     if _needs_sandbox(config):
         _report(_in_sandbox(systemctl.daemon_unit("mailer"), "test-mail"), as_json)
     installation.become_service(config)
-    _report(asyncio.run(checking.check_delivery(config, send=True)), as_json)
+    _report(asyncio.run(check_delivery(config, send=True)), as_json)
 
 
-def _load(as_json: bool, *, vet_processes: bool = False) -> Config:
+def _load(as_json: bool, *, checks_processes: bool = False) -> Config:
     try:
         config = load_config()
-        if vet_processes and (problems := vetting.problems(config)):
+        if checks_processes and (problems := checking.problems(config)):
             raise ConfigError(problems)
         return config
     except ConfigError as error:
@@ -120,10 +104,11 @@ def _in_sandbox(unit: str, *arguments: str) -> list[Finding]:
 
 def _as_daemons(config: Config, offline: bool) -> Iterator[Finding]:
     [target] = systemctl.show(["alertd.target"], "UnitFileState")
-    for name, kind in DAEMONS.items():
-        if name != "mailer" and not kind.has_work(config):
+    for name in DAEMONS:
+        work = daemons.work(name)
+        if name != "mailer" and not work.has_work(config):
             continue
-        units = [systemctl.daemon_unit(name), *filter(None, [kind.timer])]
+        units = [systemctl.daemon_unit(name), *filter(None, [work.timer])]
         facts = dict(zip(units, systemctl.show(units, "UnitFileState", "ActiveState"), strict=True))
         if target["UnitFileState"] == "enabled" and facts[units[0]]["UnitFileState"] != "masked":
             facts[units[0]]["UnitFileState"] = "enabled"
@@ -139,26 +124,6 @@ def _as_daemons(config: Config, offline: bool) -> Iterator[Finding]:
             yield Finding("systemd", "warning", f"the {name} would not start at boot", fix)
 
 
-def _config(config: Config) -> Iterator[Finding]:
-    yield Finding("config", "ok", ", ".join(map(str, config.files)))
-    files: dict[str, Path | None] = {
-        "smtp": config.smtp.password_file or config.smtp.oauth_client_secret_file,
-        **{f"database.{name}": each.password_file for name, each in config.database.items()},
-    }
-    for subject, file in files.items():
-        try:
-            if file:
-                read_password(file)
-        except AlertdError as error:
-            yield Finding.failure(subject, error)
-    if (metrics := config.mailer.metrics_file) and (
-        fix := access.advice(metrics.parent, write=True)
-    ):
-        yield Finding("state", "failed", f"cannot write {metrics}", fix)
-    if config.smtp.username and config.smtp.chosen_tls == "none" and not config.smtp.is_loopback:
-        yield Finding("smtp", "warning", "the password is sent in clear", "Remove [smtp] tls.")
-
-
 def _state(config: Config) -> Finding:
     try:
         StateDirectory(config.state.directory).inspect()
@@ -171,27 +136,3 @@ def _state(config: Config) -> Finding:
         "ok",
         config.state.url.without_password() if config.state.url else str(config.state.directory),
     )
-
-
-async def _mailer(config: Config) -> list[Finding]:
-    with opened(config) as databases:
-        watches = [
-            checking.check_watch(name, watch, databases[watch.database_name])
-            for name, watch in config.watch.items()
-        ]
-        watches += (
-            checking.check_query(name, config, databases[query.database_name])
-            for name, query in config.query.items()
-        )
-        found = await asyncio.gather(*watches, checking.check_delivery(config, send=False))
-    return [*chain(*found), *checking.check_journal(config)]
-
-
-async def _cleaner(config: Config) -> list[Finding]:
-    from alertd.cleaner.checking import check_clean
-    from alertd.cleaner.crew import Crew
-
-    store = stores.of(config, create=False)
-    with opened(config) as databases, closing(store):
-        crew = Crew(config, databases, store)
-        return [*chain(*await asyncio.gather(*(check_clean(n, crew) for n in config.clean)))]

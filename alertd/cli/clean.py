@@ -7,21 +7,23 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from alertd.cleaner.daemon import Cleaner
+from alertd.cleaner.dry_run import GO, DryRun
+from alertd.cleaner.plan import make as make_plan
+from alertd.cleaner.turns import Throttle
 from alertd.cli import installation, output
 from alertd.cli.options import common, json_option, load_config, section_name
 from alertd.config import Config
 from alertd.databases.pool import opened
 from alertd.errors import AlertdError, Outage
 from alertd.state import stores
+from alertd.state.directory import StateDirectory
 from alertd.state.store import Store
 from alertd.text import clock_time, one_line
-
-if TYPE_CHECKING:
-    from alertd.cleaner.crew import Crew
 
 Result = dict[str, Any]
 Show = Callable[[str, float | None, str], None]  # a table's name, the share done, and a remark
@@ -45,8 +47,10 @@ def clean(names: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     stores.refuse_unmoved(config)
     logging.disable()  # what a daemon would log is printed below
     with closing(stores.of(config, create=not dry_run)) as store, _bars() as show:
-        work = _forecast if dry_run else _clean
-        results = asyncio.run(work(chosen or list(config.clean), config, store, show))
+        only = config.model_copy(
+            update={"clean": {n: config.clean[n] for n in chosen or config.clean}}
+        )
+        results = asyncio.run((_dry_run if dry_run else _clean)(only, store, show))
     if as_json:
         output.print_json(results)
     else:
@@ -55,12 +59,9 @@ def clean(names: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     sys.exit(any(result["error"] for result in results))
 
 
-async def _clean(names: list[str], config: Config, store: Store, show: Show) -> list[Result]:
-    from alertd.cleaner.service import Cleaner
-    from alertd.state.directory import StateDirectory
-
+async def _clean(config: Config, store: Store, show: Show) -> list[Result]:
     StateDirectory(config.state.directory).create()
-    cleaner = Cleaner(store, once=True, names=names)
+    cleaner = Cleaner(store, once=True)
     async with cleaner.jobs(config) as jobs:
 
         def stop() -> None:
@@ -71,48 +72,45 @@ async def _clean(names: list[str], config: Config, store: Store, show: Show) -> 
             asyncio.get_running_loop().add_signal_handler(number, stop)
         work = asyncio.gather(*(job.run_once() for job in jobs))
         while not work.done():
-            for chore in cleaner.chores:
-                if chore.waiting:
-                    show(chore.source, None, f"waiting for {chore.waiting}")
-                elif sweep := chore.sweep:
-                    show(chore.source, sweep.progress, f"{sweep.deleted:,} deleted")
+            for table in cleaner.tables:
+                if table.waiting:
+                    show(table.source, None, f"waiting for {table.waiting}")
+                elif sweep := table.sweep:
+                    show(table.source, sweep.progress, f"{sweep.deleted:,} deleted")
             await asyncio.wait([work], timeout=0.1)
         work.result()
-        unfinished = [chore for chore in cleaner.chores if chore.sweep or chore.waiting]
+        unfinished = [table for table in cleaner.tables if table.sweep or table.waiting]
     results = []
-    for chore, job in zip(cleaner.chores, jobs, strict=True):
-        record = chore.record
-        error = f"interrupted; {record.outcome()}" if chore in unfinished else job.trouble
-        facts = {
-            field: getattr(record, field) for field in ("cutoff", "deleted", "dropped", "kept")
-        }
-        results.append({"name": chore.source, "error": error, **facts, "outcome": record.outcome()})
+    for table, job in zip(cleaner.tables, jobs, strict=True):
+        record = table.record
+        error = f"interrupted; {record.outcome()}" if table in unfinished else job.outage
+        facts = {each: getattr(record, each) for each in ("cutoff", "deleted", "dropped", "kept")}
+        results.append({"name": table.source, "error": error, **facts, "outcome": record.outcome()})
     return results
 
 
-async def _forecast(names: list[str], config: Config, store: Store, show: Show) -> list[Result]:
-    from alertd.cleaner.crew import Crew
+async def _dry_run(config: Config, store: Store, show: Show) -> list[Result]:
+    throttle = Throttle(config.cleaner.load)
+
+    async def one(name: str) -> Result:
+        source, database = f"clean.{name}", databases[config.clean[name].database_name]
+        try:
+            run, index = DryRun(plan := await make_plan(name, config, databases, store)), None
+            while not run.is_done:
+                await throttle.run(database, run.advance)
+                show(source, run.progress, "counting")
+            if not plan.is_indexed and (column := plan.expiry.time.column):
+                index = await database.run(lambda session: session.create_index(plan.table, column))
+        except Outage as error:
+            return {"name": source, "error": str(error)}
+        return _describe(source, run, index)
 
     with opened(config) as databases:
-        crew = Crew(config, databases, store)
-        return await asyncio.gather(*(_forecast_one(name, crew, show) for name in names))
+        return await asyncio.gather(*map(one, config.clean))
 
 
-async def _forecast_one(name: str, crew: "Crew", show: Show) -> Result:
-    from alertd.cleaner.forecast import GO, Forecast
-
-    source = f"clean.{name}"
-    try:
-        plan = await crew.plan(name)
-        forecast = Forecast(plan)
-        while not forecast.is_done:
-            await crew.take_turn(name, forecast.advance)
-            show(source, forecast.progress, "counting")
-        index = None
-        if not plan.is_indexed and (column := plan.expiry.time.column):
-            index = await crew.database(name).run(lambda s: s.create_index(plan.table, column))
-    except Outage as error:
-        return {"name": source, "error": str(error)}
+def _describe(source: str, run: DryRun, index: str | None) -> Result:
+    plan = run.plan
     return {
         "name": source,
         "error": None,
@@ -122,8 +120,8 @@ async def _forecast_one(name: str, crew: "Crew", show: Show) -> Result:
         "cutoff_without_zone": plan.cutoff.wall
         if plan.expiry.form not in ("zoned", "number")
         else None,
-        "go": asdict(forecast.groups.pop(GO)),
-        "stay": [{"why": why, **asdict(group)} for why, group in forecast.groups.items()],
+        "go": asdict(run.groups.pop(GO)),
+        "stay": [{"why": why, **asdict(group)} for why, group in run.groups.items()],
         "scans_table": not plan.is_indexed,
         "index": index,
         "cascades_to": plan.dependents.reached,

@@ -80,7 +80,7 @@ def _tell_systemd(verb: str, names: list[str]) -> None:
         )
     for name in names:
         units = [systemctl.daemon_unit(name)]
-        if timer := DAEMONS[name].timer:
+        if timer := daemons.work(name).timer:
             states = systemctl.show([*units, timer], "UnitFileState", "ActiveState")
             used = [f["Id"] for f in states if {"enabled", "active"} & {*f.values()}]
             everything = [*units, timer, timer.replace(".timer", ".service")]

@@ -11,7 +11,6 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -21,15 +20,20 @@ from alertd.cli.options import common, config_path
 from alertd.config import Config, schema
 from alertd.config.urls import DatabaseUrl
 from alertd.config.values import parse_address
-from alertd.databases.errors import NoSuchLogin, Unreachable
+from alertd.databases.errors import NoSuchLogin, Unreachable, WrongPassword
 from alertd.databases.pool import Database
 from alertd.errors import AlertdError
+from alertd.mailer import preview
+from alertd.mailer.delivery.checking import check_delivery
+from alertd.mailer.delivery.render import mime
+from alertd.mailer.kinds import counting
+from alertd.mailer.sources.tables import origin
+from alertd.setup import drop_in as drop_ins
+from alertd.setup.discovery import BIG, Candidate, discover
+from alertd.setup.dotenv import DotEnv
+from alertd.setup.drop_in import DropIn, is_watched, section_of
 from alertd.systemd import systemctl
 from alertd.text import one_line, plural, printable
-
-if TYPE_CHECKING:
-    from alertd.setup.discovery import Candidate
-    from alertd.setup.drop_in import DropIn
 
 # For a config that is not there yet, and is not the system's.
 _OWN_CONFIG = '# More is in the directory beside this file.\n\n[state]\ndirectory = "state"\n'
@@ -70,9 +74,6 @@ def init(
 
     It overwrites nothing, and asks only when it runs in a terminal.
     """
-    from alertd.setup import drop_in as drop_ins
-    from alertd.setup.dotenv import DotEnv
-
     env = DotEnv.read(env_file) if env_file else DotEnv({}, Path.cwd())
     if not (url or env.url):
         raise click.UsageError("give the database's URL, or an --env-file that has it")
@@ -115,10 +116,8 @@ def init(
 
 def _search(
     config: Config, url: DatabaseUrl, tables: Sequence[str]
-) -> tuple[DatabaseUrl, list["Candidate"]]:
+) -> tuple[DatabaseUrl, list[Candidate]]:
     """Also gives the URL with the password that it took."""
-    from alertd.setup.drop_in import section_of
-
     known = config.database.get(section_of(config, url) or "")
     # In another process, which can give up root while this one still has the config to write.
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
@@ -127,26 +126,24 @@ def _search(
             outcome = child.submit(_discover, config, database, tables).result()
             if isinstance(outcome, list):
                 return url, outcome
-            cause, fix = outcome
-            if known or url.password or "password" not in fix:
+            cause, fix, wants_password = outcome
+            if known or url.password or not wants_password:
                 raise AlertdError(cause, fix)
             url = replace(url, password=_ask_password(f"for {url.without_password()}"))
 
 
 def _discover(
     config: Config, database: schema.Database, tables: Sequence[str]
-) -> list["Candidate"] | tuple[str, str]:
-    from alertd.setup.discovery import discover
-
+) -> list[Candidate] | tuple[str, str, bool]:
     installation.become_service(config)
     try:
         return asyncio.run(Database("init", database).run(partial(discover, database, tables)))
     except NoSuchLogin as error:
         everything = "ALL TABLES IN SCHEMA public" if database.url.backend == "postgresql" else "*"
         grant = error.grant.format(rights="SELECT", table=", ".join(tables) or everything)
-        return error.cause, f"{error.fix} {grant}"
+        return error.cause, f"{error.fix} {grant}", False
     except Unreachable as error:
-        return error.cause, error.fix
+        return error.cause, error.fix, isinstance(error, WrongPassword)
 
 
 def _ask_password(whose: str) -> str:
@@ -155,10 +152,7 @@ def _ask_password(whose: str) -> str:
     return str(click.prompt(f"The password {whose}", hide_input=True))
 
 
-def _report(config: Config, url: DatabaseUrl, found: list["Candidate"]) -> list["Candidate"]:
-    from alertd.setup.discovery import BIG
-    from alertd.setup.drop_in import is_watched
-
+def _report(config: Config, url: DatabaseUrl, found: list[Candidate]) -> list[Candidate]:
     usable = []
     for each in found:
         if is_watched(config, url, each.table):
@@ -180,23 +174,18 @@ def _report(config: Config, url: DatabaseUrl, found: list["Candidate"]) -> list[
     return usable
 
 
-def _show_sample(drop_in: "DropIn", config: Config) -> None:
-    from alertd.mailer import composing, previewing
-    from alertd.mailer.tallying import Reading, tally
-
+def _show_sample(drop_in: DropIn, config: Config) -> None:
     now = time.time()
     for name, each in drop_in.watches.items():
         assert each.layout
-        if kinds := tally(Reading.of_watch(name, config, each.layout), each.rows, now):
-            mail = composing.render(previewing.letter(kinds[-1:], config, now), room=1000)
+        if kinds := counting.count(origin(config, name, each.layout), each.events, now):
+            mail = mime.render(preview.mail(kinds[-1:], config, now), room=1000)
             text = printable(f"Subject: {mail.subject}\n\n{mail.text}")
             click.echo(f"A mail would look like this:\n\n{textwrap.indent(text, '  │ ', bool)}\n")
             return
 
 
 async def _try_mail(config: Config) -> None:
-    from alertd.mailer.checking import check_delivery
-
     for finding in dict.fromkeys(await check_delivery(config, send=False)):
         if finding.verdict == "failed":
             click.echo(f"Mail will have to wait: {one_line(finding.text)}. {finding.fix}", err=True)

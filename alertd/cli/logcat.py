@@ -11,6 +11,7 @@ import click
 from alertd.cli.daemons import DAEMONS
 from alertd.cli.options import common, json_option
 from alertd.errors import AlertdError
+from alertd.processes import installed
 from alertd.systemd import naming, systemctl
 from alertd.systemd.journal import Entry, Journal, require_access
 from alertd.text import printable, quoted
@@ -27,8 +28,6 @@ _FIELDS = ("MESSAGE", "PRIORITY", "SYSLOG_IDENTIFIER", "_SYSTEMD_UNIT", "_UID")
 @common
 def logcat(names: tuple[str, ...], follow: bool, errors: bool, as_json: bool) -> None:
     """Show what all processes, or those named, have written since the last logclear."""
-    from alertd.processes import installed
-
     wanted = {name for name in names if "@" in name}  # single instances
     whole = {name for name in names if "@" not in name}
     names = tuple(dict.fromkeys(name.partition("@")[0] for name in names))

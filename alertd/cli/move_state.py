@@ -7,11 +7,13 @@ from functools import partial
 
 import click
 
+from alertd.cleaner import turns
 from alertd.cli import stored
 from alertd.cli.daemons import DAEMONS
 from alertd.cli.options import common
 from alertd.errors import AlertdError
-from alertd.state import moving, stores
+from alertd.mailer import moving
+from alertd.state import stores, transfer
 from alertd.state.directory import StateDirectory
 from alertd.state.sqlite import SqliteStore
 
@@ -27,10 +29,10 @@ def move_state() -> None:
     if not old.path.exists():
         click.echo("This host has no state of its own to move.")
         return
-    if not all(map(directory.acquire, [*DAEMONS, "cleaning"])):
+    if not all(map(directory.acquire, [*DAEMONS, turns.LOCK])):
         raise AlertdError("a daemon is running on this state", "Run `alertd stop mailer cleaner`.")
-    contents = asyncio.run(old.read(moving.export))
+    contents = asyncio.run(old.read(transfer.export))
     mark = hashlib.sha256(repr((config.state.host_name, contents)).encode()).hexdigest()
     with closing(stores.of(config)) as shared:
-        asyncio.run(shared.write(None, partial(moving.absorb, contents, mark, config.key_of)))
+        asyncio.run(shared.write(None, partial(moving.absorb, contents, mark, config)))
     click.echo(f"Moved. The old state is kept as {asyncio.run(old.set_aside())}.")

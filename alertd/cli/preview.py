@@ -2,15 +2,19 @@
 
 import asyncio
 import time
+from contextlib import closing
 from typing import TextIO
 
 import click
 
 from alertd.cli import installation, output
-from alertd.cli.options import common, json_option, load_config, section_name
-from alertd.mailer import composing, previewing
-from alertd.state.records import Tally
-from alertd.text import plural, printable
+from alertd.cli.options import common, json_option, load_config
+from alertd.errors import UsageError
+from alertd.mailer import preview as previews
+from alertd.mailer.delivery.render import mime
+from alertd.model import KindCount
+from alertd.state import stores
+from alertd.text import plural, printable, quoted
 
 
 @click.command()
@@ -24,10 +28,13 @@ from alertd.text import plural, printable
 @json_option
 @common
 def preview(name: str, html: TextIO | None, as_json: bool) -> None:
-    """Show the kinds and the mail of a watch. It reads all rows, and changes nothing."""
+    """Show the kinds and the mail of a source. It reads all that is there, and changes nothing."""
     config = load_config()
-    name = section_name(name, "watch", config.watch)
-    installation.become_service(config)
+    if not (found := config.sources_called(name)):
+        raise UsageError(
+            f"there is no source {quoted(name)}; there is {', '.join(config.sources) or 'none'}"
+        )
+    installation.become_service(config, reads_journal=True)
     rows = 0
     with output.console(stderr=True).status("Reading") as status:
 
@@ -36,8 +43,9 @@ def preview(name: str, html: TextIO | None, as_json: bool) -> None:
             rows += more
             status.update(f"Read {plural(rows, 'row')}")
 
-        kinds = asyncio.run(previewing.kinds(name, config, progress))
-    mail = composing.render(previewing.letter(kinds, config, time.time())) if kinds else None
+        with closing(stores.of(config, create=False)) as store:
+            kinds = asyncio.run(previews.kinds(found[0], config, store, progress))
+    mail = mime.render(previews.mail(kinds, config, time.time())) if kinds else None
     if mail and html:
         html.write(mail.html)
     if as_json:
@@ -51,12 +59,12 @@ def preview(name: str, html: TextIO | None, as_json: bool) -> None:
         )
         click.echo(printable(f"\nAs one mail:\n\nSubject: {mail.subject}\n\n{mail.text}"))
     else:
-        click.echo(f"watch.{name} has no rows to mail.")
+        click.echo(f"{found[0]} has no rows to mail.")
 
 
-def _as_json(kind: Tally) -> dict[str, object]:
+def _as_json(kind: KindCount) -> dict[str, object]:
     return {
-        "kind": kind.kind,
+        "kind": kind.id,
         "count": kind.count,
         "level": kind.level or None,
         "first_key": kind.first_key,

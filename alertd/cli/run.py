@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from alertd import config
-from alertd.cli import installation
+from alertd.cli import daemons, installation
 from alertd.cli.daemons import DAEMONS
 from alertd.cli.options import common, is_verbose, load_config
 from alertd.config import Config
@@ -53,9 +53,10 @@ class _Service:
 
     def __init__(self, name: str, config: Config, once: bool) -> None:
         self._name = name
-        self._is_guest = once and DAEMONS[name].timer is not None
+        work = daemons.work(name)
+        self._runs_beside_daemon = once and work.timer is not None
         self._config = config
-        installation.become_service(config, reads_journal=name == "mailer")
+        installation.become_service(config, reads_journal=work.reads_journal)
         self._directory = StateDirectory(config.state.directory)
         *preferred, in_state = installation.sockets(name, config.path, config)
         self.socket: Path | None = next((s for s in preferred if s.parent.is_dir()), in_state)
@@ -64,11 +65,11 @@ class _Service:
         if not config.state.url:  # a server might keep it waiting, and is asked when it is used
             with suppress(StateError):  # an outage, which the running daemon mails
                 store.inspect()
-        self._work = DAEMONS[name].make(config, store, once)
+        self._work = work(store, once=once)
 
     def acquire(self) -> bool:
         self._directory.create()
-        return self._is_guest or self._directory.acquire(self._name)
+        return self._runs_beside_daemon or self._directory.acquire(self._name)
 
     def is_paused(self) -> bool:
         return self._directory.is_paused(self._name)
@@ -85,3 +86,6 @@ class _Service:
 
     def summary(self) -> str:
         return self._work.summary(self._config)
+
+    def is_failing(self) -> bool:
+        return False  # its jobs say so themselves

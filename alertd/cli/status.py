@@ -11,13 +11,15 @@ import click
 
 from alertd.cli import installation, output
 from alertd.cli.options import common, config_path, json_option, try_config
+from alertd.cli.status_report import gather
+from alertd.mailer.sources.source import MOST_BACKLOG
+from alertd.runtime.work import Report
 from alertd.text import one_line, plural, span
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.text import Text
 
-    from alertd.cli.survey import Report
 
 _REFRESH = 2.0  # seconds
 
@@ -31,11 +33,9 @@ def status(watch: bool, as_json: bool) -> None:
     from rich.console import Group
     from rich.live import Live
 
-    from alertd.cli.survey import survey
-
     config, problems = try_config()
     installation.become_service(config)
-    report = survey(config_path(), config, problems)
+    report = gather(config_path(), config, problems)
     console = output.console()
     if as_json and not watch:
         output.print_json(report)
@@ -51,11 +51,11 @@ def status(watch: bool, as_json: bool) -> None:
                 else:
                     console.print(Group(*_panel(report), ""))
                 time.sleep(_REFRESH)
-                report = survey(config_path(), *try_config())
+                report = gather(config_path(), *try_config())
     sys.exit(0 if report["healthy"] else 1)
 
 
-def _panel(report: "Report") -> Iterator["RenderableType"]:
+def _panel(report: Report) -> Iterator["RenderableType"]:
     """Tables hold what is short. Reasons follow them, where they have the whole line."""
     from rich.text import Text
 
@@ -82,7 +82,7 @@ def _panel(report: "Report") -> Iterator["RenderableType"]:
     yield Text("Healthy", "bold green") if report["healthy"] else Text("Unhealthy", "bold red")
 
 
-def _daemon(item: "Report") -> Sequence[object]:
+def _daemon(item: Report) -> Sequence[object]:
     return (
         item["name"],
         _state(item["state"], item),
@@ -92,7 +92,7 @@ def _daemon(item: "Report") -> Sequence[object]:
     )
 
 
-def _process(item: "Report") -> Sequence[object]:
+def _process(item: Report) -> Sequence[object]:
     def shown(field: str, form: Callable[[Any], str]) -> str:
         return "-" if item[field] is None else form(item[field])
 
@@ -110,8 +110,7 @@ def _process(item: "Report") -> Sequence[object]:
     )
 
 
-def _source(item: "Report") -> Sequence[object]:
-    from alertd.mailer.reporting import MOST_BACKLOG
+def _source(item: Report) -> Sequence[object]:
 
     rows = item["backlog"]
     return (
@@ -123,7 +122,7 @@ def _source(item: "Report") -> Sequence[object]:
     )
 
 
-def _recipient(item: "Report") -> Sequence[object]:
+def _recipient(item: Report) -> Sequence[object]:
     waiting = [plural(item["waiting_events"], "event")] if item["waiting_kinds"] else []
     waiting += ["1 unsent mail"] * item["unsent_mails"]
     if item["refused_mails"]:
@@ -137,7 +136,7 @@ def _recipient(item: "Report") -> Sequence[object]:
     )
 
 
-def _table(item: "Report") -> Sequence[object]:
+def _table(item: Report) -> Sequence[object]:
     waiting = f"waiting for {item['waiting']}; " if item["state"] == "waiting" else ""
     return (
         item["name"],
@@ -148,7 +147,7 @@ def _table(item: "Report") -> Sequence[object]:
     )
 
 
-_TABLES: dict[str, tuple[Sequence[str], Callable[["Report"], Sequence[object]]]] = {
+_TABLES: dict[str, tuple[Sequence[str], Callable[[Report], Sequence[object]]]] = {
     "daemons": (("Daemon", "State", "Last success", "Next run", "Doing"), _daemon),
     "processes": (
         ("Process", "State", "PID>", "Up>", "CPU>", "Memory>", "Restarts>", "Last exit", ""),
@@ -160,7 +159,7 @@ _TABLES: dict[str, tuple[Sequence[str], Callable[["Report"], Sequence[object]]]]
 }
 
 
-def _state(state: str, item: "Report") -> "Text":
+def _state(state: str, item: Report) -> "Text":
     from rich.text import Text
 
     if item["error"]:

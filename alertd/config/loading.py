@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 
 from alertd.config import files, rules
 from alertd.config.files import Document, Place
-from alertd.config.schema import NAMED, SINGLE, Config, Section
+from alertd.config.schema import NAMED, SINGLE, USE_DATABASES, Config, Section
 from alertd.errors import ConfigError
 from alertd.text import invisible_in
 
@@ -48,7 +48,7 @@ def load(path: Path, unwritten: Mapping[Path, str] | None = None) -> Config:
         rules.check(document, enabled)
     if document.problems:
         raise ConfigError(document.problems)
-    for kind in rules.USE_DATABASES:
+    for kind in USE_DATABASES:
         for name, section in sections[kind].items():
             database = section.database or next(iter(sections["database"]))
             sections[kind][name] = section.model_copy(update={"database": database})

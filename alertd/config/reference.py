@@ -1,12 +1,13 @@
 """The schema as text for people: the sample config and the reference are made from it."""
 
 import inspect
-import json
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from alertd.config.schema import NAMED, SINGLE, Section
+import tomlkit
+
+from alertd.config.schema import NAMED, SECTIONS
 
 
 @dataclass(frozen=True)
@@ -30,29 +31,6 @@ class Part:
     keys: list[Key]
 
 
-_EXAMPLE_NAMES = {
-    "database": "app",
-    "watch": "errors",
-    "query": "backlog",
-    "recipient": "ops",
-    "clean": "logs",
-    "journal": "web",
-    "process": "queue",
-}
-_ORDER = (
-    "database",
-    "watch",
-    "query",
-    "recipient",
-    "smtp",
-    "mailer",
-    "clean",
-    "cleaner",
-    "process",
-    "journal",
-    "state",
-)
-
 INTRODUCTION = """\
 The config is TOML. After /etc/alertd.conf come the files /etc/alertd.conf.d/*.conf in the order \
 of their names, a later one winning key by key. Relative paths start at the directory of the \
@@ -73,8 +51,7 @@ sources = ["journal.failures"]"""
 
 
 def parts() -> Iterator[Part]:
-    for kind in sorted([*NAMED, *SINGLE], key=_ORDER.index):
-        model: type[Section] = NAMED.get(kind) or SINGLE[kind]
+    for kind, model in SECTIONS.items():
         keys = []
         for name, field in model.model_fields.items():
             value = field.examples[0] if field.examples else field.default
@@ -90,7 +67,7 @@ def parts() -> Iterator[Part]:
         keys = sorted((k for k in keys if k.name != "enabled"), key=lambda k: not k.is_required)
         heading, example = kind, kind
         if kind in NAMED:
-            heading, example = f"{kind}.NAME", f"{kind}.{_EXAMPLE_NAMES[kind]}"
+            heading, example = f"{kind}.NAME", f"{kind}.{NAMED[kind].example_name}"
         yield Part(heading, example, " ".join((inspect.getdoc(model) or "").split()), keys)
 
 
@@ -126,9 +103,9 @@ def markdown() -> str:
 
 
 def _toml(value: object) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{key} = {_toml(item)}" for key, item in value.items()) + " }"
-    return json.dumps(value)
+    holder = tomlkit.array()  # within which a table is written inline
+    holder.append(value)
+    return holder.as_string()[1:-1]
 
 
 def _comment(text: str) -> list[str]:

@@ -9,12 +9,10 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from alertd.config.files import Document
-from alertd.config.schema import SOURCES
+from alertd.config.schema import SOURCES, USE_DATABASES
 from alertd.text import quoted
 
 Tables = dict[str, dict[str, Any]]  # by name
-
-USE_DATABASES = ("watch", "query", "clean")
 
 
 def check(document: Document, enabled: dict[str, Tables]) -> None:

@@ -56,7 +56,7 @@ class DatabaseUrl:
         match = _SERVER.fullmatch(rest)
         pairs = [pair.partition("=") for pair in ((match and match["options"]) or "").split("&")]
         odd = any(key and not re.fullmatch(r"[\w-]+=", key + eq) for key, eq, _ in pairs)
-        if not match or odd or "%00" in rest:
+        if not match or odd or "\0" in unquote(rest):
             raise ValueError(
                 f'this URL cannot be read; write it like "{backend}://user:password@host:port/'
                 'database", with any / ? or % in the password as %2F %3F or %25'

@@ -1,7 +1,6 @@
-"""The users' databases.
+"""The users' databases: a connection to each, and what its catalog says.
 
-A `Database` lends `Session`s to blocking code, each on a thread of its own, and gives up on
-one that goes silent. A `Follower` reads each committed row of a table once, with SELECT alone,
-in short read-only transactions. It keeps nothing itself: the `Position` that comes with a batch
-is to be stored in the same commit as whatever was made of the rows.
+A `Database` lends `Session`s to blocking code, each on a thread of its own, and gives up on one
+that goes silent. Another database is a `Session` of its own, a line in `pool`, and a scheme in
+`config/urls.py`. To be cleaned as well, it needs a `Deleter` in the cleaner.
 """

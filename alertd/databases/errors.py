@@ -26,6 +26,13 @@ class NoSuchLogin(Unreachable):
         self.grant = grant  # a statement, with places for {rights} and {table}
 
 
+class WrongPassword(Unreachable):
+    """The server wants a password, or another one."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause, "Check the user in the url, and its password or password_file.")
+
+
 class NoSuchTable(DatabaseError):
     pass
 

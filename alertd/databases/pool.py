@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
+from alertd import lazy
 from alertd.config import Config, schema
 from alertd.databases.errors import Unreachable
 from alertd.databases.session import SILENCE_TIMEOUT, Session
@@ -16,21 +17,16 @@ from alertd.threads import Worker
 T = TypeVar("T")
 
 _CONNECTIONS = 4
+_SESSIONS = {
+    "postgresql": "alertd.databases.postgres.session:PostgresSession",
+    "mysql": "alertd.databases.mysql.session:MysqlSession",
+    "sqlite": "alertd.databases.sqlite.session:SqliteSession",
+}
 
 
 def connect(config: schema.Database) -> Session:
-    # Imported here, since a driver costs memory even when unused.
-    if config.url.backend == "postgresql":
-        from alertd.databases.postgres.session import PostgresSession
-
-        return PostgresSession(config)
-    if config.url.backend == "mysql":
-        from alertd.databases.mysql.session import MysqlSession
-
-        return MysqlSession(config)
-    from alertd.databases.sqlite.session import SqliteSession
-
-    return SqliteSession(config)
+    session: Session = lazy.load(_SESSIONS[config.url.backend])(config)
+    return session
 
 
 class Database:
@@ -40,7 +36,7 @@ class Database:
         self.name = name
         self.config = config
         self._slots = asyncio.Semaphore(_CONNECTIONS)
-        self._idle: list[_Line] = []
+        self._idle: list[_Connection] = []
         self._last_outage: Unreachable | None = None
 
     async def run(self, work: Callable[[Session], T]) -> T:
@@ -72,22 +68,22 @@ class Database:
 
     async def _run(self, work: Callable[[Session], T]) -> T:
         was_idle = bool(self._idle)
-        line = self._idle.pop() if was_idle else _Line(self.name, self.config)
+        connection = self._idle.pop() if was_idle else _Connection(self.name, self.config)
         try:
-            result = await line.run(work)
+            result = await connection.run(work)
         except Unreachable:
-            line.close()
+            connection.close()
             self.close()
-            if self._repeat and was_idle and not line.silent:  # the server hung up meanwhile
+            if self._repeat and was_idle and not connection.silent:  # the server hung up meanwhile
                 return await self._run(work)
             raise
         except asyncio.CancelledError:
-            line.close()
+            connection.close()
             raise
         except Exception:
-            self._idle.append(line)
+            self._idle.append(connection)
             raise
-        self._idle.append(line)
+        self._idle.append(connection)
         return result
 
 
@@ -102,7 +98,7 @@ def opened(config: Config) -> Iterator[dict[str, Database]]:
             database.close()
 
 
-class _Line:
+class _Connection:
     """One connection, and the thread that it lives on."""
 
     def __init__(self, name: str, config: schema.Database) -> None:

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Sequence
 from contextlib import AbstractContextManager, closing
 from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from alertd.config import schema
 from alertd.config.secrets import read_password
@@ -15,9 +15,6 @@ from alertd.databases.tables import Column, Generation, Table, Term, Type
 from alertd.databases.times import Times
 from alertd.errors import Outage
 from alertd.text import quoted
-
-if TYPE_CHECKING:
-    from alertd.databases.eraser import Eraser
 
 # A statement is given up by the server first, which is tidy, and by alertd if that stays silent.
 STATEMENT_TIMEOUT = 10.0
@@ -51,7 +48,8 @@ class Session(ABC):
     rounds_times = False  # whether `Times.literal` may be early
     sorts_bytewise = False  # whether text is ordered by its bytes, whatever the locale
 
-    def __init__(self) -> None:
+    def __init__(self, config: schema.Database) -> None:
+        self.config = config
         self.last_heard = time.monotonic()
 
     def perform(self, work: Callable[["Session"], T]) -> T:
@@ -94,9 +92,6 @@ class Session(ABC):
                 f"{table.name} has no column {quoted(written)}", f"Correct `{key}`; it has {names}."
             )
         return Term(written, f"({written})")
-
-    @abstractmethod
-    def eraser(self) -> "Eraser": ...
 
     @abstractmethod
     def _execute(self, sql: str) -> Rows: ...

@@ -1,6 +1,5 @@
 """A job that only one host does at a time."""
 
-from collections.abc import Callable
 from typing import Protocol
 
 from alertd.errors import Outage
@@ -12,21 +11,25 @@ _STANDBY = 1.0  # seconds
 class Stepper(Protocol):
     async def step(self) -> float | None: ...
 
+    def forget(self) -> None:
+        """Drops what it remembers of the state, since another host may have changed that."""
+
 
 class Leased:
-    def __init__(self, key: str, store: Store, make: Callable[[], Stepper]) -> None:
+    def __init__(self, key: str, store: Store, job: Stepper) -> None:
         self._key = key
         self._store = store
-        self._make = make
-        self._term: tuple[int, Stepper] | None = None
+        self._job = job
+        self._epoch: int | None = None
 
     async def step(self) -> float | None:
         if (epoch := await self._store.claim(self._key)) is None:
             return _STANDBY
-        if not self._term or self._term[0] != epoch:
-            self._term = epoch, self._make()  # what it remembered from an earlier term is stale
+        if epoch != self._epoch:
+            self._epoch = epoch
+            self._job.forget()
         try:
-            delay = await self._term[1].step()
+            delay = await self._job.step()
         except LeaseLost:
             return _STANDBY
         except Outage as outage:

@@ -3,35 +3,34 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from alertd.databases.following.gaps import MOST, Gap
 from alertd.errors import AlertdError
 from alertd.levels import Level
-from alertd.mailer.masking import mask_secrets
-from alertd.state.records import Letter, Sample, Tally
+from alertd.mailer.kinds.masking import mask_secrets
+from alertd.model import KindCount, Mail, Nature, Sample, SourceName
+from alertd.tables.gaps import MOST, Gap
 from alertd.text import clip, one_line, plural, printable, span
 
+_REFUSED = "refused"  # a topic
 
-def notice(topic: str, source: str, title: str, text: str, now: float, level: Level) -> Tally:
+
+def notice(topic: str, source: str, title: str, text: str, now: float, level: Level) -> KindCount:
     """Notices with the same topic and source are merged while they wait."""
     time = datetime.fromtimestamp(now, UTC)
-    return Tally(
+    return KindCount(
         f"{topic}.{source}",
-        source,
+        SourceName(source),
         source,
         clip(one_line(title), 200),
         level,
         1,
-        nature="notice",
+        nature=Nature.NOTICE,
         first_time=time,
         last_time=time,
         sample=Sample(clip(printable(mask_secrets(text)), 2000)),
     )
 
 
-def unreadable(subject: str, error: AlertdError, lasted: float, now: float) -> Tally:
-    if subject.startswith("clean."):
-        text = f"{error}\n\nUntil that is mended, old rows stay. alertd will tell you when it is."
-        return notice("unreadable", subject, f"{subject} has failed", text, now, Level.ERROR)
+def unreadable(subject: str, error: AlertdError, lasted: float, now: float) -> KindCount:
     text = (
         f"For {span(lasted)}, alertd has not been able to read {subject}:\n\n{error}\n\n"
         "Until it can, errors there are not mailed. It keeps trying, will catch up, "
@@ -40,15 +39,22 @@ def unreadable(subject: str, error: AlertdError, lasted: float, now: float) -> T
     return notice("unreadable", subject, f"Cannot read {subject}", text, now, Level.CRITICAL)
 
 
-def readable(subject: str, lasted: float, now: float) -> Tally:
-    if subject.startswith("clean."):
-        text = "A run has gone through the whole table."
-        return notice("readable", subject, f"{subject} works again", text, now, Level.INFO)
+def readable(subject: str, lasted: float, now: float) -> KindCount:
     text = f"After {span(lasted)}, alertd reads {subject} again, from where it had stopped."
     return notice("readable", subject, f"Reading {subject} again", text, now, Level.INFO)
 
 
-def gaps_abandoned(source: str, gaps: Sequence[Gap], now: float) -> Tally:
+def not_cleaned(subject: str, error: AlertdError, _lasted: float, now: float) -> KindCount:
+    text = f"{error}\n\nUntil that is mended, old rows stay. alertd will tell you when it is."
+    return notice("unreadable", subject, f"{subject} has failed", text, now, Level.ERROR)
+
+
+def cleaned(subject: str, _lasted: float, now: float) -> KindCount:
+    text = "A run has gone through the whole table."
+    return notice("readable", subject, f"{subject} works again", text, now, Level.INFO)
+
+
+def gaps_abandoned(source: str, gaps: Sequence[Gap], now: float) -> KindCount:
     text = (
         f"alertd waits for at most {MOST:,} ranges of skipped keys. It has given up "
         f"{plural(len(gaps), 'range')} up to key {gaps[-1].high}, while a transaction that writes "
@@ -57,7 +63,7 @@ def gaps_abandoned(source: str, gaps: Sequence[Gap], now: float) -> Tally:
     return notice("gaps", source, f"Rows of {source} may be missed", text, now, Level.WARNING)
 
 
-def rotated(source: str, now: float) -> Tally:
+def rotated(source: str, now: float) -> KindCount:
     text = (
         "The journal no longer reaches back to where alertd had stopped reading, so what was in "
         "between has not been mailed. If this happens again, raise SystemMaxUse in journald.conf, "
@@ -66,14 +72,14 @@ def rotated(source: str, now: float) -> Tally:
     return notice("rotated", source, f"Events of {source} may be missed", text, now, Level.WARNING)
 
 
-def dropped(source: str, message: str, now: float) -> Tally:
+def dropped(source: str, message: str, now: float) -> KindCount:
     text = f"journald says: {message}\n\nTo keep them all, raise that unit's LogRateLimitBurst."
     return notice(
         "dropped", source, f"The journal dropped lines of {source}", text, now, Level.WARNING
     )
 
 
-def unwritable(error: AlertdError, now: float) -> Tally:
+def unwritable(error: AlertdError, now: float) -> KindCount:
     text = (
         f"{error}\n\nUntil that is mended, no errors are mailed. They stay in their tables, "
         "and alertd will catch up."
@@ -81,50 +87,50 @@ def unwritable(error: AlertdError, now: float) -> Tally:
     return notice("unwritable", "state", "alertd cannot write its state", text, now, Level.CRITICAL)
 
 
-def writable(now: float) -> Tally:
+def writable(now: float) -> KindCount:
     text = "alertd goes on from where it had stopped."
     return notice("writable", "state", "alertd can write its state again", text, now, Level.INFO)
 
 
-def undeliverable(address: str, error: AlertdError, now: float) -> Tally:
+def undeliverable(address: str, error: AlertdError, now: float) -> KindCount:
     text = f"{error}\n\nalertd keeps the mail for {address}, and keeps trying."
     return notice(
         f"undeliverable.{address}", "smtp", f"Cannot mail {address}", text, now, Level.ERROR
     )
 
 
-def deliverable(address: str, now: float) -> Tally:
+def deliverable(address: str, now: float) -> KindCount:
     text = f"The mail that was kept for {address} is going out."
     return notice(
         f"deliverable.{address}", "smtp", f"Mailing {address} again", text, now, Level.INFO
     )
 
 
-def refused(address: str, letter: Letter, reply: str, now: float) -> Tally:
+def refused(address: str, mail: Mail, reply: str, now: float) -> KindCount:
     """Quotes nothing from the rows, since that may be what the server took offence at."""
     places = [
         f"- {plural(t.count, 'event')} in {t.place}"
         + (f", {t.key_name} {t.first_key} to {t.last_key}" if t.first_key is not None else "")
-        for t in (entry.tally for entry in letter.entries[:10])
+        for t in (entry.kind for entry in mail.entries[:10])
         if t.events
     ]
     text = "\n".join(
         [
             f"The mail server said: {reply}\n",
-            f"alertd has kept that mail, {letter.id}. It was about",
+            f"alertd has kept that mail, {mail.id}. It was about",
             *places,
-            *(["- and more"] if letter.entries[10:] or letter.unlisted else []),
+            *(["- and more"] if mail.entries[10:] or mail.unlisted else []),
         ]
     )
-    title = f"A mail to {address} about {plural(letter.events, 'event')} was refused"
-    return notice(f"refused.{letter.id}", "smtp", title, text, now, Level.ERROR)
+    title = f"A mail to {address} about {plural(mail.events, 'event')} was refused"
+    return notice(f"{_REFUSED}.{mail.id}", "smtp", title, text, now, Level.ERROR)
 
 
-def is_refusal(tally: Tally) -> bool:
-    return tally.kind.startswith("refused.")
+def is_refusal(kind: KindCount) -> bool:
+    return kind.id.partition(".")[0] == _REFUSED
 
 
-def trial(sources: Sequence[str], limit: str, now: float) -> Tally:
+def trial(sources: Sequence[str], limit: str, now: float) -> KindCount:
     text = (
         "Mail from alertd reaches this address.\n\n"
         f"It will hear from: {', '.join(sources) or 'no source yet'}\nIts limit: {limit}"

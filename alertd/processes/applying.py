@@ -6,7 +6,7 @@ from pathlib import Path
 
 from alertd.config import Config
 from alertd.errors import AlertdError, ConfigError
-from alertd.processes import installed, units, vetting
+from alertd.processes import checking, installed, units
 from alertd.processes.units import Bundle
 from alertd.systemd import naming, systemctl
 
@@ -46,11 +46,11 @@ class Change:
 
 
 def wanted(config: Config) -> dict[str, Bundle]:
-    if problems := vetting.unsafe_files(config) + vetting.problems(config):
+    if problems := checking.unsafe_files(config) + checking.problems(config):
         raise ConfigError(problems)
     bundles = {
         name: units.bundle(
-            name, config, installed.DIRECTORY, is_privileged=vetting.is_privileged(process.user)
+            name, config, installed.DIRECTORY, is_privileged=checking.is_privileged(process.user)
         )
         for name, process in config.process.items()
     }

@@ -1,11 +1,11 @@
 """What `apply` has left on this machine."""
 
-import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from alertd import atomic
 from alertd.processes import units
 from alertd.processes.units import MARK
 from alertd.systemd import naming
@@ -58,15 +58,9 @@ def user(name: str) -> str:
 def write(files: Mapping[str, str]) -> None:
     for name, text in files.items():
         file = DIRECTORY / name
-        draft = file.with_name(f".{file.name}.draft")
         file.parent.mkdir(0o755, exist_ok=True)
-        draft.unlink(missing_ok=True)
-        draft.touch(0o644 if text.startswith(MARK) else 0o600)
-        with draft.open("wb") as stream:
+        with atomic.writing(file, 0o644 if text.startswith(MARK) else 0o600) as stream:
             stream.write(text.encode())
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(file)
 
 
 def remove(name: str) -> None:

@@ -48,6 +48,9 @@ class Service(Protocol):
     def summary(self) -> str:
         """What the daemon does when all is well, in a sentence."""
 
+    def is_failing(self) -> bool:
+        """Whether that sentence tells of a failure instead."""
+
 
 class Daemon:
     def __init__(self, name: str, service: Service, grace: float = _GRACE) -> None:
@@ -98,7 +101,7 @@ class Daemon:
             by_stage = sorted(self._jobs, key=lambda job: job.stage)
             for _, stage in groupby(by_stage, key=lambda job: job.stage):
                 await asyncio.gather(*(job.run_once() for job in stage))
-        return int(any(job.trouble for job in self._jobs))
+        return int(any(job.outage for job in self._jobs))
 
     async def _serve(self) -> int:
         while not self._signals.stop and not self._service.acquire():
@@ -176,7 +179,7 @@ class Daemon:
         if state != self._state:
             self._state = state
             log.info(self._doing())
-        self._notifier.status(self._sentence())
+        self._notifier.status(self._sentence(), is_failing=self._service.is_failing())
         self._notifier.ready()
         self._announced.set()
 
@@ -190,7 +193,7 @@ class Daemon:
             ):
                 self._notifier.ping()
             await asyncio.sleep(min(_HEARTBEAT, watchdog / 4) if watchdog else _HEARTBEAT)
-            self._notifier.status(self._sentence())
+            self._notifier.status(self._sentence(), is_failing=self._service.is_failing())
             if self._is_due_a_change():
                 self._signals.arrived.set()
 
@@ -228,13 +231,13 @@ class Daemon:
         return self._service.summary()
 
     def _sentence(self) -> str:
-        troubles: dict[str, list[str]] = {}
+        outages: dict[str, list[str]] = {}
         for job in self._jobs if self._state == "running" else ():
-            if trouble := "stuck" if job.stuck else job.trouble:
-                troubles.setdefault(trouble, []).append(job.name)
+            if outage := "stuck" if job.stuck else job.outage:
+                outages.setdefault(outage, []).append(job.name)
         parts = [
-            f"{names[0]}{f' and {len(names) - 1} more' if names[1:] else ''}: {trouble}"
-            for trouble, names in troubles.items()
+            f"{names[0]}{f' and {len(names) - 1} more' if names[1:] else ''}: {outage}"
+            for outage, names in outages.items()
         ]
         if self._bad_config:
             parts.append(f"Not reloaded, the old config stays: {self._bad_config[0]}")

@@ -20,6 +20,7 @@ Step = Callable[[], Awaitable[float | None]]
 _UNWIND = 5.0  # seconds for a cancelled step to end, before it counts as stuck
 
 
+NO_REPORT: dict[str, object] = dict.fromkeys(("error", "last_success", "next_run", "last_error"))
 _finishing: set[asyncio.Task[Any] | None] = set()
 
 
@@ -57,7 +58,7 @@ class Job:
     stage: int = 0  # under --once, each stage is finished before the next begins
     on_retire: Callable[[], None] = lambda: None
 
-    trouble: str | None = field(default=None, init=False)
+    outage: str | None = field(default=None, init=False)
     _last_error: dict[str, object] | None = field(default=None, init=False)
     last_success: float | None = field(default=None, init=False)
     _next_run: float | None = field(default=None, init=False)
@@ -78,7 +79,7 @@ class Job:
 
     @property
     def is_well(self) -> bool:
-        return bool(self.last_success) and not (self.trouble or self.stuck)
+        return bool(self.last_success) and not (self.outage or self.stuck)
 
     def retire(self) -> None:
         """Ends `run` once the step in progress is done."""
@@ -96,7 +97,7 @@ class Job:
 
     def report(self) -> dict[str, object]:
         return {
-            "error": "stuck" if self.stuck else self.trouble,
+            "error": "stuck" if self.stuck else self.outage,
             "last_success": self.last_success,
             "next_run": self._next_run,
             "last_error": self._last_error,
@@ -132,15 +133,15 @@ class Job:
             self._setbacks += 1
             self.failures += 1
             self._last_error = {"time": time.time(), "text": str(outage)}
-            if str(outage) != self.trouble:
-                self.trouble = str(outage)
-                log.error(self.trouble, extra={"job": self.name})
+            if str(outage) != self.outage:
+                self.outage = str(outage)
+                log.error(self.outage, extra={"job": self.name})
             return back_off(self._setbacks, outage.longest_wait)
         finally:
             self._began = None
-        if self.trouble:
+        if self.outage:
             log.info("works again", extra={"job": self.name})
-        self.trouble, self._setbacks, self.last_success = None, 0, time.time()
+        self.outage, self._setbacks, self.last_success = None, 0, time.time()
         return delay
 
     async def _step_in_time(self) -> float | None:

@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from alertd.config import schema
-from alertd.databases import recognition
 from alertd.databases.errors import DatabaseError, Unreachable
-from alertd.databases.laying_out import lay_out
-from alertd.databases.layout import Layout, Row
 from alertd.databases.session import Session
 from alertd.databases.tables import Table, split_name
-from alertd.databases.values import to_text
 from alertd.levels import recognise
+from alertd.model import Event
+from alertd.tables import column_guessing
+from alertd.tables.columns import choose_columns
+from alertd.tables.layout import Layout
+from alertd.text import to_text
 
 BIG = 20_000  # rows; the history of a larger table is not worth mailing
 
@@ -34,7 +35,7 @@ class Candidate:
     table: str  # as the config names it
     keys: dict[str, tuple[Any, str]] = field(default_factory=dict)  # each with its reason
     layout: Layout | None = None
-    rows: Sequence[Row] = ()  # the latest
+    events: Sequence[Event] = ()  # the latest
     count: int = 0  # up to just past BIG
     cleanable_by: str | None = None
     warnings: list[str] = field(default_factory=list)
@@ -64,14 +65,16 @@ def _consider(
         with session.reading():
             table = session.describe(name)
             failed_at = _failed_at(table, bare)
-            has_levels = recognition.level(table) and recognition.has_named_message(table)
+            has_levels = column_guessing.level(table) and column_guessing.has_named_message(table)
             if not is_named and not failed_at:
                 if _PRIVATE.search(bare) and not (_SURELY.search(bare) or has_levels):
                     return None
                 if not sounds_right and not (has_levels and _holds_levels(session, table)):
                     return None
-                is_clear = _SURELY.search(bare) or recognition.has_named_message(table)
-                if not (recognition.message(table) and (is_clear or recognition.level(table))):
+                is_clear = _SURELY.search(bare) or column_guessing.has_named_message(table)
+                if not (
+                    column_guessing.message(table) and (is_clear or column_guessing.level(table))
+                ):
                     return None
             _work_out(session, database, table, candidate, failed_at, bool(_ERRORS.search(bare)))
     except Unreachable:
@@ -84,15 +87,19 @@ def _consider(
 
 def _failed_at(table: Table, name: str) -> str | None:
     """In a table of all jobs, failing is an update that sets this."""
-    if not _JOBS.search(name) or _ERRORS.search(name) or not recognition.has_named_message(table):
+    if (
+        not _JOBS.search(name)
+        or _ERRORS.search(name)
+        or not column_guessing.has_named_message(table)
+    ):
         return None
     return next((column.name for column in map(table.column, _FAILED_AT) if column), None)
 
 
 def _holds_levels(session: Session, table: Table) -> bool:
-    column = recognition.level(table)
+    column = column_guessing.level(table)
     assert column
-    if recognition.is_syslog(table):
+    if column_guessing.is_syslog(table):
         return True
     levels = _levels(session, table, session.quote(column.name))
     return (
@@ -118,9 +125,9 @@ def _work_out(
     keys = candidate.keys
     if failed_at:
         keys["key"] = (failed_at, "A job that fails is an old row, on which this is set.")
-        if failed_at.lower().startswith("fin") and (error := recognition.message(table)):
+        if failed_at.lower().startswith("fin") and (error := column_guessing.message(table)):
             keys["where"] = (f"{session.quote(error.name)} IS NOT NULL", "Other jobs finish too.")
-    layout = lay_out(session, table, candidate.watch, database.url)
+    layout = choose_columns(session, table, candidate.watch, database.url)
     if layout.level and not failed_at:
         levels = _levels(session, table, layout.level.sql)
         unknown = {level for level in levels if not recognise(level, layout.scale)}
@@ -140,18 +147,18 @@ def _work_out(
 
     some_rows = f"SELECT 1 FROM {table.name} LIMIT {BIG + 1}"
     candidate.count = session.one(f"SELECT count(*) FROM ({some_rows}) some_rows")
-    if candidate.count > BIG and layout.followed:
+    if candidate.count > BIG and layout.followed_by:
         keys["start"] = ("now", f"It has over {BIG:,} rows, so only new ones are mailed.")
-    layout = candidate.layout = lay_out(session, table, candidate.watch, database.url)
+    layout = candidate.layout = choose_columns(session, table, candidate.watch, database.url)
     time = layout.time and layout.time.column
-    if time and recognition.says_when_written(time) and not table.is_view and not failed_at:
+    if time and column_guessing.says_when_written(time) and not table.is_view and not failed_at:
         candidate.cleanable_by = time.name
-    candidate.rows = _latest(session, layout, is_big=candidate.count > BIG)
+    candidate.events = _latest(session, layout, is_big=candidate.count > BIG)
 
 
-def _latest(session: Session, layout: Layout, *, is_big: bool) -> list[Row]:
+def _latest(session: Session, layout: Layout, *, is_big: bool) -> list[Event]:
     conditions, order = [layout.where or "1 = 1"], ""
-    if followed := layout.followed:
+    if followed := layout.followed_by:
         conditions += [] if layout.counts_undated else [f"{followed.sql} IS NOT NULL"]
         order = (
             f"ORDER BY {layout.table.name}.{followed.sql} DESC"
@@ -159,4 +166,4 @@ def _latest(session: Session, layout: Layout, *, is_big: bool) -> list[Row]:
             else ""
         )
     select = f"{layout.select_rows(session)} WHERE {' AND '.join(conditions)}"
-    return Row.all_of(reversed(session.rows(f"{select} {order} LIMIT {_SAMPLE}")))
+    return layout.events(reversed(session.rows(f"{select} {order} LIMIT {_SAMPLE}")))

@@ -5,7 +5,7 @@ within single quotes, and keeps the backslash of `\\$`. With a password, that ma
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -24,16 +24,18 @@ _LINE = re.compile(
 class Dialect:
     comment: str  # what begins one after a bare value
     reference: str  # to another variable
+    escapes: tuple[str, str]  # what a backslash acts on in a bare value, and within double quotes
     keeps_unknown: bool  # a reference to one that is not set stays as it is written
 
 
-LARAVEL = Dialect("#", r"\$\{(?P<name>\w+)\}", keeps_unknown=True)
+LARAVEL = Dialect("#", r"\$\{(?P<name>\w+)\}", ("(?!)", r'["\\$nrt]'), keeps_unknown=True)
 SYMFONY = Dialect(
     r"[ \t]#",
     r"\$(?P<brace>\{)?(?P<name>[A-Za-z]\w*)(?(brace)(?::[-=](?P<default>[^}]*))?\})",
+    (r"[\\$]", r'["\\$nr]'),
     keeps_unknown=False,
 )
-OTHERS = Dialect(SYMFONY.comment, SYMFONY.reference, keeps_unknown=True)
+OTHERS = replace(SYMFONY, keeps_unknown=True)
 
 
 @dataclass(frozen=True)
@@ -85,14 +87,13 @@ def parse(text: str, dialect: Dialect, earlier: dict[str, str]) -> dict[str, str
 
     def expand(match: re.Match[str]) -> str:
         if match["escaped"]:
-            return {"n": "\n", "r": "\r"}.get(match["escaped"], match["escaped"])
+            return {"n": "\n", "r": "\r", "t": "\t"}.get(match["escaped"], match["escaped"])
         unknown = "" if match["name"] in values or not dialect.keeps_unknown else match[0]
         return values.get(match["name"]) or match.groupdict().get("default") or unknown
 
     for name, double, single, bare in _LINE.findall(text):
         bare = re.split(dialect.comment, f" {bare}")[0].strip()
-        escapes = r'["\\$nr]' if double else "(?!)" if dialect is LARAVEL else r"[\\$]"
-        pattern = rf"\\(?P<escaped>{escapes})|{dialect.reference}"
+        pattern = rf"\\(?P<escaped>{dialect.escapes[bool(double)]})|{dialect.reference}"
         value = single or re.sub(pattern, expand, (double or bare)[:_LONGEST_VALUE])
         values[name] = value[:_LONGEST_VALUE]
     return values

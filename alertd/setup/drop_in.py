@@ -1,6 +1,5 @@
 """The files that `init` writes, chosen so as to fit the config that is there."""
 
-import json
 import os
 import re
 from collections.abc import Collection, Sequence
@@ -8,8 +7,11 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
+import tomlkit
+
 from alertd import config as configs
 from alertd.config import Config, files
+from alertd.config.schema import USE_DATABASES
 from alertd.config.urls import DatabaseUrl
 from alertd.databases.tables import split_name
 from alertd.errors import AlertdError
@@ -21,20 +23,27 @@ from alertd.text import one_line
 class DropIn:
     path: Path
     watches: dict[str, Candidate] = field(default_factory=dict)
-    lines: list[str] = field(default_factory=list)
     passwords: dict[Path, str] = field(default_factory=dict)
+    _parts: list[str] = field(default_factory=list)
 
     @property
     def text(self) -> str:
-        return "\n".join(self.lines) + "\n"
+        return "".join(self._parts)
 
-    def section(self, heading: str, comment: str = "") -> None:
-        self.lines += ["", *([f"# {one_line(comment)}"] if comment else []), f"[{heading}]"]
+    def comment(self, text: str) -> None:
+        self._parts += [f"# {one_line(text)}\n"] if text else []
+
+    def section(self, kind: str, name: str = "", comment: str = "", *, live: bool = True) -> None:
+        self._parts.append("\n")
+        self.comment(comment)
+        self._add({kind: {name: {}} if name else {}}, live)
 
     def set(self, key: str, value: object, comment: str = "", *, live: bool = True) -> None:
-        self.lines += [f"# {one_line(comment)}"] if comment else []
-        text = json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
-        self.lines.append(f"{'' if live else '#'}{key} = {text}")
+        self.comment(comment)
+        self._add({key: value}, live)
+
+    def _add(self, line: dict[str, object], live: bool) -> None:
+        self._parts.append("#" * (not live) + tomlkit.dumps(line))
 
     def set_password(self, name: str, password: str) -> None:
         if password != password.strip() or "\n" in password:
@@ -99,12 +108,12 @@ def compose(
     stem = Path(url.name).stem if url.backend == "sqlite" else url.name
     file_name = _unique(stem, [path.name.partition(".")[0] for path in directory.glob("*")])
     drop_in = DropIn(directory / f"{file_name}.conf")
-    drop_in.lines.append("# Written by `alertd init`. It is yours to edit; see alertd.conf(5).")
+    drop_in.comment("Written by `alertd init`. It is yours to edit; see alertd.conf(5).")
 
     database = section_of(config, url)
     if database is None:
         database = _unique(stem, taken("database"))
-        drop_in.section(f"database.{database}")
+        drop_in.section("database", database)
         drop_in.set("url", url.without_password())
         if url.password:
             drop_in.set_password("database", url.password)
@@ -124,7 +133,7 @@ def compose(
         for a in r.to or ()
     }
     if new := [address for address in addresses if address.lower() not in served]:
-        drop_in.section(f"recipient.{_unique(new[0].partition('@')[0], taken('recipient'))}")
+        drop_in.section("recipient", _unique(new[0].partition("@")[0], taken("recipient")))
         drop_in.set("to", new)
         drop_in.set("limit", "10/hour", "What does not fit is merged, never dropped.", live=False)
     if smtp:
@@ -135,41 +144,38 @@ def compose(
             )
         drop_in.section("smtp")
         for key, value in smtp.items():
-            drop_in.set_password("smtp", str(value)) if key == "password" else drop_in.set(
-                key, value
-            )
+            if key == "password":
+                drop_in.set_password("smtp", str(value))
+            else:
+                drop_in.set(key, value)
     return drop_in, configs.load(config.path, {**main, drop_in.path: drop_in.text})
 
 
 def _pin(drop_in: DropIn, config: Config, written: dict[str, dict[str, dict[str, object]]]) -> None:
     """With a second database, the sections that took the only one for granted have to name it."""
     if len(config.database) == 1:
-        for kind in ("watch", "clean", "query"):
+        for kind in USE_DATABASES:
             for name, table in written.get(kind, {}).items():
                 if "database" not in table and table.get("enabled") is not False:
-                    drop_in.section(
-                        f"{kind}.{name}", "As before, now that there are two databases."
-                    )
+                    drop_in.section(kind, name, "As before, now that there are two databases.")
                     drop_in.set("database", next(iter(config.database)))
 
 
 def _watch(drop_in: DropIn, name: str, database: str, candidate: Candidate) -> None:
     assert candidate.layout
-    drop_in.section(f"watch.{name}", f"Recognised: {candidate.layout.roles}")
+    drop_in.section("watch", name, f"Recognised: {candidate.layout.roles}")
     drop_in.set("database", database)
     drop_in.set("table", candidate.table)
     for key, (value, reason) in candidate.keys.items():
         drop_in.set(key, value, reason)
-    drop_in.lines += [f"# {one_line(warning)}" for warning in candidate.warnings]
+    for warning in candidate.warnings:
+        drop_in.comment(warning)
 
 
 def _suggest_cleaning(drop_in: DropIn, name: str, database: str, candidate: Candidate) -> None:
     assert candidate.layout
-    drop_in.lines += [
-        "",
-        "# To delete its old rows, remove the # below, and run: alertd clean --dry-run",
-    ]
-    drop_in.lines.append(f"#[clean.{name}]")
+    how = "To delete its old rows, remove the # below, and run: alertd clean --dry-run"
+    drop_in.section("clean", name, how, live=False)
     keys = {"database": database, "table": candidate.table, "time": candidate.cleanable_by}
     keys |= {"timezone": "UTC"} if candidate.layout.zone else {}
     for key, value in {**keys, "keep": "1 month"}.items():

@@ -2,29 +2,34 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Annotated
 
-from alertd.state.records import from_json, to_json
 from alertd.state.store import Transaction
+from alertd.stored import As, from_json, to_json
 from alertd.text import clock_time, plural, span
 
 
 @dataclass(frozen=True)
 class Cleaning:
-    began: float | None = None
-    updated: float = 0  # 0 if it was stopped
-    ended: float | None = None
-    succeeded: float | None = None  # when a run last ended, this one or an earlier
-    settings: str = ""  # a checksum of those that it ran under
-    cutoff: datetime | None = None
-    deleted: int = 0
-    dropped: tuple[str, ...] = ()
-    undropped: dict[str, str] = field(default_factory=dict)  # partitions, and why
-    kept: dict[str, int] = field(default_factory=dict)  # rows that are not young, by reason
-    resumes: bool = False  # it is the daemon's, which takes it up again if it is interrupted
-    waiting: str = ""
-    error: str = ""
-    failing_since: float | None = None
-    final: bool = False  # no retry is about to mend the error
+    began: Annotated[float | None, As("began")] = None
+    updated: Annotated[float, As("updated")] = 0  # 0 if it was stopped
+    ended: Annotated[float | None, As("ended")] = None
+    # When a run last ended, this one or an earlier.
+    succeeded: Annotated[float | None, As("succeeded")] = None
+    settings: Annotated[str, As("settings")] = ""  # a checksum of those that it ran under
+    cutoff: Annotated[datetime | None, As("cutoff")] = None
+    deleted: Annotated[int, As("deleted")] = 0
+    dropped: Annotated[tuple[str, ...], As("dropped")] = ()
+    # Partitions, and why.
+    undropped: Annotated[dict[str, str], As("undropped")] = field(default_factory=dict)
+    # Rows that are not young, by reason.
+    kept: Annotated[dict[str, int], As("kept")] = field(default_factory=dict)
+    # It is the daemon's, which takes it up again if it is interrupted.
+    resumes: Annotated[bool, As("resumes")] = False
+    waiting: Annotated[str, As("waiting")] = ""
+    error: Annotated[str, As("error")] = ""
+    failing_since: Annotated[float | None, As("failing_since")] = None
+    final: Annotated[bool, As("final")] = False  # no retry is about to mend the error
 
     def outcome(self) -> str:
         text = f"deleted {plural(self.deleted, 'row')}"

@@ -43,8 +43,8 @@ class Leases:
         self._directory = directory
         self._held: dict[str, int | None] = {}  # of the jobs that are wanted here
         self._pinned: dict[str, int] = {}
-        self._troubles: dict[str, str | None] = {}
-        self._troubles_elsewhere: dict[str, str] = {}
+        self._outages: dict[str, str | None] = {}
+        self._outages_elsewhere: dict[str, str] = {}
         self._failing_since: float | None = None
         self._one_at_a_time = asyncio.Lock()
         self._keeper: asyncio.Task[None] | None = None
@@ -67,12 +67,12 @@ class Leases:
             epoch = _NO_EPOCH
         if epoch is not None:
             self._pinned[job] = epoch
-        elif trouble := self._troubles_elsewhere.get(job):
-            raise _FailingElsewhere(trouble)
+        elif outage := self._outages_elsewhere.get(job):
+            raise _FailingElsewhere(outage)
         return epoch
 
-    def report(self, job: str, trouble: str | None) -> None:
-        self._troubles[job] = trouble
+    def report(self, job: str, outage: str | None) -> None:
+        self._outages[job] = outage
 
     async def release(self, *jobs: str) -> None:
         def end(tx: Transaction) -> None:
@@ -121,7 +121,7 @@ class Leases:
         # restart need not wait for it.
         holder = f"{self._host} {self._directory.identity()}"
         failing = tx.execute("SELECT job, host, trouble FROM lease WHERE trouble IS NOT NULL")
-        self._troubles_elsewhere = {job: f"on {host}: {trouble}" for job, host, trouble in failing}
+        self._outages_elsewhere = {job: f"on {host}: {text}" for job, host, text in failing}
         rows = tx.execute(f"SELECT job, holder, epoch, expires < {_NOW} FROM lease")
         leases = {job: rest for job, *rest in rows}
         held = {}
@@ -137,7 +137,7 @@ class Leases:
                 epoch = excluded.epoch, expires = excluded.expires, trouble = excluded.trouble
             """,
             [
-                (job, self._host, holder, epoch, TERM, self._troubles.get(job))
+                (job, self._host, holder, epoch, TERM, self._outages.get(job))
                 for job, epoch in held.items()
             ],
         )

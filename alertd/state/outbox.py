@@ -1,51 +1,36 @@
 """Addresses, their budgets, and the mail that has been written to them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from alertd.state.records import Budget, Letter, from_json, to_json
+from alertd.model import Budget, Mail
 from alertd.state.store import Transaction
+from alertd.stored import from_json, to_json
 
 _MOST_REFUSED = 100  # for one address; each has been reported in a notice
 
 
-class Kept(NamedTuple):
+class StoredMail(NamedTuple):
     address: str
-    letter: Letter
+    mail: Mail
     refused_at: float | None
     reply: str | None
 
 
-def enrol(tx: Transaction, recipients: Mapping[str, Collection[str]]) -> None:
-    """Takes note of the addresses in the config, each with the names of its sections.
+def addresses(tx: Transaction) -> dict[str, list[str]]:
+    """Each with the names of its sections in the config. One that has left it has none."""
+    return {a: names.split() for a, names in tx.execute("SELECT address, recipients FROM address")}
 
-    A new address inherits what was waiting for the one that it replaces, so correcting a
-    misspelt address loses nothing.
-    """
-    known = {a: names.split() for a, names in tx.execute("SELECT address, recipients FROM address")}
-    gone = {a: set(names) for a, names in known.items() if names and a not in recipients}
-    replaced = set()
-    for address, names in recipients.items():
-        if address not in known:
-            before = [old for old, its_names in gone.items() if its_names <= set(names)]
-            if before:
-                old = max(before, key=lambda old: _owed(tx, old))
-                _inherit(tx, old, address)
-                replaced.add(old)
-        if known.get(address) != sorted(names):
-            tx.execute(
-                """
-                INSERT INTO address (address, recipients, budget) VALUES (?, ?, '{}')
-                ON CONFLICT (address) DO UPDATE SET recipients = excluded.recipients
-                """,
-                address,
-                " ".join(sorted(names)),
-            )
-    for old in gone:  # only a replacement in the same change of the config inherits
-        tx.execute("UPDATE address SET recipients = '' WHERE address = ?", old)
-    for old in replaced:
-        tx.execute("DELETE FROM tally WHERE address = ?", old)
-        tx.execute("DELETE FROM mail WHERE address = ? AND refused_at IS NULL", old)
+
+def keep_address(tx: Transaction, address: str, recipients: Sequence[str]) -> None:
+    tx.execute(
+        """
+        INSERT INTO address (address, recipients, budget) VALUES (?, ?, '{}')
+        ON CONFLICT (address) DO UPDATE SET recipients = excluded.recipients
+        """,
+        address,
+        " ".join(recipients),
+    )
 
 
 def budget(tx: Transaction, address: str) -> Budget:
@@ -54,21 +39,28 @@ def budget(tx: Transaction, address: str) -> Budget:
 
 
 def keep_budget(tx: Transaction, address: str, budget: Budget) -> None:
-    tx.execute("UPDATE address SET budget = ? WHERE address = ?", to_json(budget), address)
+    tx.execute(
+        """
+        INSERT INTO address (address, recipients, budget) VALUES (?, '', ?)
+        ON CONFLICT (address) DO UPDATE SET budget = excluded.budget
+        """,
+        address,
+        to_json(budget),
+    )
 
 
-def in_flight(tx: Transaction, address: str) -> Letter | None:
+def in_flight(tx: Transaction, address: str) -> Mail | None:
     rows = tx.execute(
         "SELECT letter FROM mail WHERE address = ? AND refused_at IS NULL ORDER BY id LIMIT 1",
         address,
     )
-    return from_json(Letter, rows[0][0]) if rows else None
+    return from_json(Mail, rows[0][0]) if rows else None
 
 
-def everything(tx: Transaction) -> list[Kept]:
+def everything(tx: Transaction) -> list[StoredMail]:
     rows = tx.execute("SELECT address, letter, refused_at, reply FROM mail")
-    kept = (Kept(address, from_json(Letter, letter), *rest) for address, letter, *rest in rows)
-    return sorted(kept, key=lambda mail: mail.letter.written_at)
+    kept = (StoredMail(address, from_json(Mail, mail), *rest) for address, mail, *rest in rows)
+    return sorted(kept, key=lambda stored: stored.mail.written_at)
 
 
 def refused(tx: Transaction, address: str) -> int:
@@ -76,43 +68,43 @@ def refused(tx: Transaction, address: str) -> int:
     return len(rows)
 
 
-def note_reply(tx: Transaction, address: str, letter: Letter, reply: str) -> None:
+def note_reply(tx: Transaction, address: str, mail: Mail, reply: str) -> None:
     tx.execute(
         "UPDATE mail SET reply = ? WHERE address = ? AND id = ? AND coalesce(reply, '') <> ?",
         reply,
         address,
-        letter.id,
+        mail.id,
         reply,
     )
 
 
-def retry(tx: Transaction, address: str, letter: Letter) -> None:
-    tx.execute("UPDATE mail SET refused_at = NULL WHERE address = ? AND id = ?", address, letter.id)
+def retry(tx: Transaction, address: str, mail: Mail) -> None:
+    tx.execute("UPDATE mail SET refused_at = NULL WHERE address = ? AND id = ?", address, mail.id)
 
 
-def post(tx: Transaction, address: str, letter: Letter) -> None:
+def post(tx: Transaction, address: str, mail: Mail) -> None:
     tx.execute(
         """
         INSERT INTO mail (address, id, letter) VALUES (?, ?, ?)
         ON CONFLICT (address, id) DO UPDATE SET letter = excluded.letter
         """,
         address,
-        letter.id,
-        to_json(letter),
+        mail.id,
+        to_json(mail),
     )
 
 
-def remove(tx: Transaction, address: str, letter: Letter) -> None:
-    tx.execute("DELETE FROM mail WHERE address = ? AND id = ?", address, letter.id)
+def remove(tx: Transaction, address: str, mail: Mail) -> None:
+    tx.execute("DELETE FROM mail WHERE address = ? AND id = ?", address, mail.id)
 
 
-def mark_refused(tx: Transaction, address: str, letter: Letter, reply: str, now: float) -> None:
+def mark_refused(tx: Transaction, address: str, mail: Mail, reply: str, now: float) -> None:
     tx.execute(
         "UPDATE mail SET refused_at = ?, reply = ? WHERE address = ? AND id = ?",
         now,
         reply,
         address,
-        letter.id,
+        mail.id,
     )
     tx.execute(
         """
@@ -138,23 +130,3 @@ def retry_last_refused(tx: Transaction, address: str) -> None:
         address,
         address,
     )
-
-
-def _owed(tx: Transaction, address: str) -> int:
-    [(waiting,)] = tx.execute("SELECT sum(count) FROM tally WHERE address = ?", address)
-    letter = in_flight(tx, address)
-    return int(waiting or 0) + (letter.events if letter else 0)
-
-
-def _inherit(tx: Transaction, old: str, new: str) -> None:
-    tx.execute(
-        """
-        INSERT INTO tally (address, kind, source, nature, severity, count, since, details, family)
-        SELECT ?, kind, source, nature, severity, count, since, details, family
-        FROM tally WHERE address = ? AND count > 0
-        """,
-        new,
-        old,
-    )
-    if letter := in_flight(tx, old):
-        post(tx, new, letter)

@@ -3,31 +3,24 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from alertd.databases.following.batch import AnyPosition
-from alertd.databases.following.position import Position
-from alertd.databases.following.sightings import Sightings
-from alertd.state.records import from_json
 from alertd.state.store import Transaction
 
 
-class Trouble(NamedTuple):
-    source: str
-    subject: str
+class KnownOutage(NamedTuple):
+    job: str
+    subject: str  # the job itself, or what it shares with others that fail for the same reason
     since: float
     told_at: float | None
 
 
 def position(tx: Transaction, source: str) -> str | None:
     rows = tx.execute("SELECT position FROM source WHERE name = ?", source)
-    return rows[0][0] if rows else None
+    return rows[0][0] or None if rows else None
 
 
-def watch_position(key: str, tx: Transaction) -> AnyPosition | None:
-    return parse_position(text) if (text := position(tx, key)) else None
-
-
-def parse_position(text: str) -> AnyPosition:
-    return from_json(Sightings, text) if '"floor":' in text else from_json(Position, text)
+def is_moved(tx: Transaction, source: str) -> bool:
+    """Whether it came into a shared state from a host's own."""
+    return bool(tx.execute("SELECT 1 FROM source WHERE name = ? AND is_moved = 1", source))
 
 
 def advance(tx: Transaction, source: str, position: str) -> None:
@@ -51,17 +44,15 @@ def hold(tx: Transaction, names: Iterable[str], until: float) -> None:
     )
 
 
-def troubles(tx: Transaction) -> dict[str, Trouble]:
+def outages(tx: Transaction) -> dict[str, KnownOutage]:
     rows = tx.execute("SELECT source, subject, since, told_at FROM trouble")
-    return {row[0]: Trouble(*row) for row in rows}
+    return {row[0]: KnownOutage(*row) for row in rows}
 
 
-def keep_trouble(tx: Transaction, trouble: Trouble) -> None:
-    forget_trouble(tx, trouble.source)
-    tx.execute(
-        "INSERT INTO trouble (source, subject, since, told_at) VALUES (?, ?, ?, ?)", *trouble
-    )
+def keep_outage(tx: Transaction, outage: KnownOutage) -> None:
+    forget_outage(tx, outage.job)
+    tx.execute("INSERT INTO trouble (source, subject, since, told_at) VALUES (?, ?, ?, ?)", *outage)
 
 
-def forget_trouble(tx: Transaction, source: str) -> None:
-    tx.execute("DELETE FROM trouble WHERE source = ?", source)
+def forget_outage(tx: Transaction, job: str) -> None:
+    tx.execute("DELETE FROM trouble WHERE source = ?", job)

@@ -53,7 +53,7 @@ class SqliteStore:
     async def claim(self, job: str) -> int:
         return 0
 
-    def report(self, job: str, trouble: str | None) -> None:
+    def report(self, job: str, outage: str | None) -> None:
         """There are no other hosts."""
 
     async def release(self, *jobs: str) -> None:

@@ -35,7 +35,7 @@ class Store(Protocol):
     async def claim(self, job: str) -> int | None:
         """To be called before each step. The lease's epoch, or None while another host has it."""
 
-    def report(self, job: str, trouble: str | None) -> None:
+    def report(self, job: str, outage: str | None) -> None:
         """How its last step went, for the other hosts to see."""
 
     async def release(self, *jobs: str) -> None: ...

@@ -1,6 +1,6 @@
 """Which mail began the thread about each kind, for each address."""
 
-from alertd.state.records import Thread
+from alertd.model import Thread
 from alertd.state.store import Transaction
 
 _MOST = 10_000  # for one address

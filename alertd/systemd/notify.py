@@ -1,5 +1,6 @@
 """sd_notify, with what the sdnotify library leaves out."""
 
+import errno
 import os
 import time
 
@@ -34,10 +35,11 @@ class Notifier:
     def ping(self) -> None:
         self._send("WATCHDOG=1")
 
-    def status(self, sentence: str) -> None:
+    def status(self, sentence: str, *, is_failing: bool = False) -> None:
         if sentence != self._status:
             self._status = sentence
-            self._send(f"STATUS={clip(one_line(sentence), _LONGEST_STATUS)}")
+            text = clip(one_line(sentence), _LONGEST_STATUS)
+            self._send(f"ERRNO={errno.EIO * is_failing}\nSTATUS={text}")
 
     def _connect(self) -> None:
         self._library = SystemdNotifier()  # without a socket if it cannot connect

@@ -1,13 +1,16 @@
 """The cleaner as real processes."""
 
+import asyncio
 import fcntl
 import os
 import pty
 import random
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
+from alertd.cleaner.daemon import Cleaner
+from alertd.state import stores
 from tests.support.cleaning import add_logs, archived, create_logs, left
 from tests.support.waiting import until
 
@@ -143,10 +146,10 @@ def test_a_huge_or_failing_table_starves_no_other_and_sigterm_is_heeded(app, sit
 def test_a_failure_is_mailed_and_so_is_the_recovery(sqlite, site, smtp):
     site.clean(sqlite)
     site.run("run", "cleaner", "--once", expect=1)
-    assert "no table or view logs" in site.json("status", expect=1)["tables"][0]["error"]
+    assert 'no table or view "logs"' in site.json("status", expect=1)["tables"][0]["error"]
     site.once()
     site.once()
-    assert "no table or view logs" in smtp.mails[0].text
+    assert 'no table or view "logs"' in smtp.mails[0].text
     create_logs(sqlite, [90])
     site.run("clean")
     site.once()
@@ -166,3 +169,19 @@ def test_an_interrupted_run_by_hand_says_how_far_it_came_and_stays_stopped(sqlit
     site.start("cleaner").await_pings(8)
     assert count(sqlite) == remaining
     assert site.json("status", expect=1)["tables"][0]["state"] == "interrupted"
+
+
+def test_status_knows_that_changed_settings_make_a_run_due(site, sqlite):
+    create_logs(sqlite, [90])
+    site.clean(sqlite)
+    site.run("clean")
+
+    def next_run():
+        config = site.config()
+        with closing(stores.of(config)) as store:
+            status = Cleaner(store).status(config, {"state": "running"}, {})
+            return asyncio.run(status)["tables"][0]["next_run"] - time.time()
+
+    assert next_run() > 80_000
+    site.clean(sqlite, keep="7 days")
+    assert next_run() <= 0

@@ -1,12 +1,11 @@
 """Two hosts on one state."""
 
 import signal
-import time
 from contextlib import closing
 
 import pytest
 
-from alertd.state import sources, stores
+from alertd.state import leases, sources, stores
 from alertd.state.store import LeaseLost
 from tests.support.apps import SqliteApp
 from tests.support.cleaning import archived, create_logs
@@ -29,7 +28,9 @@ def owners(site):
     return [item["owner"] for item in status["sources"] + status["recipients"]]
 
 
-def test_a_standby_takes_over_from_a_frozen_owner_which_then_adds_nothing(hosts, postgres, smtp):
+def test_a_standby_takes_over_from_a_frozen_owner_which_then_adds_nothing(
+    hosts, postgres, state_server, smtp
+):
     one, two = hosts
     first = one.start()
     postgres.log("before")
@@ -37,10 +38,12 @@ def test_a_standby_takes_over_from_a_frozen_owner_which_then_adds_nothing(hosts,
     second = two.start()
     assert owners(two) == ["one", "one"]
     first.process.send_signal(signal.SIGSTOP)
-    frozen = time.time()
+    [left] = state_server.column(
+        "SELECT max(expires) - date_part('epoch', now()) FROM alertd.lease"
+    )
+    assert left <= leases.TERM  # which is all that a standby waits for
     postgres.log("meanwhile")
     smtp.await_events(2)
-    assert smtp.mails[1].arrived - frozen < 15
     first.process.send_signal(signal.SIGCONT)
     first.await_pings(15)
     assert owners(one) == ["two", "two"]
@@ -135,3 +138,25 @@ def test_a_standby_is_unhealthy_while_the_owner_fails(hosts, postgres):
     standby.await_status("watch.errors: on one: there is no table")
     postgres.execute("ALTER TABLE away RENAME TO errors")
     standby.await_status("Watching")
+
+
+def test_hosts_that_have_moved_keep_their_kinds_ids_and_stay_apart(site, state_server, smtp):
+    (site.directory / "two").mkdir()
+    with closing(Site(site.directory / "two", smtp.port)) as other:
+        for name, host in (("one", site), ("two", other)):
+            with closing(SqliteApp(host.directory / "app.db")) as app:
+                app.create_errors()
+                host.watch(app)
+                app.log("known", f"only on {name}")
+                host.once()
+                ids = {kind["id"] for kind in host.json("alerts")}
+                host.set("state", url=state_server.owner_url, host=name)
+                host.run("move-state")
+                app.log("known", "only on one")
+                host.once()
+                assert ids <= {kind["id"] for kind in host.json("alerts")}
+    assert sorted(smtp.subjects()[:4]) == [
+        f"[errors] {m}" for m in ("known", "known", "only on one", "only on two")
+    ]
+    assert site.json("status", expect=1)["recipients"][0]["waiting_events"] + len(smtp.mails) == 8
+    assert [k["count"] for k in site.json("alerts") if k["title"] == "only on one"] == [1, 2]

@@ -166,7 +166,7 @@ async def test_idle_watches_are_glanced_at_together_and_miss_nothing(site, serve
     served.execute("DROP TABLE others")
     served.log("despite the other")
     assert await after_some_polls() == 3
-    assert [name for name, job in bench.jobs.items() if job.trouble] == ["watch.others"]
+    assert [name for name, job in bench.jobs.items() if job.outage] == ["watch.others"]
 
 
 def test_many_watches_share_a_few_connections(site, postgres, smtp):

@@ -1,6 +1,7 @@
 """Muting, the outbox, templates, and watching the watcher."""
 
 import re
+import time
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -49,15 +50,17 @@ def test_the_command_in_a_mail_mutes_its_kind_until_unmute(db, site, smtp):
     daemon.stop()
 
 
-def test_a_muted_source_is_reported_when_the_mute_ends(db, site, smtp):
+async def test_a_muted_source_is_reported_when_the_mute_ends(db, site, bench, smtp):
     db.log("known")
-    site.once()
-    site.run("mute", "watch.errors", "--for", "4s")
-    [until] = {kind["muted_until"] for kind in site.json("alerts")}
+    bench.clock.now = time.time()
+    await bench.turn()
+    site.run("mute", "watch.errors", "--for", "20min")
+    [bench.clock.now] = {kind["muted_until"] - 1 for kind in site.json("alerts")}
     db.log("known", "new")
-    site.start()
-    smtp.await_events(3)
-    assert smtp.mails[1].arrived >= until
+    await bench.turn()
+    assert smtp.events() == 1
+    await bench.turn(1)
+    assert smtp.events() == 3
     site.run("mute", "nonsense", expect=2)
     assert "minutes or months" in site.run("mute", "errors", "--for", "2m", expect=2).stderr
 

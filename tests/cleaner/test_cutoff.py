@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alertd.cleaner.cutoff import Cutoff, next_run
+from alertd.cleaner.cutoff import Cutoff
+from alertd.cleaner.schedule import next_run
 from alertd.durations import DAY, Duration
 
 

@@ -110,7 +110,7 @@ def settle(app, replica):
     assert ask(replica, f"SELECT master_gtid_wait('{position}', 30)") == 0
 
 
-def test_a_keyless_table_goes_only_when_asked_and_at_the_replicas_pace(replicated, site):
+def test_a_keyless_table_goes_only_when_asked_and_at_the_replicas_size(replicated, site):
     app, replica = replicated
     site.clean(app)
     assert "Give it a primary key, or set max_replica_lag" in clean(site).error

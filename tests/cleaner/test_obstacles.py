@@ -1,7 +1,7 @@
 from contextlib import closing
 
 from alertd.cleaner import sweep
-from alertd.cleaner.pace import Pace
+from alertd.cleaner.slice_size import SliceSize
 from alertd.databases.errors import TooSlow
 from tests.support.cleaning import archived, clean, create_logs, left
 
@@ -38,7 +38,7 @@ def test_a_reader_of_a_sqlite_file_does_not_multiply_the_archive(sqlite, site, m
 
 def test_slices_fill_their_time_even_when_each_statement_has_a_high_fixed_cost():
     for overhead, rows in [(0.001, 99_000), (0.3, 150_000)]:
-        pace = Pace()
+        pace = SliceSize()
         for _ in range(60):
             seconds = overhead + pace.rows / 1e6
             pace.timed_out(TooSlow("")) if seconds > pace.timeout else pace.took(seconds)

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from alertd.cleaner import pace
+from alertd.cleaner import slice_size
 from alertd.cleaner.plan import UNDATED
 from tests.support.cleaning import archived, clean
 
@@ -93,8 +93,8 @@ def create(app, type_, chance):
 @pytest.mark.parametrize("seed", range(42))
 def test_exactly_the_expired_rows_go(app, site, seed, monkeypatch):
     chance = random.Random(seed)
-    monkeypatch.setattr(pace, "_FIRST", 7)  # many slices, even of a small table
-    monkeypatch.setattr(pace, "_MOST", 60)
+    monkeypatch.setattr(slice_size, "_FIRST", 7)  # many slices, even of a small table
+    monkeypatch.setattr(slice_size, "_MOST", 60)
     types = TYPES[app.backend]
     type_ = list(types)[seed % len(types)]
     (forms, junk), zone = types[type_], chance.choice(ZONES)

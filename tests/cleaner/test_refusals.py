@@ -162,13 +162,17 @@ def test_a_name_that_says_when_a_row_was_written(sqlite, site, name):
     assert f"one of {name}, invoice_date" in clean(site).error
 
 
-def test_a_default_that_says_so(app, site):
-    later = {
-        "postgresql": "timestamptz DEFAULT now() + '30 days'",
-        "mysql": "datetime DEFAULT (now() + INTERVAL 30 DAY)",
-        "sqlite": "datetime DEFAULT (datetime('now', '+30 days'))",
-    }
-    for name, type_ in (("logs", app.now), ("offers", later[app.backend])):
+OTHER_DEFAULTS = {
+    "postgresql": ["now() + '30 days'", "make_date(extract(year from now())::int, 1, 1)"],
+    "mysql": ["now() + INTERVAL 30 DAY", "makedate(year(now()), 1)"],
+    "sqlite": ["datetime('now', '+30 days')", "strftime('%Y-%m-01', 'now')"],
+}
+
+
+@pytest.mark.parametrize("which", range(3))
+def test_a_default_that_says_so(app, site, which):
+    other = [*OTHER_DEFAULTS[app.backend], "CURRENT_DATE"][which]
+    for name, type_ in (("logs", app.now), ("offers", f"{app.time} DEFAULT ({other})")):
         app.execute(f"CREATE TABLE {name} (id int, moment {type_})")
         app.insert(name, "id, moment", [(1, app.stamp(ago(90)))])
     site.clean(app)

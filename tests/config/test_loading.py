@@ -162,7 +162,8 @@ def test_generated_files_are_in_step_with_the_schema():
 
 def test_every_setting_in_the_sample_is_valid_once_uncommented(load):
     sample = re.sub(
-        r"(?m)^#(?=\S)(?!(password|call|schedule|timeout) =|interval = .10min|url = .ntfy)",
+        r"(?m)^#(?=\S)(?!(password|oauth_\w+|call|schedule|timeout) ="
+        r"|interval = .10min|url = .ntfy)",
         "",
         (ROOT / "etc/alertd.conf").read_text(),
     )

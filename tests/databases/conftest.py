@@ -2,11 +2,11 @@ from functools import partial
 
 import pytest
 
-from alertd.databases.following.follower import Follower
 from alertd.databases.pool import connect
-from alertd.databases.values import to_text
-from alertd.state.records import to_json
-from alertd.state.sources import parse_position
+from alertd.stored import to_json
+from alertd.tables.batch import parse_position
+from alertd.tables.follower import Follower
+from alertd.text import to_text
 
 
 class Reader:
@@ -36,7 +36,7 @@ class Reader:
             self.position = parse_position(to_json(batch.position))
             self.layout = batch.layout
             self.abandoned += batch.abandoned
-            rows, more = rows + batch.rows, batch.more
+            rows, more = rows + batch.events, batch.more
         return rows
 
     def poll(self, after=0):

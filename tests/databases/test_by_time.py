@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 import pytest
 
 from alertd.databases.errors import DatabaseError
-from alertd.databases.following import by_time, sightings
-from alertd.databases.values import to_time
+from alertd.tables import by_time, time_position
+from alertd.times import to_time
 
 NOW = int(time.time())
 FORMS = {
@@ -32,8 +32,10 @@ def make(app, form="zoned", more="", indexed=True):
         app.execute("CREATE INDEX by_time ON errors (at)")
 
     def write(*rows):
-        stamped = [(age if age is None else FORMS[form](app, NOW - age)[1], m) for m, age in rows]
-        app.insert("errors", "at, message", stamped)
+        with_uptime = [
+            (age if age is None else FORMS[form](app, NOW - age)[1], m) for m, age in rows
+        ]
+        app.insert("errors", "at, message", with_uptime)
 
     return write
 
@@ -55,7 +57,7 @@ def test_every_row_counts_once_whether_late_identical_undated_or_future(app, fol
 
 @pytest.mark.parametrize("indexed", [True, False])
 def test_a_backlog_with_more_equal_times_than_are_remembered(app, follow, indexed, monkeypatch):
-    monkeypatch.setattr(sightings, "MOST_REMEMBERED", 300)
+    monkeypatch.setattr(time_position, "MOST_REMEMBERED", 300)
     write = make(app, indexed=indexed)
     rows = [(f"row {n}", 5000 - n) for n in range(2000)] + [(f"tie {n}", 9) for n in range(3000)]
     write(*rows, *[("twin", 20)] * 7000)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alertd.databases.following import gaps
+from alertd.tables import gaps
 
 HOUR = 3600
 

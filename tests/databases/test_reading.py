@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from alertd.databases.errors import DatabaseError
-from alertd.databases.values import to_time
+from alertd.times import to_time
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from alertd.errors import ConfigError
-from alertd.mailer.alarms import MOST_ROWS
+from alertd.mailer.sources.alarms import MOST_ROWS
 
 HOUR = 3600
 WAITING = "SELECT queue, count(*) AS waiting FROM jobs GROUP BY queue HAVING count(*) > 1 -- many"
@@ -62,8 +62,8 @@ async def test_a_failing_query_is_reported_and_is_not_all_clear(jobs, bench, smt
     jobs.add("mail", "mail")
     await bench.turn()
     jobs.execute("ALTER TABLE jobs RENAME TO away")
-    await bench.turn(60)
-    await bench.turn(60)
+    await bench.turn(60, failing="query.backlog")
+    await bench.turn(60, failing="query.backlog")
     jobs.execute("ALTER TABLE away RENAME TO jobs")
     await bench.turn(60)
     assert smtp.subjects()[1:] == [
@@ -86,8 +86,8 @@ async def test_it_cannot_write_and_shows_no_secret(postgres, site, bench, smtp):
     site.set("database.app", url=postgres.owner_url)
     site.set("query.writes", sql="SELECT nextval('errors_id_seq');")
     site.set("query.odd", sql="SELECT 'hunter2' AS api_key, 'infinity'::date AS until, '50%' AS p")
-    await bench.turn()
-    assert "read-only" in bench.jobs["query.writes"].trouble
+    await bench.turn(failing="query.writes")
+    assert "read-only" in bench.jobs["query.writes"].outage
     assert smtp.subjects() == ["[odd] Alarm: odd: api_key = ***, until = infinity, p = 50%"]
     site.set("query.writes", sql="SELECT 1; COMMIT; DELETE FROM errors")
     with pytest.raises(ConfigError, match="one SELECT"):

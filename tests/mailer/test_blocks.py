@@ -1,6 +1,6 @@
 import pytest
 
-from alertd.mailer.journal.blocks import Block
+from alertd.mailer.sources.journal.blocks import Block
 
 PYTHON = """\
 Traceback (most recent call last):

@@ -23,9 +23,9 @@ def posts(web):
     return [json.loads(body) for _, body in web.requests]
 
 
-def trouble(bench):
+def outage(bench):
     [job] = (job for name, job in bench.jobs.items() if name.startswith("mail."))
-    return job.trouble
+    return job.outage
 
 
 @pytest.mark.parametrize("url", ["json://{}/{}", "http://{}/{}", "ntfy://{}/{}", "mmost://{}/{}"])
@@ -60,13 +60,13 @@ async def test_a_failure_is_retried_and_costs_budget_only_if_it_may_have_arrived
     web.status = status
     db.log("kept")
     for _ in range(8):
-        await bench.turn()
+        await bench.turn(failing="mail.chat-*")
     assert len(web.requests) == attempts
     web.status = 200
     await bench.turn(720)
     await bench.turn(720)
     assert len(web.requests) == attempts + 1
-    assert trouble(bench) is None
+    assert outage(bench) is None
 
 
 def test_the_token_is_in_no_output_and_not_in_the_state(db, site, web):
@@ -136,7 +136,7 @@ async def test_what_is_not_delivered_costs_nothing_is_kept_and_is_told(
     web.status, web.answer, web.headers = status, answer, {"Location": "/login"}
     db.log("kept")
     for _ in range(8):
-        await bench.turn()
+        await bench.turn(failing="mail.chat-*")
     assert len(web.requests) == 8  # more than its budget, and none for /login
     assert cause in next(mail.text for mail in smtp.mails if "Cannot mail" in mail.subject)
     web.status, web.answer = 200, b'{"ok":true}'
@@ -151,7 +151,7 @@ async def test_a_redirect_that_keeps_the_message_is_followed(db, bench, web):
         web.status, web.headers = 308, {"Location": f"http://{other.host}/new"}
         db.log("kept")
         await bench.turn()
-    assert (posts(other)[0]["title"], trouble(bench)) == ("[errors] kept", None)
+    assert (posts(other)[0]["title"], outage(bench)) == ("[errors] kept", None)
 
 
 async def test_silence_is_told_after_a_while_and_so_is_a_mail_server_that_is_down(
@@ -161,13 +161,13 @@ async def test_silence_is_told_after_a_while_and_so_is_a_mail_server_that_is_dow
     web.status = None
     db.log("first")
     for seconds in (0, 900, 0):
-        await bench.turn(seconds)
+        await bench.turn(seconds, failing="mail.chat-*")
     assert "[alertd] Cannot mail recipient.chat" in smtp.subjects()
     web.status = 200
     smtp.stop()
     db.log("second")
     for seconds in (0, 900, 0):
-        await bench.turn(seconds)
+        await bench.turn(seconds, failing="mail.ops@example.com")
     assert posts(web)[-1]["title"].startswith("[alertd] Cannot mail ops@")
 
 

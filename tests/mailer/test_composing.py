@@ -2,9 +2,12 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from alertd.databases.layout import Row
-from alertd.mailer import composing, previewing, routing
-from alertd.mailer.tallying import Reading, tally
+from alertd.mailer import preview
+from alertd.mailer.delivery import routing
+from alertd.mailer.delivery.render import mime
+from alertd.mailer.kinds.counting import count
+from alertd.mailer.kinds.origin import Origin
+from alertd.model import Event, SourceName
 from tests.support.mail import Mail
 
 NOW = 1_800_000_000
@@ -28,10 +31,13 @@ def mail_of(site):
     config = site.config()
 
     def mail_of(messages, trace=None, level="error"):
-        reading = Reading("watch.errors", "table errors", "id", traces=("trace",))
-        rows = [Row(key, None, level, text, (trace,)) for key, text in enumerate(messages)]
-        letter = previewing.letter(tally(reading, rows, NOW), config, NOW)
-        return Mail(composing.compose(letter, routing.routes(config)[0], config))
+        origin = Origin(SourceName("watch.errors"), "table errors", key_name="id")
+        rows = [
+            Event(text, None, level, key, traces=(("trace", trace),))
+            for key, text in enumerate(messages)
+        ]
+        letter = preview.mail(count(origin, rows, NOW), config, NOW)
+        return Mail(mime.compose(letter, routing.routes(config)[0], config))
 
     return mail_of
 
@@ -81,7 +87,7 @@ def test_html_in_a_row_stays_text(mail_of):
 @pytest.mark.parametrize("filler", ["", "x", '"', "=", "错", "🔥", "🔥'", "\n.", "é "])
 def test_a_mail_stays_under_100_kb_and_counts_what_it_cannot_list(mail_of, filler):
     mail = mail_of([f"{word(n)} {filler * 3000}" for n in range(400)], trace=filler * 3000)
-    assert len(mail.raw) <= composing.LARGEST_MAIL
+    assert len(mail.raw) <= mime.LARGEST_MAIL
     assert mail.events == 400
     listed = mail.text.count("\n  New · error")
     assert listed >= 10

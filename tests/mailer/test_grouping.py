@@ -5,15 +5,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from alertd.databases.layout import Row
-from alertd.mailer.grouping import by_the_rules
-from alertd.mailer.grouping.shortcuts import Shortcuts
-from alertd.mailer.tallying import Reading, tally
+from alertd.mailer.kinds.counting import count
+from alertd.mailer.kinds.grouping import by_the_rules
+from alertd.mailer.kinds.grouping.shortcuts import Shortcuts
+from alertd.mailer.kinds.origin import Origin
+from alertd.model import Event, SourceName
 
 
 def kinds(*messages):
-    rows = [Row(key, None, None, message, ()) for key, message in enumerate(messages)]
-    return len(tally(Reading("watch.a", "a"), rows, 0))
+    rows = [Event(message, key=key) for key, message in enumerate(messages)]
+    return len(count(Origin(SourceName("watch.a"), "a"), rows, 0))
 
 
 def python(error="Key", function="charge", line=12, release="20260101"):

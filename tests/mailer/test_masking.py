@@ -3,7 +3,7 @@ import re
 import pytest
 
 from alertd.config.patterns import Pattern
-from alertd.mailer.masking import mask
+from alertd.mailer.kinds.masking import mask
 from alertd.text import CUT, clip_middle
 
 
@@ -69,6 +69,12 @@ def test_secrets_are_masked(text, masked):
         "Invalid token: expired",
         "Session expired, and the token TokenMismatchException is invalid",
         "KeyError: 'coupon' with primary_key=5, passed=3 and compass=north",
+        "Failed to select a rate from carrier: KeyError: 'postal_code'",
+        "Could not delete from S3: NoSuchBucket 'avatars'",
+        "Could not insert into queue: unknown topic 'orders'",
+        "Failed to refresh token: invalid_grant",
+        "Could not reset password: SQLSTATE[HY000] [2002] Connection refused",
+        "failed to load secret: AccessDeniedException: not authorized",
         "Please select 'Save' or 'Cancel'",
         "Failed to delete from 'cache': timed out",
         "mysqli::connect(): Access denied for user 'app'@'db'",
@@ -148,6 +154,17 @@ Key (email, shop)=(«k@x.de», 5) already exists.
 Duplicate entry '«k@x.de»' for key 'users.email'
 invalid input syntax for type uuid: "«abc»"
 Auth->login('«kim»', '«X»')
+#0 /srv/a.php(1): Auth->Login('«kim»')⏎#1 /srv/a.php(2): Auth::Check('«kim»')
+(SQL: insert into `u` (`a`, `b`) values («Credit Union Ltd», «Please order by Friday», «x»))
+(SQL: update `u` set `a` = «Case closed», `b` = «Tea and milk is good, no limit 5 or so»)
+(SQL: insert into `t` (`a`, `b`) values («TypeError: x⏎  at f (a.js:1⏎  at g», «k@x.de»))
+Failing row contains (1, «Hi,⏎Next week (soon)⏎TypeError: x», «k@x.de», null).⏎STATEMENT
+INSERT INTO t (a, b) VALUES ('«Hi,⏎Next Monday⏎Error: x»', '«y»')⏎Next 'kept'
+update `users` set `a` = '«x»' - Field 'b' doesn't have a default value
+CONTEXT:  JSON data, line 1: «{"email": "k@x.de"», «}»
+syntax error at or near "«'k@x.de'»"
+smtp://ops@example.com:«hunter2»@smtp.example.com:587
+X-Api-Key: «abcdefghijkl» laravel_session=«ZQX123» /cb?code=«ZQX123abc» sid=«a1b2c3»
 #3 /srv/a.php(12): Auth::login('«kim»', '«it's', ok...»', 5, Object(App\User), Array)⏎#4 {main}
 #0 [internal function]: check('«x»')\n#1 /srv/a.php(3): require('/srv/b.php')
 PHP   2. login($user = '«kim»', $tries = 3) /srv/a.php:9

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alertd.levels import Level, recognise
-from alertd.mailer.messages import unfold
+from alertd.mailer.kinds.messages import extract_message
 from alertd.text import clip_middle
 
 
@@ -50,12 +50,12 @@ from alertd.text import clip_middle
     ],
 )
 def test_unfolding(message, variables, words):
-    assert unfold(message, variables) == words
+    assert extract_message(message, variables) == words
 
 
 @given(st.text('[]{}":,\\messag 1', max_size=30), st.text('a:sibN;{}"1', max_size=30))
 def test_anything_unfolds_to_text(message, variables):
-    assert isinstance(unfold(f"{message}@a", f"a:{variables}"), str)
+    assert isinstance(extract_message(f"{message}@a", f"a:{variables}"), str)
 
 
 @pytest.mark.parametrize(

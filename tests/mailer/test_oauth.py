@@ -8,7 +8,7 @@ import pytest
 from aiosmtpd.smtp import AuthResult
 
 from alertd.errors import ConfigError
-from alertd.mailer.checking import check_delivery
+from alertd.mailer.delivery.checking import check_delivery
 
 MICROSOFT = {"oauth_tenant": "example.onmicrosoft.com"}
 GOOGLE = {"oauth_refresh_token_file": "refresh"}

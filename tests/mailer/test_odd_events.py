@@ -10,10 +10,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from alertd.databases.layout import Row
-from alertd.mailer import composing, previewing, routing, tallying
-from alertd.mailer.tallying import Reading, tally
-from alertd.state.records import Letter, from_json, to_json
+from alertd import model
+from alertd.mailer import preview
+from alertd.mailer.delivery import routing
+from alertd.mailer.delivery.render import mime
+from alertd.mailer.kinds import counting, messages
+from alertd.mailer.kinds.counting import count
+from alertd.mailer.kinds.origin import Origin
+from alertd.model import Event, SourceName
+from alertd.stored import from_json, to_json
 from tests.support.mail import Mail
 
 
@@ -33,23 +38,22 @@ times = st.sampled_from(
     ["0003-01-01T00:00+23:59", "9997-12-31", "1880-01-01 00:00:00+00:53:28", "2026-10-02", 17e8]
 )
 cells = leaves | st.binary(max_size=9)
-rows = st.builds(
-    Row, cells, times | cells, cells, documents | cells, st.tuples(cells), documents | cells
-)
+traces = st.tuples(st.tuples(st.just("trace"), cells))
+rows = st.tuples(documents | cells, times | cells, cells, cells, documents | cells, traces)
 
 
 @settings(max_examples=400)
-@given(st.lists(rows, min_size=1, max_size=4))
+@given(st.lists(rows.map(lambda row: Event(*row)), min_size=1, max_size=4))
 def test_any_rows_go_the_whole_way_to_a_mail(site, rows):
     config = site.config()
-    found = tally(Reading("watch.errors", "errors", "id", traces=("trace",)), rows * 2, 0)
+    found = count(Origin(SourceName("watch.errors"), "errors", key_name="id"), rows * 2, 0)
     by_kind = {}
     for each in found:
-        by_kind[each.kind] = by_kind[each.kind].plus(each) if each.kind in by_kind else each
-    letter = from_json(Letter, to_json(previewing.letter(list(by_kind.values()), config, 1e9)))
-    mail = Mail(composing.compose(letter, routing.routes(config)[0], config))
+        by_kind[each.id] = by_kind[each.id].plus(each) if each.id in by_kind else each
+    letter = from_json(model.Mail, to_json(preview.mail(list(by_kind.values()), config, 1e9)))
+    mail = Mail(mime.compose(letter, routing.routes(config)[0], config))
     assert mail.events == 2 * len(rows)
-    assert len(mail.raw) < composing.LARGEST_MAIL
+    assert len(mail.raw) < mime.LARGEST_MAIL
     assert "not shown" not in mail.text
 
 
@@ -71,10 +75,10 @@ def test_rows_that_would_explode(sqlite, site, smtp):
 
 
 async def test_an_event_that_raises_is_shown_plainly(sqlite, site, bench, smtp, monkeypatch):
-    def unfold(message, variables):
+    def extract_message(message, variables):
         raise MemoryError
 
-    monkeypatch.setattr(tallying, "unfold", unfold)
+    monkeypatch.setattr(messages, "extract_message", extract_message)
     sqlite.create_errors()
     sqlite.log('{"password": "hunter2"}', "fine")
     site.watch(sqlite)
@@ -107,7 +111,7 @@ async def test_a_slow_batch_holds_up_no_other_source(sqlite, site, bench, smtp, 
             assert released.wait(30)
         return message
 
-    monkeypatch.setattr(tallying.grouping, "shape", shape)
+    monkeypatch.setattr(counting.grouping, "shape", shape)
     await bench.restart()
     slow = asyncio.create_task(bench.jobs.pop("watch.slow").run_once())
     await asyncio.to_thread(entered.wait)

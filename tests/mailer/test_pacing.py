@@ -7,10 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from alertd.durations import Limit
-from alertd.mailer import planning
-from alertd.mailer.budget import Pace, stamped, steadied
-from alertd.state.records import Budget, from_json, to_json
-from alertd.state.tallies import Waiting
+from alertd.mailer.delivery import digests
+from alertd.mailer.delivery.budget import BudgetRules, clock_corrected, with_uptime
+from alertd.model import Budget, Nature
+from alertd.state.counts import Waiting
+from alertd.stored import from_json, to_json
 
 EPOCH = 1_800_000_000.0
 
@@ -24,27 +25,29 @@ arrivals = st.lists(
 
 
 def waiting(kind, total=1, severity=40, mailed_at=None, mailed_count=0, hold_until=0, since=0):
-    return Waiting(kind, "a", "error", severity, total, since, mailed_at, mailed_count, hold_until)
+    return Waiting(
+        kind, "a", Nature.ERROR, severity, total, since, mailed_at, mailed_count, hold_until
+    )
 
 
 def simulate(limit, events):
     """The mails, as (time, kinds)."""
-    pace, budget, now = Pace([limit]), Budget(), EPOCH
+    pace, budget, now = BudgetRules([limit]), Budget(), EPOCH
     kinds, mails, repeat_after = {}, [], limit.window / 3
 
     def run_until(end):
         nonlocal budget, now
         while counts := [each for each in kinds.values() if each.total]:
-            due = min(planning.due_at(each, repeat_after, now) for each in counts)
+            due = min(digests.due_at(each, repeat_after, now) for each in counts)
             if (wake := max(now, due, pace.ready_at(budget))) >= end:
                 break
             now = wake
-            chosen = planning.choose(counts, pace.at_hand(budget, now), repeat_after, now)
+            chosen = digests.choose(counts, pace.at_hand(budget, now), repeat_after, now)
             assert chosen, "woken for nothing"
             mails.append((now, chosen))
             budget = from_json(Budget, to_json(pace.spend(budget, now)))  # as after a restart
             for each in chosen:
-                kinds[each.kind] = each._replace(total=0, mailed_at=now, mailed_count=each.total)
+                kinds[each.id] = each._replace(total=0, mailed_at=now, mailed_count=each.total)
         now = end
 
     for pause, kind in events:
@@ -71,9 +74,9 @@ def test_a_changed_limit_holds_from_its_first_mail(old, new):
     new = Limit(new.count, old.window)
     budget, now, times = Budget(), EPOCH, []
     for limit in (old, new):
-        pace = Pace([limit])
+        pace = BudgetRules([limit])
         for _ in range(40):
-            budget = pace.sane(budget, now)
+            budget = pace.clamped(budget, now)
             now = max(now, pace.ready_at(budget))
             assert pace.at_hand(budget, now)
             assert sum(time >= now - limit.window for time in times) < limit.count
@@ -82,43 +85,45 @@ def test_a_changed_limit_holds_from_its_first_mail(old, new):
 
 
 def test_a_full_budget_holds_half_the_limit():
-    at_hand = [Pace([Limit(count, 3600)]).at_hand(Budget(), EPOCH) for count in (1, 2, 3, 10)]
+    at_hand = [
+        BudgetRules([Limit(count, 3600)]).at_hand(Budget(), EPOCH) for count in (1, 2, 3, 10)
+    ]
     assert at_hand == [1, 1, 2, 5]
 
 
 def test_a_clock_set_back_a_year_does_not_block_mail_for_a_year():
-    pace = Pace([Limit(10, 3600)])
-    budget = pace.sane(pace.spend(Budget(), EPOCH + 365 * 86400), EPOCH)
+    pace = BudgetRules([Limit(10, 3600)])
+    budget = pace.clamped(pace.spend(Budget(), EPOCH + 365 * 86400), EPOCH)
     assert pace.ready_at(budget) <= EPOCH + 720
 
 
 def kinds_of(chosen):
-    return [each.kind for each in chosen]
+    return [each.id for each in chosen]
 
 
 def test_new_kinds_go_singly_while_they_fit_and_else_all_together():
     repeat = waiting("repeat", mailed_at=90, mailed_count=1)
     counts = [repeat, waiting("flood", 5000), waiting("rare", since=1), waiting("worst", 9, 50)]
-    assert kinds_of(planning.choose(counts, 3, 3600, 100)) == ["worst"]
-    assert kinds_of(planning.choose(counts, 2, 3600, 100)) == ["worst", "rare", "flood", "repeat"]
-    assert planning.choose(counts, 0, 3600, 100) == []
+    assert kinds_of(digests.choose(counts, 3, 3600, 100)) == ["worst"]
+    assert kinds_of(digests.choose(counts, 2, 3600, 100)) == ["worst", "rare", "flood", "repeat"]
+    assert digests.choose(counts, 0, 3600, 100) == []
 
 
 def test_repeats_wait_unless_they_have_grown_a_hundredfold_and_then_share_a_mail():
     counts = [waiting(name, n, mailed_at=0, mailed_count=1) for name, n in [("a", 98), ("b", 99)]]
-    assert kinds_of(planning.choose(counts, 5, 3600, 3599)) == ["b"]
-    assert kinds_of(planning.choose(counts, 5, 3600, 3600)) == ["a", "b"]
+    assert kinds_of(digests.choose(counts, 5, 3600, 3599)) == ["b"]
+    assert kinds_of(digests.choose(counts, 5, 3600, 3600)) == ["a", "b"]
 
 
 def test_no_budget_is_spent_on_a_source_that_is_reading_its_backlog():
     counts = [waiting("backlog", hold_until=105), waiting("a"), waiting("b")]
-    assert kinds_of(planning.choose(counts, 1, 3600, 100)) == ["a", "b"]
-    assert kinds_of(planning.choose(counts[:1], 1, 3600, 105)) == ["backlog"]
+    assert kinds_of(digests.choose(counts, 1, 3600, 100)) == ["a", "b"]
+    assert kinds_of(digests.choose(counts[:1], 1, 3600, 105)) == ["backlog"]
 
 
 @given(st.sampled_from([-86400, -60, 60, 86400]))
 def test_setting_the_clock_neither_frees_nor_takes_budget(step):
-    pace = Pace([Limit(2, 3600)])
-    spent = stamped(pace.spend(Budget(), EPOCH), EPOCH, uptime=500)
-    later = steadied(spent, EPOCH + 10 + step, uptime=510)
+    pace = BudgetRules([Limit(2, 3600)])
+    spent = with_uptime(pace.spend(Budget(), EPOCH), EPOCH, uptime=500)
+    later = clock_corrected(spent, EPOCH + 10 + step, uptime=510)
     assert pace.ready_at(later) - step == pytest.approx(pace.ready_at(spent), abs=0.01, rel=0)

@@ -5,7 +5,7 @@ import pytest
 import trustme
 from aiosmtpd.smtp import AuthResult
 
-from alertd.mailer.checking import check_delivery
+from alertd.mailer.delivery.checking import check_delivery
 
 
 @pytest.fixture
@@ -79,8 +79,8 @@ async def test_a_refused_login_keeps_the_mail_until_the_file_is_mended(
     sqlite.log("kept")
     site.watch(sqlite)
     (site.directory / "password").write_text("hunter2")
-    await bench.turn()
-    trouble = bench.jobs["mail.ops@example.com"].trouble
+    await bench.turn(failing="mail.ops@example.com")
+    trouble = bench.jobs["mail.ops@example.com"].outage
     assert "refused the login: 535" in trouble
     assert "hunter2" not in trouble
     (site.directory / "password").write_text("päss word")
@@ -89,7 +89,7 @@ async def test_a_refused_login_keeps_the_mail_until_the_file_is_mended(
 
 
 async def test_a_server_that_waits_for_tls(site, secure, monkeypatch):
-    monkeypatch.setattr("alertd.mailer.smtp._TIMEOUT", 0.2)
+    monkeypatch.setattr("alertd.mailer.delivery.smtp._TIMEOUT", 0.2)
     secure("tls")
     site.set("smtp", tls="starttls")
     assert 'try [smtp] tls = "tls"' in await verdict(site)

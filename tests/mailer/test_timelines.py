@@ -60,8 +60,8 @@ async def test_levels_filter_but_an_unknown_one_passes(db, site, bench, smtp):
 async def test_a_source_that_no_one_wants_is_not_read_until_someone_does(db, site, bench, smtp):
     site.set("recipient.ops", enabled=False)
     db.log("kept")
-    await bench.turn()
-    assert "no recipient" in bench.jobs["watch.errors"].trouble
+    await bench.turn(failing="watch.errors")
+    assert "no recipient" in bench.jobs["watch.errors"].outage
     site.set("recipient.ops", enabled=True)
     await bench.restart()
     await bench.turn()
@@ -104,11 +104,11 @@ async def test_an_unreadable_database_is_one_notice_after_a_minute(db, site, ben
     await bench.turn()
     away = db.path.rename(db.path.with_name("away"))
     for pause in (1, 59):
-        await bench.turn(pause)
+        await bench.turn(pause, failing="watch.*")
     assert smtp.mails == []
     await bench.restart()
     for pause in (1, 600, 600):
-        await bench.turn(pause)
+        await bench.turn(pause, failing="watch.*")
     assert smtp.subjects() == ["[alertd] Cannot read database.app"]
     assert "No such file" in smtp.mails[0].text
 
@@ -124,18 +124,18 @@ async def test_a_broken_watch_is_told_to_its_own_recipients_daily(db, site, benc
     site.set("recipient.ops", min_level="emergency")
     site.set("recipient.dev", to=DEV, sources="watch.errors")
     for pause in (0, 60, 23 * HOUR, HOUR):
-        await bench.turn(pause)
+        await bench.turn(pause, failing="watch.broken")
     assert smtp.subjects(OPS) == ["[alertd] Cannot read watch.broken"] * 2
     assert smtp.subjects(DEV) == []
 
 
 async def test_a_short_outage_is_not_mailed(db, bench, smtp):
     db.execute("ALTER TABLE errors RENAME TO away")
-    await bench.turn()
+    await bench.turn(failing="watch.errors")
     db.execute("ALTER TABLE away RENAME TO errors")
     await bench.turn(30)
     db.execute("ALTER TABLE errors RENAME TO away")
-    await bench.turn(60)
+    await bench.turn(60, failing="watch.errors")
     assert smtp.mails == []
 
 
@@ -143,7 +143,7 @@ async def test_while_smtp_is_down_events_merge_and_no_budget_is_lost(db, bench, 
     smtp.stop()
     for letter in "abcdefghijklmnopqrst":
         db.log(letter)
-        await bench.turn(HOUR)
+        await bench.turn(HOUR, failing="mail.ops@example.com")
     smtp.start()
     await bench.turn(1)
     assert [mail.events for mail in smtp.mails] == [1, 19]
@@ -154,7 +154,7 @@ async def test_a_refused_address_costs_the_others_nothing_and_they_are_told(db, 
     smtp.address_replies[DEV] = "550 5.1.1 no such user"
     db.log("a")
     for _ in range(3):
-        await bench.turn(60)
+        await bench.turn(60, failing="mail.dev@example.com")
     assert smtp.subjects(OPS) == [f"[alertd] Cannot mail {DEV}", "[errors] a"]
     assert "550 5.1.1 no such user" in smtp.mails[0].text
 
@@ -168,8 +168,8 @@ async def test_greylisting_is_not_worth_a_notice(db, site, bench, smtp):
     site.set("recipient.ops", to=[DEV, OPS])
     smtp.address_replies[DEV] = "450 greylisted"
     db.log("a")
-    await bench.turn()
-    await bench.turn(300)
+    await bench.turn(failing="mail.dev@example.com")
+    await bench.turn(300, failing="mail.dev@example.com")
     smtp.address_replies.clear()
     await bench.turn(60)
     assert smtp.subjects(OPS) == smtp.subjects(DEV) == ["[errors] a"]
@@ -179,7 +179,7 @@ async def test_correcting_a_misspelt_address_loses_nothing(db, site, bench, smtp
     site.set("recipient.ops", to="opps@example.com")
     smtp.address_replies["opps@example.com"] = "550 no such user"
     db.log("a", "b")
-    await bench.turn()
+    await bench.turn(failing="mail.opps@example.com")
     site.set("recipient.ops", to=OPS)
     await bench.restart()
     await bench.turn()
@@ -189,8 +189,8 @@ async def test_correcting_a_misspelt_address_loses_nothing(db, site, bench, smtp
 async def test_a_refused_sender_keeps_the_mail_for_the_mended_config(db, site, bench, smtp):
     smtp.sender_reply = "553 not your address"
     db.log("a")
-    await bench.turn()
-    assert "refused the sender" in bench.jobs[f"mail.{OPS}"].trouble
+    await bench.turn(failing="mail.ops@example.com")
+    assert "refused the sender" in bench.jobs[f"mail.{OPS}"].outage
     smtp.sender_reply = None
     site.set("smtp", **{"from": "Größe, Inc. <me@example.com>"})
     await bench.restart()
@@ -230,7 +230,7 @@ async def test_a_server_that_refuses_all_content_is_an_outage(db, bench, smtp):
     smtp.judge = lambda mail: "554 sender is not verified"
     for letter in "abcdef":
         db.log(letter)
-        await bench.turn(60)
+        await bench.turn(60, failing="mail.ops@example.com")
     smtp.judge = lambda mail: None
     await bench.turn(600)
     assert "about 1 event was refused" in smtp.subjects()[0]
@@ -250,13 +250,13 @@ async def test_the_kinds_of_a_refused_digest_are_still_new(db, bench, smtp):
 async def test_the_last_notice_is_the_one_that_holds(db, bench, smtp):
     smtp.stop()
     db.log("in flight")
-    await bench.turn()
+    await bench.turn(failing="mail.ops@example.com")
     for old, new in [("errors", "away"), ("away", "errors"), ("errors", "away")]:
         db.execute(f"ALTER TABLE {old} RENAME TO {new}")
-        await bench.turn(1)
-        await bench.turn(60)
+        await bench.turn(1, failing="*")
+        await bench.turn(60, failing="*")
     smtp.start()
-    await bench.turn()
+    await bench.turn(failing="watch.errors")
     assert smtp.subjects()[-1] == "[alertd] Cannot read watch.errors"
 
 
@@ -264,7 +264,7 @@ async def test_a_mail_that_was_put_off_costs_no_budget(db, bench, smtp):
     smtp.judge = lambda mail: "451 try again"
     db.log("a")
     for _ in range(10):
-        await bench.turn()
+        await bench.turn(failing="mail.ops@example.com")
     smtp.judge = lambda mail: None
     await bench.turn()
     assert smtp.events() == 1
@@ -274,6 +274,6 @@ async def test_an_unconfirmed_mail_is_sent_again_as_it_was_and_within_the_budget
     smtp.judge = lambda mail: "drop"
     db.log("a")
     for _ in range(10):
-        await bench.turn()
+        await bench.turn(failing="mail.ops@example.com")
     assert len(smtp.mails) == 5
     assert len({mail.raw for mail in smtp.mails}) == 1

@@ -36,7 +36,7 @@ async def test_an_outage_is_logged_only_when_it_changes(caplog):
 async def test_a_step_past_its_deadline_is_an_outage():
     job = Job("job", asyncio.Event().wait, 1, deadline=0.01)
     await job.run_once()
-    assert job.trouble == "a step did not finish within 10ms"
+    assert job.outage == "a step did not finish within 10ms"
 
 
 async def test_a_timeout_of_the_steps_own_is_a_bug():

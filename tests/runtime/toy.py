@@ -49,6 +49,9 @@ class Toy:
     async def jobs(self):
         yield [Job("toy", step, 0.02, deadline=0.1 if sys.argv[1] == "resists" else 60)]
 
+    def is_failing(self):
+        return False
+
     def summary(self):
         return "Toying ✓"
 

@@ -16,7 +16,7 @@ READERS = {
 VALUES = [
     *"abc#note a$B a${B}c pa$$1 a${NONE}c a$NONE a%40b a=b a\\b #note a\\$B".split(),
     *("abc #note", '"a#b" # note', "'a${B}\\n'", '"a\\"b\\\\c"', '"a\\${B}"', '"${B} $B"', ""),
-    *('"one\\ntwo"', '"one\ntwo"', "${NONE:-other}", "${B:-other}"),
+    *('"a\\tb"', '"one\\ntwo"', '"one\ntwo"', "${NONE:-other}", "${B:-other}"),
 ]
 
 

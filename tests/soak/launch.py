@@ -11,12 +11,12 @@ _offset, _real = mmap.mmap(_file.fileno(), 8, prot=mmap.PROT_READ), time.time
 time.time = lambda: _real() + struct.unpack("d", _offset)[0]
 
 from alertd.cli import main  # noqa: E402
-from alertd.databases.following import gaps  # noqa: E402
-from alertd.mailer.budget import Pace  # noqa: E402
+from alertd.mailer.delivery.budget import BudgetRules  # noqa: E402
+from alertd.tables import gaps  # noqa: E402
 
 if os.environ["SOAK_SABOTAGE"] == "cursor":
     gaps.between = lambda *_: []
 if os.environ["SOAK_SABOTAGE"] == "cap":
-    Pace.at_hand = lambda *_: 1
+    BudgetRules.at_hand = lambda *_: 1
 
 main()

@@ -1,13 +1,24 @@
 import sqlite3
 from contextlib import closing
+from dataclasses import fields, is_dataclass
+from typing import Annotated, get_args, get_origin
 
 import pytest
 
 from alertd.errors import Refusal
 from alertd.levels import Level
-from alertd.state import migrations, outbox, sources, stores, tallies
-from alertd.state.records import Tally
+from alertd.mailer.delivery.waiting import add, register
+from alertd.mailer.kinds.overflow import MOST_KINDS
+from alertd.mailer.sources.alarms import Alarms
+from alertd.mailer.sources.journal.blocks import Block
+from alertd.mailer.sources.journal.reading import JournalPosition
+from alertd.model import Budget, KindCount, Mail, Nature, SourceName
+from alertd.state import counts, migrations, sources, stores
+from alertd.state.cleanings import Cleaning
+from alertd.state.kinds import History
 from alertd.state.store import StateError
+from alertd.tables.key_position import KeyPosition
+from alertd.tables.time_position import TimePosition
 
 
 @pytest.fixture
@@ -17,8 +28,11 @@ def store(site, either_store):
         yield store
 
 
-def kinds(names, count=1):
-    return [Tally(str(name), "watch.a", "a", str(name), Level.ERROR, count) for name in names]
+def kinds(names, count=1, since=0):
+    return [
+        (KindCount(str(name), SourceName("watch.a"), "a", "", Level.ERROR, count), since)
+        for name in names
+    ]
 
 
 async def test_an_operation_that_fails_leaves_nothing(store):
@@ -81,19 +95,19 @@ def test_the_state_is_private(site):
 async def test_kinds_past_the_limit_are_counted_in_an_overflow(store):
     for start in range(0, 3000, 500):
         batch = kinds(range(start, start + 500), count=2)
-        await store.write("job", lambda tx, batch=batch: tallies.add(tx, "a", batch, 0))
-    waiting = await store.read(lambda tx: tallies.waiting(tx, "a"))
-    assert len(waiting) == tallies.MOST_KINDS + 1
+        await store.write("job", lambda tx, batch=batch: add(tx, "a", batch))
+    waiting = await store.read(lambda tx: counts.waiting(tx, "a"))
+    assert len(waiting) == MOST_KINDS + 1
     assert sum(each.total for each in waiting) == 6000
-    assert [each.total for each in waiting if each.nature == "overflow"] == [4000]
+    assert [each.total for each in waiting if each.nature is Nature.OVERFLOW] == [4000]
 
 
 async def test_pruning_forgets_old_kinds_but_never_a_count(store):
     def story(tx):
-        tallies.add(tx, "a", kinds(["mailed", "recurs"]), 0)
-        tallies.take(tx, "a", tallies.waiting(tx, "a"), [], 0)
-        tallies.add(tx, "a", kinds(["recurs", "unmailed"]), 1)
-        tallies.take(tx, "a", [], [], 10**9)
+        add(tx, "a", kinds(["mailed", "recurs"]))
+        counts.take(tx, "a", *[["mailed", "recurs"]] * 2, 0)
+        add(tx, "a", kinds(["recurs", "unmailed"]))
+        counts.take(tx, "a", [], [], 10**9)
         return tx.execute("SELECT kind, count FROM tally ORDER BY 1")
 
     assert await store.write("job", story) == [("recurs", 1), ("unmailed", 1)]
@@ -101,10 +115,25 @@ async def test_pruning_forgets_old_kinds_but_never_a_count(store):
 
 async def test_counts_wait_for_an_address_that_was_removed_and_go_to_no_stranger(store):
     def story(tx):
-        outbox.enrol(tx, {"a": ["ops"]})
-        tallies.add(tx, "a", kinds(["secret"]), 0)
-        outbox.enrol(tx, {"b": ["sales"]})
-        outbox.enrol(tx, {"b": ["sales"], "c": ["ops"]})
-        return [len(tallies.waiting(tx, address)) for address in "abc"]
+        register(tx, {"a": ["ops"]})
+        add(tx, "a", kinds(["secret"]))
+        register(tx, {"b": ["sales"]})
+        register(tx, {"b": ["sales"], "c": ["ops"]})
+        return [len(counts.waiting(tx, address)) for address in "abc"]
 
     assert await store.write("job", story) == [1, 0, 0]
+
+
+def test_every_stored_field_says_its_stored_name():
+    """Or else renaming it in the code would lose it from the state."""
+    stored = [Mail, Budget, History, Cleaning, KeyPosition, TimePosition, Alarms, JournalPosition]
+    seen = set()
+    while stored:
+        sort = stored.pop()
+        stored += get_args(sort)
+        if is_dataclass(sort) and sort not in seen:
+            seen.add(sort)
+            for field in fields(sort):
+                assert get_origin(field.type) is Annotated, f"{sort.__name__}.{field.name}"
+                stored.append(get_args(field.type)[0])
+    assert {KindCount, Block} < seen

@@ -4,7 +4,7 @@ import json
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
-from alertd.cleaner.service import Cleaner
+from alertd.cleaner.daemon import Cleaner
 from alertd.state import stores
 
 
@@ -34,12 +34,13 @@ def clean(site):
 
     async def run():
         config = site.config()
+        config = config.model_copy(update={"clean": {"logs": config.clean["logs"]}})
         config.state.directory.mkdir(exist_ok=True)
         with closing(stores.of(config)) as store:
-            cleaner = Cleaner(store, once=True, names=["logs"])
+            cleaner = Cleaner(store, once=True)
             async with cleaner.jobs(config) as [job]:
                 await job.run_once()
-            return cleaner.chores[0].record
+            return cleaner.tables[0].record
 
     return asyncio.run(run())
 

@@ -53,7 +53,7 @@ def test_the_timer_catches_up_after_downtime(shop):
     shop.run("alertd stop cleaner")
     assert shop.show("alertd-cleaner.timer", "ActiveState") == "inactive"
     shop.run("apt-get purge --yes alertd")
-    assert shop.run("find /etc /var/lib -name '*alertd*'") == ""
+    assert shop.run("find /etc /var/lib -name '*alertd*'") == "/var/lib/alertd\n"  # the archive
 
 
 @pytest.mark.parametrize("unit", ["alertd@cleaner", "alertd-cleaner"])

@@ -59,7 +59,7 @@ def test_what_cannot_run_changes_nothing(host):
     for keys, advice in [
         ({"user": "nobody-at-all"}, "there is no user"),
         ({"user": "alertd"}, "own user"),
-        ({"command": "no-such-program"}, "there is no program no-such-program"),
+        ({"command": "no-such-program"}, 'there is no program "no-such-program"'),
         ({"directory": "/root"}, "may enter"),
         ({"schedule": "*/5 * * * *"}, "no systemd calendar expression"),
     ]:

@@ -1,104 +1,66 @@
 """Every section and key. The descriptions are the reference that users read."""
 
+from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import get_args
 
 from alertd.config.patterns import Pattern
-from alertd.config.schema.base import Named, Output, Section
+from alertd.config.schema.base import Named, Output, Redacting, Section, SourceSection, UsesDatabase
 from alertd.config.schema.data import Clean, Cleaner, Database, Query, State, Watch
 from alertd.config.schema.mail import Mailer, Recipient, Smtp
 from alertd.config.schema.units import Journal, Process
-
-__all__ = [
-    "NAMED",
-    "SINGLE",
-    "SOURCES",
-    "Clean",
-    "Cleaner",
-    "Config",
-    "Database",
-    "Journal",
-    "Mailer",
-    "Named",
-    "Process",
-    "Query",
-    "Recipient",
-    "Section",
-    "Smtp",
-    "State",
-    "Watch",
-]
-
-SINGLE: dict[str, type[Section]] = {
-    "smtp": Smtp,
-    "mailer": Mailer,
-    "cleaner": Cleaner,
-    "state": State,
-}
-NAMED: dict[str, type[Named]] = {
-    "database": Database,
-    "watch": Watch,
-    "query": Query,
-    "recipient": Recipient,
-    "clean": Clean,
-    "journal": Journal,
-    "process": Process,
-}
-SOURCES = ("watch", "query", "journal", "process", "clean")
+from alertd.model import SourceName
 
 
 class Config(Section):
-    """The enabled sections of all files. Each one that uses a database names it."""
+    """The enabled sections of all files, in the order of the reference."""
 
     path: Path
     files: tuple[Path, ...]
     origins: dict[tuple[str, ...], Path]
-    state: State
-    smtp: Smtp
-    mailer: Mailer
-    cleaner: Cleaner
-    clean: dict[str, Clean]
-    query: dict[str, Query]
-    journal: dict[str, Journal]
-    process: dict[str, Process]
+
     database: dict[str, Database]
     watch: dict[str, Watch]
+    query: dict[str, Query]
     recipient: dict[str, Recipient]
+    smtp: Smtp
+    mailer: Mailer
+    journal: dict[str, Journal]
+    process: dict[str, Process]
+    clean: dict[str, Clean]
+    cleaner: Cleaner
+    state: State
 
     @property
-    def sources(self) -> list[str]:
+    def sources(self) -> list[SourceName]:
         """All that a recipient can hear from."""
-        silent = [f"process.{name}" for name in self.process if self.mail_output(name) == "never"]
-        named = (f"{kind}.{name}" for kind in SOURCES for name in getattr(self, kind))
-        return [source for source in named if source not in silent]
+        silent = [("process", name) for name in self.process if self.mail_output(name) == "never"]
+        named = ((section, name) for section in SOURCES for name in getattr(self, section))
+        return [SourceName.of(*each) for each in named if each not in silent]
 
-    @property
-    def journal_sources(self) -> list[str]:
-        return [source for source in self.sources if source.startswith(("journal.", "process."))]
+    def sources_called(self, written: str) -> list[SourceName]:
+        """By their whole name, a glob, or the name without its section."""
+        return [each for each in self.sources if fnmatchcase(each, written) or each.name == written]
 
-    def key_of(self, name: str) -> str:
-        """What the state calls a job. One that is local to this host carries the host's name."""
-        kind, _, own = name.partition(".")
-        section = getattr(self, kind).get(own) if kind in ("watch", "query", "clean") else None
-        is_local = (
-            self.database[section.database].url.is_local
-            if section
-            else kind in ("journal", "process")
-        )
-        return f"{name}@{self.state.host_name}" if self.state.url and is_local else name
+    def section_of(self, source: SourceName) -> SourceSection:
+        section: SourceSection = getattr(self, source.section)[source.name]
+        return section
 
-    def sources_in(self, database: str) -> list[str]:
-        read = [("watch", self.watch.items()), ("query", self.query.items())]
-        return [
-            f"{kind}.{name}"
-            for kind, items in read
-            for name, each in items
-            if each.database == database
-        ]
+    def database_of(self, source: SourceName) -> str | None:
+        section = self.section_of(source)
+        return section.database if isinstance(section, UsesDatabase) else None
 
-    def redactions(self, source: str) -> tuple[Pattern, ...]:
-        kind, _, name = source.partition(".")
-        section = getattr(self, kind, {}).get(name) if kind in SOURCES else None
-        return (*self.mailer.redact, *getattr(section, "redact", ()))
+    def is_local(self, source: SourceName) -> bool:
+        """Whether the same section means something else on each host."""
+        database = self.database_of(source)
+        return self.database[database].url.is_local if database else True
+
+    def key_of(self, source: SourceName) -> str:
+        return self.state.key_of(source, is_local=self.is_local(source))
+
+    def redactions(self, source: SourceName) -> tuple[Pattern, ...]:
+        section = self.section_of(source) if source in self.sources else None
+        return self.mailer.redact + (section.redact if isinstance(section, Redacting) else ())
 
     def mail_output(self, process: str) -> Output:
         return self.process[process].mail_output or self.mailer.mail_output
@@ -106,3 +68,15 @@ class Config(Section):
     def origin(self, *place: str) -> Path:
         """The file that a key, or else its section, was last set in."""
         return self.origins.get(place) or self.origins.get(place[:-1], self.path)
+
+
+# The model of each sort of section: `Smtp` for `smtp: Smtp`, `Watch` for `watch: dict[str, Watch]`.
+SECTIONS: dict[str, type[Section]] = {
+    name: model
+    for name, hint in Config.__annotations__.items()
+    if isinstance(model := (hint, *get_args(hint))[-1], type) and issubclass(model, Section)
+}
+NAMED = {name: model for name, model in SECTIONS.items() if issubclass(model, Named)}
+SINGLE = {name: model for name, model in SECTIONS.items() if name not in NAMED}
+SOURCES = [name for name, model in NAMED.items() if issubclass(model, SourceSection)]
+USE_DATABASES = [name for name, model in NAMED.items() if issubclass(model, UsesDatabase)]

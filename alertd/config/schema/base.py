@@ -1,6 +1,6 @@
 """What all sections are made of."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -25,7 +25,22 @@ class Section(BaseModel):
 
 
 class Named(Section):
+    example_name: ClassVar[str]
+
     enabled: bool = key("With false, the section is as good as absent.", True)
+
+
+class SourceSection(Named):
+    """A section that recipients can hear from."""
+
+    # Whether it has a use of its own, so that being heard by no one is only worth a warning.
+    is_useful_unheard: ClassVar[bool] = False
+
+
+class Redacting(SourceSection):
+    redact: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key(
+        "Text to mask, beside what [mailer] has.", [], example=["ACME-[0-9]+"]
+    )
 
 
 class UsesDatabase(Named):

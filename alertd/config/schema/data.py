@@ -4,12 +4,14 @@ import socket
 from typing import Annotated, Literal
 
 from alertd.config import values as v
-from alertd.config.schema.base import Named, Section, UsesDatabase, key
+from alertd.config.schema.base import Named, Redacting, Section, SourceSection, UsesDatabase, key
 from alertd.levels import Scale
 
 
 class Database(Named):
     """A database of yours. Watching a table takes SELECT, and cleaning it DELETE as well."""
+
+    example_name = "app"
 
     url: v.Url = key(
         "postgresql://user@host/name, mysql://user@host/name, sqlite:///relative or "
@@ -27,8 +29,10 @@ class Database(Named):
     )
 
 
-class Watch(UsesDatabase):
+class Watch(Redacting, UsesDatabase):
     """A table whose new rows are mailed. Changing its database, table or key starts it anew."""
+
+    example_name = "errors"
 
     table: v.Text = key("The table or view, with its schema if needed.", example="errors")
     where: v.Sql | None = key(
@@ -63,9 +67,6 @@ class Watch(UsesDatabase):
     columns: Annotated[tuple[v.Text, ...], v.OneOrMore] = key(
         'More columns to show in a sample row, or "*" for all.', [], example=["url", "user_id"]
     )
-    redact: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key(
-        "Text to mask, beside the mailer's.", [], example=["ACME-[0-9]+"]
-    )
     group_by: Annotated[tuple[v.Sql, ...], v.OneOrMore] = key(
         "Columns or expressions that define a kind, instead of level and message. "
         "Naming the key gives a mail for each row.",
@@ -81,8 +82,10 @@ class Watch(UsesDatabase):
     interval: v.Seconds | None = key("By default, the mailer's.", None, example="10s")
 
 
-class Query(UsesDatabase):
+class Query(Redacting, UsesDatabase):
     """An alarm in SQL. It is mailed when the query returns a row, and when it no longer does."""
+
+    example_name = "backlog"
 
     sql: v.Select = key(
         "It runs read-only, for 10 s at most.",
@@ -99,7 +102,6 @@ class Query(UsesDatabase):
         "How long a row has to last first.", None, example="5min", alias="for"
     )
     level: v.LevelName = key("The alarm's level.", "error")
-    redact: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key("As for a watch.", [])
 
 
 class Cleaner(Section):
@@ -115,8 +117,11 @@ class Cleaner(Section):
     )
 
 
-class Clean(UsesDatabase):
+class Clean(SourceSection, UsesDatabase):
     """A table whose old rows are deleted. Try it first with: alertd clean --dry-run"""
+
+    example_name = "logs"
+    is_useful_unheard = True
 
     table: v.Text = key("The table, with its schema if needed.", example="logs")
     keep: v.Age = key("Rows older than this go. A month is a calendar month.", example="1 month")
@@ -171,3 +176,7 @@ class State(Section):
     @property
     def host_name(self) -> str:
         return self.host or socket.gethostname()
+
+    def key_of(self, job: str, *, is_local: bool) -> str:
+        """What the state calls a job. One that is local to this host carries the host's name."""
+        return f"{job}@{self.host_name}" if self.url and is_local else job

@@ -111,6 +111,8 @@ class Mailer(Section):
 class Recipient(Named):
     """Who gets mail. Each address has its own counts and its own budget."""
 
+    example_name = "ops"
+
     to: Annotated[tuple[v.Address, ...], v.OneOrMore, v.NotEmpty] | None = key(
         "An address, or a list of them.", None, example=["ops@example.com"]
     )

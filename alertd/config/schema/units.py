@@ -3,13 +3,14 @@
 from typing import Annotated
 
 from alertd.config import values as v
-from alertd.config.schema.base import Named, Output, key
+from alertd.config.schema.base import Output, Redacting, key
 
 
-class Journal(Named):
+class Journal(Redacting):
     """Units whose failures are mailed."""
 
-    redact: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key("As for a watch.", [])
+    example_name = "web"
+
     units: Annotated[tuple[v.Text, ...], v.OneOrMore, v.NotEmpty] = key(
         "Their names, as globs. The config's own processes are never among them.", ["*"]
     )
@@ -18,8 +19,11 @@ class Journal(Named):
     )
 
 
-class Process(Named):
+class Process(Redacting):
     """A job of your own, which systemd keeps running. After a change, run: alertd apply"""
+
+    example_name = "queue"
+    is_useful_unheard = True
 
     user: v.User = key("The user to run as.", example="www-data")
     command: v.Command | None = key(
@@ -38,7 +42,7 @@ class Process(Named):
         "How many instances run. Each has its number in ALERTD_INSTANCE.", 1, ge=1, le=256
     )
     environment: v.Environment = key(
-        "Variables, which other users cannot read.",
+        "Variables, which other users cannot read. Those of secret-looking names are masked.",
         {},
         example={"APP_ENV": "production"},
         repr=False,
@@ -72,9 +76,6 @@ class Process(Named):
         "hangs for longer.",
         None,
         example="1min",
-    )
-    redact: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key(
-        "As for a watch. The values of secret-looking names in environment are masked anyway.", []
     )
     mail_output: Output | None = key(
         '"errors" mails crashes and stderr, "all" adds stdout, and "never" mails nothing.',

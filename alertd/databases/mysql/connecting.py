@@ -133,8 +133,8 @@ def _at_connect(
             cause, "Check its name in the url, and the login's rights.", grant
         )
     if code in _DENIED:
-        fix = "Check the user in the url, and its password or password_file."
-    elif code == ER.BAD_DB_ERROR:
+        return errors.WrongPassword(cause)
+    if code == ER.BAD_DB_ERROR:
         fix = "Correct its name in the url."
     elif "ssl" in cause.lower() or isinstance(error, OSError):
         fix = (

@@ -5,7 +5,7 @@ import socket
 import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pymysql
 from pymysql.cursors import SSCursor
@@ -25,9 +25,6 @@ from alertd.databases.session import (
 from alertd.databases.tables import Table, Term, Type
 from alertd.text import CUT
 
-if TYPE_CHECKING:
-    from alertd.databases.eraser import Eraser
-
 _RANGES_AT_ONCE = 100
 _SERVER = "@@hostname, @@port, @@server_id"
 
@@ -36,9 +33,8 @@ class MysqlSession(Session):
     rounds_times = True
 
     def __init__(self, config: schema.Database) -> None:
-        super().__init__()
-        self.times = MysqlTimes(self)
-        self.config = config
+        super().__init__(config)
+        self.times = MysqlTimes(self, self._type_of)
         self._connection = connecting.connect(config.url, password_of(config))
         # Ours to shut down from another thread. PyMySQL has no public way to it.
         self._socket = socket.socket(fileno=os.dup(self._connection._sock.fileno()))  # type: ignore[attr-defined]
@@ -102,7 +98,7 @@ class MysqlSession(Session):
             cursor.execute(sql)
             yield from cursor
 
-    def type_of(self, table: Table, sql: str) -> int:
+    def _type_of(self, table: Table, sql: str) -> int:
         with self._explained(), self._connection.cursor() as cursor:
             cursor.execute(f"SELECT {sql} FROM {table.name} LIMIT 0")
             return int(cursor.description[0][1])
@@ -113,11 +109,6 @@ class MysqlSession(Session):
             yield
         except pymysql.Error as error:
             raise connecting.in_statement(error, lost=not self._connection.open) from None
-
-    def eraser(self) -> "Eraser":
-        from alertd.databases.mysql.eraser import MysqlEraser
-
-        return MysqlEraser(self)
 
     def quote(self, name: str) -> str:
         return "`" + name.replace("`", "``") + "`"

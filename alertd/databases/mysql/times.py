@@ -1,23 +1,14 @@
 """Times in MySQL."""
 
+from collections.abc import Callable
 from datetime import datetime, timedelta, timezone
-from typing import TYPE_CHECKING
 
 from pymysql.constants import FIELD_TYPE
 
+from alertd.databases.session import Session
 from alertd.databases.tables import Table, Term
-from alertd.databases.times import Form, Times
-from alertd.databases.values import (
-    GO_SUFFIX,
-    ISO_DATE,
-    ISO_TIME,
-    ISO_ZONE,
-    UNIX_TEXT,
-    unix_seconds_sql,
-)
-
-if TYPE_CHECKING:
-    from alertd.databases.mysql.session import MysqlSession
+from alertd.databases.times import Form, Times, unix_seconds_sql
+from alertd.times import GO_SUFFIX, ISO_DATE, ISO_TIME, ISO_ZONE, UNIX_TEXT
 
 _FORMS: dict[int, Form] = {
     FIELD_TYPE.TIMESTAMP: "zoned",
@@ -30,7 +21,8 @@ _FORMS: dict[int, Form] = {
 
 
 class MysqlTimes(Times):
-    def __init__(self, session: "MysqlSession") -> None:
+    def __init__(self, session: Session, type_of: Callable[[Table, str], int]) -> None:
+        self._type_of = type_of
         self._session = session
 
     def now(self) -> datetime:
@@ -40,7 +32,7 @@ class MysqlTimes(Times):
         return datetime.fromtimestamp(seconds, timezone(timedelta(seconds=offset)))
 
     def form(self, table: Table, time: Term) -> Form | None:
-        return _FORMS.get(self._session.type_of(table, time.sql))
+        return _FORMS.get(self._type_of(table, time.sql))
 
     def literal(self, time: datetime, form: Form) -> str:
         if form != "zoned" or time.year > 2037:  # past which from_unixtime gives NULL

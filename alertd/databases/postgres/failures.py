@@ -17,6 +17,7 @@ from alertd.databases.errors import (
     NoSuchLogin,
     TooSlow,
     Unreachable,
+    WrongPassword,
 )
 from alertd.text import one_line
 
@@ -50,7 +51,7 @@ def at_connect(error: psycopg.Error, url: DatabaseUrl, user: str) -> Unreachable
     elif "Peer authentication failed" in cause:
         fix = "Leave the user out of the url, or add a host and a password_file."
     elif "password" in cause:
-        fix = "Check the user in the url, and its password or password_file."
+        return WrongPassword(f"cannot connect to PostgreSQL: {cause}")
     elif "pg_hba.conf" in cause:
         fix = "Allow this login in the server's pg_hba.conf."
     elif re.search("invalid .*(option|value)|bad value", cause):

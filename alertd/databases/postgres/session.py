@@ -10,7 +10,7 @@ import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import psycopg
 from psycopg.abc import Buffer
@@ -32,9 +32,6 @@ from alertd.databases.session import (
 )
 from alertd.databases.tables import Column, Generation, Table, Term, Type
 from alertd.text import CUT
-
-if TYPE_CHECKING:
-    from alertd.databases.eraser import Eraser
 
 _CONNECT_TIMEOUT = 10
 _CONNECTION_DEFAULTS = {
@@ -76,7 +73,7 @@ def _connect(conninfo: str) -> psycopg.Connection[Any]:
 
 class PostgresSession(Session):
     def __init__(self, config: schema.Database) -> None:
-        super().__init__()
+        super().__init__(config)
         url = config.url
         self.times = PostgresTimes(self)
         password = password_of(config)
@@ -134,11 +131,6 @@ class PostgresSession(Session):
             yield
         except psycopg.Error as error:
             raise failures.in_statement(error, lost=self._connection.closed) from None
-
-    def eraser(self) -> "Eraser":
-        from alertd.databases.postgres.eraser import PostgresEraser
-
-        return PostgresEraser(self)
 
     def literal(self, text: str) -> str:
         return "E" + super().literal(text.replace("\\", "\\\\"))

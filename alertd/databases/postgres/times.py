@@ -4,15 +4,8 @@ from datetime import datetime
 
 from alertd.databases.session import Session
 from alertd.databases.tables import Table, Term
-from alertd.databases.times import Form, Times
-from alertd.databases.values import (
-    GO_SUFFIX,
-    ISO_DATE,
-    ISO_TIME,
-    ISO_ZONE,
-    UNIX_TEXT,
-    unix_seconds_sql,
-)
+from alertd.databases.times import Form, Times, unix_seconds_sql
+from alertd.times import GO_SUFFIX, ISO_DATE, ISO_TIME, ISO_ZONE, UNIX_TEXT
 
 _FORMS: dict[str, Form] = {
     "timestamp with time zone": "zoned",

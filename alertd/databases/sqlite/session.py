@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from alertd.config import schema
 from alertd.databases.errors import BadValue, DatabaseError, Held, Locked, TooSlow, Unreachable
@@ -16,9 +16,6 @@ from alertd.databases.sqlite import read_only, sharing
 from alertd.databases.sqlite.times import SqliteTimes, alertd_seconds
 from alertd.databases.tables import Column, Table, Type, no_such_table, split_name, unquote
 from alertd.text import CUT
-
-if TYPE_CHECKING:
-    from alertd.databases.eraser import Eraser
 
 T = TypeVar("T")
 
@@ -43,7 +40,7 @@ class SqliteSession(Session):
     sorts_bytewise = True
 
     def __init__(self, config: schema.Database) -> None:
-        super().__init__()
+        super().__init__(config)
         self._timeout = STATEMENT_TIMEOUT
         self.times = SqliteTimes(self)
         self.path = Path(config.url.name)
@@ -84,11 +81,6 @@ class SqliteSession(Session):
             yield self._connection
         except sqlite3.Error as error:
             raise self._explain(error) from None
-
-    def eraser(self) -> "Eraser":
-        from alertd.databases.sqlite.eraser import SqliteEraser
-
-        return SqliteEraser(self)
 
     def abort(self) -> None:
         self._aborted = True

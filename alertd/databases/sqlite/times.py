@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 from alertd.databases.session import Session
 from alertd.databases.tables import Table, Term
-from alertd.databases.times import Form, Times
-from alertd.databases.values import strict_seconds, unix_seconds_sql
+from alertd.databases.times import Form, Times, unix_seconds_sql
+from alertd.times import strict_seconds
 
 
 class SqliteTimes(Times):

@@ -1,0 +1,19 @@
+"""Each database's way of deleting. One that has no line here can be watched, but not cleaned."""
+
+from alertd import lazy
+from alertd.cleaner.databases.deleter import Deleter
+from alertd.databases.errors import Unsafe
+from alertd.databases.session import Session
+
+_DELETERS = {
+    "postgresql": "postgres:PostgresDeleter",
+    "mysql": "mysql:MysqlDeleter",
+    "sqlite": "sqlite:SqliteDeleter",
+}
+
+
+def deleter_for(session: Session) -> Deleter:
+    if (backend := session.config.url.backend) not in _DELETERS:
+        raise Unsafe(f"alertd cannot clean {backend}", "Remove the [clean.NAME].")
+    deleter: Deleter = lazy.load(f"{__name__}.{_DELETERS[backend]}")(session)
+    return deleter

@@ -1,0 +1,145 @@
+"""The whole pipeline: a job for each source, one for each address, and those that watch them."""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import asdict
+from functools import partial
+from itertools import chain
+from typing import Any
+
+from alertd.config import Config
+from alertd.databases.pool import opened
+from alertd.findings import Finding
+from alertd.mailer import checking, sources
+from alertd.mailer.delivery import job as delivery
+from alertd.mailer.delivery import routing, waiting
+from alertd.mailer.delivery.checking import check_delivery
+from alertd.mailer.delivery.job import DeliveryJob
+from alertd.mailer.delivery.state_failure import StateFailureNotices
+from alertd.mailer.delivery.status import mailbox
+from alertd.mailer.leased import Leased
+from alertd.mailer.sources import outages
+from alertd.mailer.sources.job import SourceJob
+from alertd.mailer.sources.source import Source
+from alertd.runtime.jobs import NO_REPORT, Job
+from alertd.runtime.work import Report, Work
+from alertd.state.directory import StateDirectory
+from alertd.state.store import Transaction
+from alertd.text import plural
+
+_REGISTERING, _READING, _DELIVERING, _MONITORING = range(4)  # the stages of a run with --once
+_NEVER = 1e9  # seconds
+
+
+class Mailer(Work):
+    reads_journal = True
+
+    _state_failure: StateFailureNotices | None = None  # outlives reloads
+    _sources: Sequence[Source[Any]] = ()
+
+    @staticmethod
+    def has_work(config: Config) -> bool:
+        unasked = ("journal", "process", "clean")  # which a config has for other reasons too
+        return any(config.recipient or name.section not in unasked for name in config.sources)
+
+    @asynccontextmanager
+    async def jobs(self, config: Config) -> AsyncIterator[Sequence[Job]]:
+        store, routes = self._store, routing.routes(config)
+        store.failures.clear()  # of jobs that may be gone
+        directory = StateDirectory(config.state.directory)
+        self._state_failure = self._state_failure or StateFailureNotices(directory)
+        readers: list[Job] = []
+        senders: list[Job] = []
+
+        def wake() -> None:
+            for job in senders:
+                job.nudge()
+
+        async with AsyncExitStack() as stack:
+            self._sources = sources.of(config, stack.enter_context(opened(config)), store)
+            keys = [*(each.key for each in self._sources), *(route.job for route in routes)]
+            stack.push_async_callback(store.release, *keys)
+            for source in self._sources:
+                reader = SourceJob(source, store, routes, wake)
+                stack.push_async_callback(reader.close)
+                step = Leased(source.key, store, reader).step
+                readers.append(Job(source.job, step, source.interval, stage=_READING))
+            for route in routes:
+                sender = DeliveryJob(route, config, store, self._state_failure, wake)
+                step = Leased(route.job, store, sender).step
+                senders.append(
+                    Job(route.job, step, delivery.INTERVAL, delivery.DEADLINE, _DELIVERING)
+                )
+
+            async def register() -> None:
+                """A job, since the daemon must also start on a full disk."""
+                try:
+                    await store.write("config", partial(_register, config, keys))
+                finally:
+                    wake()
+
+            first = Job("config", register, _NEVER, stage=_REGISTERING)
+            yield [first, *readers, *senders, *self._monitors(config, readers + senders)]
+
+    def summary(self, config: Config) -> str:
+        if (
+            all(name.section in ("journal", "clean") for name in config.sources)
+            and not config.process
+        ):
+            return (
+                f"{'Mailing only failed units' if config.journal else 'Nothing to watch yet'}. "
+                f"Run `alertd init URL --to ADDRESS`, or name a table in {config.path} and reload"
+            )
+        sorts = Counter(type(source) for source in self._sources if source.noun)
+        watched = " and ".join(sort.counted(count) for sort, count in sorts.items())
+        return (
+            f"Watching {watched or 'nothing'} for {plural(len(routing.routes(config)), 'address')}"
+        )
+
+    async def check(self, config: Config, *, offline: bool) -> list[Finding]:
+        with opened(config) as databases:
+            every = sources.of(config, databases, self._store)
+            findings = list(checking.check_config(config, every))
+            if not offline:
+                checks = [*(each.check() for each in every), check_delivery(config, send=False)]
+                findings += chain(*await asyncio.gather(*checks))
+        return findings
+
+    async def status(self, config: Config, daemon: Report, jobs: Mapping[str, Report]) -> Report:
+        with opened(config) as databases:
+            every = [each for each in sources.of(config, databases, self._store) if each.noun]
+            backlogs = await sources.backlogs(every, self._store)
+        routes = routing.routes(config)
+        boxes = [await self._store.read(partial(mailbox, r, self._store.now())) for r in routes]
+        return {
+            "sources": [
+                {"name": name, "backlog": backlogs[name], "key": each.key}
+                | jobs.get(each.job, NO_REPORT)
+                for each in every
+                for name in each.names
+            ],
+            "recipients": [
+                asdict(box) | {"key": route.job} | jobs.get(route.job, NO_REPORT)
+                for route, box in zip(routes, boxes, strict=True)
+            ],
+        }
+
+    def _monitors(self, config: Config, jobs: Sequence[Job]) -> Iterator[Job]:
+        if config.mailer.heartbeat_url:
+            from alertd.mailer.monitoring.heartbeat import Heartbeat
+
+            interval = min(config.mailer.heartbeat_interval, 1)
+            yield Job("heartbeat", Heartbeat(config, jobs).step, interval, stage=_MONITORING)
+        if config.mailer.metrics_file:
+            from alertd.mailer.monitoring.metrics import INTERVAL, Metrics
+
+            metrics = Metrics(config, self._store, self._sources, jobs)
+            yield Job("metrics", metrics.step, INTERVAL, stage=_MONITORING)
+
+
+def _register(config: Config, keys: Sequence[str], tx: Transaction) -> None:
+    """Brings the state in line with what has come into the config, and what has left it."""
+    waiting.register(tx, {route.address: route.recipients for route in routing.routes(config)})
+    outages.forget_others(tx, [*keys, *map(config.key_of, config.sources)], config.state)

@@ -1,0 +1,1 @@
+"""From counts to the inbox: who hears of what, the budget, digests, and sending."""

@@ -1,0 +1,68 @@
+"""How many mails an address may get now.
+
+A budget holds half the limit, rounded up, so that the other half can be spread over the window:
+in a flood, a new error never waits for the whole window to pass.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from alertd.durations import Limit
+from alertd.model import Budget
+
+
+class BudgetRules:
+    def __init__(self, limits: Sequence[Limit]) -> None:
+        self._limits = limits
+        slowest = max(limits, key=lambda limit: limit.window / limit.count)
+        self.capacity = math.ceil(slowest.count / 2)
+        # The other half of the limit fits a window, and one mail more just does not.
+        self.period = slowest.window / (slowest.count // 2 + 0.9)
+        self.window = max(limit.window for limit in limits)
+
+    def at_hand(self, budget: Budget, now: float) -> int:
+        owed = max(budget.full_at - now, 0) / self.period
+        # The times of the mails themselves hold the cap even when the limit has just changed.
+        room = (
+            limit.count - sum(sent + limit.window >= now for sent in budget.sent)
+            for limit in self._limits
+        )
+        return max(min(self.capacity - math.ceil(owed - 1e-4), *room), 0)
+
+    def ready_at(self, budget: Budget) -> float:
+        """When at least one mail is at hand."""
+        leaving = (
+            budget.sent[-limit.count] + limit.window + 1e-3
+            for limit in self._limits
+            if len(budget.sent) >= limit.count
+        )
+        return max([budget.full_at - (self.capacity - 1) * self.period, *leaving])
+
+    def spend(self, budget: Budget, now: float) -> Budget:
+        recent = (sent for sent in budget.sent if sent + self.window >= now)
+        return Budget(max(budget.full_at, now) + self.period, tuple(sorted((*recent, now))))
+
+    def clamped(self, budget: Budget, now: float) -> Budget:
+        """A clock that was set back, or a limit that was raised, must not block mail for long."""
+        empty = now + self.capacity * self.period
+        if budget.full_at <= empty + 1e-3 and max(budget.sent, default=0) <= now:
+            return budget
+        return Budget(min(budget.full_at, empty), tuple(min(sent, now) for sent in budget.sent))
+
+
+def with_uptime(budget: Budget, now: float, uptime: float | None) -> Budget:
+    return replace(budget, uptime=uptime, written_at=now)
+
+
+def clock_corrected(budget: Budget, now: float, uptime: float | None) -> Budget:
+    """Moves its times along with a clock that has been set, so that this frees no budget.
+
+    After a reboot uptime may show less time than has passed, which errs on the safe side.
+    """
+    if uptime is None or budget.uptime is None or uptime < budget.uptime:
+        return budget
+    step = (now - budget.written_at) - (uptime - budget.uptime)
+    if abs(step) < 0.05:
+        return budget
+    return Budget(budget.full_at + step, tuple(sent + step for sent in budget.sent), uptime, now)

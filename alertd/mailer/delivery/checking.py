@@ -1,0 +1,67 @@
+"""Trying templates and the way to each address, for `check`, `test-mail` and the heartbeat."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+
+from alertd.config import Config
+from alertd.errors import AlertdError, Outage
+from alertd.findings import Finding
+from alertd.levels import Level
+from alertd.mailer import notices
+from alertd.mailer.delivery import channels, routing
+from alertd.mailer.delivery.render import custom, mime
+from alertd.mailer.delivery.routing import Route
+from alertd.model import KindCount, Listed, Mail, Sample, SourceName
+
+
+def check_templates(config: Config) -> Iterator[Finding]:
+    """With each sort of mail, since a template may treat them differently."""
+    error = KindCount(
+        "kind",
+        SourceName("watch.errors"),
+        "errors",
+        "It failed",
+        Level.ERROR,
+        2,
+        sample=Sample("It failed"),
+    )
+    kinds = [error, notices.trial([], "", 0)]
+    mails = [Mail("", 0, tuple(map(Listed, some))) for some in (kinds[:1], kinds[1:], kinds)]
+    for name, recipient in config.recipient.items():
+        try:
+            for mail in mails if recipient.subject or recipient.template else ():
+                custom.render(recipient.subject, recipient.template, mail)
+        except AlertdError as problem:
+            yield Finding.failure(f"recipient.{name}", problem)
+
+
+async def check_delivery(config: Config, *, send: bool) -> list[Finding]:
+    """Without `send`, goes as far as the mail server's word on each address."""
+    slots = asyncio.Semaphore(4)  # servers limit the connections of one client
+
+    async def one(route: Route) -> Finding:
+        subject = route.written if route.url else "smtp"
+        try:
+            async with slots, channels.opened(route, config) as deliver:
+                if send:
+                    await deliver(_test_mail(route, config))
+        except Outage as error:
+            return Finding.failure(subject, error)
+        if route.url:
+            return Finding(
+                subject, "ok", "took a test message" if send else "its url is understood"
+            )
+        did = "took a test mail for" if send else "accepts mail for"
+        return Finding(
+            subject, "ok", f"{config.smtp.host}:{config.smtp.chosen_port} {did} {route.written}"
+        )
+
+    return await asyncio.gather(*map(one, routing.routes(config)))
+
+
+def _test_mail(route: Route, config: Config) -> Mail:
+    now = time.time()
+    sources = [source for source in config.sources if route.threshold(source) is not None]
+    notice = notices.trial(sources, " and ".join(map(str, route.limits)), now)
+    return mime.single(notice, config, now)

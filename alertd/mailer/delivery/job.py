@@ -1,0 +1,218 @@
+"""The job of one address: counts become mails, and mails mail."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from alertd.config import Config
+from alertd.mailer import notices
+from alertd.mailer.delivery import channels, digests, failures, routing
+from alertd.mailer.delivery.budget import BudgetRules, clock_corrected, with_uptime
+from alertd.mailer.delivery.render import mime, wording
+from alertd.mailer.delivery.routing import Route
+from alertd.mailer.delivery.state_failure import StateFailureNotices
+from alertd.model import Budget, Listed, Mail, Nature, Thread
+from alertd.runtime.jobs import finishing
+from alertd.state import counters, counts, outbox, sources, threads
+from alertd.state.sources import KnownOutage
+from alertd.state.store import Store, Transaction
+
+log = logging.getLogger(__name__)
+
+# Seconds. The job is woken when there is news, so this only catches what others have changed.
+INTERVAL = 5.0
+DEADLINE = 300.0  # longer than every timeout of one step together
+
+# Seconds that a server may put an address off before the others are told. Greylisting is quicker.
+_PATIENCE = 900.0
+_SERVER = "smtp"  # the subject of a outage that all mail addresses share
+
+
+class DeliveryJob:
+    def __init__(
+        self,
+        route: Route,
+        config: Config,
+        store: Store,
+        state_failure: StateFailureNotices,
+        wake: Callable[[], None],
+    ) -> None:
+        """`wake` brings the next step of every address forward."""
+        self.name = route.job
+        self._route = route
+        self._address = route.address
+        self._config = config
+        self._store = store
+        self._others = [each for each in routing.routes(config) if each.address != route.address]
+        self._state_failure = state_failure
+        self._wake = wake
+        self._rules = BudgetRules(route.limits)
+        self.forget()
+
+    def forget(self) -> None:
+        self._budget = Budget()  # as last seen, for when the store cannot say
+        # The outcome of an attempt, until the store has it: a full disk must not mean a resend.
+        self._unrecorded: Callable[[Transaction], None] | None = None
+
+    async def step(self) -> float | None:
+        if failure := next(iter(self._store.failures.values()), None):
+            now = self._store.now()
+            budget = clock_corrected(self._budget, now, self._store.uptime())
+            await self._state_failure.tell(self._route, self._config, budget, failure, now)
+        await self._record()
+        if self._state_failure.is_owed_recovery(self._route):
+            await self._recover()
+        mail, wait = await self._store.write(self.name, self._plan)
+        if mail is None:
+            return None if wait is None or wait > INTERVAL else max(wait, 0.01)
+        try:
+            await self._attempt(mail)
+        finally:
+            await self._record()
+        return 0
+
+    async def _recover(self) -> None:
+        def record(tx: Transaction) -> None:
+            now = self._store.now()
+            budget = self._state_failure.charged(self._route, outbox.budget(tx, self._address))
+            outbox.keep_budget(tx, self._address, budget)
+            routing.tell(tx, [self._route], notices.writable(now), now)
+
+        if not self._store.failures:
+            await self._store.write(self.name, record)
+            self._state_failure.settled(self._route)
+
+    def _plan(self, tx: Transaction) -> tuple[Mail | None, float | None]:
+        """The mail to send now, or else how long to wait."""
+        now = self._store.now()
+        stored = outbox.budget(tx, self._address)
+        budget = clock_corrected(stored, now, self._store.uptime())
+        budget = self._rules.clamped(self._state_failure.charged(self._route, budget), now)
+        if budget != stored:
+            budget = with_uptime(budget, now, self._store.uptime())
+            outbox.keep_budget(tx, self._address, budget)
+        self._budget = budget
+        at_hand = self._rules.at_hand(budget, now)
+        mail = outbox.in_flight(tx, self._address)
+        if mail:
+            return (mail, 0) if at_hand else (None, self._rules.ready_at(budget) - now)
+        waiting = counts.waiting(tx, self._address)
+        chosen = digests.choose(waiting, at_hand, self._route.repeat_after, now)
+        if not chosen:
+            due = [digests.due_at(each, self._route.repeat_after, now) for each in waiting]
+            return None, max(min(due), self._rules.ready_at(budget)) - now if due else None
+        mail = digests.write(
+            chosen,
+            lambda each: counts.entry(tx, self._address, each.id),
+            mime.message_id(self._config),
+            now,
+        )
+        # A kind that the mail only counts is not thereby known.
+        known = [entry.kind.id for entry in mail.entries if entry.kind.nature is Nature.ERROR]
+        counts.take(tx, self._address, [each.id for each in chosen], known, now)
+        if len(chosen) == 1 and chosen[0].nature is not Nature.NOTICE:
+            own, family = Thread(mail.id, wording.subject(mail)), mail.entries[0].kind.family
+            mail = replace(mail, thread=threads.join(tx, self._address, family, own, now))
+        outbox.post(tx, self._address, mail)
+        return mail, 0
+
+    async def _attempt(self, mail: Mail) -> None:
+        before = self._budget
+        bare = mail.refusals % 2 == 1  # every other time, in case the text was the offence
+        try:
+            async with channels.opened(self._route, self._config) as send:
+                with finishing():  # from here on, a crash leaves it open whether the mail arrived
+                    await self._store.write(self.name, partial(self._charge, before))
+                    await send(_bare(mail) if bare else mail)
+                    self._unrecorded = partial(self._sent, mail, before)
+                    await self._record()
+        except failures.MaybeSent as error:
+            self._unrecorded = partial(self._maybe_sent, mail, before, error)
+            raise
+        except failures.NotSent as error:
+            self._unrecorded = partial(self._not_sent, mail, before, error)
+            if bare or not isinstance(error, failures.ContentRefused):
+                raise
+            log.error(str(error), extra={"job": self.name, "message_id": mail.id})
+        else:
+            about = {"message_id": mail.id, "events": mail.events, "sources": mail.sources}
+            log.info("sent a mail", extra={"job": self.name, **about})
+
+    async def _record(self) -> None:
+        if self._unrecorded:
+            await self._store.write(self.name, self._unrecorded)
+            self._unrecorded = None
+            self._wake()
+
+    def _charge(self, before: Budget, tx: Transaction) -> None:
+        """Done again after the attempt, since the mail may have arrived only at its end."""
+        now, uptime = self._store.now(), self._store.uptime()
+        self._budget = with_uptime(
+            self._rules.spend(clock_corrected(before, now, uptime), now), now, uptime
+        )
+        outbox.keep_budget(tx, self._address, self._budget)
+
+    def _sent(self, mail: Mail, before: Budget, tx: Transaction) -> None:
+        self._charge(before, tx)
+        outbox.remove(tx, self._address, mail)
+        counters.add(tx, "mails_sent", self._address)
+        if mail.refusals >= 2 and any(notices.is_refusal(e.kind) for e in mail.entries):
+            # The server refused even alertd's own words, so the mail before was not to blame.
+            outbox.retry_last_refused(tx, self._address)
+        if outage := sources.outages(tx).get(self.name):
+            sources.forget_outage(tx, self.name)
+            if outage.told_at is not None:
+                now = self._store.now()
+                told = [other for other in self._others if outage.subject != _SERVER or other.url]
+                routing.tell(tx, told, notices.deliverable(self._route.written, now), now)
+
+    def _maybe_sent(
+        self, mail: Mail, before: Budget, error: failures.MaybeSent, tx: Transaction
+    ) -> None:
+        self._charge(before, tx)
+        outbox.note_reply(tx, self._address, mail, error.cause)
+        self._tell_others(error, tx)
+
+    def _not_sent(
+        self, mail: Mail, before: Budget, error: failures.NotSent, tx: Transaction
+    ) -> None:
+        now, address = self._store.now(), self._route.written
+        if outbox.budget(tx, self._address) != before:
+            outbox.keep_budget(tx, self._address, before)
+        self._budget = before
+        outbox.note_reply(tx, self._address, mail, error.cause)
+        if isinstance(error, failures.ContentRefused) and mail.events:
+            counters.add(tx, "mails_refused", self._address)
+            outbox.mark_refused(tx, self._address, mail, error.reply, now)
+            routing.tell(
+                tx,
+                [self._route, *self._others],
+                notices.refused(address, mail, error.reply, now),
+                now,
+            )
+            if mail.entries[1:]:  # most of these are innocent, and no one has seen them
+                counts.forget_mailing(tx, self._address, (e.kind.id for e in mail.entries))
+        elif isinstance(error, failures.ContentRefused):
+            # Were notices set aside too, a server that refuses everything would swallow all mail.
+            outbox.post(tx, self._address, replace(mail, refusals=mail.refusals + 1))
+        else:
+            self._tell_others(error, tx)
+
+    def _tell_others(self, error: failures.DeliveryFailure, tx: Transaction) -> None:
+        """While the mail server itself fails, only chats can be told."""
+        is_own = self._route.url or isinstance(error, failures.AddressRefused)
+        if not (others := [other for other in self._others if is_own or other.url]):
+            return
+        now, known = self._store.now(), sources.outages(tx).get(self.name)
+        outage = known or KnownOutage(self.name, self.name, now, None)
+        if outage.told_at is None and (error.for_good or now - outage.since >= _PATIENCE):
+            routing.tell(tx, others, notices.undeliverable(self._route.written, error, now), now)
+            outage = outage._replace(subject=self.name if is_own else _SERVER, told_at=now)
+        if outage != known:
+            sources.keep_outage(tx, outage)
+
+
+def _bare(mail: Mail) -> Mail:
+    titles = (Listed(replace(entry.kind, sample=None)) for entry in mail.entries)
+    return replace(mail, entries=tuple(titles))

@@ -1,0 +1,79 @@
+"""Access tokens for SMTP, by OAuth 2: Microsoft's client credentials, or Google's refresh token."""
+
+import http.client
+import json
+import time
+import urllib.error
+import urllib.request
+from contextlib import suppress
+from functools import partial
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+from alertd.config import schema
+from alertd.config.secrets import read_password
+from alertd.mailer.delivery.failures import NotSent
+from alertd.text import clip, one_line
+from alertd.threads import in_thread
+
+_MARGIN = 120.0  # seconds before its end at which a token is no longer used
+_LARGEST_ANSWER = 100_000
+
+_tokens: dict[schema.Smtp, tuple[str, float]] = {}  # each with the time until which it is used
+
+
+async def access_token(config: schema.Smtp) -> str:
+    token, until = _tokens.get(config, ("", 0))
+    if _uptime() >= until:
+        token, lasts = await in_thread(partial(_fetch, config))
+        _tokens[config] = token, _uptime() + lasts - _MARGIN
+    return token
+
+
+def forget(config: schema.Smtp) -> None:
+    _tokens.pop(config, None)
+
+
+def _fetch(config: schema.Smtp) -> tuple[str, float]:
+    assert config.oauth_client_secret_file
+    form = {
+        "client_id": config.oauth_client_id,
+        "client_secret": read_password(config.oauth_client_secret_file),
+    }
+    if config.oauth_refresh_token_file:
+        refresh_token = read_password(config.oauth_refresh_token_file)
+        form |= {"grant_type": "refresh_token", "refresh_token": refresh_token}
+    else:
+        form |= {"grant_type": "client_credentials", "scope": config.oauth_scope}
+    server = f"the token server {urlsplit(config.token_url).hostname}"
+    try:
+        status, answer = _post(config.token_url, form)
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        reason = one_line(str(getattr(error, "reason", error)))
+        raise NotSent(f"cannot reach {server}: {reason}") from None
+    token, lasts = answer.get("access_token"), str(answer.get("expires_in"))
+    if status == 200 and isinstance(token, str) and token.isascii() and token.isprintable():
+        return token, int(lasts) if lasts.isdecimal() else 0
+    said = ": ".join(str(answer[key]) for key in ("error", "error_description") if key in answer)
+    for secret in ("client_secret", "refresh_token"):
+        said = said.replace(form.get(secret) or secret, secret)
+    raise NotSent(
+        f"{server} gave no token: {clip(one_line(said), 300) or f'HTTP {status}'}",
+        "Check the oauth_ keys in [smtp], and whether the secret has expired.",
+        for_good=status in (400, 401, 403),
+    )
+
+
+def _post(url: str, form: dict[str, Any]) -> tuple[int, dict[str, Any]]:
+    try:
+        response = urllib.request.urlopen(url, urlencode(form).encode(), timeout=15)
+    except urllib.error.HTTPError as error:
+        response = error
+    with response, suppress(ValueError, RecursionError):
+        if isinstance(answer := json.loads(response.read(_LARGEST_ANSWER)), dict):
+            return response.status, answer
+    return response.status, {}
+
+
+def _uptime() -> float:
+    return time.clock_gettime(time.CLOCK_BOOTTIME)

@@ -1,0 +1,103 @@
+"""Which address hears of what."""
+
+import hashlib
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import SecretStr
+
+from alertd.config import Config, schema
+from alertd.durations import Limit
+from alertd.errors import Outage
+from alertd.mailer.delivery import waiting
+from alertd.mailer.kinds import history
+from alertd.mailer.kinds.counting import alarm_id
+from alertd.model import KindCount, Nature
+from alertd.state import counts
+from alertd.state.store import Transaction
+
+
+@dataclass(frozen=True)
+class Route:
+    """An address. If it is in several sections, it gets what any wants, within all limits."""
+
+    address: str  # in lower case, as the state knows it
+    written: str
+    recipients: dict[str, schema.Recipient]
+
+    @property
+    def limits(self) -> list[Limit]:
+        return [recipient.limit for recipient in self.recipients.values()]
+
+    @property
+    def repeat_after(self) -> float:
+        return min(recipient.repeat_after for recipient in self.recipients.values())
+
+    @property
+    def url(self) -> SecretStr | None:
+        return next(iter(self.recipients.values())).url
+
+    @property
+    def subject(self) -> str | None:
+        return next((r.subject for r in self.recipients.values() if r.subject), None)
+
+    @property
+    def template(self) -> Path | None:
+        return next((r.template for r in self.recipients.values() if r.template), None)
+
+    @property
+    def job(self) -> str:
+        return f"mail.{self.address}"
+
+    def wants(self, kind: KindCount) -> bool:
+        """A level that alertd does not understand could be the worst there is, and so passes."""
+        threshold = self.threshold(kind.source)
+        passes = kind.nature is Nature.NOTICE or kind.level not in ("", str(kind.severity))
+        return threshold is not None and (passes or kind.severity >= threshold)
+
+    def asks_for(self, source: str) -> bool:
+        return any(r.sources and r.wants(source) for r in self.recipients.values())
+
+    def threshold(self, source: str) -> int | None:
+        """The lowest severity that it wants from the source; None if it wants nothing."""
+        levels = [r.min_level or 0 for r in self.recipients.values() if r.wants(source)]
+        return min(levels, default=None)
+
+
+def routes(config: Config) -> list[Route]:
+    found: dict[str, Route] = {}
+    for name, recipient in config.recipient.items():
+        ways = [(written.lower(), written) for written in recipient.to or ()]
+        if recipient.url:  # a secret, so the state and the logs know it by a checksum
+            checksum = hashlib.sha256(recipient.url.get_secret_value().encode()).hexdigest()
+            ways.append((f"chat-{checksum[:8]}", f"recipient.{name}"))
+        for address, written in ways:
+            found.setdefault(address, Route(address, written, {})).recipients[name] = recipient
+    return list(found.values())
+
+
+def listeners(routes: Iterable[Route], sources: Collection[str]) -> list[Route]:
+    return [r for r in routes if any(r.threshold(source) is not None for source in sources)]
+
+
+def unheard() -> Outage:
+    return Outage(
+        "no recipient wants this source, so it is not read",
+        "Add a [recipient.NAME], or add the source to the `sources` of one.",
+    )
+
+
+def count(tx: Transaction, routes: Iterable[Route], found: Sequence[KindCount], now: float) -> None:
+    """Adds to the counts of each address that wants them."""
+    found = history.note(tx, found, now)
+    for kind in found:
+        if kind.nature in (Nature.ALARM, Nature.CLEARED):  # which make a reminder out of date
+            counts.withdraw(tx, alarm_id(kind.family, Nature.REMINDER))
+    for route in routes:
+        waiting.add(tx, route.address, [(kind, now) for kind in found if route.wants(kind)])
+
+
+def tell(tx: Transaction, routes: Iterable[Route], notice: KindCount, now: float) -> None:
+    for route in routes:
+        waiting.add(tx, route.address, [(notice, now)])

@@ -1,0 +1,44 @@
+"""How things stand for one address, for `alertd status` and the metrics."""
+
+from dataclasses import dataclass
+
+from alertd.mailer.delivery import digests
+from alertd.mailer.delivery.budget import BudgetRules
+from alertd.mailer.delivery.routing import Route
+from alertd.state import counts, outbox
+from alertd.state.store import Transaction
+
+
+@dataclass(frozen=True)
+class Mailbox:
+    address: str
+    limit: str
+    budget: int
+    capacity: int
+    waiting_events: int
+    waiting_kinds: int
+    unsent_mails: int
+    refused_mails: int
+    waiting_since: float | None
+    next_mail: float | None
+
+
+def mailbox(route: Route, now: float, tx: Transaction) -> Mailbox:
+    rules = BudgetRules(route.limits)
+    budget = rules.clamped(outbox.budget(tx, route.address), now)
+    waiting, mail = counts.waiting(tx, route.address), outbox.in_flight(tx, route.address)
+    due = [now] if mail else [digests.due_at(w, route.repeat_after, now) for w in waiting]
+    events = sum(each.events for each in waiting)
+    since = [each.since for each in waiting] + ([mail.written_at] if mail else [])
+    return Mailbox(
+        route.written,
+        " and ".join(dict.fromkeys(map(str, route.limits))),
+        rules.at_hand(budget, now),
+        rules.capacity,
+        events + (mail.events if mail else 0),
+        len(waiting) + (len(mail.entries) if mail else 0),
+        int(mail is not None),
+        outbox.refused(tx, route.address),
+        min(since, default=None),
+        max(min(due), rules.ready_at(budget), now) if due else None,
+    )

@@ -1,0 +1,1 @@
+"""From events to counts by kind: their text, masking, grouping, and each kind's history."""

@@ -1,0 +1,126 @@
+"""Values that follow a secret-looking name, as in `password=…`."""
+
+import re
+
+from alertd.text import MASK
+
+# The ends of a word within a name, also in camelCase. The patterns around them ignore case.
+_HUMP = "(?-i:(?<=[a-z0-9])(?=[A-Z]))"
+_START = f"(?:(?<![a-z])|{_HUMP})"
+_END = "(?-i:(?![a-z])(?!(?<=[A-Z])[A-Z]))"
+_NO_PASSWORD = "".join(f"(?<!{word})" for word in "by com sur over under tres multi".split())
+_PASSWORD = (
+    rf"passw(?:or)?d|passphrase|passcode|secret|(?:pwd|{_NO_PASSWORD}pass|cv[cv]){_END}"
+    rf"|{_START}(?:pin|pw){_END}"
+)
+_HEADER = r"authorization|cookie"  # whose values have spaces in them
+# Keys by which things are found, rather than opened.
+_LOOKUP = (
+    "primary foreign unique duplicate cache sort partition range row routing lookup index array "
+    "object group error message translation job task lock queue idempotency missing unknown"
+).split()
+_KEY = "".join(f"(?<!{word})(?<!{word}[_.-])" for word in _LOOKUP)
+_TOKEN = (
+    rf"token(?!iz)|credential|signature|jwt|{_START}(?:auth|sig|t?otp|ssn|dsn|iban|salt){_END}"
+    rf"|(?=key)(?:(?<=[?&])|(?:(?<=[a-z0-9][_.-])|{_HUMP}){_KEY})key{_END}"
+    r"|(?:api|access|private|signing|license|app|auth|encryption|master)key"
+    r"|sess(?:ion)?[_-]?(?:id|key)|card[_-]?(?:number|no)|credit[_-]?card"
+)
+_SHORT_SECRET = re.compile(rf"{_START}(?:pin|cv[cv]|t?otp|code){_END}", re.IGNORECASE)
+_SECRET_NAME = re.compile(f"{_PASSWORD}|{_HEADER}|{_TOKEN}", re.IGNORECASE)
+
+# A secret-looking name, and what joins it to its value.
+_ASSIGNMENT = re.compile(
+    rf"""(?:(?P<password>{_PASSWORD})|(?P<header>{_HEADER})|{_TOKEN})(?P<suffix>[\w-]{{0,30}}+)
+    (?P<quote>\\{{0,3}}["'`]\]?|[\])]|%22|&quot;)?
+    (?P<sign>
+        [ \t]{{0,8}}(?:=>(?:\s{{0,40}}string\(\d{{1,9}}\))?|:=|=(?!=)|:(?!:)|%3[AD])[ \t]{{0,8}}
+        | ;s:\d{{1,9}}:                   # PHP's serialize
+        | (?<=["']),[ ]?(?=["'])          # a pair, or a command as a list
+        | (?<!-)>(?=[^<\n]{{1,500}}</)    # XML
+    )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# After a name and a colon, these go on with a sentence: a word, a status, a path, or a cause.
+_SENTENCE = re.compile(r"/|(?:[A-Za-z]{1,15}\W?|\d{1,3}|\W{1,3})(?!\S)")
+_CAUSE = re.compile(
+    r"""(?x)[A-Z][\w.\\]{0,99}(?:Error|Exception)\b | SQLSTATE\[ | \[Errno\b | (?:YES|NO)\)
+    | (?:invalid|missing|expired|revoked|required|unauthorized)(?:_[a-z]+)*\W?(?!\S)"""
+)
+_WORDS = re.compile(r"[a-z]{1,15} [a-z]{1,15}\b(?![=:])")
+_HEADER_VALUE = re.compile(r"(?i:basic|bearer|digest|token|negotiate|ntlm) |\S{0,200}[=\d]")
+QUOTED = re.compile(
+    r"""\\"(?:[^\\]|\\\\\\.|\\[^"])*+(?:\\")?|b?"(?:[^"\\]|\\.)*+"?|b?'(?:[^'\\]|\\.)*+'?""",
+    re.DOTALL,
+)
+_STRUCTURE = re.compile(r""""(?:[^"\\]|\\.)*+"?|[\[\]{}]""", re.DOTALL)
+_REST_OF_LINE = re.compile(r"[^\n]*")
+_BARE = re.compile(
+    r"(?:&quot;)?(?:\(\"[^\"\n]*\"|[^\s&\"]|&(?![\w.\[\]%-]{1,60}=|quot;))+(?<![,;)\]}])"
+)
+_XML_TEXT = re.compile(r"[^<]*")
+
+_NO_SECRET = re.compile(rf"(?:\(?{re.escape(MASK)}|\?|%s|\$\d{{1,2}})(?![^\s,;)])")
+
+
+def is_secret(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name))
+
+
+def is_count(name: str, value: str) -> bool:
+    """As in failed_auth or expired_tokens. A PIN or a code may be just as short."""
+    return "_" in name and bool(re.fullmatch(r"\d{1,5}", value)) and not _SHORT_SECRET.search(name)
+
+
+def mask(text: str) -> str:
+    parts, done = [], 0
+    for name in _ASSIGNMENT.finditer(text):
+        if name.start() >= done and (end := _end_of_secret(text, name)):
+            quote = text[name.end()] if text[name.end()] in "\"'" else ""
+            parts += [text[done : name.end()], quote, MASK, quote]
+            done = end
+    return "".join(parts) + text[done:]
+
+
+def _end_of_secret(text: str, name: re.Match[str]) -> int | None:
+    """Where the value after a secret-looking name ends; None if the text only speaks of one."""
+    start, sign = name.end(), name["sign"].strip()
+    if sign == ":" and not name["quote"] and _is_sentence(text, name):
+        return None
+    if not name["header"] and _NO_SECRET.match(text, start):
+        return None
+    if quoted := QUOTED.match(text, start):
+        return quoted.end()
+    if text[start : start + 1] in ("{", "["):
+        return _end_of_structure(text, start)
+    spaced = name["quote"] == "]" or (name["header"] and _HEADER_VALUE.match(text, start))
+    value = (_XML_TEXT if sign == ">" else _REST_OF_LINE if spaced else _BARE).match(text, start)
+    if not value or not value[0]:
+        return None
+    if name["suffix"].startswith("s") and value[0].isdigit():  # "max_tokens=4096" is a count
+        return None
+    return value.end()
+
+
+def _is_sentence(text: str, name: re.Match[str]) -> bool:
+    """As in "Invalid token: expired". After "password:" or "X-Api-Key:", a word may be one."""
+    start = name.end()
+    if re.fullmatch(r"(?:[A-Z][a-z]+){2,}|Error|Exception|Job|Controller", name["suffix"]):
+        return True  # a class, such as PasswordResetJob
+    if name["header"] and _HEADER_VALUE.match(text, start):
+        return False
+    if _CAUSE.match(text, start):
+        return True
+    is_identifier = re.search(r"[_-]", text[max(name.start() - 1, 0) : name.end("suffix")])
+    if name["password"] or is_identifier:
+        return bool(_WORDS.match(text, start))
+    return bool(_SENTENCE.match(text, start))
+
+
+def _end_of_structure(text: str, start: int) -> int:
+    depth = 0
+    for token in _STRUCTURE.finditer(text, start):
+        depth += (token[0] in "[{") - (token[0] in "]}")
+        if not depth:
+            return token.end()
+    return len(text)

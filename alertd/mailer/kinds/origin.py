@@ -1,0 +1,35 @@
+"""Where some events come from, and how that source writes them."""
+
+from dataclasses import dataclass
+from datetime import tzinfo
+
+from alertd.config.patterns import Pattern
+from alertd.levels import Level, Scale
+from alertd.mailer.kinds.grouping import kind_id
+from alertd.model import SourceName
+
+
+@dataclass(frozen=True)
+class Origin:
+    source: SourceName
+    place: str  # the source, in words
+    redact: tuple[Pattern, ...] = ()
+    key_name: str = ""
+    is_numbered: bool = False  # the key is a running number, and so no secret whatever its name
+    withheld: tuple[str, ...] = ()  # the names of fields that are not shown
+    scale: Scale | None = None
+    min_level: Level | None = None
+    zone: tzinfo | None = None
+    host: str = ""  # if the source is one host's among several
+    is_moved: bool = False  # from that host's own state
+
+    def id_of(self, *traits: str) -> str:
+        """The id of a kind. What happens on one host is no repeat of what happens on another."""
+        if self.is_moved:
+            return on_host(kind_id(self.source, *traits), self.host)
+        return kind_id(self.source + self.host, *traits)
+
+
+def on_host(kind: str, host: str) -> str:
+    """One host's part of a kind. Its family is still that kind, and so is its id in mails."""
+    return f"{kind}/{host}"

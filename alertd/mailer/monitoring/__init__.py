@@ -1,0 +1,1 @@
+"""Letting other tools watch alertd: a heartbeat, and metrics."""

@@ -1,0 +1,55 @@
+"""Telling an outside service that reading and delivering both work. Its silence is the alarm."""
+
+import math
+import time
+from collections.abc import Sequence
+from functools import partial
+
+from alertd.config import Config
+from alertd.errors import Outage
+from alertd.mailer.delivery.checking import check_delivery
+from alertd.runtime.jobs import Job
+from alertd.threads import in_thread
+
+# Seconds. With no mail to send, only trying shows that delivery works; but servers count logins.
+_PROBE_EVERY = 600.0
+
+
+class Heartbeat:
+    def __init__(self, config: Config, jobs: Sequence[Job]) -> None:
+        self._config = config
+        self._jobs = jobs
+        self._pinged = self._probed = -math.inf
+
+    async def step(self) -> None:
+        mailer, now = self._config.mailer, time.monotonic()
+        assert mailer.heartbeat_url
+        if not all(job.is_well for job in self._jobs):
+            self._pinged = -math.inf  # so that a recovery is told at once
+            return
+        if now - self._pinged < mailer.heartbeat_interval:
+            return
+        if now - self._probed > _PROBE_EVERY:
+            for finding in await check_delivery(self._config, send=False):
+                if finding.verdict == "failed":
+                    raise Outage(f"no heartbeat is sent: {finding.text}", finding.fix)
+            self._probed = now
+        await in_thread(partial(_ping, mailer.heartbeat_url.get_secret_value()))
+        self._pinged = now
+
+
+def _ping(url: str) -> None:
+    import http.client
+    import urllib.error
+    import urllib.request
+
+    request = urllib.request.Request(url, headers={"User-Agent": "alertd"})
+    try:
+        urllib.request.urlopen(request, timeout=10).close()
+    except urllib.error.HTTPError as error:
+        raise Outage(f"heartbeat_url answered HTTP {error.code}") from None
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        # Only the network's own words are sure not to quote the URL, which is a secret.
+        reason = getattr(error, "reason", error)
+        words = reason.strerror if isinstance(reason, OSError) else None
+        raise Outage(f"cannot reach heartbeat_url: {words or type(reason).__name__}") from None

@@ -1,0 +1,99 @@
+"""Prometheus metrics, in a file for node-exporter's textfile collector."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from prometheus_client import CollectorRegistry, write_to_textfile
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from alertd import access
+from alertd.config import Config
+from alertd.errors import Outage
+from alertd.mailer import sources
+from alertd.mailer.delivery import routing
+from alertd.mailer.delivery.status import mailbox
+from alertd.mailer.sources.source import Source
+from alertd.model import SourceName
+from alertd.runtime.jobs import Job
+from alertd.state import cleanings, counters
+from alertd.state.store import Store, Transaction
+from alertd.threads import in_thread
+
+INTERVAL = 15.0
+
+_MAIL_COUNTERS: dict[counters.Name, str] = {
+    "mails_sent": "Mails sent.",
+    "mails_refused": "Mails refused for their content.",
+}
+
+
+class Metrics(Collector):
+    def __init__(
+        self, config: Config, store: Store, every: Sequence[Source[Any]], jobs: Sequence[Job]
+    ) -> None:
+        # node-exporter, another user, has to read the file. alertd's own files name their mode.
+        os.umask(0o022)
+        self._config = config
+        self._store = store
+        self._sources = every
+        self._jobs = jobs
+        self._metrics: list[Metric] = []
+        self._registry = CollectorRegistry()
+        self._registry.register(self)
+
+    def collect(self) -> list[Metric]:
+        return self._metrics
+
+    async def step(self) -> None:
+        jobs, backlogs = self._jobs, await sources.backlogs(self._sources, self._store)
+        self._metrics = [
+            _family("backlog_rows", "Rows that a watch has yet to read.", "source", backlogs),
+            _family(
+                "job_up", "Whether its last step worked.", "name", {j.name: j.is_well for j in jobs}
+            ),
+            _family(
+                "failures_total", "Steps that failed.", "name", {j.name: j.failures for j in jobs}
+            ),
+            *await self._store.read(lambda tx: list(self._stored(tx))),
+        ]
+        await in_thread(self._write)
+
+    def _stored(self, tx: Transaction) -> Iterator[Metric]:
+        config, now = self._config, self._store.now()
+        routes, successes = routing.routes(config), {j.name: j.last_success for j in self._jobs}
+        for name in (SourceName.of("clean", name) for name in config.clean):
+            last = cleanings.latest(tx, config.key_of(name))
+            successes[name] = last.succeeded if last else None
+        yield _family("last_success_timestamp_seconds", "When it last worked.", "name", successes)
+        boxes = [mailbox(route, now, tx) for route in routes]
+        waiting = {box.address: box.waiting_events for box in boxes}
+        yield _family("waiting_events", "Events that are not yet mailed.", "recipient", waiting)
+        ages = {box.address: now - (box.waiting_since or now) for box in boxes}
+        yield _family("oldest_waiting_event_age_seconds", "Repeats count too.", "recipient", ages)
+        for counter, text in _MAIL_COUNTERS.items():
+            stored = counters.of(tx, counter)
+            totals = {route.written: stored.get(route.address, 0) for route in routes}
+            yield _family(f"{counter}_total", text, "recipient", totals)
+        yield _family(
+            "rows_cleaned_total", "Rows deleted.", "name", counters.of(tx, "rows_cleaned")
+        )
+
+    def _write(self) -> None:
+        path = self._config.mailer.metrics_file
+        assert path
+        try:
+            write_to_textfile(str(path), self._registry)
+        except OSError as error:
+            fix = access.advice(path.parent, write=True)
+            raise Outage(f"cannot write {path}: {error.strerror}", fix) from None
+
+
+def _family(name: str, text: str, label: str, values: Mapping[str, float | None]) -> Metric:
+    sort = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
+    family = sort(f"alertd_{name}", text, labels=[label])
+    for key, value in values.items():
+        if value is not None:
+            family.add_metric([key], value)
+    return family

@@ -1,0 +1,60 @@
+"""Taking one host's SQLite state into the shared one, which may have other hosts' already."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+from alertd.config import Config
+from alertd.mailer.delivery import waiting
+from alertd.mailer.kinds.origin import on_host
+from alertd.model import Budget, KindCount, Nature
+from alertd.state import counters, outbox, transfer
+from alertd.state.kinds import History
+from alertd.state.store import Transaction
+from alertd.stored import from_json, to_json
+
+
+def absorb(contents: transfer.Contents, mark: str, config: Config, tx: Transaction) -> None:
+    """`mark` names this state, so that an interrupted move can be done again and adds nothing."""
+    if mark in counters.of(tx, "moved"):
+        return
+    counters.add(tx, "moved", mark)
+    local = {"journal", *filter(config.is_local, config.sources)}
+    for table, rows in contents.items():
+        for row in (_localised(table, row, config, local) for row in rows):
+            if not transfer.insert(tx, table, row):
+                _merge(tx, table, row)
+
+
+def _localised(
+    table: str, row: dict[str, Any], config: Config, local: Collection[str]
+) -> dict[str, Any]:
+    """What is local to the host stays apart from other hosts', under the ids that people know."""
+    host = config.state.host_name
+    if row.get("name") in local and table != "counter":
+        moved = {"is_moved": 1} if table == "source" else {}
+        return row | moved | {"name": config.state.key_of(row["name"], is_local=True)}
+    if row.get("source") not in local:
+        return row
+    if table == "trouble":
+        return row | {
+            each: config.state.key_of(row[each], is_local=True) for each in ("source", "subject")
+        }
+    if table == "tally" and row["nature"] == Nature.ERROR.value:
+        kind = on_host(row["kind"], host)
+        details = row["details"] and to_json(replace(from_json(KindCount, row["details"]), id=kind))
+        return row | {"kind": kind, "details": details}
+    if table == "kind" and (old := from_json(History, row["record"])).kind.nature is Nature.ERROR:
+        history = replace(old, kind=replace(old.kind, id=on_host(old.kind.id, host)))
+        return row | {"kind": history.kind.id, "record": to_json(history)}
+    return row
+
+
+def _merge(tx: Transaction, table: str, row: dict[str, Any]) -> None:
+    """What is owed and what has been spent add up. Of anything else, the shared state's stays."""
+    if table == "tally" and row["count"]:
+        waiting.add(tx, row["address"], [(from_json(KindCount, row["details"]), row["since"])])
+    elif table == "address":
+        ours, theirs = from_json(Budget, row["budget"]), outbox.budget(tx, row["address"])
+        both = Budget(max(ours.full_at, theirs.full_at), tuple(sorted(ours.sent + theirs.sent)))
+        outbox.keep_budget(tx, row["address"], both)

@@ -1,0 +1,47 @@
+"""Where events come from.
+
+Each sort of source is a module with a `Source` and a function `sources`, which makes those that a
+config has. One job runs any of them, and `check`, `status` and `preview` ask each in the same way.
+"""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from alertd import lazy
+from alertd.config import Config
+from alertd.databases.pool import Database
+from alertd.errors import Outage
+from alertd.mailer.sources.source import Source
+from alertd.state.store import Store
+
+# By the section in the config.
+_MODULES = {
+    "watch": "tables",
+    "query": "queries",
+    "journal": "journal.source",
+    "process": "journal.source",
+    "clean": "cleanings",
+}
+_PATIENCE = 3.0  # seconds
+
+
+def of(config: Config, databases: Mapping[str, Database], store: Store) -> list[Source[Any]]:
+    modules = dict.fromkeys(_MODULES[name.section] for name in config.sources)
+    makers = (lazy.load(f"{__name__}.{module}:sources") for module in modules)
+    return [source for make in makers for source in make(config, databases, store)]
+
+
+async def backlogs(sources: Sequence[Source[Any]], store: Store) -> dict[str, int | None]:
+    """How much each has yet to read. None if it cannot say, or not soon."""
+
+    async def one(source: Source[Any]) -> int | None:
+        position = await store.read(source.stored_position)
+        with suppress(Outage, TimeoutError):
+            async with asyncio.timeout(_PATIENCE):
+                return await source.backlog(position)
+        return None
+
+    found = await asyncio.gather(*map(one, sources))
+    return {name: size for each, size in zip(sources, found, strict=True) for name in each.names}

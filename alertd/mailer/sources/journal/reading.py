@@ -1,0 +1,200 @@
+"""From a position in the journal to the events after it."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Annotated
+
+from alertd.config import Config
+from alertd.levels import SCALES
+from alertd.mailer import notices
+from alertd.mailer.kinds import grouping
+from alertd.mailer.kinds.masking import shown
+from alertd.mailer.sources.journal import failures, filtering
+from alertd.mailer.sources.journal.blocks import LONGEST, QUIET, Block
+from alertd.mailer.sources.journal.filtering import EntryFilter, is_about
+from alertd.model import Event, KindCount, SourceName
+from alertd.stored import As
+from alertd.systemd import naming
+from alertd.systemd.journal import Entry, Journal, require_access
+from alertd.text import clip_middle
+
+_BATCH = 2_000
+_LINE = 1_000  # characters; a longer one counts as several
+_MOST_FAILURES = 50  # in a batch, since each takes searches of its own
+# Seconds. After a longer break, files may have been both made and deleted unseen.
+_ATTENTIVE = 10.0
+
+ACCESS = "Run the mailer as alertd@mailer, or as a member of the group systemd-journal."
+
+
+@dataclass(frozen=True)
+class JournalPosition:
+    # When the journal was first read, until that has caught up. Only processes count from before.
+    since: Annotated[float, As("since")]
+    cursor: Annotated[str | None, As("cursor")] = None
+    # By stream, masked.
+    open_blocks: Annotated[dict[str, Block], As("open_blocks")] = field(default_factory=dict)
+
+
+@dataclass
+class JournalBatch:
+    position: JournalPosition
+    failures: dict[SourceName, list[Event]] = field(default_factory=lambda: defaultdict(list))
+    lines: dict[SourceName, list[Event]] = field(default_factory=lambda: defaultdict(list))
+    notices: list[KindCount] = field(default_factory=list)
+    more: bool = False
+    unsettled: bool = False  # an event is too fresh to be whole
+    rotated: bool = False
+
+
+class Reader:
+    """Blocking, and for one thread."""
+
+    def __init__(self, config: Config, sources: Sequence[SourceName]) -> None:
+        self._config = config
+        self._sources = sources
+        self._filter = EntryFilter(config)
+        self._journals: tuple[Journal, Journal] | None = None
+        self._refreshed = 0.0
+
+    def close(self) -> None:
+        for journal in self._journals or ():
+            journal.close()
+        self._journals = None
+
+    def read(self, position: JournalPosition | None, now: float) -> JournalBatch:
+        try:
+            return self._read(position or JournalPosition(now), now)
+        except BaseException:
+            self.close()
+            raise
+
+    def _read(self, position: JournalPosition, now: float) -> JournalBatch:
+        batch = JournalBatch(position)
+        was_away = time.monotonic() - self._refreshed > _ATTENTIVE or not self._journals
+        wanted, whole = self._journals or self._open()
+        if was_away and position.cursor:
+            wanted.refresh()
+            whole.refresh()
+            if not whole.seek_after(position.cursor):
+                batch.notices += (notices.rotated(source, now) for source in self._sources)
+        blocks = dict(position.open_blocks)
+        cursor = self._drain(wanted, position.cursor, blocks, batch, now)
+        if not (batch.more or batch.unsettled):
+            # Only now, when nothing in a deleted file is unread. The end of the whole journal is
+            # noted first, so that all before it is seen to, whatever is wanted later.
+            batch.rotated = whole.refresh()
+            end = whole.last_cursor()
+            wanted.refresh()
+            self._refreshed = time.monotonic()
+            after = self._drain(wanted, cursor, blocks, batch, now)
+            cursor = after if after != cursor or batch.unsettled else end or cursor
+        for stream, block in list(blocks.items()):
+            if not (batch.more or batch.unsettled) and abs(now - block.updated) > QUIET:
+                _emit(blocks.pop(stream), batch)
+        batch.unsettled |= bool(blocks)
+        masked = {
+            stream: replace(b, text=shown(b.text, filtering.redactions(self._config, b.source)))
+            for stream, b in blocks.items()
+        }
+        batch.position = JournalPosition(
+            position.since if batch.more or batch.unsettled else 0, cursor, masked
+        )
+        return batch
+
+    def _open(self) -> tuple[Journal, Journal]:
+        require_access(ACCESS)
+        self._journals = Journal(self._filter.matches()), Journal()
+        for journal in self._journals:
+            journal.watch()
+        return self._journals
+
+    def _drain(
+        self,
+        journal: Journal,
+        cursor: str | None,
+        blocks: dict[str, Block],
+        batch: JournalBatch,
+        now: float,
+    ) -> str | None:
+        if cursor:
+            journal.seek_after(cursor)
+        else:
+            journal.seek_time(now - time.clock_gettime(time.CLOCK_BOOTTIME))
+        work = 0
+        for entry in islice(journal.entries(filtering.FIELDS), _BATCH):
+            if is_about(entry, failures.FAILED, "_PID=1") or is_about(
+                entry, naming.REPORT, "_UID=0"
+            ):
+                if abs(now - entry.time) < QUIET:
+                    batch.unsettled = True
+                    return cursor
+                self._failure(entry, batch)
+                work += _BATCH // _MOST_FAILURES
+            elif is_about(entry, filtering.DROPPED, "_TRANSPORT=driver"):
+                sources = _since(self._filter.of_drop(entry), entry, batch.position)
+                batch.notices += (notices.dropped(s, entry["MESSAGE"], now) for s in sources)
+            else:
+                self._line(entry, blocks, batch)
+            cursor, work = journal.cursor(), work + 1 + len(entry["MESSAGE"]) // _LINE
+            if work >= _BATCH:
+                batch.more = True
+                break
+        return cursor
+
+    def _failure(self, entry: Entry, batch: JournalBatch) -> None:
+        unit, uids = entry["UNIT"], self._filter.uids
+        if not (sources := _since(self._filter.of_unit(unit), entry, batch.position)):
+            return
+        if entry["_PID"] == "1":
+            failure = failures.examine(entry, uids)
+        else:
+            failure = failures.Failure(entry["MESSAGE"], failures.last_output(entry, 0, uids))
+        if failure is None:
+            return
+        for source in sources:
+            who = source.name if source.section == "process" else unit
+            # A crash loop is one kind whatever it prints, unless it dies of something else.
+            exception = grouping.exception_in(failure.output)
+            cause = f"{grouping.shape(who)} {failure.reason} {exception}"
+            message = f"{who} {failure.reason}" + (f": {exception}" if exception else "")
+            batch.failures[source].append(
+                Event(
+                    message,
+                    entry.time,
+                    "error",
+                    traces=(("Last output", failure.output),),
+                    context=(("unit", unit),),
+                    group=(cause,),
+                )
+            )
+
+    def _line(self, entry: Entry, blocks: dict[str, Block], batch: JournalBatch) -> None:
+        line = clip_middle(entry["MESSAGE"], LONGEST)
+        for source in _since(self._filter.of_line(entry), entry, batch.position):
+            stream = f"{source} {entry['_STREAM_ID'] or entry['_PID']}"
+            block = blocks.get(stream)
+            if block and block.takes(line, entry.time):
+                blocks[stream] = block.plus(line, entry.time)
+                continue
+            if block:
+                _emit(block, batch)
+            unit = entry["_SYSTEMD_UNIT"]
+            blocks[stream] = Block(source, unit, entry.priority, entry.time, entry.time, line)
+
+
+def _since(sources: list[SourceName], entry: Entry, position: JournalPosition) -> list[SourceName]:
+    return [each for each in sources if entry.time >= position.since or each.section == "process"]
+
+
+def _emit(block: Block, batch: JournalBatch) -> None:
+    event = Event(block.text, block.time, str(SCALES["syslog"][block.priority]))
+    unit = (("unit", block.unit),)
+    # The instances of a process are one. Other units are told apart.
+    is_process = block.source.section == "process"
+    batch.lines[block.source].append(
+        event._replace(context=unit) if is_process else event._replace(codes=unit)
+    )

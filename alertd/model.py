@@ -1,0 +1,213 @@
+"""The nouns that all of the mailer shares: events, their counts by kind, and mails."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from datetime import datetime
+from enum import Enum
+from typing import Annotated, Any, NamedTuple
+
+from pydantic_core import CoreSchema, core_schema
+
+from alertd.levels import Level
+from alertd.stored import As
+from alertd.times import instant
+
+Key = int | str
+Fields = tuple[tuple[str, Any], ...]  # each a name and its value
+
+MOST_VARIANTS = 3
+
+
+class SourceName(str):
+    """Such as `watch.errors`: the sort of section in the config, and the name that it has there."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of(cls, section: str, name: str) -> "SourceName":
+        return cls(f"{section}.{name}")
+
+    @property
+    def section(self) -> str:
+        return self.partition(".")[0]
+
+    @property
+    def name(self) -> str:
+        return self.partition(".")[2]
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: object) -> CoreSchema:
+        return core_schema.no_info_after_validator_function(cls, core_schema.str_schema())
+
+
+class Nature(Enum):
+    ERROR = "error"  # the only one that is held back as a repeat
+    OVERFLOW = "overflow"  # errors of more kinds than are kept apart
+    ALARM = "alarm"
+    REMINDER = "reminder"
+    CLEARED = "cleared"
+    NOTICE = "notice"  # about alertd itself
+
+    @property
+    def is_event(self) -> bool:
+        """Whether it adds to the events that a mail accounts for."""
+        return self not in (Nature.NOTICE, Nature.REMINDER)
+
+    @property
+    def is_state(self) -> bool:
+        """Whether it says how things stand, so that its order among others matters."""
+        return self not in (Nature.ERROR, Nature.OVERFLOW)
+
+    @property
+    def is_of_alarm(self) -> bool:
+        return self.is_state and self is not Nature.NOTICE
+
+
+class AlarmChange(NamedTuple):
+    family: str  # the id that an alarm's raising, reminders and clearing share
+    nature: Nature
+    title: str
+    since: float
+
+
+class Event(NamedTuple):
+    """Something that has happened, as its source has it. None of it is masked yet.
+
+    Values may be text, bytes, numbers or None. In a storm most are never looked at, so they are
+    read only when they are shown.
+    """
+
+    message: Any
+    time: Any = None
+    level: Any = None
+    key: Any = None  # by which it can be found in its source
+    variables: Any = None  # for the places in a message that is a template
+    traces: Fields = ()  # grouped like the message
+    codes: Fields = ()  # another value is another kind
+    context: Fields = ()  # only shown
+    group: tuple[Any, ...] = ()  # if given, these alone make the kind
+    alarm: AlarmChange | None = None
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One event, masked."""
+
+    message: Annotated[str, As("message")]
+    fields: Annotated[tuple[tuple[str, str], ...], As("fields")] = ()
+    withheld: Annotated[tuple[str, ...], As("withheld")] = ()  # the names of the columns left out
+
+
+@dataclass(frozen=True)
+class KindCount:
+    """Some events of one kind."""
+
+    id: Annotated[str, As("kind")]
+    source: Annotated[SourceName, As("source")]
+    place: Annotated[str, As("place")]  # the source, in words
+    title: Annotated[str, As("title")]
+    severity: Annotated[Level, As("severity")]
+    count: Annotated[int, As("count")]
+    nature: Annotated[Nature, As("nature")] = Nature.ERROR
+    level: Annotated[str, As("level")] = ""  # as it is shown; empty if the source has none
+    first_time: Annotated[datetime | None, As("first_time")] = None
+    last_time: Annotated[datetime | None, As("last_time")] = None
+    key_name: Annotated[str, As("key_name")] = ""
+    first_key: Annotated[Key | None, As("first_key")] = None
+    last_key: Annotated[Key | None, As("last_key")] = None
+    sample: Annotated[Sample | None, As("sample")] = None
+    variants: Annotated[tuple[str, ...], As("variants")] = ()  # titles of other events of the kind
+    quiet_for: Annotated[float, As("quiet_for")] = 0  # if it is back
+
+    @property
+    def events(self) -> int:
+        return self.count * self.nature.is_event
+
+    @property
+    def family(self) -> str:
+        """What it shares with its closest kinds: their id in mails, their mute and their thread."""
+        return self.id.partition("/")[0]
+
+    @property
+    def short_id(self) -> str:
+        return hashlib.blake2b(self.family.encode(), digest_size=4).hexdigest()
+
+    def plus(self, later: "KindCount") -> "KindCount":
+        """Both together, with the later one's sample."""
+        times = [
+            time for t in (self, later) for time in (t.first_time, t.last_time) if time is not None
+        ]
+        keys = [key for t in (self, later) for key in (t.first_key, t.last_key) if key is not None]
+        if all(isinstance(key, int) for key in keys):
+            keys.sort()  # a late commit has a low key
+        titles = dict.fromkeys((*self.variants, self.title, *later.variants))
+        worse = max(later, self, key=lambda kind: kind.severity)
+        return replace(
+            later,
+            count=self.count + later.count,
+            quiet_for=max(self.quiet_for, later.quiet_for),
+            severity=worse.severity,
+            level=worse.level,
+            first_time=min(times, key=instant, default=None),
+            last_time=max(times, key=instant, default=None),
+            first_key=keys[0] if keys else None,
+            last_key=keys[-1] if keys else None,
+            variants=tuple(title for title in titles if title != later.title)[:MOST_VARIANTS],
+        )
+
+
+@dataclass(frozen=True)
+class Listed:
+    kind: Annotated[KindCount, As("tally")]
+    # When the address last heard of the kind; None if it is new.
+    mailed_at: Annotated[float | None, As("mailed_at")] = None
+
+
+@dataclass(frozen=True)
+class Unlisted:
+    """What a mail counts of one source without listing it."""
+
+    source: Annotated[SourceName, As("source")]
+    kinds: Annotated[int, As("kinds")]
+    events: Annotated[int, As("events")]
+
+
+@dataclass(frozen=True)
+class Thread:
+    message_id: Annotated[str, As("message_id")]
+    subject: Annotated[str, As("subject")]
+
+
+@dataclass(frozen=True)
+class Mail:
+    """What one mail says. It is rendered at each attempt, so a mended config applies to it."""
+
+    id: Annotated[str, As("id")]  # the Message-ID
+    written_at: Annotated[float, As("written_at")]
+    entries: Annotated[tuple[Listed, ...], As("entries")]
+    unlisted: Annotated[tuple[Unlisted, ...], As("unlisted")] = ()
+    thread: Annotated[Thread | None, As("thread")] = None  # that it continues
+    refusals: Annotated[int, As("refusals")] = 0  # of a mail of notices, which is never set aside
+
+    @property
+    def events(self) -> int:
+        listed = sum(entry.kind.events for entry in self.entries)
+        return listed + sum(rest.events for rest in self.unlisted)
+
+    @property
+    def kinds(self) -> int:
+        return len(self.entries) + sum(rest.kinds for rest in self.unlisted)
+
+    @property
+    def sources(self) -> list[SourceName]:
+        listed = {entry.kind.source for entry in self.entries}
+        return sorted(listed | {rest.source for rest in self.unlisted})
+
+
+@dataclass(frozen=True)
+class Budget:
+    full_at: Annotated[float, As("full_at")] = 0.0  # when it will have regained every mail
+    sent: Annotated[tuple[float, ...], As("sent")] = ()  # the times of the mails in the last window
+    # The host's uptime and its clock when these were written. They show a clock that has been set.
+    uptime: Annotated[float | None, As("uptime")] = None
+    written_at: Annotated[float, As("written_at")] = 0.0

@@ -1,0 +1,46 @@
+"""What is particular to one of alertd's own daemons. `run`, `check` and `status` follow from it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from typing import Any, ClassVar
+
+from alertd.config import Config
+from alertd.findings import Finding
+from alertd.runtime.jobs import Job
+from alertd.state.store import Store
+
+Report = dict[str, Any]  # as `status --json` prints it. An item is unhealthy if it has an `error`.
+
+
+class Work(ABC):
+    # A unit that does the work instead, and may run beside the daemon.
+    timer: ClassVar[str | None] = None
+    when_stopped: ClassVar[str] = ""  # what status says, if away from systemd that is no fault
+    reads_journal: ClassVar[bool] = False
+
+    def __init__(self, store: Store, *, once: bool = False) -> None:
+        self._store = store
+        self._once = once
+
+    @staticmethod
+    @abstractmethod
+    def has_work(config: Config) -> bool: ...
+
+    @abstractmethod
+    def jobs(self, config: Config) -> AbstractAsyncContextManager[Sequence[Job]]: ...
+
+    @abstractmethod
+    def summary(self, config: Config) -> str:
+        """What it does when all is well, in a sentence."""
+
+    @abstractmethod
+    async def check(self, config: Config, *, offline: bool) -> list[Finding]:
+        """Tries what it would do, and changes nothing."""
+
+    @abstractmethod
+    async def status(self, config: Config, daemon: Report, jobs: Mapping[str, Report]) -> Report:
+        """Its tables in `alertd status`, by name, given what the running daemon has said.
+
+        Each item has the `key` of its lease, for which a shared state shows the owner instead.
+        """

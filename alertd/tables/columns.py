@@ -1,0 +1,146 @@
+"""Choosing what a watch reads: the config's word first, then what can be recognised."""
+
+from alertd.config import schema
+from alertd.config.urls import DatabaseUrl
+from alertd.databases.errors import DatabaseError
+from alertd.databases.session import Session
+from alertd.databases.tables import Column, Table, Term
+from alertd.levels import Level, Scale, below
+from alertd.tables import column_guessing
+from alertd.tables.layout import Followed, Layout
+from alertd.tables.timeline import Timeline
+
+
+def choose_columns(
+    session: Session,
+    table: Table,
+    watch: schema.Watch,
+    url: DatabaseUrl,
+    before: Followed | None = None,
+) -> Layout:
+    def choose(key: str, written: str | None, found: Column | None) -> Term | None:
+        if written:
+            return session.term(table, key, written)
+        return session.term_of(found) if found else None
+
+    if before and (before.backend, before.database, before.table) != (
+        url.backend,
+        url.name,
+        table.name,
+    ):
+        before = None
+    was_by_time = bool(before and before.method == "time")
+    named_key = choose("key", watch.key_, None)
+    is_time_key = bool(named_key and _is_time(session, table, named_key))
+    found_time, found_message = column_guessing.time(table), column_guessing.message(table)
+    time = choose("time", watch.time, None) or (
+        named_key if is_time_key else choose("time", None, found_time)
+    )
+    level = choose("level", watch.level, column_guessing.level(table))
+    message = choose("message", watch.message, found_message)
+    if message is None:
+        raise DatabaseError(
+            f"cannot tell which column of {table.name} is the message",
+            f"Set `message` to one of {', '.join(column.name for column in table.columns)}.",
+        )
+
+    if named_key:
+        rises = not is_time_key and (named_key.column is None or named_key.type == "integer")
+        key = named_key if rises else None
+    else:
+        key = None if was_by_time else choose("key", None, column_guessing.key(table))
+        if key and table.is_view and time and not before and _repeats(session, table, key):
+            key = None
+    clock = named_key if is_time_key else time
+    if before and was_by_time and not (named_key or watch.time):
+        clock = _clock_as_before(session, table, before.column, time)
+    timeline = Timeline.of(session, table, clock) if clock and not key else None
+    by = key or (timeline.term if timeline else None)
+    followed = Followed(
+        url.backend, url.name, table.name, "key" if key else "time", by.name if by else ""
+    )
+    if before and before.column and not named_key and not (by and followed.method == before.method):
+        raise DatabaseError(
+            f"{table.name} has lost {before.column}, by which it was followed",
+            "Set `key` to the column to follow now. That starts the watch anew.",
+        )
+    unique = [named_key] if named_key and not key and not is_time_key else []
+    unique = unique or [
+        session.term_of(c) for c in map(table.column, table.key) if c and c.readable
+    ]
+
+    taken = {each.column for each in (key, time, level, message, *unique[:1]) if each}
+
+    def others(columns: list[Column]) -> tuple[Term, ...]:
+        fresh = [column for column in dict.fromkeys(columns) if column not in taken]
+        taken.update(fresh)
+        return tuple(map(session.term_of, fresh))
+
+    asked = [session.term(table, "columns", name).column for name in watch.columns if name != "*"]
+    everything = [column for column in table.columns if column.readable and "*" in watch.columns]
+    traces, codes = others(column_guessing.traces(table)), others(column_guessing.codes(table))
+    marks = (
+        time if time and time.column else choose("time", None, found_time),
+        message if message.column else choose("message", None, found_message),
+    )
+    content = [term for term in (marks[1], level, *traces, *codes) if term and term.column]
+    scale = watch.level_scale or column_guessing.scale(table, level.column if level else None)
+    return Layout(
+        table,
+        followed,
+        key or (unique[0] if len(unique) == 1 else None),
+        timeline,
+        counts_undated=not is_time_key,
+        time=time,
+        level=level,
+        message=message,
+        variables=choose("variables", None, column_guessing.variables(table)),
+        traces=traces,
+        codes=codes,
+        context=others([*column_guessing.context(table), *filter(None, asked), *everything]),
+        group_by=tuple(session.term(table, "group_by", text) for text in watch.group_by),
+        scale=scale,
+        zone=watch.timezone or column_guessing.zone(time.column if time else None),
+        where=_where(session, watch.where, level, watch.min_level, scale),
+        marks=marks,
+        identity=tuple(unique or content or [message]),
+    )
+
+
+def _repeats(session: Session, table: Table, key: Term) -> bool:
+    """As in a view that joins each error to its occurrences."""
+    some = f"SELECT {key.sql} AS alertd_key FROM {table.name} LIMIT 2000"
+    return bool(
+        session.one(f"SELECT count(*) - count(DISTINCT alertd_key) FROM ({some}) some_keys")
+    )
+
+
+def _clock_as_before(session: Session, table: Table, name: str, found: Term | None) -> Term | None:
+    """By another time, rows that have been read would look new."""
+    if column := table.column(name):
+        return session.term_of(column)
+    is_renamed = name and found and found.column and not column_guessing.is_later(found.column)
+    return found if is_renamed else None
+
+
+def _is_time(session: Session, table: Table, key: Term) -> bool:
+    if not key.column:
+        return session.times.form(table, key) in ("zoned", "naive", "date")
+    return key.column in column_guessing.possible_times(table) and not key.column.serial
+
+
+def _where(
+    session: Session,
+    written: str | None,
+    level: Term | None,
+    least: Level | None,
+    scale: Scale | None,
+) -> str:
+    """Rows that are plainly below `min_level` need not even be fetched."""
+    conditions = [f"({written})"] if written else []
+    if level and level.column and least and (lesser := below(least, scale)):
+        text = f"lower({session.as_text(level.sql, 'other', 30)})"
+        conditions.append(
+            f"coalesce({text}, '') NOT IN ({', '.join(map(session.literal, lesser))})"
+        )
+    return " AND ".join(conditions)

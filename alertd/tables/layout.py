@@ -1,0 +1,158 @@
+"""What a watch reads from its table."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import tzinfo
+from typing import Any, Literal, NamedTuple
+
+from alertd.databases.session import Session
+from alertd.databases.tables import Table, Term
+from alertd.levels import Scale
+from alertd.model import Event
+from alertd.tables.timeline import Timeline
+
+# Characters fetched of one value. A mail shows less than this.
+_LONGEST_TEXT = 8000
+_LONGEST_FIELD = 1000
+_LONGEST_MARK = 200
+
+
+class Followed(NamedTuple):
+    """What a position is a position in."""
+
+    backend: str
+    database: str
+    table: str
+    method: Literal["key", "time"]
+    column: str  # or the expression. Empty if the table has neither key nor time
+
+
+def unreadable(cause: str, key: Any = None) -> Event:
+    """For a row that is known to be there, but cannot be shown."""
+    return Event(f"alertd cannot read this row: {cause}", key=key)
+
+
+@dataclass(frozen=True)
+class Layout:
+    table: Table
+    followed: Followed
+    key: Term | None  # if it is followed by time, this only names a row in a mail
+    timeline: Timeline | None
+    counts_undated: bool  # rows without a time are events too, unlike jobs that have not failed
+    time: Term | None
+    level: Term | None
+    message: Term
+    variables: Term | None
+    traces: tuple[Term, ...]
+    codes: tuple[Term, ...]
+    context: tuple[Term, ...]
+    group_by: tuple[Term, ...]
+    scale: Scale | None
+    zone: tzinfo | None
+    where: str
+    # The time and message by which a row is known again. Plain columns, which cannot fail.
+    marks: tuple[Term | None, Term | None]
+    identity: tuple[Term, ...]  # what tells it from others of the same time
+
+    @property
+    def is_by_key(self) -> bool:
+        return self.followed.method == "key"
+
+    @property
+    def followed_by(self) -> Term | None:
+        return self.key if self.is_by_key else self.timeline.term if self.timeline else None
+
+    @property
+    def is_indexed(self) -> bool:
+        """Whether what is followed has an index. A view cannot say, and is taken to."""
+        column = self.followed_by.column if self.followed_by else None
+        return bool(column and (column.indexed or self.table.is_view))
+
+    @property
+    def roles(self) -> str:
+        key = self.key if self.is_by_key else None
+        terms = {"key": key, "time": self.time, "level": self.level, "message": self.message}
+        return ", ".join(f"{role} = {term.name}" for role, term in terms.items() if term)
+
+    @property
+    def extras(self) -> tuple[Term, ...]:
+        return self.traces + self.codes + self.context + self.group_by
+
+    @property
+    def withheld(self) -> tuple[str, ...]:
+        """The columns that mails name but do not show."""
+        terms = (self.key, self.time, self.level, self.message, *self.extras)
+        shown = {term.column for term in terms if term}
+        return tuple(column.name for column in self.table.columns if column not in shown)
+
+    @property
+    def mark_names(self) -> str:
+        """Changes when the same row would give other marks, as a new type of time may."""
+        time, message = (term and term.column for term in self.marks)
+        return f"{time and (time.name, time.declared)} {message and message.name}"
+
+    @property
+    def basis(self) -> str:
+        return " ".join(term.name for term in self.identity)
+
+    def continues(self, before: Followed, *, is_named: bool) -> bool:
+        """Whether a position holds. A key that was found, not named, may have been renamed."""
+        return self.followed == (
+            before if is_named else before._replace(column=self.followed.column)
+        )
+
+    def checksum(self, session: Session) -> str:
+        return session.checksum(
+            [_fetch(session, term, 10 * _LONGEST_MARK) for term in self.identity]
+        )
+
+    def values(self, session: Session) -> list[str]:
+        """SQL for what `events` takes."""
+        return [
+            self.key.sql
+            if self.key and self.is_by_key
+            else _fetch(session, self.key, _LONGEST_MARK),
+            _fetch(session, self.time, _LONGEST_MARK),
+            _fetch(session, self.level, _LONGEST_MARK),
+            *(
+                _fetch(session, t, _LONGEST_TEXT)
+                for t in (self.message, self.variables, *self.traces)
+            ),
+            *(_fetch(session, term, _LONGEST_FIELD) for term in self.extras[len(self.traces) :]),
+        ]
+
+    def events(self, rows: Iterable[Sequence[Any]]) -> list[Event]:
+        traces, codes, context = (
+            [term.name for term in terms] for terms in (self.traces, self.codes, self.context)
+        )
+        if not self.extras:  # the short way, for storms
+            return [Event(text, time, level, key, its) for key, time, level, text, its in rows]
+        events = []
+        for key, time, level, message, variables, *extras in rows:
+            rest = iter(extras)
+            events.append(
+                Event(
+                    message,
+                    time,
+                    level,
+                    key,
+                    variables,
+                    traces=tuple(zip(traces, rest, strict=False)),
+                    codes=tuple(zip(codes, rest, strict=False)),
+                    context=tuple(zip(context, rest, strict=False)),
+                    group=tuple(rest),
+                )
+            )
+        return events
+
+    def select_rows(self, session: Session) -> str:
+        return f"SELECT {', '.join(self.values(session))} FROM {self.table.name}"
+
+    def select_marks(self, session: Session) -> str:
+        assert self.key
+        marks = ", ".join(_fetch(session, term, _LONGEST_MARK) for term in self.marks)
+        return f"SELECT {self.key.sql}, {marks} FROM {self.table.name}"
+
+
+def _fetch(session: Session, term: Term | None, length: int) -> str:
+    return session.as_text(session.readable(term), term.type, length) if term else "NULL"
