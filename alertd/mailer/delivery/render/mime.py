@@ -42,8 +42,8 @@ def message_id(config: Config) -> str:
     return f"<{secrets.token_hex(12)}@{domain}>"
 
 
-def single(tally: KindCount, config: Config, now: float) -> Mail:
-    return Mail(message_id(config), now, (Listed(tally),))
+def single(kind: KindCount, config: Config, now: float) -> Mail:
+    return Mail(message_id(config), now, (Listed(kind),))
 
 
 def compose(mail: Mail, route: Route, config: Config) -> bytes:
