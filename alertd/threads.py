@@ -44,7 +44,7 @@ class Worker:
 
 async def in_thread(function: Callable[[], T]) -> T:
     """One blocking call, on a thread of its own."""
-    worker = Worker("aside")
+    worker = Worker("call")
     try:
         return await worker.call(function)
     finally:

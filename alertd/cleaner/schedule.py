@@ -9,8 +9,8 @@ from alertd.state.cleanings import Cleaning
 
 
 def checksum(clean: schema.Clean) -> str:
-    """Of its settings, by their names in the config."""
-    given = sorted(f"{name} {getattr(clean, name)}" for name in clean.model_fields_set)
+    """Changes when a setting does. It goes by the config's names, and passes over unset keys."""
+    given = sorted(f"{name} {value}" for name, value in clean if value)
     return hashlib.sha256("\n".join(given).encode()).hexdigest()[:16]
 
 

@@ -30,18 +30,19 @@ from alertd.text import plural, printable, quoted
 def preview(name: str, html: TextIO | None, as_json: bool) -> None:
     """Show the kinds and the mail of a source. It reads all that is there, and changes nothing."""
     config = load_config()
-    if not (found := config.sources_called(name)):
+    readable = [each for each in config.sources if each.section != "clean"]
+    if not (found := [each for each in readable if name in (each, each.name)]):
         raise UsageError(
-            f"there is no source {quoted(name)}; there is {', '.join(config.sources) or 'none'}"
+            f"there is no source {quoted(name)}; there is {', '.join(readable) or 'none'}"
         )
     installation.become_service(config, reads_journal=True)
-    rows = 0
+    events = 0
     with output.console(stderr=True).status("Reading") as status:
 
         def progress(more: int) -> None:
-            nonlocal rows
-            rows += more
-            status.update(f"Read {plural(rows, 'row')}")
+            nonlocal events
+            events += more
+            status.update(f"Read {plural(events, 'event')}")
 
         with closing(stores.of(config, create=False)) as store:
             kinds = asyncio.run(previews.kinds(found[0], config, store, progress))
@@ -59,7 +60,7 @@ def preview(name: str, html: TextIO | None, as_json: bool) -> None:
         )
         click.echo(printable(f"\nAs one mail:\n\nSubject: {mail.subject}\n\n{mail.text}"))
     else:
-        click.echo(f"{found[0]} has no rows to mail.")
+        click.echo(f"{found[0]} has no events to mail.")
 
 
 def _as_json(kind: KindCount) -> dict[str, object]:

@@ -237,7 +237,7 @@ def _url_of(what: str, schemes: str) -> PlainValidator:
 
 
 def _private_url(text: str) -> str:
-    """For one that secrets are sent to."""
+    """A URL that secrets can be sent to."""
     parts = urlsplit(text)
     is_private = parts.scheme == "https" or is_loopback(parts.hostname or "")
     if not (re.fullmatch(r"https?://[!-~]+", text) and is_private):

@@ -18,7 +18,7 @@ from alertd.mailer.delivery import routing, waiting
 from alertd.mailer.delivery.checking import check_delivery
 from alertd.mailer.delivery.job import DeliveryJob
 from alertd.mailer.delivery.state_failure import StateFailureNotices
-from alertd.mailer.delivery.status import mailbox
+from alertd.mailer.delivery.status import recipient_status
 from alertd.mailer.leased import Leased
 from alertd.mailer.sources import outages
 from alertd.mailer.sources.job import SourceJob
@@ -41,8 +41,8 @@ class Mailer(Work):
 
     @staticmethod
     def has_work(config: Config) -> bool:
-        unasked = ("journal", "process", "clean")  # which a config has for other reasons too
-        return any(config.recipient or name.section not in unasked for name in config.sources)
+        incidental = ("journal", "process", "clean")  # which a config has for other reasons too
+        return any(config.recipient or name.section not in incidental for name in config.sources)
 
     @asynccontextmanager
     async def jobs(self, config: Config) -> AsyncIterator[Sequence[Job]]:
@@ -112,7 +112,9 @@ class Mailer(Work):
             every = [each for each in sources.of(config, databases, self._store) if each.noun]
             backlogs = await sources.backlogs(every, self._store)
         routes = routing.routes(config)
-        boxes = [await self._store.read(partial(mailbox, r, self._store.now())) for r in routes]
+        boxes = [
+            await self._store.read(partial(recipient_status, r, self._store.now())) for r in routes
+        ]
         return {
             "sources": [
                 {"name": name, "backlog": backlogs[name], "key": each.key}

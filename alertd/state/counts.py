@@ -31,7 +31,7 @@ class Waiting(NamedTuple):
 
 
 def put(tx: Transaction, address: str, kinds: Iterable[tuple[KindCount, float]]) -> None:
-    """Each with the time since which it waits."""
+    """Stores counts, each with the time since which it waits."""
     tx.execute_many(
         """
         INSERT INTO tally (address, kind, source, nature, severity, count, since, details, family)
@@ -57,7 +57,7 @@ def put(tx: Transaction, address: str, kinds: Iterable[tuple[KindCount, float]])
 
 
 def waiting_since(tx: Transaction, address: str, source: str) -> dict[str, float]:
-    """By kind."""
+    """Since when each kind of the source has been waiting."""
     sql = "SELECT kind, since FROM tally WHERE address = ? AND source = ? AND count > 0"
     return dict(tx.execute(sql, address, source))
 
@@ -67,7 +67,7 @@ def forget_address(tx: Transaction, address: str) -> None:
 
 
 def withdraw(tx: Transaction, kind: str) -> None:
-    """For what is out of date, and counts as no event."""
+    """Removes a kind for all addresses. Only one that counts as no event may go like this."""
     tx.execute("DELETE FROM tally WHERE kind = ?", kind)
 
 

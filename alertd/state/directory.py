@@ -59,7 +59,7 @@ class StateDirectory:
             (self.path / f"paused-{daemon}").unlink(missing_ok=True)
 
     def is_paused(self, daemon: str) -> bool:
-        return self.stamped(f"paused-{daemon}") is not None
+        return self.time_of_stamp(f"paused-{daemon}") is not None
 
     def stamp(self, name: str, time: float | None) -> None:
         """Keeps a time, if at all possible, as the date of an empty file. None removes it."""
@@ -71,7 +71,7 @@ class StateDirectory:
                 path.touch(0o600)
                 os.utime(path, (time, time))
 
-    def stamped(self, name: str) -> float | None:
+    def time_of_stamp(self, name: str) -> float | None:
         try:
             return self._stamp_path(name).stat().st_mtime
         except OSError:

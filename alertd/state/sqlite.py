@@ -80,7 +80,7 @@ class SqliteStore:
             if self.path.exists():
                 with closing(sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True)) as state:
                     # SQLite takes a file that has been emptied for a new one.
-                    if not self._version(state) and self._directory.stamped(_IN_USE):
+                    if not self._version(state) and self._directory.time_of_stamp(_IN_USE):
                         raise self._damaged("it has been emptied")
         except (sqlite3.DatabaseError, OSError) as error:
             raise self._explain(error) from None
@@ -115,7 +115,7 @@ class SqliteStore:
                 PRAGMA synchronous = FULL;  -- a mail that went out must survive a power cut
             """)
             self._migrate(connection)
-            if self.path.exists() and not self._directory.stamped(_IN_USE):
+            if self.path.exists() and not self._directory.time_of_stamp(_IN_USE):
                 self._directory.stamp(_IN_USE, time.time())
         except BaseException:
             connection.close()

@@ -10,7 +10,7 @@ _TABLES = "source cleaning trouble address tally mail kind mute thread counter".
 
 
 def export(tx: Transaction) -> Contents:
-    """From SQLite."""
+    """All rows of a SQLite state."""
     contents = {}
     for table in _TABLES:
         columns = [name for (name,) in tx.execute("SELECT name FROM pragma_table_info(?)", table)]

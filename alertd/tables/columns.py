@@ -108,7 +108,7 @@ def choose_columns(
 
 
 def _repeats(session: Session, table: Table, key: Term) -> bool:
-    """As in a view that joins each error to its occurrences."""
+    """Whether a key comes twice, as in a view that joins each error to its occurrences."""
     some = f"SELECT {key.sql} AS alertd_key FROM {table.name} LIMIT 2000"
     return bool(
         session.one(f"SELECT count(*) - count(DISTINCT alertd_key) FROM ({some}) some_keys")
@@ -116,7 +116,7 @@ def _repeats(session: Session, table: Table, key: Term) -> bool:
 
 
 def _clock_as_before(session: Session, table: Table, name: str, found: Term | None) -> Term | None:
-    """By another time, rows that have been read would look new."""
+    """The time that was followed so far. By another, rows that have been read would look new."""
     if column := table.column(name):
         return session.term_of(column)
     is_renamed = name and found and found.column and not column_guessing.is_later(found.column)

@@ -1,4 +1,4 @@
-"""What the next mail to an address carries."""
+"""What the next mail to an address carries: a new kind, repeats that are due, or a digest."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -9,7 +9,7 @@ from alertd.state.counts import Waiting
 
 LONGEST_HOLD = 5.0  # seconds for a source to read its backlog before budget is spent on it
 DETAILED = 8  # entries of a mail that have their sample
-_GROWTH = 100
+_GROWTH = 100  # a repeat that has grown this many times over does not wait for repeat_after
 # Bytes of a mail for the titles in its list. The rest is for samples, which shrink to fit.
 _LIST_ROOM = 70_000
 
@@ -19,6 +19,7 @@ def is_news(each: Waiting) -> bool:
 
 
 def due_at(each: Waiting, repeat_after: float, now: float) -> float:
+    """When it is to be mailed: a new kind at once, a repeat after a while."""
     # Times that lie too far ahead were taken before the clock was set back.
     held = each.hold_until if each.hold_until <= now + LONGEST_HOLD else 0
     held = max(held, each.muted_until)

@@ -1,4 +1,4 @@
-"""The job of one address: counts become mails, and mails mail."""
+"""The job of one address: it turns counts into mails, and sends them."""
 
 import logging
 from collections.abc import Callable
@@ -26,7 +26,7 @@ DEADLINE = 300.0  # longer than every timeout of one step together
 
 # Seconds that a server may put an address off before the others are told. Greylisting is quicker.
 _PATIENCE = 900.0
-_SERVER = "smtp"  # the subject of a outage that all mail addresses share
+_SERVER = "smtp"  # the subject of an outage that all mail addresses share
 
 
 class DeliveryJob:

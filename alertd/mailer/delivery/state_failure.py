@@ -50,7 +50,7 @@ class StateFailureNotices:
 
     def _told_at(self, route: Route) -> float | None:
         if route.address not in self._told:  # perhaps before a restart
-            self._told[route.address] = self._directory.stamped(f"told-{route.address}")
+            self._told[route.address] = self._directory.time_of_stamp(f"told-{route.address}")
             self._unsettled.add(route.address)
         return self._told[route.address]
 

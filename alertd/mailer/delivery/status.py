@@ -10,7 +10,7 @@ from alertd.state.store import Transaction
 
 
 @dataclass(frozen=True)
-class Mailbox:
+class RecipientStatus:
     address: str
     limit: str
     budget: int
@@ -23,14 +23,14 @@ class Mailbox:
     next_mail: float | None
 
 
-def mailbox(route: Route, now: float, tx: Transaction) -> Mailbox:
+def recipient_status(route: Route, now: float, tx: Transaction) -> RecipientStatus:
     rules = BudgetRules(route.limits)
     budget = rules.clamped(outbox.budget(tx, route.address), now)
     waiting, mail = counts.waiting(tx, route.address), outbox.in_flight(tx, route.address)
     due = [now] if mail else [digests.due_at(w, route.repeat_after, now) for w in waiting]
     events = sum(each.events for each in waiting)
     since = [each.since for each in waiting] + ([mail.written_at] if mail else [])
-    return Mailbox(
+    return RecipientStatus(
         route.written,
         " and ".join(dict.fromkeys(map(str, route.limits))),
         rules.at_hand(budget, now),

@@ -9,7 +9,7 @@ from alertd.state.store import Transaction
 
 
 def add(tx: Transaction, address: str, found: Iterable[tuple[KindCount, float]]) -> None:
-    """Each with the time from which it waits."""
+    """Adds counts to those that wait. Each comes with the time from which it does."""
     by_source: dict[str, dict[str, float]] = {}
     merged: dict[str, tuple[KindCount, float]] = {}
     for kind, since in found:

@@ -13,7 +13,7 @@ def is_full(kinds: Collection[object]) -> bool:
 
 
 def admitted(kind: KindCount, kinds: Collection[str]) -> KindCount:
-    """As it is counted beside those kinds."""
+    """The kind itself, or its overflow if those kinds leave no room for it."""
     fits = kind.id in kinds or kind.nature is not Nature.ERROR or not is_full(kinds)
     return kind if fits else as_overflow(kind)
 

@@ -13,7 +13,7 @@ from alertd.config import Config
 from alertd.errors import Outage
 from alertd.mailer import sources
 from alertd.mailer.delivery import routing
-from alertd.mailer.delivery.status import mailbox
+from alertd.mailer.delivery.status import recipient_status
 from alertd.mailer.sources.source import Source
 from alertd.model import SourceName
 from alertd.runtime.jobs import Job
@@ -67,7 +67,7 @@ class Metrics(Collector):
             last = cleanings.latest(tx, config.key_of(name))
             successes[name] = last.succeeded if last else None
         yield _family("last_success_timestamp_seconds", "When it last worked.", "name", successes)
-        boxes = [mailbox(route, now, tx) for route in routes]
+        boxes = [recipient_status(route, now, tx) for route in routes]
         waiting = {box.address: box.waiting_events for box in boxes}
         yield _family("waiting_events", "Events that are not yet mailed.", "recipient", waiting)
         ages = {box.address: now - (box.waiting_since or now) for box in boxes}

@@ -2,6 +2,7 @@
 
 Each sort of source is a module with a `Source` and a function `sources`, which makes those that a
 config has. One job runs any of them, and `check`, `status` and `preview` ask each in the same way.
+A new one also needs its line below, and in `config/schema/` a section with its field in `Config`.
 """
 
 import asyncio

@@ -10,7 +10,7 @@ from alertd.mailer import notices
 from alertd.mailer.delivery import routing
 from alertd.mailer.delivery.routing import Route
 from alertd.mailer.kinds.masking import shown
-from alertd.mailer.sources.outages import Failure, Subject
+from alertd.mailer.sources.outages import Failure, OutageSubject
 from alertd.mailer.sources.source import Batch, Source, addresses
 from alertd.model import SourceName
 from alertd.state import cleanings
@@ -27,6 +27,7 @@ class CleaningsSource(Source[None]):
         super().__init__(config, "cleanings", names, interval=2.0)
         self.key = config.state.key_of(self.job, is_local=True)  # each host has its own tables
         self._store = store
+        self._routes = routing.routes(config)
 
     def parse_position(self, stored: str) -> None:
         """It has none: a failure is there for as long as it lasts."""
@@ -41,9 +42,9 @@ class CleaningsSource(Source[None]):
     def destinations(self, name: SourceName, listeners: Sequence[Route]) -> str:
         return f"failures go to {addresses(name, listeners)}"
 
-    def _look(self, tx: Transaction, name: SourceName) -> tuple[Subject, Failure | None]:
-        key, audience = self.config.key_of(name), self.listeners(name, routing.routes(self.config))
-        subject = Subject(key, audience, notices.not_cleaned, notices.cleaned)
+    def _look(self, tx: Transaction, name: SourceName) -> tuple[OutageSubject, Failure | None]:
+        key, audience = self.config.key_of(name), self.listeners(name, self._routes)
+        subject = OutageSubject(key, audience, notices.not_cleaned, notices.cleaned)
         if not ((last := cleanings.latest(tx, key)) and last.failing_since):
             return subject, None
         error = Outage(shown(last.error, self.config.redactions(name)))

@@ -16,7 +16,7 @@ from alertd.mailer.delivery.routing import Route
 from alertd.mailer.kinds import counting
 from alertd.mailer.kinds.masking import shown
 from alertd.mailer.sources import outages
-from alertd.mailer.sources.outages import Failure, Subject
+from alertd.mailer.sources.outages import Failure, OutageSubject
 from alertd.mailer.sources.source import Batch, P, Source
 from alertd.state import sources
 from alertd.state.store import LeaseLost, StateError, Store, Transaction
@@ -37,7 +37,7 @@ class SourceJob(Generic[P]):
         self._store = store
         self._routes = routes
         self._wake = wake
-        self._own = Subject(source.key, routing.listeners(routes, source.names))
+        self._own = OutageSubject(source.key, routing.listeners(routes, source.names))
         self._shared = self._database_subject()
         self._is_moved = False
         self.forget()
@@ -128,14 +128,15 @@ class SourceJob(Generic[P]):
         failure = Failure(Outage(cause, error.fix), began)
         outages.failed(tx, self._source.key, subject, failure, self._store.now())
 
-    def _database_subject(self) -> Subject:
+    def _database_subject(self) -> OutageSubject:
         """All who read from its database fail with it, and are told of in one notice."""
         config, name = self._source.config, self._source.names[0]
         if not (database := config.database_of(name)):
             return self._own
-        neighbours = [each for each in config.sources if config.database_of(each) == database]
+        read = (each for each in config.sources if not config.section_of(each).is_useful_unheard)
+        neighbours = [each for each in read if config.database_of(each) == database]
         key = config.state.key_of(f"database.{database}", is_local=config.is_local(name))
-        return Subject(key, routing.listeners(self._routes, neighbours))
+        return OutageSubject(key, routing.listeners(self._routes, neighbours))
 
     async def _write(self, operation: Callable[[Transaction], None]) -> None:
         try:

@@ -20,7 +20,7 @@ PATIENCE = 60.0  # seconds; a restart of the database is not worth a mail
 _REMINDER = 86400.0  # silence means health, so an outage that lasts is mailed again
 
 
-class Subject(NamedTuple):
+class OutageSubject(NamedTuple):
     """What fails, who is told, and in which words."""
 
     name: str
@@ -35,7 +35,7 @@ class Failure(NamedTuple):
     is_final: bool = False  # no retry is about to mend it, so it is mailed at once
 
 
-def failed(tx: Transaction, job: str, subject: Subject, failure: Failure, now: float) -> None:
+def failed(tx: Transaction, job: str, subject: OutageSubject, failure: Failure, now: float) -> None:
     known = sources.outages(tx)
     old = known.get(job)
     since = min(old.since, failure.since) if old else failure.since
@@ -51,7 +51,7 @@ def failed(tx: Transaction, job: str, subject: Subject, failure: Failure, now: f
         sources.keep_outage(tx, outage)
 
 
-def recovered(tx: Transaction, job: str, subjects: Sequence[Subject], now: float) -> None:
+def recovered(tx: Transaction, job: str, subjects: Sequence[OutageSubject], now: float) -> None:
     """`subjects` are those that the job may have failed under. The last to recover tells of it."""
     known = sources.outages(tx)
     if (old := known.pop(job, None)) is None:

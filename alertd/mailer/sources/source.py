@@ -11,7 +11,7 @@ from alertd.levels import Level
 from alertd.mailer.delivery import routing
 from alertd.mailer.delivery.routing import Route
 from alertd.mailer.kinds.origin import Origin
-from alertd.mailer.sources.outages import Failure, Subject
+from alertd.mailer.sources.outages import Failure, OutageSubject
 from alertd.model import Event, KindCount, SourceName
 from alertd.state import sources
 from alertd.state.store import Transaction
@@ -33,7 +33,7 @@ class Batch(Generic[P]):
     position: P | None
     events: Sequence[Events] = ()
     notices: Sequence[KindCount] = ()
-    failures: Sequence[tuple[Subject, Failure | None]] = ()  # of others, which it tells about
+    failures: Sequence[tuple[OutageSubject, Failure | None]] = ()  # of others, which it tells about
     more: bool = False  # it has a backlog
     wait: float | None = None  # seconds until the next read, if not the interval
     is_worth_storing: bool = True  # false if the position has only passed what no one wants
@@ -73,7 +73,7 @@ class Source(ABC, Generic[P]):
         return None
 
     def from_beginning(self) -> P | None:
-        """For a preview: the position from which it reads all, whatever a first run leaves out."""
+        """Sets it up for a preview, to leave nothing out. Returns the position to begin with."""
         return None
 
     def shrink(self) -> None:

@@ -132,7 +132,7 @@ class TableSource(Source[AnyPosition]):
         batch = self._follower.read(session, None, time.time())
         layout = batch.layout
         findings = [Finding(source, "ok", f"reads {watch.table}: {layout.roles}")]
-        levels = {to_text(row.level) for row in batch.events if row.level is not None}
+        levels = {to_text(event.level) for event in batch.events if event.level is not None}
         unknown = sorted(level for level in levels if not recognise(level, layout.scale))
         if watch.min_level and (unknown or not layout.level):
             which = f"rows of level {', '.join(unknown[:5])}" if unknown else "rows without a level"

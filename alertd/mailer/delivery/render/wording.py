@@ -32,15 +32,20 @@ class Card:
 
 
 def subject(mail: Mail) -> str:
+    """That of a digest counts its kinds, and names the first."""
     listed = [entry.kind for entry in mail.entries]
     new = sum(entry.mailed_at is None for entry in mail.entries)
-    places = {t.source.name for t in listed if t.nature is not Nature.NOTICE}
+    places = {k.source.name for k in listed if k.nature is not Nature.NOTICE}
     tag = f"[{places.pop() if len(places) == 1 else 'alertd'}]"
     title = _title(listed[0])
     if mail.kinds > 1:
         what = "kinds" if new else "kinds again"
         lead = f"{mail.kinds:,} {what}, {plural(mail.events, 'event')}: " if mail.events else ""
-        title = lead + _led(mail.entries[0]) if lead else "; ".join(map(_led, mail.entries))
+        title = (
+            lead + _title_with_state(mail.entries[0])
+            if lead
+            else "; ".join(map(_title_with_state, mail.entries))
+        )
     elif not new and mail.thread:
         return f"Re: {mail.thread.subject}"  # Gmail threads only mails of one subject
     elif listed[0].nature.is_of_alarm or not new or listed[0].quiet_for:
@@ -110,7 +115,7 @@ def state(entry: Listed) -> str:
     return "Back" if entry.kind.quiet_for else "Again" if entry.mailed_at else "New"
 
 
-def _led(entry: Listed) -> str:
+def _title_with_state(entry: Listed) -> str:
     is_alarm = entry.kind.nature.is_of_alarm
     return f"{state(entry)}: {entry.kind.title}" if is_alarm else _title(entry.kind)
 

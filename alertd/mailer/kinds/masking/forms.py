@@ -4,7 +4,7 @@ import re
 
 from alertd.text import MASK
 
-# In each of these, the first group stays and the rest of the match is masked.
+# In each of these, the first group, which may be empty, stays. The rest of the match is masked.
 _FORMS = [
     re.compile(pattern)
     for pattern in (
@@ -69,14 +69,14 @@ def mask(text: str) -> str:
 
 
 def _is_card(number: str) -> bool:
-    """By the check digit."""
+    """Whether its check digit is right."""
     digits = [int(digit) for digit in reversed(number) if digit.isdigit()]
     doubled = (digit * (1 + place % 2) for place, digit in enumerate(digits))
     return sum(sum(divmod(each, 10)) for each in doubled) % 10 == 0
 
 
 def _mask_iban(match: re.Match[str]) -> str:
-    """By the check digits. The last groups may be words that follow it."""
+    """Masks one whose check digits are right. The last groups may be words that follow it."""
     number, rest = match[0], ""
     while len(compact := number.replace(" ", "")) >= 15:
         if int("".join(str(int(each, 36)) for each in compact[4:] + compact[:4])) % 97 == 1:

@@ -123,7 +123,7 @@ def ends_in_statement(text: str) -> bool:
 
 
 def after_statement(text: str) -> str:
-    """Of a text that begins somewhere within one."""
+    """What follows the statement that a text begins in the middle of."""
     return text[_end(text, 0) :]
 
 

@@ -25,12 +25,12 @@ _RESULTS = {
 
 
 @dataclass(frozen=True)
-class Failure:
+class UnitFailure:
     reason: str  # follows the unit's name
     output: str
 
 
-def examine(failed: Entry, uids: Mapping[str, int | None]) -> Failure | None:
+def examine(failed: Entry, uids: Mapping[str, int | None]) -> UnitFailure | None:
     """None if it only took a requested stop badly."""
     life = _life(failed)
     ends = [entry for entry in life if entry["MESSAGE_ID"] in (_STOPPING, _EXITED)]
@@ -43,7 +43,9 @@ def examine(failed: Entry, uids: Mapping[str, int | None]) -> Failure | None:
         if ends[0]["EXIT_CODE"] != "exited":
             reason = f"was killed by {_signal_name(status)}"
     began = life[0].time if life else failed.time
-    return Failure(reason or f"failed ({failed['UNIT_RESULT']})", last_output(failed, began, uids))
+    return UnitFailure(
+        reason or f"failed ({failed['UNIT_RESULT']})", last_output(failed, began, uids)
+    )
 
 
 def last_output(event: Entry, began: float, uids: Mapping[str, int | None]) -> str:

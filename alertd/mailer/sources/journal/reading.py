@@ -152,7 +152,7 @@ class Reader:
         if entry["_PID"] == "1":
             failure = failures.examine(entry, uids)
         else:
-            failure = failures.Failure(entry["MESSAGE"], failures.last_output(entry, 0, uids))
+            failure = failures.UnitFailure(entry["MESSAGE"], failures.last_output(entry, 0, uids))
         if failure is None:
             return
         for source in sources:
