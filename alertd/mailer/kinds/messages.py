@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from alertd.mailer.kinds import pickles
 from alertd.mailer.kinds.masking import MASK, is_secret
 from alertd.model import Event
 from alertd.text import CUT, to_text
@@ -38,6 +39,9 @@ _TYPES = ("class", "type", "name")
 _DETAILS = ("code", "status", "status_code", "statuscode", "detail")
 _DEEPEST = 40  # levels of JSON; what lies below them is left out
 _STRING = r"""": ?"((?:[^"\\]|\\["\\/bfnrt]|\\u\w{4})*)"""
+_CUT_CELERY = re.compile(
+    r"""\{"exc_type": ?"([\w.]+)", ?"exc_message": ?\[?(?:"((?:[^"\\\n]|\\[^u\n]|\\u\w{4})*))?"""
+)
 # Drupal's @name, %name, :name and !name, and the {name} of PSR-3 and Serilog.
 _PLACE = re.compile(r"[@%:!]\w+|\{[@$]?([\w.]+)(?:[:,][^{}]{0,20})?\}")
 _SERIALIZED = re.compile(rb's:(\d{1,8}):"|[idb]:([^;]{1,40});|(N);|([aO]):[^{]{1,300}\{|(\})')
@@ -45,6 +49,8 @@ _SERIALIZED = re.compile(rb's:(\d{1,8}):"|[idb]:([^;]{1,40});|(N);|([aO]):[^{]{1
 
 def message_of(event: Event) -> str:
     message = event.message
+    if pickles.is_pickle(message):
+        return pickles.HIDDEN
     if not event.variables and type(message) is str and message[:1] not in '{["':
         return message
     try:
@@ -76,6 +82,9 @@ def _from_json(text: str) -> str:
 
 def _from_cut_json(text: str) -> str:
     """Its middle was left out, so it does not parse. Only keys that can mean nothing else count."""
+    if celery := _CUT_CELERY.match(text):
+        with suppress(ValueError):
+            return ": ".join(json.loads(f'"{part}"') for part in celery.groups() if part)
     for name in ("message", "msg", "error"):
         if found := re.findall(f'(?i)"{name}{_STRING}', text):
             found = found[-1:] if text[0] == "[" else found[:2]  # an exception has one of its own
@@ -92,6 +101,10 @@ def _words(value: Any, depth: int = 0) -> str:
             return "\n".join(value)
         return _words(value[-1], depth + 1)  # of a job's attempts, the last
     fields = {name.lower(): each for name, each in value.items()}
+    if isinstance(fields.get("exc_type"), str) and "exc_message" in fields:
+        return _celery_exception(fields["exc_type"], fields["exc_message"], depth)
+    if fields.keys() == {"value"}:  # pg-boss wraps whatever is not an Error
+        return _words(fields["value"], depth + 1)
     said = {name: _words(fields[name], depth + 1) for name in _TELLING & fields.keys()}
     main = next((name for name in _MESSAGES if said.get(name)), "")
     parts = [said.pop(main, "")]
@@ -107,6 +120,14 @@ def _words(value: Any, depth: int = 0) -> str:
         if (more := said.get(name)) and more not in parts:
             parts.append(more)
     return "\n".join(filter(None, parts))
+
+
+def _celery_exception(type_: str, arguments: Any, depth: int) -> str:
+    texts = (
+        str(each) if isinstance(each, int | float) else _words(each, depth + 1)
+        for each in (arguments if isinstance(arguments, list) else [arguments])
+    )
+    return ": ".join(filter(None, [type_, ", ".join(filter(None, texts))]))
 
 
 def _filled(template: str, values: dict[str, Any], room: int) -> str:

@@ -1,10 +1,11 @@
 """What a mail shows of one event. All of it is masked before it is clipped."""
 
+from alertd.mailer.kinds import pickles
 from alertd.mailer.kinds.masking import MASK, is_secret, shown, shown_as
 from alertd.mailer.kinds.messages import message_of
 from alertd.mailer.kinds.origin import Origin
 from alertd.model import Event, Key, Sample
-from alertd.text import clip, clip_middle, one_line, to_text
+from alertd.text import clip, clip_middle, one_line
 
 _LONGEST_TITLE = 200
 _LONGEST_SAMPLE = 4000
@@ -13,22 +14,24 @@ _MOST_FIELDS = 40
 
 def describe(origin: Origin, event: Event) -> tuple[str, Sample]:
     """Its title, and its sample."""
-    message = shown(message_of(event), origin.redact).strip()
+    message = _message(origin, event)
     given = event.traces + event.codes + event.context
     fields = tuple(
         (_name(name), clip_middle(text, _LONGEST_SAMPLE))
         for name, value in given[:_MOST_FIELDS]
-        if (text := shown_as(name, to_text(value), origin.redact).strip())
+        if (text := shown_as(name, pickles.hide(value), origin.redact).strip())
     )
     withheld = [*(name for name, _ in given[_MOST_FIELDS:]), *origin.withheld][:_MOST_FIELDS]
+    trace = "".join(text for _, text in fields[: bool(event.traces)])
     return (
-        _title(message or "".join(text for _, text in fields[: bool(event.traces)])),
+        _title(trace if trace and message in ("", pickles.HIDDEN) else message),
         Sample(clip_middle(message, _LONGEST_SAMPLE), fields, tuple(map(_name, withheld))),
     )
 
 
 def title_of(origin: Origin, event: Event) -> str:
-    return _title(shown(message_of(event), origin.redact).strip())
+    message = _message(origin, event)
+    return describe(origin, event)[0] if message == pickles.HIDDEN else _title(message)
 
 
 def key(origin: Origin, value: object) -> Key:
@@ -41,6 +44,10 @@ def key(origin: Origin, value: object) -> Key:
 
 def brief(origin: Origin, text: str, length: int) -> str:
     return clip(one_line(shown(text, origin.redact)), length)
+
+
+def _message(origin: Origin, event: Event) -> str:
+    return shown(pickles.hide(message_of(event)), origin.redact).strip()
 
 
 def _title(message: str) -> str:
