@@ -70,7 +70,7 @@ def init(
     yes: bool,
     dry_run: bool,
 ) -> None:
-    """Find the error and log tables in a database, and write a drop-in that mails them.
+    """Find the error, log and job tables in a database, and write a drop-in that mails them.
 
     It overwrites nothing, and asks only when it runs in a terminal.
     """
@@ -158,12 +158,12 @@ def _report(config: Config, url: DatabaseUrl, found: list[Candidate]) -> list[Ca
         if is_watched(config, url, each.table):
             lines = ["It is watched already."]
         elif each.layout is None:
-            lines = [each.problem]
+            lines = [each.problem, *drop_ins.by_hand(config, url, each)]
         else:
             usable.append(each)
             size = f"Over {BIG:,} rows" if each.count > BIG else plural(each.count, "row")
             reasons = (reason for _, reason in each.keys.values())
-            lines = [f"{size}: {each.layout.roles}", *reasons, *each.warnings]
+            lines = [f"{size}: {each.roles}", *reasons, *each.warnings]
         click.echo(click.style(one_line(each.table), bold=True))
         click.echo("".join(f"  {one_line(line)}\n" for line in lines))
     if not usable:

@@ -90,6 +90,19 @@ def is_watched(config: Config, url: DatabaseUrl, table: str) -> bool:
     )
 
 
+def by_hand(config: Config, url: DatabaseUrl, candidate: Candidate) -> list[str]:
+    """The lines to write for a table that `init` is unsure of."""
+    if not candidate.to_write:
+        return []
+    name = _unique(split_name(candidate.table)[1], config.watch)
+    keys = {"table": candidate.table, **candidate.to_write}
+    if config.database:  # with one database, it need not be named
+        keys = {"database": section_of(config, url) or "NAME", **keys}
+    elsewhere = "" if section_of(config, url) else ", beside a [database.NAME] with its url"
+    section = tomlkit.dumps({"watch": {name: keys}}).splitlines()
+    return [f"To watch it, write this{elsewhere}:", *section]
+
+
 def compose(
     config: Config,
     main: dict[Path, str],
@@ -162,8 +175,7 @@ def _pin(drop_in: DropIn, config: Config, written: dict[str, dict[str, dict[str,
 
 
 def _watch(drop_in: DropIn, name: str, database: str, candidate: Candidate) -> None:
-    assert candidate.layout
-    drop_in.section("watch", name, f"Recognised: {candidate.layout.roles}")
+    drop_in.section("watch", name, f"Recognised: {candidate.roles}")
     drop_in.set("database", database)
     drop_in.set("table", candidate.table)
     for key, (value, reason) in candidate.keys.items():

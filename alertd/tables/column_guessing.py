@@ -19,9 +19,19 @@ _MESSAGES = (
     "subject description text log line body content detail details reason event"
 )
 _LEVELS = "level levelstring severity loglevel levelname errorlevel lvl logtype priorityname"
+_COMPOUND_LEVEL = re.compile(
+    "(err|error|exception|log|event|message|msg|alert)?(severity(level)?|level)(name|text|label)?"
+)
 _TRACES = (
     "traceback stacktrace backtrace trace stack exception exceptiontrace errortrace "
     "log details detail"
+)
+_ERRORS = (
+    "errormessage errormsg exceptionmessage lasterrormessage error errortext lasterror errors "
+    "exception failurereason failedreason traceback stacktrace backtrace"
+)
+_OTHER_ERROR = re.compile(
+    "(last)?(error|exception|exc)(info|details?|description|reason|class(path)?|type)"
 )
 # Codes tell errors with the same message apart.
 _CODES = (
@@ -90,6 +100,7 @@ def possible_times(table: Table) -> list[Column]:
     columns = _of_type(table, "time", "integer", "number", "text")
     named = _named(columns, _TIMES)
     words = _TIME_WORDS | {"updated", "modified", "expires", "day", "epoch"}
+    named += _named(_of_type(table, "number"), "finished")  # as an integer, it may be a flag
     return [c for c in columns if c.type == "time" or c in named or _words(c) & words]
 
 
@@ -133,6 +144,16 @@ def level(table: Table) -> Column | None:
     return _first(_named(_of_type(table, "text", "integer", "other"), names))
 
 
+def likely_level(table: Table) -> Column | None:
+    """Also one such as error_severity, which only `init` takes, and names in the watch.
+
+    A level is part of a kind, so a watch that began to find one would lose its kinds.
+    """
+    columns = _of_type(table, "text", "integer", "other")
+    compound = [c for c in columns if _COMPOUND_LEVEL.fullmatch(_squashed(c))]
+    return level(table) or _first(compound)
+
+
 def is_later(time: Column) -> bool:
     """Whether it says when something was done to a row, rather than when that was written."""
     return bool(_words(time) & _LATER_WORDS)
@@ -170,6 +191,17 @@ def codes(table: Table) -> list[Column]:
 def context(table: Table) -> list[Column]:
     """Columns that say where an error happened, and nothing about whom it happened to."""
     return _named(_of_type(table, "text", "integer"), _CONTEXT)
+
+
+def errors(table: Table) -> list[Column]:
+    """Columns that hold an error and nothing else, those with its words first."""
+    columns = _of_type(table, *_TEXTUAL)
+    return _named(columns, _ERRORS) + [c for c in columns if _OTHER_ERROR.fullmatch(_squashed(c))]
+
+
+def find(table: Table, names: str, *types: Type) -> list[Column]:
+    """The columns with those names, in that order. Without `types`, of any type."""
+    return _named([c for c in table.columns if c.readable and c.type in (types or [c.type])], names)
 
 
 def _of_type(table: Table, *types: Type) -> list[Column]:
