@@ -20,7 +20,7 @@ from alertd.findings import Finding
 from alertd.model import SourceName
 from alertd.runtime.jobs import Job
 from alertd.runtime.work import Report, Work
-from alertd.state import cleanings
+from alertd.state import cleanings, servers
 from alertd.state.directory import StateDirectory
 from alertd.text import clock_time, plural
 
@@ -43,6 +43,7 @@ class Cleaner(Work):
         # SQLite gives its journal the database's mode only after making it under this mask, and
         # in between the application could not open it. Files of alertd's own name their mode.
         os.umask(0o007)
+        config = await servers.told_apart(config, self._store)
         lock = CleaningLock(StateDirectory(config.state.directory), self._store)
         throttle = Throttle(config.cleaner.load)
         with opened(config) as databases:
@@ -71,6 +72,7 @@ class Cleaner(Work):
             return [*chain(*await asyncio.gather(*checks))]
 
     async def status(self, config: Config, daemon: Report, jobs: Mapping[str, Report]) -> Report:
+        config = servers.as_known(config)
         items, now, is_running = [], time.time(), daemon["state"] == "running"
         for name, clean in config.clean.items():
             key = config.key_of(source := SourceName.of("clean", name))

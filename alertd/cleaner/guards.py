@@ -15,13 +15,15 @@ from alertd.databases.pool import Database
 from alertd.databases.session import Session
 from alertd.databases.tables import Table, split_name
 from alertd.model import SourceName
-from alertd.state import sources
+from alertd.state import accounts, sources
 from alertd.state.store import Store
-from alertd.tables.batch import ReadProgress, parse_position
-from alertd.tables.follower import Follower
+from alertd.tables.follower import Follower, ReadProgress
+from alertd.tables.format4 import parse_position
+from alertd.tables.marks import STRAY, address_of
 
 NOTHING = "1 = 0"
 
+_MOST_UNREAD = 2_000  # rows that are spared one by one; past them, all are
 _CATCH_UP = 5.0  # seconds beyond its interval for a watch to read what is there now
 
 
@@ -101,39 +103,57 @@ class Guards:
             return NOTHING  # a watch that is broken reads nothing, and the mailer says why
 
         def in_sql(session: Session) -> str | None:
-            key, read_sql = progress.layout.followed_by, progress.read_sql
-            if key is None or read_sql is None:
+            layout = progress.layout
+            if not (by := layout.followed_by):
                 return None
-            if not key.column:
-                return read_sql(key.sql) if progress.layout.table.name == table.name else None
-            lineage = deleter_for(session).lineage(table, progress.layout.table.name, key.name)
-            if lineage is None:
+            if layout.table.name == table.name:
+                return _read_sql(layout.axis.address, progress)
+            lineage = by.column and deleter_for(session).lineage(table, layout.table.name, by.name)
+            if not lineage:
                 return None
-            read = read_sql(session.quote(lineage[0]))
+            read = _read_sql(
+                layout.axis.address.replace(by.sql, session.quote(lineage[0])), progress
+            )
             return f"(NOT {lineage[1]} OR {read})" if lineage[1] else read
 
-        return await ours.ask(in_sql) or (
-            present if await self._catches_up(name, progress) else NOTHING
-        )
+        # A row that comes or changes after the look has not been compared with the account.
+        if read := await ours.ask(in_sql):
+            return f"{read} AND {present}"
+        return present if await self._catches_up(name, progress) else NOTHING
 
-    async def _catches_up(self, name: str, progress: ReadProgress) -> bool:
+    async def _catches_up(self, name: str, first: ReadProgress) -> bool:
         """For a view whose keys say nothing about the table's rows: has it read all of these?"""
         interval = self._config.watch[name].interval or self._config.mailer.interval
-        give_up, goal = time.monotonic() + min(interval, 60) + _CATCH_UP, progress.goal
-        while not all(map(progress.has_read, goal)):
+        give_up, unread = time.monotonic() + min(interval, 60) + _CATCH_UP, first.unread
+        while len(unread) == _MOST_UNREAD or set(unread) & set(first.unread):
             if time.monotonic() > give_up:
                 return False
             await asyncio.sleep(0.25)
-            progress = await self._locate(name)
+            again = await self._locate(name)
+            first, unread = again if len(first.unread) == _MOST_UNREAD else first, again.unread
         return True
 
     async def _locate(self, name: str) -> ReadProgress:
-        watch = self._config.watch[name]
+        watch, key = self._config.watch[name], self._config.key_of(SourceName.of("watch", name))
         database = self._databases[watch.database_name]
-        key = self._config.key_of(SourceName.of("watch", name))
-        text = await self._store.read(lambda tx: sources.position(tx, key))
-        stored = parse_position(text) if text else None
-        return await database.run(partial(Follower(watch, database.config).locate, stored))
+        text, known = await self._store.read(
+            lambda tx: (sources.position(tx, key), accounts.summaries(tx, key))
+        )
+        position = parse_position(text) if text else None
+        account, follower = (
+            accounts.opened(self._store, key, known),
+            Follower(watch, database.config),
+        )
+        return await database.run(partial(follower.progress, position, account, _MOST_UNREAD))
+
+
+def _read_sql(address: str, progress: ReadProgress) -> str:
+    """SQL for the rows that have been read. One that shares an unread row's address waits too."""
+    unread = {address_of(mark) for mark in progress.unread}
+    read = f"{address} < {max(address_of(progress.until), 1 - 2**63)}"
+    if others := ", ".join(map(str, sorted(unread - {STRAY}))):
+        read += f" AND {address} NOT IN ({others})"
+    return f"coalesce({read}, {'1 = 0' if STRAY in unread else '1 = 1'})"
 
 
 def _look_up(name: str, session: Session) -> Table:

@@ -27,7 +27,7 @@ from alertd.mailer import preview
 from alertd.mailer.delivery.checking import check_delivery
 from alertd.mailer.delivery.render import mime
 from alertd.mailer.kinds import counting
-from alertd.mailer.sources.tables import origin
+from alertd.mailer.sources.watch.source import origin
 from alertd.setup import drop_in as drop_ins
 from alertd.setup.discovery import BIG, Candidate, discover
 from alertd.setup.dotenv import DotEnv

@@ -119,6 +119,7 @@ def _source(item: Report) -> Sequence[object]:
         _when(item["last_success"]),
         _when(item["next_run"]),
         "-" if rows is None else "over " * (rows >= MOST_BACKLOG) + plural(rows, "row"),
+        _when(item.get("last_audit")),
     )
 
 
@@ -153,7 +154,7 @@ _TABLES: dict[str, tuple[Sequence[str], Callable[[Report], Sequence[object]]]] =
         ("Process", "State", "PID>", "Up>", "CPU>", "Memory>", "Restarts>", "Last exit", ""),
         _process,
     ),
-    "sources": (("Source", "State", "Last read", "Next read", "Backlog"), _source),
+    "sources": (("Source", "State", "Last read", "Next read", "Backlog", "Audited"), _source),
     "recipients": (("Recipient", "State", "Budget", "Next mail", "Waiting"), _recipient),
     "tables": (("Table", "State", "Last run", "Next run", "Result"), _table),
 }

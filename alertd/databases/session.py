@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Sequence
 from contextlib import AbstractContextManager, closing
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from alertd.config import schema
 from alertd.config.secrets import read_password
@@ -14,7 +14,7 @@ from alertd.databases.errors import DatabaseError, Unreachable
 from alertd.databases.tables import Column, Generation, Table, Term, Type
 from alertd.databases.times import Times
 from alertd.errors import Outage
-from alertd.text import quoted
+from alertd.text import CUT, quoted
 
 # A statement is given up by the server first, which is tidy, and by alertd if that stays silent.
 STATEMENT_TIMEOUT = 10.0
@@ -24,11 +24,11 @@ LOCK_TIMEOUT = 2.0
 
 PAGE = 250  # rows
 
+GIST = 2_000  # characters of a value that tell it from others, beside its length
+ISO_START = "[1-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9][ T][0-9][0-9]:[0-9][0-9]:[0-9][0-9]"
+
 T = TypeVar("T")
 Rows = list[tuple[Any, ...]]
-
-# Among writers, one that cannot be told apart from others of its sort.
-ANONYMOUS_WRITER = "?"
 
 
 def password_of(config: schema.Database) -> str:
@@ -38,6 +38,11 @@ def password_of(config: schema.Database) -> str:
         raise Unreachable(error.cause, error.fix) from None
 
 
+class Server(NamedTuple):
+    lineage: str  # which a restart leaves as it is
+    instance: str  # which tells it from a clone
+
+
 class Session(ABC):
     """A blocking connection. Every failure of its driver is raised as a `DatabaseError`.
 
@@ -45,8 +50,7 @@ class Session(ABC):
     """
 
     times: Times
-    rounds_times = False  # whether `Times.literal` may be early
-    sorts_bytewise = False  # whether text is ordered by its bytes, whatever the locale
+    is_loosely_typed = False  # whether any column may hold anything
 
     def __init__(self, config: schema.Database) -> None:
         self.config = config
@@ -117,7 +121,7 @@ class Session(ABC):
 
     @abstractmethod
     def reading(self) -> AbstractContextManager[None]:
-        """A read-only transaction. Once it has read a table, no one can truncate that."""
+        """A read-only transaction."""
 
     @abstractmethod
     def attempt(self) -> AbstractContextManager[None]:
@@ -141,21 +145,44 @@ class Session(ABC):
 
     @abstractmethod
     def checksum(self, values: Sequence[str]) -> str:
-        """SQL for 32 bits that tell rows apart."""
+        """SQL for 32 bits that tell rows apart, as a number from 0."""
+
+    @abstractmethod
+    def gist(self, term: Term) -> str:
+        """SQL for a value to take a checksum of: cheap however large, and alike in any session."""
+
+    @abstractmethod
+    def begins_as_time(self, sql: str) -> str:
+        """SQL for whether a text begins with a date and a time to the second, as in ISO 8601."""
+
+    def server(self) -> Server:
+        raise NotImplementedError("only asked of a database that is reached over the network")
+
+    @abstractmethod
+    def change_marker(self, table: Table) -> str | None:
+        """SQL for a text that changes, perhaps a little later, whenever rows do."""
+
+    def whole_text(self, term: Term, length: int) -> str:
+        """As `as_text`, but a value that is cut is followed by a checksum of all of it."""
+        text = self.as_text(sql := self.readable(term), term.type, length)
+        if term.type in ("integer", "time", "binary"):
+            return text
+        whole = self.joined(text, self.checksum([sql]))
+        return f"CASE WHEN {text} LIKE {self.literal(f'%{CUT}%')} THEN {whole} ELSE {text} END"
+
+    def joined(self, *texts: str) -> str:
+        return f"concat({', '.join(texts)})"
+
+    def integer(self, sql: str) -> str:
+        return f"CAST({sql} AS bigint)"
 
     def whole(self, sql: str) -> str:
         """SQL for a number, rounded, that arrives as an integer."""
-        return f"CAST(round({sql}) AS bigint)"
+        return self.integer(f"round({sql})")
 
     def readable(self, term: Term) -> str:
         """SQL for a value in the form that is best made text of."""
         return term.sql
-
-    @abstractmethod
-    def keys_within(
-        self, table: Table, key: str, ranges: Sequence[tuple[int, int]], limit: int
-    ) -> list[int]:
-        """Up to `limit` keys that lie in the ranges, found by one index look-up for each."""
 
     def create_index(self, table: Table, column: Column) -> str:
         """The statement, for the user to run."""
@@ -164,11 +191,3 @@ class Session(ABC):
 
     def generation(self, table: Table) -> Generation:
         return Generation()
-
-    def writers(self, table: Table, key: str, ranges: Sequence[tuple[int, int]]) -> frozenset[str]:
-        """The transactions that may have taken a key in these ranges, and not yet committed."""
-        return frozenset()
-
-    def blind_spots(self, table: Table) -> list[str]:
-        """Why `writers` may miss some, so that only `late_window` covers their rows."""
-        return []

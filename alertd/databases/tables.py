@@ -30,6 +30,7 @@ class Column:
     readable: bool = True
     indexed: bool = False  # first in some index
     default: str = ""  # SQL
+    on_update: bool = False  # the database sets it whenever the row is changed
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Table:
     sequences: tuple[int, ...] = ()
     is_view: bool = False
     key: tuple[str, ...] = ()  # the columns of its primary key
+    row_id: str = ""  # SQLite's own number for a row, if it has one
     engine: str = ""  # MySQL's
 
     def column(self, written: str) -> Column | None:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -55,6 +55,10 @@ class Times(ABC):
     def literal(self, time: datetime, form: Form) -> str:
         """To compare a zoned, naive or date column with. If it cannot be exact, it is earlier."""
         raise NotImplementedError("only asked where `form` finds a type of time")
+
+    def late_literal(self, time: datetime, form: Form) -> str:
+        """The same, but if it cannot be exact, it is later."""
+        return self.literal(time + timedelta(days=form == "date"), form)
 
     def is_real(self, sql: str) -> str:
         """SQL for a value of such a column that is a date. Empty if every one is."""

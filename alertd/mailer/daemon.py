@@ -13,8 +13,8 @@ from alertd.config import Config
 from alertd.databases.pool import opened
 from alertd.findings import Finding
 from alertd.mailer import checking, sources
+from alertd.mailer.delivery import inheritance, routing
 from alertd.mailer.delivery import job as delivery
-from alertd.mailer.delivery import routing, waiting
 from alertd.mailer.delivery.checking import check_delivery
 from alertd.mailer.delivery.job import DeliveryJob
 from alertd.mailer.delivery.state_failure import StateFailureNotices
@@ -25,6 +25,7 @@ from alertd.mailer.sources.job import SourceJob
 from alertd.mailer.sources.source import Source
 from alertd.runtime.jobs import NO_REPORT, Job
 from alertd.runtime.work import Report, Work
+from alertd.state import servers
 from alertd.state.directory import StateDirectory
 from alertd.state.store import Transaction
 from alertd.text import plural
@@ -46,7 +47,8 @@ class Mailer(Work):
 
     @asynccontextmanager
     async def jobs(self, config: Config) -> AsyncIterator[Sequence[Job]]:
-        store, routes = self._store, routing.routes(config)
+        config = await servers.told_apart(config, self._store)
+        store, routes, began = self._store, routing.routes(config), self._store.now()
         store.failures.clear()  # of jobs that may be gone
         directory = StateDirectory(config.state.directory)
         self._state_failure = self._state_failure or StateFailureNotices(directory)
@@ -65,7 +67,9 @@ class Mailer(Work):
                 reader = SourceJob(source, store, routes, wake)
                 stack.push_async_callback(reader.close)
                 step = Leased(source.key, store, reader).step
-                readers.append(Job(source.job, step, source.interval, stage=_READING))
+                readers.append(
+                    Job(source.job, step, source.interval, stage=_READING, details=reader.report)
+                )
             for route in routes:
                 sender = DeliveryJob(route, config, store, self._state_failure, wake)
                 step = Leased(route.job, store, sender).step
@@ -76,7 +80,7 @@ class Mailer(Work):
             async def register() -> None:
                 """A job, since the daemon must also start on a full disk."""
                 try:
-                    await store.write("config", partial(_register, config, keys))
+                    await store.write("config", partial(_register, config, keys, began))
                 finally:
                     wake()
 
@@ -108,9 +112,11 @@ class Mailer(Work):
         return findings
 
     async def status(self, config: Config, daemon: Report, jobs: Mapping[str, Report]) -> Report:
+        config = servers.as_known(config)
         with opened(config) as databases:
             every = [each for each in sources.of(config, databases, self._store) if each.noun]
             backlogs = await sources.backlogs(every, self._store)
+        positions = [await self._store.read(each.stored_position) for each in every]
         routes = routing.routes(config)
         boxes = [
             await self._store.read(partial(recipient_status, r, self._store.now())) for r in routes
@@ -118,8 +124,9 @@ class Mailer(Work):
         return {
             "sources": [
                 {"name": name, "backlog": backlogs[name], "key": each.key}
+                | each.report(position)
                 | jobs.get(each.job, NO_REPORT)
-                for each in every
+                for each, position in zip(every, positions, strict=True)
                 for name in each.names
             ],
             "recipients": [
@@ -129,6 +136,9 @@ class Mailer(Work):
         }
 
     def _monitors(self, config: Config, jobs: Sequence[Job]) -> Iterator[Job]:
+        if servers.on_loopback(config):
+            step = partial(servers.confirm, config, self._store)
+            yield Job("servers", step, servers.INTERVAL, stage=_MONITORING)
         if config.mailer.heartbeat_url:
             from alertd.mailer.monitoring.heartbeat import Heartbeat
 
@@ -141,7 +151,7 @@ class Mailer(Work):
             yield Job("metrics", metrics.step, INTERVAL, stage=_MONITORING)
 
 
-def _register(config: Config, keys: Sequence[str], tx: Transaction) -> None:
+def _register(config: Config, keys: Sequence[str], now: float, tx: Transaction) -> None:
     """Brings the state in line with what has come into the config, and what has left it."""
-    waiting.register(tx, {route.address: route.recipients for route in routing.routes(config)})
+    inheritance.register(tx, routing.routes(config), config.sources, now)
     outages.forget_others(tx, [*keys, *map(config.key_of, config.sources)], config.state)

@@ -36,6 +36,8 @@ def _localised(
         return row | moved | {"name": config.state.key_of(row["name"], is_local=True)}
     if row.get("source") not in local:
         return row
+    if table == "account":
+        return row | {"source": config.state.key_of(row["source"], is_local=True)}
     if table == "trouble":
         return row | {
             each: config.state.key_of(row[each], is_local=True) for each in ("source", "subject")

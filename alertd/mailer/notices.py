@@ -7,7 +7,6 @@ from alertd.errors import AlertdError
 from alertd.levels import Level
 from alertd.mailer.kinds.masking import mask_secrets
 from alertd.model import KindCount, Mail, Nature, Sample, SourceName
-from alertd.tables.gaps import MOST, Gap
 from alertd.text import clip, one_line, plural, printable, span
 
 _REFUSED = "refused"  # a topic
@@ -54,13 +53,16 @@ def cleaned(subject: str, _lasted: float, now: float) -> KindCount:
     return notice("readable", subject, f"{subject} works again", text, now, Level.INFO)
 
 
-def gaps_abandoned(source: str, gaps: Sequence[Gap], now: float) -> KindCount:
-    text = (
-        f"alertd waits for at most {MOST:,} ranges of skipped keys. It has given up "
-        f"{plural(len(gaps), 'range')} up to key {gaps[-1].high}, while a transaction that writes "
-        "to the table was still open. If that commits rows there, they will not be mailed."
+def falling_behind(subject: str, error: AlertdError, _lasted: float, now: float) -> KindCount:
+    text = f"{error}\n\nNo row is lost, but errors there are mailed ever later."
+    return notice("behind", subject, f"Reading falls behind: {subject}", text, now, Level.ERROR)
+
+
+def caught_up(subject: str, _lasted: float, now: float) -> KindCount:
+    text = "alertd has read all that was waiting."
+    return notice(
+        "caught-up", subject, f"Reading has caught up with {subject}", text, now, Level.INFO
     )
-    return notice("gaps", source, f"Rows of {source} may be missed", text, now, Level.WARNING)
 
 
 def rotated(source: str, now: float) -> KindCount:

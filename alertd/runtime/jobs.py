@@ -57,6 +57,7 @@ class Job:
     deadline: float | None = 120.0
     stage: int = 0  # under --once, each stage is finished before the next begins
     on_retire: Callable[[], None] = lambda: None
+    details: Callable[[], dict[str, object]] = dict  # for its report; an `error` makes it unwell
 
     outage: str | None = field(default=None, init=False)
     _last_error: dict[str, object] | None = field(default=None, init=False)
@@ -79,7 +80,7 @@ class Job:
 
     @property
     def is_well(self) -> bool:
-        return bool(self.last_success) and not (self.outage or self.stuck)
+        return bool(self.last_success) and not self.report()["error"]
 
     def retire(self) -> None:
         """Ends `run` once the step in progress is done."""
@@ -96,8 +97,9 @@ class Job:
         return self.deadline is not None and self.busy_for > self.deadline + _UNWIND
 
     def report(self) -> dict[str, object]:
-        return {
-            "error": "stuck" if self.stuck else self.outage,
+        details = self.details()
+        return details | {
+            "error": "stuck" if self.stuck else self.outage or details.get("error"),
             "last_success": self.last_success,
             "next_run": self._next_run,
             "last_error": self._last_error,

@@ -62,8 +62,8 @@ def waiting_since(tx: Transaction, address: str, source: str) -> dict[str, float
     return dict(tx.execute(sql, address, source))
 
 
-def forget_address(tx: Transaction, address: str) -> None:
-    tx.execute("DELETE FROM tally WHERE address = ?", address)
+def forget(tx: Transaction, address: str, kind: str) -> None:
+    tx.execute("DELETE FROM tally WHERE address = ? AND kind = ?", address, kind)
 
 
 def withdraw(tx: Transaction, kind: str) -> None:

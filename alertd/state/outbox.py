@@ -1,6 +1,7 @@
 """Addresses, their budgets, and the mail that has been written to them."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from alertd.model import Budget, Mail
@@ -17,19 +18,19 @@ class StoredMail(NamedTuple):
     reply: str | None
 
 
-def addresses(tx: Transaction) -> dict[str, list[str]]:
-    """Each with the names of its sections in the config. One that has left it has none."""
-    return {a: names.split() for a, names in tx.execute("SELECT address, recipients FROM address")}
+def addresses(tx: Transaction) -> dict[str, dict[str, float]]:
+    """Each with the sources that it hears, and since when. One that left the config has none."""
+    return {a: json.loads(hears) for a, hears in tx.execute("SELECT address, hears FROM address")}
 
 
-def keep_address(tx: Transaction, address: str, recipients: Sequence[str]) -> None:
+def keep_address(tx: Transaction, address: str, hears: Mapping[str, float]) -> None:
     tx.execute(
         """
-        INSERT INTO address (address, recipients, budget) VALUES (?, ?, '{}')
-        ON CONFLICT (address) DO UPDATE SET recipients = excluded.recipients
+        INSERT INTO address (address, hears, budget) VALUES (?, ?, '{}')
+        ON CONFLICT (address) DO UPDATE SET hears = excluded.hears
         """,
         address,
-        " ".join(recipients),
+        json.dumps(hears),
     )
 
 
@@ -41,7 +42,7 @@ def budget(tx: Transaction, address: str) -> Budget:
 def keep_budget(tx: Transaction, address: str, budget: Budget) -> None:
     tx.execute(
         """
-        INSERT INTO address (address, recipients, budget) VALUES (?, '', ?)
+        INSERT INTO address (address, budget) VALUES (?, ?)
         ON CONFLICT (address) DO UPDATE SET budget = excluded.budget
         """,
         address,

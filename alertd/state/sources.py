@@ -18,6 +18,17 @@ def position(tx: Transaction, source: str) -> str | None:
     return rows[0][0] or None if rows else None
 
 
+def positions(tx: Transaction) -> dict[str, str]:
+    return dict(tx.execute("SELECT name, position FROM source WHERE position <> ''"))
+
+
+def rename(tx: Transaction, old: str, new: str) -> None:
+    """Hands a position, and the account that goes with it, to a source that has none."""
+    tx.execute("DELETE FROM source WHERE name = ?", new)
+    tx.execute("UPDATE source SET name = ? WHERE name = ?", new, old)
+    tx.execute("UPDATE account SET source = ? WHERE source = ?", new, old)
+
+
 def is_moved(tx: Transaction, source: str) -> bool:
     """Whether it came into a shared state from a host's own."""
     return bool(tx.execute("SELECT 1 FROM source WHERE name = ? AND is_moved = 1", source))

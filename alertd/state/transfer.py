@@ -6,7 +6,7 @@ from alertd.state.store import Transaction
 
 Contents = dict[str, list[dict[str, Any]]]  # by table
 
-_TABLES = "source cleaning trouble address tally mail kind mute thread counter".split()
+_TABLES = "source account cleaning trouble address tally mail kind mute thread counter".split()
 
 
 def export(tx: Transaction) -> Contents:

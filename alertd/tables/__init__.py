@@ -1,6 +1,9 @@
-"""Reading each committed row of a table once: by its rising key, or else by its time.
+"""Counting each row of a table once, whatever its key and time.
 
-A `Follower` needs SELECT alone, in short read-only transactions. It keeps nothing itself: the
-position that comes with a batch is to be stored in the same commit as whatever was made of it.
-The mailer reads through it, and the cleaner asks it what has been read.
+A row is known by its mark: its place on the table's `axis`, and a checksum of what identifies it.
+The `account` has the marks of the rows that have been counted. A cursor finds most new rows, at the
+end of the axis. The `audit` finds the rest, by comparing the table with the account range by range.
+
+It takes SELECT alone, one short statement at a time. The position and the account that come with a
+batch are to be stored in the same commit as whatever was made of its events.
 """

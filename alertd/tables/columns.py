@@ -6,9 +6,10 @@ from alertd.databases.errors import DatabaseError
 from alertd.databases.session import Session
 from alertd.databases.tables import Column, Table, Term
 from alertd.levels import Level, Scale, below
-from alertd.tables import column_guessing
+from alertd.tables import axis as axes
+from alertd.tables import column_guessing, identity
+from alertd.tables.axis import Axis
 from alertd.tables.layout import Followed, Layout
-from alertd.tables.timeline import Timeline
 
 
 def choose_columns(
@@ -54,8 +55,8 @@ def choose_columns(
     clock = named_key if is_time_key else time
     if before and was_by_time and not (named_key or watch.time):
         clock = _clock_as_before(session, table, before.column, time)
-    timeline = Timeline.of(session, table, clock) if clock and not key else None
-    by = key or (timeline.term if timeline else None)
+    clock = clock if clock and not key and session.times.form(table, clock) else None
+    by = key or clock
     followed = Followed(
         url.backend, url.name, table.name, "key" if key else "time", by.name if by else ""
     )
@@ -69,7 +70,8 @@ def choose_columns(
         session.term_of(c) for c in map(table.column, table.key) if c and c.readable
     ]
 
-    taken = {each.column for each in (key, time, level, message, *unique[:1]) if each}
+    name = key or (unique[0] if len(unique) == 1 else None)
+    taken = {each.column for each in (name, time, level, message) if each}
 
     def others(columns: list[Column]) -> tuple[Term, ...]:
         fresh = [column for column in dict.fromkeys(columns) if column not in taken]
@@ -79,17 +81,31 @@ def choose_columns(
     asked = [session.term(table, "columns", name).column for name in watch.columns if name != "*"]
     everything = [column for column in table.columns if column.readable and "*" in watch.columns]
     traces, codes = others(column_guessing.traces(table)), others(column_guessing.codes(table))
-    marks = (
-        time if time and time.column else choose("time", None, found_time),
-        message if message.column else choose("message", None, found_message),
-    )
-    content = [term for term in (marks[1], level, *traces, *codes) if term and term.column]
+    # Plain columns, which cannot fail.
+    written = time if time and time.column else choose("time", None, found_time)
+    text = message if message.column else choose("message", None, found_message)
+    content = [term for term in (text, level, *traces, *codes) if term and term.column]
+    recurrence = tuple(map(session.term_of, identity.recurrence(table) if key or unique else ()))
+    dates_marks, witness = bool(key and written and identity.stays(written)), ""
+    if key:
+        # Keys are given out again after TRUNCATE, a restore or a failover.
+        marked_by = [key, *filter(None, [written if dates_marks else text])]
+        if dates_marks and written and text and not table.is_view:
+            witness = identity.witness(session, written, text)
+        axis = axes.of_key(session, key)
+    else:
+        marked_by = unique or content or [message]
+        # A time that moves with each edit would make each edit an event.
+        moves = clock and unique and not is_time_key and not identity.stays(clock)
+        axis = axes.of_time(session, table, clock) if clock and not moves else Axis()
+        axis = axes.without_undated(session, axis) if is_time_key else axis
     scale = watch.level_scale or column_guessing.scale(table, level.column if level else None)
     return Layout(
         table,
         followed,
-        key or (unique[0] if len(unique) == 1 else None),
-        timeline,
+        name,
+        clock,
+        axis,
         counts_undated=not is_time_key,
         time=time,
         level=level,
@@ -102,8 +118,12 @@ def choose_columns(
         scale=scale,
         zone=watch.timezone or column_guessing.zone(time.column if time else None),
         where=_where(session, watch.where, level, watch.min_level, scale),
-        marks=marks,
-        identity=tuple(unique or content or [message]),
+        identity=tuple(marked_by),
+        recurrence=recurrence,
+        is_unique=bool(key or unique),
+        dates_marks=dates_marks,
+        plain_message=text,
+        witness=witness,
     )
 
 

@@ -9,7 +9,7 @@ from alertd.databases.session import Session
 from alertd.databases.tables import Table, Term
 from alertd.levels import Scale
 from alertd.model import Event
-from alertd.tables.timeline import Timeline
+from alertd.tables.axis import Axis
 
 # Characters fetched of one value. A mail shows less than this.
 _LONGEST_TEXT = 8000
@@ -37,7 +37,8 @@ class Layout:
     table: Table
     followed: Followed
     key: Term | None  # if it is followed by time, this only names a row in a mail
-    timeline: Timeline | None
+    clock: Term | None  # the time by which it is followed, if it is
+    axis: Axis
     counts_undated: bool  # rows without a time are events too, unlike jobs that have not failed
     time: Term | None
     level: Term | None
@@ -50,9 +51,13 @@ class Layout:
     scale: Scale | None
     zone: tzinfo | None
     where: str
-    # The time and message by which a row is known again. Plain columns, which cannot fail.
-    marks: tuple[Term | None, Term | None]
-    identity: tuple[Term, ...]  # what tells it from others of the same time
+    # What tells a row from others of its address: what stays, and what says that it has recurred.
+    identity: tuple[Term, ...]
+    recurrence: tuple[Term, ...]
+    is_unique: bool  # a key is among it
+    dates_marks: bool  # beside a key that is a number, so is the time
+    plain_message: Term | None  # a column, which cannot fail
+    witness: str  # SQL for a checksum of the message, if the time is too coarse to rely on
 
     @property
     def is_by_key(self) -> bool:
@@ -60,7 +65,7 @@ class Layout:
 
     @property
     def followed_by(self) -> Term | None:
-        return self.key if self.is_by_key else self.timeline.term if self.timeline else None
+        return self.key if self.is_by_key else self.clock if self.axis != Axis() else None
 
     @property
     def is_indexed(self) -> bool:
@@ -86,14 +91,27 @@ class Layout:
         return tuple(column.name for column in self.table.columns if column not in shown)
 
     @property
-    def mark_names(self) -> str:
-        """Changes when the same row would give other marks, as a new type of time may."""
-        time, message = (term and term.column for term in self.marks)
-        return f"{time and (time.name, time.declared)} {message and message.name}"
+    def keeps_absent(self) -> bool:
+        """Whether the mark of a row that has gone can belong to no other."""
+        return self.is_unique and not self.recurrence and (self.dates_marks or not self.is_by_key)
 
     @property
     def basis(self) -> str:
-        return " ".join(term.name for term in self.identity)
+        """Changes when the same row would get another mark."""
+        terms = filter(None, (*self.identity, *self.recurrence))
+        return "; ".join([self.axis_basis, *(f"{term.name} {_sort(term)}" for term in terms)])
+
+    @property
+    def axis_basis(self) -> str:
+        """Changes when it would get another address. With its first word, the units do."""
+        return f"{by.type} {_sort(by)}" if (by := self.followed_by) else ""
+
+    def same_time_as(self, key: int) -> str:
+        """SQL that is 1 for the rows of the same time as the one with that key."""
+        assert self.key
+        time = self.identity[-1].sql
+        its = f"SELECT max({time}) FROM {self.table.name} WHERE {self.key.sql} = {key}"
+        return f"CASE WHEN {time} = ({its}) THEN 1 ELSE 0 END"
 
     def continues(self, before: Followed, *, is_named: bool) -> bool:
         """Whether a position holds. A key that was found, not named, may have been renamed."""
@@ -102,23 +120,22 @@ class Layout:
         )
 
     def checksum(self, session: Session) -> str:
-        return session.checksum(
-            [_fetch(session, term, 10 * _LONGEST_MARK) for term in self.identity]
-        )
+        return session.checksum([session.gist(term) for term in self.identity + self.recurrence])
 
     def values(self, session: Session) -> list[str]:
         """SQL for what `events` takes."""
         return [
             self.key.sql
             if self.key and self.is_by_key
-            else _fetch(session, self.key, _LONGEST_MARK),
-            _fetch(session, self.time, _LONGEST_MARK),
-            _fetch(session, self.level, _LONGEST_MARK),
+            else fetch(session, self.key, _LONGEST_MARK),
+            fetch(session, self.time, _LONGEST_MARK),
+            fetch(session, self.level, _LONGEST_MARK),
             *(
-                _fetch(session, t, _LONGEST_TEXT)
+                fetch(session, t, _LONGEST_TEXT)
                 for t in (self.message, self.variables, *self.traces)
             ),
-            *(_fetch(session, term, _LONGEST_FIELD) for term in self.extras[len(self.traces) :]),
+            *(fetch(session, term, _LONGEST_FIELD) for term in self.codes + self.context),
+            *(session.whole_text(term, _LONGEST_FIELD) for term in self.group_by),
         ]
 
     def events(self, rows: Iterable[Sequence[Any]]) -> list[Event]:
@@ -148,11 +165,11 @@ class Layout:
     def select_rows(self, session: Session) -> str:
         return f"SELECT {', '.join(self.values(session))} FROM {self.table.name}"
 
-    def select_marks(self, session: Session) -> str:
-        assert self.key
-        marks = ", ".join(_fetch(session, term, _LONGEST_MARK) for term in self.marks)
-        return f"SELECT {self.key.sql}, {marks} FROM {self.table.name}"
 
-
-def _fetch(session: Session, term: Term | None, length: int) -> str:
+def fetch(session: Session, term: Term | None, length: int) -> str:
     return session.as_text(session.readable(term), term.type, length) if term else "NULL"
+
+
+def _sort(term: Term) -> str:
+    """A text or an integer stays the same when its column is widened."""
+    return term.column.declared if term.column and term.type not in ("text", "integer") else ""

@@ -48,14 +48,11 @@ def test_check_reports_every_failure_at_once(site, sqlite, smtp):
     site.run("check", "--offline")
 
 
-def test_check_warns_where_only_the_window_catches_late_commits(site, postgres):
-    postgres.execute("""
-        CREATE TABLE errors (id serial, message text); ALTER SEQUENCE errors_id_seq CACHE 20
-    """)
+def test_check_warns_of_a_missing_level_and_index(site, postgres):
+    postgres.execute("CREATE TABLE errors (id serial, message text)")
     site.watch(postgres, min_level="error")
     report = site.run("check").stdout
     assert "min_level lets rows without a level pass" in report
-    assert "errors_id_seq hands out keys in advance" in report
     assert "CREATE INDEX CONCURRENTLY ON public.errors (id);" in report
 
 

@@ -160,3 +160,22 @@ def test_hosts_that_have_moved_keep_their_kinds_ids_and_stay_apart(site, state_s
     ]
     assert site.json("status", expect=1)["recipients"][0]["waiting_events"] + len(smtp.mails) == 8
     assert [k["count"] for k in site.json("alerts") if k["title"] == "only on one"] == [1, 2]
+
+
+def test_hosts_whose_loopback_servers_differ_are_both_watched(hosts, postgres, own_postgres, smtp):
+    one, two = hosts
+    own_postgres.create_errors()
+    two.watch(own_postgres)
+    first, second = one.start(), two.start()
+    first.await_pings()
+    for app, message in ((postgres, "on the first"), (own_postgres, "on the second")):
+        app.log(message)
+    smtp.await_events(2)
+    second.stop()
+    own_postgres.server.stop()
+    second = two.start()  # and remembers which it is
+    own_postgres.server.start()
+    own_postgres.connection = own_postgres.connect()
+    own_postgres.log("once more")
+    smtp.await_events(3)
+    assert (owners(one)[0], owners(two)[0]) == ("one", "two")

@@ -20,7 +20,6 @@ def watch(site, app, table="logs", **keys):
     [
         (None, {"table": "LOGS"}),
         (None, {"key": "id + 0"}),
-        (None, {"where": "id % 2 = 0"}),
         ("SELECT * FROM logs WHERE message <> ''", {}),
         ("SELECT id AS number, 5 AS id, at, message FROM logs", {"key": "number"}),
         ("SELECT a.* FROM logs a LEFT JOIN (SELECT 1 AS one) b ON a.id = b.one", {}),
@@ -39,6 +38,13 @@ def test_read_rows_go_and_unread_ones_stay(app, site, view, keys, monkeypatch):
     clean(site)
     # In MySQL a view's columns cannot be traced, so nothing goes until it has caught up.
     assert left(app) == ([1, 2, 3, 4, 5] if view and app.backend == "mysql" else [4, 5])
+
+
+def test_rows_that_where_leaves_out_need_no_reading(app, site):
+    create_logs(app, [90, 90, 90, 1])
+    watch(site, app, where="id = 2")
+    clean(site)
+    assert left(app) == [2, 4]
 
 
 @pytest.mark.parametrize(

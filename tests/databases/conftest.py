@@ -4,19 +4,20 @@ import pytest
 
 from alertd.databases.pool import connect
 from alertd.stored import to_json
-from alertd.tables.batch import parse_position
+from alertd.tables.account import Account
 from alertd.tables.follower import Follower
+from alertd.tables.format4 import parse_position
 from alertd.text import to_text
 
 
 class Reader:
-    """A follower whose position goes through JSON between polls, as it does in the state."""
+    """A follower whose position and account are stored between polls, as they are in the state."""
 
     def __init__(self, site):
         self._site = site
         self.position = None
-        self.now = 0
-        self.abandoned = []
+        self.chunks = {}
+        self.now = 1e9
         self.session = None
         self.configure()
 
@@ -27,17 +28,27 @@ class Reader:
         self.session = connect(config.database["app"])
         self._follower = Follower(config.watch["errors"], config.database["app"])
 
+    def step(self, **options):
+        self.now += 60  # time for the audit to have rested
+        account = Account((s for s, _ in self.chunks.values()), lambda low: self.chunks[low][1])
+        reading = self.session.perform(
+            partial(self._follower.read, self.position, account, self.now, **options)
+        )
+        self.position, self.layout = parse_position(to_json(reading.position)), reading.layout
+        self.chunks = {
+            low: c for low, c in (self.chunks | dict(reading.account.changes())).items() if c
+        }
+        return reading
+
     def rows(self, after=0):
+        """Until a whole pass of the audit has been made, and nothing waits."""
         self.now += after
-        rows, more = [], True
-        while more:
-            read = partial(self._follower.read, position=self.position, now=self.now)
-            batch = self.session.perform(read)
-            self.position = parse_position(to_json(batch.position))
-            self.layout = batch.layout
-            self.abandoned += batch.abandoned
-            rows, more = rows + batch.events, batch.more
-        return rows
+        rows = []
+        while True:
+            reading = self.step()
+            rows += reading.events
+            if not reading.more and self.position.audited is None:
+                return rows
 
     def poll(self, after=0):
         return [to_text(row.message) for row in self.rows(after)]

@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 import pytest
 
 from alertd.databases.errors import DatabaseError
-from alertd.tables import by_time, time_position
 from alertd.times import to_time
 
 NOW = int(time.time())
@@ -52,21 +51,17 @@ def test_every_row_counts_once_whether_late_identical_undated_or_future(app, fol
         write(*rows, ("tick", age))
         assert Counter(reader.poll(150)) == Counter([*(message for message, _ in rows), "tick"])
     assert reader.poll(86400) == []
-    assert len(reader.position.seen) < 30
 
 
 @pytest.mark.parametrize("indexed", [True, False])
-def test_a_backlog_with_more_equal_times_than_are_remembered(app, follow, indexed, monkeypatch):
-    monkeypatch.setattr(time_position, "MOST_REMEMBERED", 300)
+def test_a_backlog_with_more_equal_times_than_fit_a_batch(app, follow, indexed):
     write = make(app, indexed=indexed)
     rows = [(f"row {n}", 5000 - n) for n in range(2000)] + [(f"tie {n}", 9) for n in range(3000)]
     write(*rows, *[("twin", 20)] * 7000)
     reader = follow(app)
     assert Counter(reader.poll()) == {**dict.fromkeys(dict(rows), 1), "twin": 7000}
-    assert len(reader.position.seen) <= 300
     write(("late", 100), ("next", 0))
-    next_, late = reader.poll()
-    assert (next_, "committed late" in late) == ("next", True)
+    assert sorted(reader.poll()) == ["late", "next"]
     assert reader.poll() == []
 
 
@@ -109,11 +104,10 @@ def test_starting_now(app, follow):
     reader = follow(app, start="now")
     assert reader.poll() == []
     write(("late", 60), ("recent", 5))
-    assert reader.poll() == ["late", "recent"]
+    assert sorted(reader.poll()) == ["late", "recent"]
 
 
-def test_the_barest_table_up_to_its_size(app, follow, monkeypatch):
-    monkeypatch.setattr(by_time, "MOST_UNDATED", 5)
+def test_the_barest_table(app, follow):
     app.execute("CREATE TABLE errors (message text)")
     reader = follow(app)
     for written in (["a", "a", "b"], [], ["a"]):
@@ -123,9 +117,9 @@ def test_the_barest_table_up_to_its_size(app, follow, monkeypatch):
     assert reader.poll() == []
     app.log("a")
     assert reader.poll() == ["a"]
-    app.log(*"abcde")
-    with pytest.raises(DatabaseError, match="over 5 rows with neither"):
-        reader.poll()
+    app.log(*(f"row {n}" for n in range(25_000)))
+    assert len(set(reader.poll())) == 25_000
+    assert reader.poll() == []
 
 
 def test_the_hour_that_comes_twice_is_not_missed(sqlite, follow):
@@ -166,7 +160,8 @@ def test_columns_change_under_a_running_watch(app, follow, key, change):
     reader.poll()
     app.execute(f"ALTER TABLE errors {change}")
     app.insert("errors", "msg" if "msg" in change else "message", [("after",)])
-    assert reader.poll() == ["after"]
+    # Of rows in one second that have lost a column, only the number is known.
+    assert reader.poll() in (["after"], ["before" if "DROP" in change and not key else "after"])
     reader.configure()  # as after a restart
     assert reader.poll() == []
 
@@ -177,6 +172,7 @@ def test_or_the_change_is_reported_by_name(served, follow, column):
     reader = follow(served)
     reader.poll()
     served.execute(f"ALTER TABLE errors DROP COLUMN {column}")
+    served.insert("errors", "level", [("error",)])
     with pytest.raises(DatabaseError, match=f"the column {column} is gone"):
         reader.poll()
 
@@ -212,12 +208,8 @@ def test_no_other_column_stands_in_for_a_dropped_message(served, follow):
         reader.poll()
 
 
-def test_a_row_that_gets_a_time_which_can_be_read_is_no_new_one(app, follow):
+def test_a_time_as_go_prints_it(app, follow):
     app.execute("CREATE TABLE errors (created_at varchar(60), message text)")
-    app.log("first")
-    reader = follow(app)
-    assert reader.poll() == ["first"]
-    app.execute("UPDATE errors SET created_at = '2026-10-02 07:32:48.8 +0000 UTC'")
     app.insert("errors", "created_at, message", [("2026-10-02 07:32:49 +0000 UTC m=+1.5", "next")])
-    [row] = reader.rows()
+    [row] = follow(app).rows()
     assert to_time(row.time, None).isoformat() == "2026-10-02T07:32:49+00:00"

@@ -1,8 +1,8 @@
-import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+"""Rows that commit after others with higher keys."""
 
-from alertd.tables import gaps
+import pytest
+
+from alertd.stored import to_json
 
 HOUR = 3600
 
@@ -27,7 +27,6 @@ def test_a_writer_is_waited_for_however_long_it_takes(either, follow):
         assert [reader.poll(HOUR) for _ in range(4)] == [["quick"], [], [], []]
     assert reader.poll() == ["slow"]
     assert reader.poll() == []
-    assert not gaps.holds(reader.position.gaps, 1)
 
 
 @pytest.mark.parametrize("table", ["errors", "recent"])
@@ -67,28 +66,13 @@ def test_and_one_that_writes_straight_into_a_partition(postgres, follow):
     assert reader.poll() == ["slow"]
 
 
-def test_a_key_taken_outside_any_transaction_has_the_window(db, follow):
-    reader = follow(db, late_window="10min")
+def test_a_key_that_was_taken_days_ago(db, follow):
+    reader = follow(db)
     [key] = db.column("SELECT nextval('errors_id_seq')")
     db.log("quick")
-    assert [reader.poll(), reader.poll(599)] == [["quick"], []]
+    assert [reader.poll(), reader.poll(100 * HOUR)] == [["quick"], []]
     db.execute(f"INSERT INTO errors (id, message) VALUES ({key}, 'slow')")
     assert reader.poll(2) == ["slow"]
-
-
-def test_a_rollback_is_forgotten_despite_an_unrelated_transaction(either, follow):
-    either.execute("CREATE TABLE other (a int)")
-    reader = follow(either)
-    with either.begin() as unrelated:
-        unrelated.execute("INSERT INTO other VALUES (1)")
-        either.log("first")
-        for statement in ("BEGIN", "INSERT INTO errors (message) VALUES ('never')", "ROLLBACK"):
-            either.execute(statement)
-        either.log("kept")
-        assert reader.poll() == ["first", "kept"]
-        assert gaps.holds(reader.position.gaps, 2)
-        assert reader.poll(HOUR) == []
-        assert not gaps.holds(reader.position.gaps, 2)
 
 
 def test_a_high_key_given_by_hand_does_not_hide_the_rows_after_it(db, follow):
@@ -112,7 +96,7 @@ def test_starting_now_skips_what_is_there_but_not_what_is_in_flight(either, foll
         reader = follow(either, start="now")
         assert reader.poll() == []
     either.log("new")
-    assert reader.poll() == ["slow", "new"]
+    assert sorted(reader.poll()) == ["new", "slow"]
 
 
 def test_a_late_commit_larger_than_a_batch_is_read_whole(db, follow):
@@ -130,28 +114,4 @@ def test_sparse_keys_do_not_grow_the_position(app, follow):
     reader = follow(app)
     assert len(reader.poll()) == 30_000
     assert reader.poll() == []
-    assert len(reader.position.gaps) <= gaps.CROWDED + 8
-    assert reader.abandoned == []
-
-
-async def test_gaps_that_must_be_given_up_are_mailed(db, site, bench, smtp):
-    site.watch(db)
-    with db.begin() as slow:
-        slow.execute("INSERT INTO errors (message) VALUES ('slow')")
-        db.insert("errors", "id, message", [(n * 2, "x") for n in range(1, gaps.MOST + 50)])
-        await bench.turn()
-    assert "[alertd] Rows of watch.errors may be missed" in smtp.subjects()
-
-
-@given(st.permutations(range(1, 25)), st.lists(st.integers(1, 6), min_size=24))
-def test_gaps_are_exactly_the_keys_not_yet_seen(order, sizes):
-    cursor, open_gaps, seen, order = 0, [], set(), list(order)
-    for size in sizes:
-        arrived, order = sorted(order[:size]), order[size:]
-        seen.update(arrived)
-        fresh = [key for key in arrived if key > cursor]
-        open_gaps = gaps.fill(open_gaps, [key for key in arrived if key <= cursor], 0)
-        open_gaps += gaps.between(cursor, fresh, 0)
-        cursor = max([cursor, *fresh])
-        missing = {key for key in range(30) if gaps.holds(open_gaps, key)}
-        assert missing == set(range(1, cursor)) - seen
+    assert len(to_json(reader.position)) < 1000

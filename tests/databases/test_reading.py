@@ -4,6 +4,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from alertd.databases.errors import DatabaseError
+from alertd.tables.marks import mark_of
 from alertd.times import to_time
 
 
@@ -37,13 +38,12 @@ def test_columns_are_recognised(app, follow, columns, roles):
     assert tuple(term and term.name for term in found) == roles
 
 
-def test_rows_that_where_leaves_out_are_passed_and_are_no_gaps(app, follow):
+def test_rows_that_where_leaves_out_are_passed(app, follow):
     app.create_errors()
     app.log("keep 100%?", "drop", "keep this", "drop")
     reader = follow(app, where="message LIKE 'keep%' OR message = '?'")
     assert reader.poll() == ["keep 100%?", "keep this"]
-    assert reader.position.cursor == 4
-    assert [gap.high for gap in reader.position.gaps] == [0]
+    assert reader.position.cursor == mark_of(5)
 
 
 def test_a_row_that_an_expression_fails_on_is_reported_and_passed(app, follow):

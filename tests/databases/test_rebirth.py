@@ -30,7 +30,7 @@ def test_a_table_that_starts_again_is_read_from_its_start(app, reader, how, regr
         app.execute("DROP TABLE errors")
         app.create_errors("message text, queue text")
     app.log(*numbered("new", regrown))
-    assert reader.poll() == numbered("new", regrown)
+    assert sorted(reader.poll()) == sorted(numbered("new", regrown))
     app.log("next")
     assert reader.poll() == ["next"]
 
@@ -132,7 +132,7 @@ def test_after_restoring_an_older_backup_no_new_row_is_missed(postgres, follow):
     postgres.create_errors()
     postgres.execute("INSERT INTO errors SELECT * FROM backup; SELECT setval('errors_id_seq', 90)")
     postgres.log(*numbered("new", 20))
-    assert reader.poll() == numbered("new", 20)
+    assert sorted(reader.poll()) == sorted(numbered("new", 20))
 
 
 @pytest.mark.parametrize("clock", ["created_at", "noise"])
@@ -144,8 +144,7 @@ def test_sqlite_reusing_the_keys_of_deleted_rows_loses_none(sqlite, follow, cloc
         sqlite.execute(f"DELETE FROM errors WHERE id IN ({newest})")
         written = [f"row {next(serial)}" for _ in range(chance.choice([0, 1, 3, 50]))]
         sqlite.insert("errors", f"{clock}, message", [(second, text) for text in written])
-        read = reader.poll()
-        assert read[len(read) - len(written) :] == written
+        assert sorted(reader.poll()) == sorted(written)
 
 
 def test_only_another_table_or_key_starts_a_watch_anew(app, reader):

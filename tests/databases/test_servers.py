@@ -155,16 +155,17 @@ def test_on_a_replica(own_postgres, site, smtp):
     app = own_postgres
     app.create_errors()
     with Replica(app.server) as replica:
-        site.watch(app, late_window="1ms")
+        site.watch(app)
         site.set("database.app", url=replica.url(app.name, "reader"))
-        assert "this server is a replica" in site.run("check").stdout
         site.start()
         app.log("replicated")
         smtp.await_events(1)
+        app.execute("INSERT INTO errors (id, message) VALUES (-5, 'behind the cursor')")
+        smtp.await_events(2)
 
 
 @pytest.mark.parametrize("key", ["id bigserial PRIMARY KEY,", ""])
-def test_an_idle_poll_of_a_million_rows_reads_a_handful_of_pages(postgres, follow, key):
+def test_a_poll_of_a_million_rows_reads_a_handful_of_pages(postgres, follow, key):
     postgres.execute(f"""
         CREATE UNLOGGED TABLE errors ({key} at timestamptz, message text);
         INSERT INTO errors (at, message)
@@ -182,7 +183,7 @@ def test_an_idle_poll_of_a_million_rows_reads_a_handful_of_pages(postgres, follo
         )
 
     before = pages()
-    assert reader.poll(1) == []
+    assert reader.step(begins_pass=False).events == []
     assert 0 < pages() - before < 100  # of some 10,000
 
 
@@ -201,14 +202,14 @@ def test_and_in_mariadb_a_handful_of_rows(mariadb, follow, key):
         return int(reader.session.rows("SHOW SESSION STATUS LIKE 'Rows_read'")[0][1])
 
     before = rows()
-    assert reader.poll(1) == []
-    assert 0 < rows() - before < (100 if key else 1500)  # the overlap has 600
+    assert reader.step(begins_pass=False).events == []
+    assert 0 < rows() - before < 3000  # of which 2,000 are just behind the cursor
 
 
 async def test_without_an_index_polls_are_rarer(postgres, site, bench):
     postgres.execute("CREATE TABLE errors AS SELECT now() AS at, 'failed' AS message")
     site.watch(postgres, where="pg_sleep(0.1) IS NULL")  # as slow as a scan of a large table
-    await bench.turn()
+    await bench.restart()
     assert await bench.jobs["watch.errors"].step() >= 3
     assert "CREATE INDEX CONCURRENTLY ON public.errors (at);" in site.run("check").stdout
 

@@ -12,10 +12,10 @@ time.time = lambda: _real() + struct.unpack("d", _offset)[0]
 
 from alertd.cli import main  # noqa: E402
 from alertd.mailer.delivery.budget import BudgetRules  # noqa: E402
-from alertd.tables import gaps  # noqa: E402
+from alertd.tables.poll import Poll  # noqa: E402
 
-if os.environ["SOAK_SABOTAGE"] == "cursor":
-    gaps.between = lambda *_: []
+if os.environ["SOAK_SABOTAGE"] == "audit":
+    Poll._matches = lambda *_: True
 if os.environ["SOAK_SABOTAGE"] == "cap":
     BudgetRules.at_hand = lambda *_: 1
 

@@ -12,6 +12,7 @@ class Evidence:
     mails: list = field(default_factory=list)  # that the server accepted, to one address
     refused: dict = field(default_factory=dict)  # events by Message-ID, as the outbox has them
     committed: dict = field(default_factory=dict)  # by key: "young", "old" or "undated"
+    other_events: int = 0  # in the tables that are not cleaned
     surviving: set = field(default_factory=set)
     archived: set = field(default_factory=set)
     waits: list = field(default_factory=list)  # of new errors, in a flood but with no fault
@@ -25,8 +26,8 @@ def verdicts(e):
     """Each broken promise, by its number."""
     broken = {}
     counted = sum(({mail.id: mail.events for mail in e.mails} | e.refused).values())
-    if counted != len(e.committed):
-        broken[1] = f"{len(e.committed)} rows were committed, and {counted} counted"
+    if counted != (events := len(e.committed) + e.other_events):
+        broken[1] = f"{events} events were committed, and {counted} counted"
     times = sorted(mail.arrived for mail in e.mails)
     spans = [b - a for a, b in zip(times, times[e.limit + e.allowance :], strict=False)]
     if spans and min(spans) <= e.window:

@@ -19,6 +19,7 @@ from pathlib import Path
 
 import psycopg
 
+from tests.soak import other_tables
 from tests.soak.oracle import Evidence, verdicts
 from tests.support.apps import PostgresApp
 from tests.support.cleaning import archived
@@ -77,6 +78,7 @@ class Soak:
             CREATE TABLE ledger (id bigint, age text);
             CREATE SCHEMA alertd AUTHORIZATION deleter
         """)
+        self.app.execute(other_tables.SCHEMA)
         self.clocks, self.daemons, self.sites = [], [], []
         for host in ("one", "two")[: 1 + shared]:
             (directory / host).mkdir()
@@ -84,7 +86,9 @@ class Soak:
             url = self.server.url(self.app.name, "deleter", self.proxy.port)
             site.set("state", **({"url": url, "host": host} if shared else {}))
             site.set("database.app", url=url)
-            site.set("watch.errors", table="errors", late_window="50ms")
+            site.set("watch.errors", table="errors")
+            for name, keys in other_tables.WATCHES.items():
+                site.set(f"watch.{name}", **keys)
             site.set("recipient.ops", limit=f"{LIMIT}/{WINDOW}s", repeat_after="1s")
             site.set("cleaner", interval="1s")
             site.set("clean.errors", table="errors", keep="7 days", archive="archive")
@@ -117,6 +121,8 @@ class Soak:
                             f"INSERT INTO errors VALUES ({key}, {AGES[age]}, '{message}')"
                         )
                         connection.execute(f"INSERT INTO ledger VALUES ({key}, '{age}')")
+                        for statement in other_tables.statements(chance):
+                            connection.execute(statement)
                         time.sleep(chance.choice([0, 0, 0.01, 0.4]))
                         connection.execute("ROLLBACK" if chance.random() < 0.15 else "COMMIT")
             except psycopg.errors.LockNotAvailable as error:
@@ -272,10 +278,13 @@ class Soak:
             evidence.refused = {
                 m["message_id"]: m["events"] for m in outbox if m["state"] == "refused"
             }
+            [evidence.other_events] = self.app.column("SELECT count(*) FROM noted")
             return 1 not in verdicts(evidence)
 
         with suppress(AssertionError):
-            until(is_settled, 8)
+            until(is_settled, 15)
+            self.app.execute("; ".join(other_tables.afterwards()))
+            until(is_settled, 15)
         self.pause(2)  # for any row that would be counted twice
         self.end()
         is_settled()

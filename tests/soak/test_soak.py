@@ -12,7 +12,7 @@ def test_every_promise_holds_under_faults(shared):
     assert evidence.committed.keys() - evidence.surviving
 
 
-@pytest.mark.parametrize(("sabotage", "promise"), [("cursor", 1), ("cap", 2)])
+@pytest.mark.parametrize(("sabotage", "promise"), [("audit", 1), ("cap", 2)])
 def test_the_oracle_catches_a_deliberate_fault(sabotage, promise):
     evidence, _ = soak(0, shared=False, sabotage=sabotage)
     assert promise in verdicts(evidence)

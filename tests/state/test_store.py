@@ -7,7 +7,7 @@ import pytest
 
 from alertd.errors import Refusal
 from alertd.levels import Level
-from alertd.mailer.delivery.waiting import add, register
+from alertd.mailer.delivery.waiting import add
 from alertd.mailer.kinds.overflow import MOST_KINDS
 from alertd.mailer.sources.alarms import Alarms
 from alertd.mailer.sources.journal.blocks import Block
@@ -17,8 +17,7 @@ from alertd.state import counts, migrations, sources, stores
 from alertd.state.cleanings import Cleaning
 from alertd.state.kinds import History
 from alertd.state.store import StateError
-from alertd.tables.key_position import KeyPosition
-from alertd.tables.time_position import TimePosition
+from alertd.tables.position import Position
 
 
 @pytest.fixture
@@ -113,20 +112,9 @@ async def test_pruning_forgets_old_kinds_but_never_a_count(store):
     assert await store.write("job", story) == [("recurs", 1), ("unmailed", 1)]
 
 
-async def test_counts_wait_for_an_address_that_was_removed_and_go_to_no_stranger(store):
-    def story(tx):
-        register(tx, {"a": ["ops"]})
-        add(tx, "a", kinds(["secret"]))
-        register(tx, {"b": ["sales"]})
-        register(tx, {"b": ["sales"], "c": ["ops"]})
-        return [len(counts.waiting(tx, address)) for address in "abc"]
-
-    assert await store.write("job", story) == [1, 0, 0]
-
-
 def test_every_stored_field_says_its_stored_name():
     """Or else renaming it in the code would lose it from the state."""
-    stored = [Mail, Budget, History, Cleaning, KeyPosition, TimePosition, Alarms, JournalPosition]
+    stored = [Mail, Budget, History, Cleaning, Position, Alarms, JournalPosition]
     seen = set()
     while stored:
         sort = stored.pop()

@@ -92,9 +92,7 @@ class SqliteDeleter(KeyedDeleter):
         return self.delete(table, self.among(table, ids), None) if ids else 0
 
     def key(self, table: Table) -> list[str]:
-        if re.search(r"(?is)\)[^)]*\bWITHOUT\s+ROWID[^)]*$", self._definition(table)):
-            return [self.session.quote(column) for column in table.key]
-        return ["_rowid_"]
+        return [table.row_id] if table.row_id else [self.session.quote(each) for each in table.key]
 
     def _definition(self, table: Table) -> str:
         name = self.session.literal(unquote(table.name))

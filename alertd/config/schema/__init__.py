@@ -18,6 +18,7 @@ class Config(Section):
     path: Path
     files: tuple[Path, ...]
     origins: dict[tuple[str, ...], Path]
+    own_servers: frozenset[str] = frozenset()  # databases on loopback that other hosts do not share
 
     database: dict[str, Database]
     watch: dict[str, Watch]
@@ -53,7 +54,7 @@ class Config(Section):
     def is_local(self, source: SourceName) -> bool:
         """Whether the same section means something else on each host."""
         database = self.database_of(source)
-        return self.database[database].url.is_local if database else True
+        return not database or database in self.own_servers or self.database[database].url.is_local
 
     def key_of(self, source: SourceName) -> str:
         return self.state.key_of(source, is_local=self.is_local(source))

@@ -77,7 +77,7 @@ class Watch(Redacting, UsesDatabase):
         'With "now", the rows that are there on the first run are not mailed.', "beginning"
     )
     late_window: v.Seconds = key(
-        "How long, at least, a row that commits after later ones is looked for.", "10min"
+        "A table is audited when it changes, and at least this often when it seems not to.", "10min"
     )
     interval: v.Seconds | None = key("By default, the mailer's.", None, example="10s")
 

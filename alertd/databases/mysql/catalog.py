@@ -71,6 +71,7 @@ def describe(session: Session, name: str, grant: str) -> Table:
             indexed=any(parts[0] == column for parts in indexes.values()),
             # Older servers give both to a table's first TIMESTAMP, whatever it is for.
             default="" if "on update" in extra.lower() else to_text(default),
+            on_update="on update" in extra.lower(),
         )
         for column, declared, extra, privileges, default in session.rows(f"""
             SELECT column_name, data_type, extra, privileges, column_default

@@ -15,23 +15,22 @@ from alertd.databases.errors import DatabaseError
 from alertd.databases.mysql import catalog, connecting
 from alertd.databases.mysql.times import MysqlTimes
 from alertd.databases.session import (
-    ANONYMOUS_WRITER,
+    GIST,
+    ISO_START,
     LOCK_TIMEOUT,
     STATEMENT_TIMEOUT,
     Rows,
+    Server,
     Session,
     password_of,
 )
 from alertd.databases.tables import Table, Term, Type
 from alertd.text import CUT
 
-_RANGES_AT_ONCE = 100
 _SERVER = "@@hostname, @@port, @@server_id"
 
 
 class MysqlSession(Session):
-    rounds_times = True
-
     def __init__(self, config: schema.Database) -> None:
         super().__init__(config)
         self.times = MysqlTimes(self, self._type_of)
@@ -52,6 +51,8 @@ class MysqlSession(Session):
             f"SET sql_mode = '', lock_wait_timeout = {LOCK_TIMEOUT:.0f},"
             f" innodb_lock_wait_timeout = {0 if self.is_mariadb else 1}"  # the least allowed
         )
+        # Or a table's time of change is a day old. MariaDB skips the comment.
+        self.rows("SET @alertd = 0 /*!80000 , information_schema_stats_expiry = 0 */")
         self.rows(f"SET SESSION TRANSACTION ISOLATION LEVEL {self._level}")
 
     def _execute(self, sql: str) -> Rows:
@@ -178,37 +179,29 @@ class MysqlSession(Session):
     def checksum(self, values: Sequence[str]) -> str:
         return f"crc32(concat_ws('|', {', '.join(f'cast({each} AS BINARY)' for each in values)}))"
 
-    def whole(self, sql: str) -> str:
-        return f"cast(round({sql}) AS SIGNED)"
+    def gist(self, term: Term) -> str:
+        if term.type in ("integer", "number", "time"):
+            return self.readable(term)
+        return f"concat(left({term.sql}, {GIST}), length({term.sql}))"
 
-    def keys_within(
-        self, table: Table, key: str, ranges: Sequence[tuple[int, int]], limit: int
-    ) -> list[int]:
-        keys: list[int] = []
-        for start in range(0, len(ranges), _RANGES_AT_ONCE):  # more, and it scans instead
-            some = ranges[start : start + _RANGES_AT_ONCE]
-            inside = " OR ".join(f"{key} BETWEEN {max(a, 1 - 2**63)} AND {b}" for a, b in some)
-            select = f"SELECT {key} FROM {table.name} WHERE {inside} LIMIT {limit - len(keys)}"
-            keys += (found for (found,) in self.rows(select))
-        return keys
+    def begins_as_time(self, sql: str) -> str:
+        return f"convert({sql} USING utf8mb4) COLLATE utf8mb4_bin REGEXP '^{ISO_START}'"
 
-    def writers(self, table: Table, key: str, ranges: Sequence[tuple[int, int]]) -> frozenset[str]:
-        """Locks are hidden from a plain login, but rows that are not yet committed are not."""
-        self.rows("COMMIT")
-        self.rows("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED")
-        self.rows("START TRANSACTION READ ONLY")
-        in_flight = ranges and self.keys_within(table, key, ranges, 1)
-        self.rows("COMMIT")
-        self.rows("START TRANSACTION READ ONLY")
-        return frozenset([ANONYMOUS_WRITER] if in_flight else [])
+    def change_marker(self, table: Table) -> str | None:
+        """The time of the last change is in whole seconds, so it counts only once it has passed."""
+        if table.engine != "InnoDB":
+            return None
+        return f"""(
+            SELECT concat_ws(' ', create_time, if(update_time > now() - INTERVAL 2 SECOND, now(6),
+                update_time))
+            FROM information_schema.tables WHERE {catalog.about(self, table.name)}
+        )"""
+
+    def integer(self, sql: str) -> str:
+        return f"cast({sql} AS SIGNED)"
+
+    def server(self) -> Server:
+        return Server(self.one(f"SELECT concat_ws(' ', {_SERVER}, database())"), "")
 
     def is_read_only(self) -> bool:
         return bool(self.one("SELECT concat(@@read_only) NOT IN ('0', 'OFF')"))
-
-    def blind_spots(self, table: Table) -> list[str]:
-        spots = {
-            "this server is a replica, which cannot see the primary's writers": self.is_read_only(),
-            "the keys are not AUTO_INCREMENT": not table.is_view
-            and not any(column.serial for column in table.columns),
-        }
-        return [spot for spot, applies in spots.items() if applies]

@@ -41,6 +41,13 @@ class MysqlTimes(Times):
         at = time.timestamp()
         return f"least(from_unixtime({at:.6f}), from_unixtime({at + 3600:.6f}) - INTERVAL 1 HOUR)"
 
+    def late_literal(self, time: datetime, form: Form) -> str:
+        if form != "zoned" or time.year > 2037:
+            return self.literal(time, form)
+        at = max(time.timestamp(), 3600)
+        before = f"from_unixtime({at - 3600:.6f}) + INTERVAL 1 HOUR"
+        return f"greatest(from_unixtime({at:.6f}), {before})"
+
     def is_real(self, sql: str) -> str:
         return f"month({sql}) * day({sql}) > 0"  # unlike 2020-00-00
 

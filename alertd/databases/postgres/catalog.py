@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from alertd.databases.errors import DatabaseError, NoSuchTable
 from alertd.databases.postgres.failures import identifier
-from alertd.databases.session import ANONYMOUS_WRITER, Session
+from alertd.databases.session import Session
 from alertd.databases.tables import Column, Generation, Table, Type, no_such_table, split_name
 from alertd.text import quoted
 
@@ -97,32 +97,16 @@ def generation(session: Session, table: Table) -> Generation:
     return Generation(f"{oid}:{stores}", sequences)
 
 
-def writers(session: Session, table: Table) -> frozenset[str]:
-    """Whoever takes a key holds this lock, on the table or its sequence, until it has committed.
-
-    Transaction ids would not do: `nextval` runs before one is assigned.
-    """
-    stores, sequences = _relatives(session, table.name)  # afresh, as partitions come and go
-    rows = session.rows(f"""
-        SELECT DISTINCT pid, virtualtransaction FROM pg_locks
-        WHERE mode = 'RowExclusiveLock' AND relation = ANY ({oids(stores + sequences)})
-            AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-    """)
-    # A transaction loses its process, and may change its name, when it is prepared.
-    return frozenset(name if pid else ANONYMOUS_WRITER for pid, name in rows)
-
-
-def blind_spots(session: Session, table: Table) -> list[str]:
-    [(standby, cached)] = session.rows(f"""
-        SELECT pg_is_in_recovery(), string_agg(seqrelid::regclass::text, ', ')
-        FROM pg_sequence WHERE seqrelid = ANY ({oids(table.sequences)}) AND seqcache > 1
-    """)
-    spots = {
-        "this server is a replica, which cannot see the primary's writers": standby,
-        f"the sequence {cached} hands out keys in advance (CACHE)": cached,
-        "the keys do not come from a sequence": not table.sequences,
-    }
-    return [spot for spot, applies in spots.items() if applies]
+def change_marker(table: Table) -> str:
+    """The counters of rows stand still on a replica, and do not see a TRUNCATE."""
+    counters = " + ".join(
+        f"pg_stat_get_tuples_{what}(oid)" for what in ("inserted", "updated", "deleted")
+    )
+    return f"""(
+        SELECT concat_ws(' ', sum({counters}), sum(pg_relation_filenode(oid)::bigint),
+            pg_last_wal_replay_lsn())
+        FROM unnest({oids(table.stores)}) oid
+    )"""
 
 
 def oids(values: tuple[int, ...]) -> str:

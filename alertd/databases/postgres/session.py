@@ -23,10 +23,13 @@ from alertd.databases.errors import DatabaseError
 from alertd.databases.postgres import catalog, failures
 from alertd.databases.postgres.times import PostgresTimes
 from alertd.databases.session import (
+    GIST,
+    ISO_START,
     LOCK_TIMEOUT,
     PAGE,
     STATEMENT_TIMEOUT,
     Rows,
+    Server,
     Session,
     password_of,
 )
@@ -48,6 +51,7 @@ _SETTINGS = f"""
     SET LOCAL idle_in_transaction_session_timeout = '1min';
     SET LOCAL row_security = off;  -- rows that a policy hides become an error
     SET LOCAL jit = off;
+    SET LOCAL bytea_output = hex;
     SET LOCAL cursor_tuple_fraction = 1;
     SET LOCAL DateStyle = ISO
 """
@@ -174,7 +178,35 @@ class PostgresSession(Session):
         return catalog.tables(self)
 
     def checksum(self, values: Sequence[str]) -> str:
-        return f"hashtext(concat_ws('|', {', '.join(values)}))"
+        return f"(hashtext(concat_ws('|', {', '.join(values)}))::bigint + 2147483648)"
+
+    def gist(self, term: Term) -> str:
+        if term.column and term.column.declared == "timestamp with time zone":
+            return f"timestamptz_send({term.sql})"  # as text, it would be in the session's zone
+        if term.type in ("integer", "number", "time", "other"):
+            return term.sql
+        # Neither of these fetches the rest of a large value.
+        value = term.sql if term.type == "binary" else f"({term.sql})::text"
+        return f"substr({value}, 1, {GIST}), octet_length({value})"
+
+    def begins_as_time(self, sql: str) -> str:
+        return f"{sql} ~ '^{ISO_START}'"
+
+    def server(self) -> Server:
+        [found] = self.rows("""
+            SELECT system_identifier || ' ' || current_database(),
+                extract(epoch FROM pg_postmaster_start_time())::text
+            FROM pg_control_system()
+        """)
+        return Server(*found)
+
+    def change_marker(self, table: Table) -> str:
+        return catalog.change_marker(table)
+
+    def value(self, value: object) -> str:
+        return (
+            f"decode('{value.hex()}', 'hex')" if isinstance(value, bytes) else super().value(value)
+        )
 
     def readable(self, term: Term) -> str:
         if term.type != "array" or not term.column:
@@ -195,12 +227,6 @@ class PostgresSession(Session):
     def generation(self, table: Table) -> Generation:
         return catalog.generation(self, table)
 
-    def writers(self, table: Table, key: str, ranges: Sequence[tuple[int, int]]) -> frozenset[str]:
-        return catalog.writers(self, table)
-
-    def blind_spots(self, table: Table) -> list[str]:
-        return catalog.blind_spots(self, table)
-
     def as_text(self, sql: str, type_: Type, length: int) -> str:
         if type_ == "binary":
             return f"substring({sql} for {length})"
@@ -214,18 +240,3 @@ class PostgresSession(Session):
             f" ELSE left({text}, {length // 2}) || {self.literal(CUT)}"
             f" || right({text}, {length // 2}) END"
         )
-
-    def keys_within(
-        self, table: Table, key: str, ranges: Sequence[tuple[int, int]], limit: int
-    ) -> list[int]:
-        lows, highs = (",".join(map(str, ends)) for ends in zip(*ranges, strict=True))
-        rows = self.rows(f"""
-            SELECT alertd_key
-            FROM unnest('{{{lows}}}'::int8[], '{{{highs}}}'::int8[]) gap (alertd_low, alertd_high),
-            LATERAL (
-                SELECT {key} AS alertd_key FROM {table.name}
-                WHERE {key} BETWEEN alertd_low AND alertd_high ORDER BY 1 LIMIT {limit}
-            ) found
-            LIMIT {limit}
-        """)
-        return [key for (key,) in rows]

@@ -4,17 +4,24 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from contextlib import (
+    AbstractContextManager,
+    ExitStack,
+    closing,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from alertd.config import schema
 from alertd.databases.errors import BadValue, DatabaseError, Held, Locked, TooSlow, Unreachable
-from alertd.databases.session import PAGE, STATEMENT_TIMEOUT, Rows, Session
+from alertd.databases.session import GIST, ISO_START, PAGE, STATEMENT_TIMEOUT, Rows, Session
 from alertd.databases.sqlite import read_only, sharing
 from alertd.databases.sqlite.times import SqliteTimes, alertd_seconds
-from alertd.databases.tables import Column, Table, Type, no_such_table, split_name, unquote
+from alertd.databases.tables import Column, Table, Term, Type, no_such_table, split_name, unquote
 from alertd.text import CUT
 
 T = TypeVar("T")
@@ -37,7 +44,7 @@ _BAD_VALUES = ("malformed JSON", "integer overflow", "too big")
 
 
 class SqliteSession(Session):
-    sorts_bytewise = True
+    is_loosely_typed = True
 
     def __init__(self, config: schema.Database) -> None:
         super().__init__(config)
@@ -122,6 +129,7 @@ class SqliteSession(Session):
                 self._connection.create_function(
                     "alertd_checksum", -1, _checksum, deterministic=True
                 )
+                self._connection.create_function("alertd_change_marker", 0, self._file_times)
                 yield
         except sqlite3.Error as error:
             raise self._explain(error) from None
@@ -143,6 +151,22 @@ class SqliteSession(Session):
 
     def checksum(self, values: Sequence[str]) -> str:
         return f"alertd_checksum({', '.join(f'CAST({value} AS BLOB)' for value in values)})"
+
+    def gist(self, term: Term) -> str:
+        is_long = f"length(CAST({term.sql} AS BLOB)) > {GIST}"
+        start = f"substr({term.sql}, 1, {GIST}) || length(CAST({term.sql} AS BLOB))"
+        return (
+            term.sql if term.type in ("integer", "time") else f"iif({is_long}, {start}, {term.sql})"
+        )
+
+    def begins_as_time(self, sql: str) -> str:
+        return f"typeof({sql}) = 'text' AND {sql} GLOB '{ISO_START}*'"
+
+    def change_marker(self, table: Table) -> str:
+        return "alertd_change_marker()"
+
+    def joined(self, *texts: str) -> str:
+        return " || ".join(texts)
 
     def resolve(self, written: str) -> str:
         names = {name.lower(): name for name in self.tables()}
@@ -181,7 +205,11 @@ class SqliteSession(Session):
                     default=default or "",
                 )
             )
-        return Table(name, tuple(columns), is_view=bool(is_view), key=key)
+        has_row_ids = self.rows(
+            f"SELECT 1 FROM pragma_table_list({literal}) WHERE type = 'table' AND NOT wr"
+        )
+        row_id = "_rowid_" if has_row_ids else ""
+        return Table(name, tuple(columns), is_view=bool(is_view), key=key, row_id=row_id)
 
     def as_text(self, sql: str, type_: Type, length: int) -> str:
         # Any column may hold anything. Measured as a blob, since length() stops at a NUL.
@@ -193,16 +221,13 @@ class SqliteSession(Session):
             f" || substr({sql}, -{length // 2}) END"
         )
 
-    def keys_within(
-        self, table: Table, key: str, ranges: Sequence[tuple[int, int]], limit: int
-    ) -> list[int]:
-        values = ",".join(f"({low},{high})" for low, high in ranges)
-        rows = self.rows(f"""
-            WITH alertd_gap (alertd_low, alertd_high) AS (VALUES {values})
-            SELECT {key} FROM alertd_gap CROSS JOIN {table.name}
-            WHERE {key} BETWEEN alertd_low AND alertd_high LIMIT {limit}
-        """)
-        return [key for (key,) in rows]
+    def _file_times(self) -> str:
+        """A file's time is coarse, so it counts only once it has passed."""
+        times, path = [], self.path.resolve()
+        for file in (path, Path(f"{path}-wal")):
+            with suppress(OSError):
+                times.append(file.stat().st_mtime)
+        return str(time.time() if abs(time.time() - max(times, default=0)) < 1 else times)
 
     def _should_stop(self) -> bool:
         return self._aborted or time.monotonic() > self._give_up

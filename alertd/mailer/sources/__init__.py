@@ -19,7 +19,7 @@ from alertd.state.store import Store
 
 # By the section in the config.
 _MODULES = {
-    "watch": "tables",
+    "watch": "watch.source",
     "query": "queries",
     "journal": "journal.source",
     "process": "journal.source",

@@ -61,11 +61,14 @@ class SourceJob(Generic[P]):
             await self._write(partial(self._failed, error, began))
             raise
         has_moved = batch.is_worth_storing and batch.position != position
-        has_news = batch.events or batch.notices or batch.failures
+        has_news = batch.events or batch.notices or batch.failures or batch.keep
         if has_news or has_moved or not last or last.more:
             await self._write(await self._prepare(batch, began))
-        self._last = replace(batch, events=(), notices=())
+        self._last = replace(batch, events=(), notices=(), failures=(), keep=None)
         return 0 if batch.more else batch.wait
+
+    def report(self) -> dict[str, object]:
+        return self._source.report(self._last.position) if self._last else {}
 
     async def close(self) -> None:
         """Stores how far it has come, so that a section which is added starts from here."""
@@ -115,6 +118,8 @@ class SourceJob(Generic[P]):
                     outages.failed(tx, subject.name, subject, failure, now)
                 else:
                     outages.recovered(tx, subject.name, [subject], now)
+            if batch.keep:
+                batch.keep(tx)
             if position:
                 sources.advance(tx, source.key, position)
                 sources.hold(tx, source.names, hold_until)

@@ -34,6 +34,7 @@ class Batch(Generic[P]):
     events: Sequence[Events] = ()
     notices: Sequence[KindCount] = ()
     failures: Sequence[tuple[OutageSubject, Failure | None]] = ()  # of others, which it tells about
+    keep: Callable[[Transaction], None] | None = None  # stores what goes with the position
     more: bool = False  # it has a backlog
     wait: float | None = None  # seconds until the next read, if not the interval
     is_worth_storing: bool = True  # false if the position has only passed what no one wants
@@ -71,6 +72,10 @@ class Source(ABC, Generic[P]):
     async def backlog(self, position: P | None) -> int | None:
         """How much it has yet to read, up to `MOST_BACKLOG`."""
         return None
+
+    def report(self, position: P | None) -> dict[str, object]:
+        """More for `status` to show. With an `error`, it is unhealthy though it reads."""
+        return {}
 
     def from_beginning(self) -> P | None:
         """Sets it up for a preview, to leave nothing out. Returns the position to begin with."""

@@ -1,0 +1,41 @@
+"""A watch that has been renamed goes on from the position under its old name."""
+
+from alertd.config import Config
+from alertd.databases.tables import split_name
+from alertd.model import SourceName
+from alertd.state import leases, sources
+from alertd.state.store import Transaction
+from alertd.tables.format4 import parse_position
+from alertd.tables.position import Position
+
+
+def take_over(config: Config, name: SourceName, now: float, tx: Transaction) -> Position | None:
+    """Among several watches of a table, `where` says which is which."""
+    watch, key = config.watch[name.name], config.key_of(name)
+    url = config.database[watch.database_name].url
+    siblings = [(each.database, each.table) for each in config.watch.values()]
+    is_alone = siblings.count((watch.database, watch.table)) == 1
+    in_use = {*map(config.key_of, config.sources), *leases.owners(tx, now)}
+    found: dict[str, Position] = {}
+    for old, stored in sources.positions(tx).items():
+        old_name, _, host = old.partition("@")
+        is_like = SourceName(old_name).section == "watch" and host == key.partition("@")[2]
+        if is_like and old not in in_use:
+            was = (position := parse_position(stored)).followed
+            is_same_database = (was.backend, was.database) == (url.backend, url.name)
+            if is_same_database and _bare(was.table) == _bare(watch.table):
+                found[old] = position
+    same = [old for old, position in found.items() if _has(position.where, watch.where)]
+    for old in same or (found if is_alone else ()):
+        sources.rename(tx, old, key)
+        return found[old]
+    return None
+
+
+def _bare(table: str) -> str:
+    return split_name(table)[1].lower()
+
+
+def _has(condition: str, written: str | None) -> bool:
+    """A condition begins with the watch's `where`, in brackets."""
+    return condition.startswith(f"({written})") if written else not condition.startswith("(")

@@ -1,0 +1,196 @@
+"""A watch: each new row of a table is an event."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+
+from alertd.config import Config
+from alertd.databases.diagnosis import diagnose
+from alertd.databases.errors import DatabaseError
+from alertd.databases.pool import Database
+from alertd.databases.session import Session
+from alertd.findings import Finding
+from alertd.mailer import notices
+from alertd.mailer.delivery import routing
+from alertd.mailer.kinds.origin import Origin
+from alertd.mailer.sources.outages import Failure, OutageSubject
+from alertd.mailer.sources.source import MOST_BACKLOG, Batch, Events, Source
+from alertd.mailer.sources.watch import checking, renaming
+from alertd.mailer.sources.watch.backlog import Backlog
+from alertd.model import SourceName
+from alertd.state import accounts
+from alertd.state.store import Store, Transaction
+from alertd.tables.account import Account
+from alertd.tables.change_probe import ChangeProbe, Lookout
+from alertd.tables.follower import MOST_IDLE, Follower
+from alertd.tables.format4 import parse_position
+from alertd.tables.layout import Layout
+from alertd.tables.marks import Mark
+from alertd.tables.poll import Reading
+from alertd.tables.position import Position
+from alertd.tables.room import ROOM
+from alertd.threads import in_thread
+
+# A poll that is slow, as without an index, is followed by a rest this many times as long.
+_REST = 50
+_LONGEST_REST = 120.0
+# Characters in a batch. Only watches with a backlog get more, and they share that.
+_LEAST_ROOM = 200_000
+
+
+def sources(
+    config: Config, databases: Mapping[str, Database], store: Store
+) -> Iterator["TableSource"]:
+    probes, behind = {name: ChangeProbe(each) for name, each in databases.items()}, set[str]()
+    for name, watch in config.watch.items():
+        database = watch.database_name
+        yield TableSource(config, name, databases[database], store, probes[database], behind)
+
+
+def origin(config: Config, name: str, layout: Layout) -> Origin:
+    source, watch = SourceName.of("watch", name), config.watch[name]
+    return Origin(
+        source,
+        f"table {watch.table} in database {watch.database}",
+        config.redactions(source),
+        key_name=layout.key.name if layout.key else "",
+        is_numbered=layout.is_by_key,
+        withheld=layout.withheld,
+        scale=layout.scale,
+        min_level=watch.min_level,
+        zone=layout.zone,
+    )
+
+
+class TableSource(Source[Position]):
+    noun = "table"
+
+    def __init__(
+        self,
+        config: Config,
+        name: str,
+        database: Database,
+        store: Store,
+        probe: ChangeProbe,
+        behind: set[str],
+    ) -> None:
+        """`behind` has the names of all watches that have a backlog."""
+        self._name, self._watch = SourceName.of("watch", name), config.watch[name]
+        interval = self._watch.interval or config.mailer.interval
+        super().__init__(config, self._name, [self._name], interval)
+        self._database = database
+        self._store = store
+        self._follower = Follower(self._watch, database.config)
+        self._lookout = Lookout(probe, self._watch.where or "", self._watch.late_window)
+        self._behind = behind
+        self._backlog = Backlog(self._watch.table)
+        self._last: Reading | None = None
+        self._unstored: dict[Mark, bytes | None] | None = None  # the account of a preview
+
+    def parse_position(self, stored: str) -> Position:
+        return parse_position(stored)
+
+    async def read(self, position: Position | None, now: float) -> Batch[Position]:
+        await self._lookout.look()
+        if (last := self._last) and last.position is position:
+            account, begins_pass = last.account, self._lookout.is_pass_due(position, now)
+            is_auditing = position.audited is not None and position.rested_at <= now
+            if self._lookout.is_unchanged() and not (last.more or begins_pass or is_auditing):
+                return Batch(position)
+        else:
+            (position, account), begins_pass = await self._load(position, now), True
+        reading = await self._database.run(partial(self._read, position, account, now, begins_pass))
+        self._last = replace(reading, events=[])
+        (self._behind.add if reading.more else self._behind.discard)(self._name)
+        events = Events(origin(self.config, self._name.name, reading.layout), reading.events)
+        return Batch(
+            reading.position,
+            [events] if reading.events else (),
+            failures=self._judge_backlog(reading, now),
+            keep=await self._keeper(reading.account),
+            more=reading.more,
+            wait=self._wait(reading),
+            is_worth_storing=not position or _less_audit(reading.position) != _less_audit(position),
+        )
+
+    def report(self, position: Position | None) -> dict[str, object]:
+        error = {"error": str(failure.error)} if (failure := self._backlog.failure) else {}
+        return {"last_audit": position and position.audited_at, **error}
+
+    async def check(self) -> list[Finding]:
+        try:
+            work = partial(checking.try_out, self._name, self._watch, self._database.config)
+            return await self._database.run(work)
+        except DatabaseError as error:
+            return diagnose(error, self._name, self._database.name, self._watch.table, "SELECT")
+
+    async def backlog(self, position: Position | None) -> int:
+        follower = Follower(self._watch, self._database.config)  # the other may be in use
+        return await self._database.run(partial(follower.backlog, position, MOST_BACKLOG))
+
+    def from_beginning(self) -> None:
+        watch = self._watch.model_copy(update={"start": "beginning"})
+        self._follower, self._unstored = Follower(watch, self._database.config), {}
+
+    def shrink(self) -> None:
+        self._follower.shrink()
+
+    async def _load(self, position: Position | None, now: float) -> tuple[Position | None, Account]:
+        if self._unstored is not None:
+            return position, Account((), self._unstored.get)
+        if position is None:
+            take_over = partial(renaming.take_over, self.config, self._name, now)
+            position = await self._store.write(self.key, take_over)
+        known = await self._store.read(lambda tx: accounts.summaries(tx, self.key))
+        return position, accounts.opened(self._store, self.key, known)
+
+    def _read(
+        self,
+        position: Position | None,
+        account: Account,
+        now: float,
+        begins_pass: bool,
+        session: Session,
+    ) -> Reading:
+        share = ROOM // max(len(self._behind), 1) if self._name in self._behind else 0
+        room = max(share, _LEAST_ROOM)
+        # A pass that begins while it runs has saved up nothing, or the audit would come in bursts.
+        began_pass = begins_pass and (position is None or position.audited is None)
+        idle = self.interval if began_pass and self._last else max(self.interval, MOST_IDLE)
+        reading = self._follower.read(
+            position, account, now, session, begins_pass=begins_pass, room=room, idle=idle
+        )
+        self._lookout.note(session, reading, began_pass=began_pass)
+        return reading
+
+    async def _keeper(self, account: Account) -> Callable[[Transaction], None] | None:
+        if not account.is_changed:
+            return None
+        changes = await in_thread(lambda: list(account.changes()))
+        if self._unstored is not None:
+            self._unstored.update((low, chunk and chunk[1]) for low, chunk in changes)
+        return partial(accounts.keep, self.key, changes)
+
+    def _wait(self, reading: Reading) -> float | None:
+        if reading.is_audit_due:
+            return 0
+        rest = min(reading.took * _REST, _LONGEST_REST)
+        is_idle_cost = not (reading.events and reading.layout.is_indexed)
+        return rest if is_idle_cost and rest > max(self.interval, 1) else None
+
+    def _judge_backlog(
+        self, reading: Reading, now: float
+    ) -> list[tuple[OutageSubject, Failure | None]]:
+        had_failed = self._backlog.failure
+        self._backlog.note(reading.behind if reading.more else None, now)
+        if not (had_failed or self._backlog.failure):
+            return []
+        audience = routing.listeners(routing.routes(self.config), self.names)
+        name = f"the backlog of {self.key}"
+        subject = OutageSubject(name, audience, notices.falling_behind, notices.caught_up)
+        return [(subject, self._backlog.failure)]
+
+
+def _less_audit(position: Position) -> Position:
+    """How far the audit has come is not worth a write to the disk."""
+    return replace(position, audited=None, audited_at=None, rested_at=0)

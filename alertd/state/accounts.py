@@ -1,0 +1,40 @@
+"""The account of each watch: which rows it has counted."""
+
+import asyncio
+from collections.abc import Iterable
+
+from alertd.state.store import Store, Transaction
+from alertd.tables.account import Account, Summary
+from alertd.tables.marks import Digest, Mark
+
+
+def summaries(tx: Transaction, source: str) -> list[Summary]:
+    rows = tx.execute("SELECT low, present, total, expires FROM account WHERE source = ?", source)
+    return [Summary(int(low), Digest(present, total), day) for low, present, total, day in rows]
+
+
+def opened(store: Store, source: str, known: Iterable[Summary]) -> Account:
+    """For use on another thread than the loop's, from which it fetches its chunks."""
+    loop = asyncio.get_running_loop()
+
+    def load(low: Mark) -> bytes | None:
+        sql = "SELECT marks FROM account WHERE source = ? AND low = ?"
+        read = store.read(lambda tx: tx.execute(sql, source, str(low)))
+        rows = asyncio.run_coroutine_threadsafe(read, loop).result()
+        return bytes(rows[0][0]) if rows else None
+
+    return Account(known, load)
+
+
+def keep(
+    source: str, changes: Iterable[tuple[Mark, tuple[Summary, bytes] | None]], tx: Transaction
+) -> None:
+    for low, chunk in changes:
+        tx.execute("DELETE FROM account WHERE source = ? AND low = ?", source, str(low))
+        if chunk:
+            summary, packed = chunk
+            tx.execute(
+                "INSERT INTO account (source, low, present, total, expires, marks)"
+                " VALUES (?, ?, ?, ?, ?, ?)",
+                *(source, str(low), *summary.digest, summary.expires, packed),
+            )

@@ -1,0 +1,161 @@
+"""The marks of the rows that a watch has counted, in chunks that are loaded only when needed.
+
+A mark is present if its row was last seen in the table, meeting `where`. An absent one is kept for
+a while, so that a row which comes back is not counted again.
+"""
+
+import math
+import zlib
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
+
+from alertd.tables.marks import END, STRAYS, Digest, Mark
+
+CHUNK = 4_000  # marks
+_CACHED = 8  # chunks
+_WIDTH = 13  # bytes of the step from one mark to the next
+
+
+@dataclass(frozen=True)
+class Chunk:
+    present: list[Mark] = field(default_factory=list)  # in order, once for each row
+    absent: dict[Mark, int] = field(default_factory=dict)  # each with the day on which it expires
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> "Chunk":
+        raw = zlib.decompress(packed)
+        count, *numbers = (int.from_bytes(raw[n : n + _WIDTH]) for n in range(0, len(raw), _WIDTH))
+        present, absent, days = numbers[:count], numbers[count::2], numbers[count + 1 :: 2]
+        return cls(_from_steps(present), dict(zip(_from_steps(absent), days, strict=True)))
+
+    def pack(self) -> bytes:
+        absent = sorted(self.absent)
+        pairs = zip(_steps(absent), (self.absent[mark] for mark in absent), strict=True)
+        numbers = [len(self.present), *_steps(self.present), *(n for pair in pairs for n in pair)]
+        return zlib.compress(b"".join([number.to_bytes(_WIDTH) for number in numbers]), 1)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What is known of a chunk without loading it. It reaches from `low` to the next chunk's."""
+
+    low: Mark
+    digest: Digest
+    expires: int | None  # the first of its absent marks
+
+
+class Account:
+    def __init__(
+        self,
+        summaries: Iterable[Summary] = (),
+        load: Callable[[Mark], bytes | None] = lambda _: None,
+    ) -> None:
+        """`load` gives the packed chunk that begins at a mark, as it was last stored."""
+        self._summaries = sorted(summaries, key=lambda each: each.low)
+        self._load = load
+        self._cache: dict[Mark, Chunk] = {}
+        self._changed: dict[Mark, Chunk | None] = {}
+
+    def draft(self) -> "Account":
+        """A copy to work on, once the changes to this one have been stored."""
+        copy = Account(self._summaries, self._load)
+        chunks = [(low, chunk) for low, chunk in (self._cache | self._changed).items() if chunk]
+        copy._cache = dict(chunks[-_CACHED:])
+        return copy
+
+    @property
+    def is_changed(self) -> bool:
+        return bool(self._changed)
+
+    @property
+    def is_large_change(self) -> bool:
+        """Whether it is time to store it, so as to bound the memory."""
+        return sum(map(bool, self._changed.values())) >= _CACHED
+
+    def changes(self) -> Iterator[tuple[Mark, tuple[Summary, bytes] | None]]:
+        """What is to be stored. None is for a chunk that has gone."""
+        summaries = {each.low: each for each in self._summaries}
+        for low, chunk in self._changed.items():
+            yield low, (summaries[low], chunk.pack()) if chunk else None
+
+    def digest(self, low: Mark, high: Mark) -> Digest:
+        """Of the present marks from `low` up to before `high`, as with every range here."""
+        numbers = self._overlapping(low, high)
+        edges = {*numbers[:1], *numbers[-1:]}
+        inner = (self._summaries[number].digest for number in numbers[1:-1])
+        outer = (Digest.of(_between(self._chunk(number).present, low, high)) for number in edges)
+        return Digest.sum([*inner, *outer])
+
+    def within(self, low: Mark, high: Mark) -> Chunk:
+        chunks = [self._chunk(number) for number in self._overlapping(low, high)]
+        return Chunk(
+            [mark for chunk in chunks for mark in _between(chunk.present, low, high)],
+            {m: day for chunk in chunks for m, day in chunk.absent.items() if low <= m < high},
+        )
+
+    def boundaries(self, low: Mark, high: Mark) -> list[Mark]:
+        """Where chunks begin inside the range."""
+        return [self._summaries[number].low for number in self._overlapping(low, high)[1:]]
+
+    def has_expired(self, low: Mark, high: Mark, today: int) -> bool:
+        days = (self._summaries[number].expires for number in self._overlapping(low, high))
+        return any(day is not None and day <= today for day in days)
+
+    def replace(self, low: Mark, high: Mark, new: Chunk, today: int) -> None:
+        """Makes that the content of the range. What has expired around it goes too."""
+        numbers = self._overlapping(low, high) or range(min(len(self._summaries), 1))
+        old = [self._chunk(number) for number in numbers]
+        present = [mark for chunk in old for mark in chunk.present]
+        present[bisect_left(present, low) : bisect_left(present, high)] = new.present
+        absent = {m: day for chunk in old for m, day in chunk.absent.items() if not low <= m < high}
+        absent = {mark: day for mark, day in (absent | new.absent).items() if day > today}
+        chunks = dict(_split(present, absent))
+        self._changed |= dict.fromkeys(self._summaries[number].low for number in numbers) | chunks
+        self._summaries[numbers.start : numbers.stop] = (
+            Summary(first, Digest.of(chunk.present), min(chunk.absent.values(), default=None))
+            for first, chunk in chunks.items()
+        )
+
+    def clear(self, low: Mark = STRAYS) -> None:
+        """Forgets all marks from there on."""
+        whole = bisect_left(self._summaries, low, key=lambda each: each.low)
+        self._changed |= dict.fromkeys(each.low for each in self._summaries[whole:])
+        del self._summaries[whole:]
+        if self.within(low, END) != Chunk():
+            self.replace(low, END, Chunk(), today=0)
+
+    def _overlapping(self, low: Mark, high: Mark) -> range:
+        first = bisect_right(self._summaries, low, key=lambda each: each.low)
+        return range(max(first - 1, 0), bisect_left(self._summaries, high, key=lambda s: s.low))
+
+    def _chunk(self, number: int) -> Chunk:
+        low = self._summaries[number].low
+        if chunk := self._changed.get(low):
+            return chunk
+        if not (chunk := self._cache.pop(low, None)):
+            chunk = Chunk.unpack(packed) if (packed := self._load(low)) else Chunk()
+        self._cache = dict([*self._cache.items(), (low, chunk)][-_CACHED:])
+        return chunk
+
+
+def _split(present: list[Mark], absent: dict[Mark, int]) -> Iterator[tuple[Mark, Chunk]]:
+    """Into chunks of like size."""
+    if every := sorted([*present, *absent]):
+        size = math.ceil(len(every) / math.ceil(len(every) / CHUNK))
+        for low, high in pairwise([*dict.fromkeys(every[::size]), END]):
+            gone = {mark: day for mark, day in absent.items() if low <= mark < high}
+            yield low, Chunk(_between(present, low, high), gone)
+
+
+def _between(marks: list[Mark], low: Mark, high: Mark) -> list[Mark]:
+    return marks[bisect_left(marks, low) : bisect_left(marks, high)]
+
+
+def _steps(marks: Sequence[Mark]) -> list[int]:
+    return [mark - before for before, mark in pairwise([STRAYS, *marks])]
+
+
+def _from_steps(steps: Sequence[int]) -> list[Mark]:
+    return list(accumulate(steps, initial=STRAYS))[1:]

@@ -1,0 +1,100 @@
+"""A key or a time as a whole number, the address of a row, in the order that its index has."""
+
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+
+from alertd.databases.session import Session
+from alertd.databases.tables import Table, Term
+from alertd.databases.times import FLOOR, Form, Range, outside
+
+_MILLION = 1_000_000
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+LAST_TIME = datetime(2286, 1, 1, tzinfo=UTC)  # later times, such as 'infinity', count as none
+_TEXT = 2**62  # is added to the address of a text, since SQLite sorts numbers first
+
+
+@dataclass(frozen=True)
+class Axis:
+    """That of a table with neither key nor time, on which no row has an address."""
+
+    sql: str = "NULL"  # of the column
+    address: str = "NULL"  # SQL, which is NULL for a stray: a row that has no address
+    strays: str = "1 = 1"  # SQL for those. Empty if there can be none
+    scans_for_strays: bool = True  # an index does not find them
+
+    def within(self, session: Session, low: int | None, high: int | None) -> str:
+        """SQL that an index can use, for at least the addresses from `low` up to before `high`."""
+        ends = ((">=", low), ("<", high))
+        tests = [f"{self.sql} {sign} {self._literal(end)}" for sign, end in ends if end is not None]
+        return " AND ".join(tests or [f"{self.sql} IS NOT NULL"])
+
+    def _literal(self, address: int) -> str:
+        return str(address)
+
+
+@dataclass(frozen=True)
+class _TextAxis(Axis):
+    """2026-10-02T07:32:48 is 20261002, 1 for the T, and 073248. Its zone plays no part."""
+
+    def _literal(self, address: int) -> str:
+        if address < _TEXT:
+            return str(address)
+        d = f"{address - _TEXT:015}"
+        return f"'{d[:4]}-{d[4:6]}-{d[6:8]}{' TU'[int(d[8])]}{d[9:11]}:{d[11:13]}:{d[13:]}'"
+
+
+@dataclass(frozen=True)
+class _TimeAxis(Axis):
+    """In microseconds of Unix time."""
+
+    form: Form = "zoned"
+
+    def within(self, session: Session, low: int | None, high: int | None) -> str:
+        # With a margin, since floats lose the last digit.
+        epoch = _EPOCH if self.form == "zoned" else _EPOCH.replace(tzinfo=None)
+        first = FLOOR.timestamp() * _MILLION if low is None else low - 10
+        last = LAST_TIME.timestamp() * _MILLION if high is None else high + 10
+        return Range(
+            session.times.literal(epoch + timedelta(microseconds=first), self.form),
+            session.times.late_literal(epoch + timedelta(microseconds=last), self.form),
+        ).of(self.sql)
+
+
+def of_key(session: Session, key: Term) -> Axis:
+    if key.column and key.column.serial:
+        return Axis(key.sql, key.sql, strays="")
+    if not session.is_loosely_typed:
+        address = key.sql if key.column else session.whole(f"floor({key.sql})")
+        return Axis(key.sql, address, f"{key.sql} IS NULL", scans_for_strays=False)
+    is_whole = f"typeof({key.sql}) = 'integer'"
+    return Axis(key.sql, f"CASE WHEN {is_whole} THEN {key.sql} END", f"NOT {is_whole}")
+
+
+def of_time(session: Session, table: Table, time: Term) -> Axis:
+    form, sql = session.times.form(table, time), time.sql
+    if form is None:
+        return Axis()
+    is_number = f"{sql} > 0 AND {sql} < {_TEXT}"  # 0 stands for none
+    if session.is_loosely_typed or form == "text":
+        digits = f"substr({sql}, 1, 19)"
+        for old, new in ("-", ""), (":", ""), (" ", "0"), ("T", "1"):
+            digits = f"replace({digits}, '{old}', '{new}')"
+        address = f"WHEN {session.begins_as_time(sql)} THEN {_TEXT} + {session.integer(digits)}"
+        if session.is_loosely_typed:
+            address += f" WHEN typeof({sql}) IN ('integer', 'real') AND {is_number}"
+            address += f" THEN {session.integer(sql)}"
+        return _TextAxis(sql, f"CASE {address} END", f"CASE {address} END IS NULL")
+    if form == "number":
+        address = f"CASE WHEN {is_number} THEN {session.whole(f'floor({sql})')} END"
+        return Axis(sql, address, f"{sql} IS NULL OR NOT ({is_number})", scans_for_strays=False)
+    [valid] = session.times.ranges(form, FLOOR, LAST_TIME)
+    micros = session.whole(f"{session.times.seconds(sql, form)} * {_MILLION}")
+    address, strays = f"CASE WHEN {valid.of(sql)} THEN {micros} END", outside([valid], sql)
+    return _TimeAxis(sql, address, " OR ".join(strays), scans_for_strays=False, form=form)
+
+
+def without_undated(session: Session, axis: Axis) -> Axis:
+    """For a time that is set when a job fails. Only as text can it be set and have no address."""
+    is_set = f"{session.joined(axis.sql, session.literal(''))} NOT IN ('', '0')"
+    is_text = isinstance(axis, _TextAxis)
+    return replace(axis, strays=f"{axis.sql} IS NOT NULL AND {is_set} AND {axis.strays}" * is_text)

@@ -1,0 +1,153 @@
+"""Bringing the account in line with one range of the table, which yields the rows that are new."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from operator import itemgetter
+from typing import NamedTuple
+
+from alertd.databases.errors import BadValue
+from alertd.databases.halving import halves
+from alertd.databases.session import Rows
+from alertd.model import Event
+from alertd.tables import format4, reuse
+from alertd.tables.account import Account, Chunk
+from alertd.tables.layout import unreadable
+from alertd.tables.marks import Mark, address_of, checksum_of
+from alertd.tables.position import Adoption
+from alertd.tables.room import Overfull
+from alertd.tables.statements import Statements
+
+MOST_ROWS = 10_000  # in a batch
+_MOST_CHUNKS = 4  # that are compared at a time
+_KEPT_ABSENT = 30  # days
+
+
+class Difference(NamedTuple):
+    high: Mark  # how far the comparison has come
+    known: Counter[Mark]  # the rows that need no counting
+    new: Counter[Mark]
+    before: Chunk
+
+
+class Comparer:
+    def __init__(
+        self, table: Statements, account: Account, adoption: Adoption | None, now: float
+    ) -> None:
+        self.events: list[Event] = []
+        self.adoption = adoption
+        self.size, self.space = MOST_ROWS, math.inf  # of a batch, in rows and in characters
+        self.today = int(now // 86400)
+        self._table = table
+        self._layout = table.layout
+        self._account = account
+        self._noted = "0"  # SQL for what the adoption needs to know of a row
+        if adoption and adoption.unless:
+            self._noted = f"CASE WHEN {adoption.unless} THEN 1 ELSE 0 END"
+        elif adoption and adoption.by_old_marks:
+            with table.session.reading():
+                self._noted = format4.mark_sql(table.session, table.layout)
+
+    @property
+    def _noted_safely(self) -> str:
+        return "0" if self.adoption and self.adoption.unless else self._noted
+
+    def mend(self, low: Mark, high: Mark, *, is_ahead: bool = False) -> Mark:
+        """Returns how far it has come. `is_ahead` says that most rows there will be new."""
+        is_whole = not checksum_of(low)  # or it has an address with more rows than fit a batch
+        if is_ahead and is_whole and not self.adoption and self._take_all(low, high):
+            return high
+        difference = self.compare(low, high)
+        while True:
+            try:
+                return self._settle(low, difference)
+            except Overfull as error:
+                self._shrink(error)
+
+    def compare(self, low: Mark, high: Mark) -> Difference:
+        """As much of the range as is quick to do. It changes nothing."""
+        high = min([high, *self._account.boundaries(low, high)[_MOST_CHUNKS - 1 :]])
+        try:
+            found = self._table.marks(low, high, MOST_ROWS, self._noted, filtered=True)
+        except BadValue:  # `where` fails on some row, so it is applied only to those fetched
+            found = self._table.marks(low, high, MOST_ROWS, self._noted_safely, filtered=False)
+        high = found[-1][0] + 1 if len(found) == MOST_ROWS else high
+        before = self._account.within(low, high)
+        present = Counter({mark: rows for mark, rows, _ in found})
+        known = present & (Counter(before.present) + Counter(before.absent.keys()))
+        if self._layout.is_by_key and not (self._layout.dates_marks or self._layout.recurrence):
+            known = reuse.less_reused(known, present, before)
+        known += self._adopted(found, known, before)
+        return Difference(high, known, present - known, before)
+
+    def _take_all(self, low: Mark, high: Mark) -> bool:
+        """The short way, for a range of which the account knows nothing."""
+        if self._account.boundaries(low, high) or self._account.within(low, high) != Chunk():
+            return False
+        try:
+            rows = sorted(self._table.rows(low, high, self.space), key=itemgetter(0))
+        except BadValue:
+            return False
+        except Overfull as error:
+            self._shrink(error)
+            return False
+        if rows:
+            self.events += self._layout.events(row for _, row in rows)
+            self._account.replace(low, high, Chunk([mark for mark, _ in rows]), self.today)
+        return True
+
+    def _settle(self, low: Mark, difference: Difference) -> Mark:
+        high, known, new, before = difference
+        wanted, left = Counter[Mark](), self.size
+        for mark in sorted(new):
+            if not left:
+                break
+            wanted[mark] = min(new[mark], left)
+            left -= wanted[mark]
+        fetched = self._fetch(list(wanted)) if wanted else []
+        self.events += (event for mark, event in fetched for _ in range(wanted[mark]))
+        present = known + Counter({mark: wanted[mark] for mark, _ in fetched})
+        absent = {}
+        if self._layout.keeps_absent:
+            absent = dict.fromkeys(before.present, self.today + _KEPT_ABSENT) | before.absent
+        after = Chunk(
+            sorted(present.elements()), {m: d for m, d in absent.items() if m not in present}
+        )
+        if after != before or self._account.has_expired(low, high, self.today):
+            self._account.replace(low, high, after, self.today)
+        waiting = [mark for mark in new if new[mark] > wanted[mark]]
+        # A mark that `where` has turned out to reject has more rows to no purpose.
+        return min((m for m in waiting if m in present or m not in wanted), default=high)
+
+    def _fetch(self, marks: Sequence[Mark]) -> list[tuple[Mark, Event]]:
+        try:
+            rows = self._table.rows_of(marks, self.space if marks[1:] else math.inf)
+        except BadValue as error:
+            key = address_of(marks[0]) if self._layout.is_by_key else None
+            alone = [] if marks[1:] else [(marks[0], unreadable(error.unquoted, key))]
+            return alone or [each for part in halves(marks) for each in self._fetch(part)]
+        events = self._layout.events(row for _, row in rows)
+        return [(mark, event) for (mark, _), event in zip(rows, events, strict=True)]
+
+    def _adopted(self, found: Rows, known: Counter[Mark], before: Chunk) -> Counter[Mark]:
+        adopted = Counter[Mark]()
+        if not (adoption := self.adoption):
+            return adopted
+        left = Counter(adoption.counts or {})
+        had_marks = {address_of(mark) for mark in (*before.present, *before.absent)}
+        for mark, rows, noted in sorted(found, key=lambda each: each[0] not in known):
+            address, new = address_of(mark), rows - known[mark]
+            address = format4.read_mark(noted) if adoption.by_old_marks else address
+            if adoption.covers(address):
+                is_unread = adoption.only_known and address not in had_marks
+                adopted[mark] = 0 if is_unread or (adoption.unless and noted) else new
+            else:
+                adopted[mark] = min(new, max(left[address] - known[mark], 0))
+                left[address] -= known[mark] + adopted[mark]
+        if adoption.counts:
+            self.adoption = replace(adoption, counts=dict(+left))
+        return adopted
+
+    def _shrink(self, error: Overfull) -> None:
+        self.size = max(min(error.fitting, self.size // 2), 1)

@@ -1,0 +1,33 @@
+"""Which columns make a row the event that it is."""
+
+import re
+
+from alertd.databases.session import Session
+from alertd.databases.tables import Column, Table, Term
+from alertd.tables import column_guessing
+
+_COUNT = re.compile(
+    r"(num|total)?(occurr?ences?|hits?|timesseen|seencount|repeats?|count(er)?)(count)?"
+)
+_LAST_SEEN = re.compile(r"(last|latest)(seen|occurr?ed|occurr?ence|notice|hit)(at|on|time|date)?")
+
+
+def recurrence(table: Table) -> list[Column]:
+    """Those that an application updates when the error of a row happens again."""
+    return [
+        column
+        for column, name in ((c, re.sub(r"[\W_]", "", c.name.lower())) for c in table.columns)
+        if column.readable
+        and (_LAST_SEEN.fullmatch(name) or (column.type == "integer" and _COUNT.fullmatch(name)))
+    ]
+
+
+def stays(time: Term) -> bool:
+    """Whether a row keeps this time when it is edited."""
+    return not (time.column and (time.column.on_update or column_guessing.is_later(time.column)))
+
+
+def witness(session: Session, time: Term, message: Term) -> str:
+    """SQL for a checksum of the message. It is NULL if the time has a fraction of a second."""
+    is_fine = f"{session.as_text(time.sql, 'other', 100)} LIKE '%.%'"
+    return f"CASE WHEN {is_fine} THEN NULL ELSE {session.checksum([session.gist(message)])} END"

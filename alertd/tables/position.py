@@ -1,0 +1,45 @@
+"""How far the cursor and the audit have come in a table."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+from typing import Annotated
+
+from alertd.databases.tables import Generation
+from alertd.stored import As
+from alertd.tables.layout import Followed
+from alertd.tables.marks import FIRST, STRAY, Mark
+
+
+@dataclass(frozen=True)
+class Adoption:
+    """Rows that the next pass takes into the account without counting them as events."""
+
+    until: Annotated[int, As("until")]  # the last of their addresses
+    # If the watch's `where` has changed, the old one. Rows that meet it are events as before.
+    unless: Annotated[str, As("unless")] = ""
+    only_known: Annotated[bool, As("only_known")] = False  # at addresses that have had a mark
+    # For the strays, and for addresses after `until`: how many of their rows. None for all strays.
+    counts: Annotated[dict[int, int] | None, As("counts")] = None
+    gaps: Annotated[tuple[tuple[int, int], ...], As("gaps")] = ()  # keys that were yet to commit
+    by_old_marks: Annotated[bool, As("by_old_marks")] = False  # format 4's, in place of addresses
+
+    def covers(self, address: int) -> bool:
+        gap = bisect_left(self.gaps, address, key=lambda each: each[1])
+        is_in_gap = gap < len(self.gaps) and self.gaps[gap][0] <= address
+        is_stray = address < FIRST if self.by_old_marks else address == STRAY
+        return address <= self.until and not (is_in_gap or (is_stray and self.counts is not None))
+
+
+@dataclass(frozen=True)
+class Position:
+    followed: Annotated[Followed, As("origin")]
+    basis: Annotated[str, As("marked_by")]  # what the marks are made of
+    where: Annotated[str, As("where")] = ""
+    cursor: Annotated[Mark, As("next")] = FIRST
+    # The last keys that were counted, each with a checksum of its message. See `reuse.py`.
+    witnesses: Annotated[tuple[tuple[int, int], ...], As("last_counted")] = ()
+    generation: Annotated[Generation, As("generation")] = Generation()  # noqa: RUF009 (immutable)
+    adoption: Annotated[Adoption | None, As("adoption")] = None
+    audited: Annotated[Mark | None, As("audited")] = None  # how far a pass has come, if one is on
+    audited_at: Annotated[float | None, As("audited_at")] = None  # when the last one ended
+    rested_at: Annotated[float, As("rested_at")] = 0  # when the audit may go on

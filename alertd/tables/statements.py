@@ -1,0 +1,179 @@
+"""The statements that ask a table about ranges of marks. Each is a transaction of its own."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from alertd.databases.session import Rows, Session
+from alertd.tables import room
+from alertd.tables.layout import Layout
+from alertd.tables.marks import END, FIRST, MODULUS, Digest, Mark, address_of, checksum_of, mark_of
+from alertd.tables.pace import Pace
+
+_ALL = f"LIMIT {2**62}"  # which keeps a database from working a subquery's values out twice
+
+
+class Statements:
+    """A range lies either among the strays, or among the rows that have an address."""
+
+    def __init__(self, session: Session, layout: Layout) -> None:
+        self.spent = 0.0  # seconds, in all statements
+        self.session = session
+        self.layout = layout
+        self._axis = layout.axis
+        self._table = layout.table.name
+        self._where = layout.where or "1 = 1"
+        self._checksum = layout.checksum(session)
+
+    def top(self) -> Mark:
+        """The end of the table's marks."""
+        address, anywhere = self._axis.address, self._axis.within(self.session, None, None)
+        if not self.layout.followed_by:
+            return FIRST
+        last = f"SELECT max({address}) FROM {self._table} WHERE {anywhere}"
+        if self.layout.is_indexed:
+            return self.step(END, -1) or FIRST
+        found = [top for (top,) in self._scan(last) if top is not None]
+        return mark_of(max(found) + 1) if found else FIRST
+
+    def step(self, start: Mark, rows: int) -> Mark | None:
+        """The end of the address of the row so many ahead or back. None if the index has none."""
+        if not self.layout.is_indexed or start < FIRST:
+            return None
+        low, high, order = (start, END, "") if rows > 0 else (FIRST, start, "DESC")
+        address, edge = self._axis.address, address_of(start)
+        beyond = "IS NOT NULL" if start in (FIRST, END) else f"{'>=' if rows > 0 else '<'} {edge}"
+        found = self._rows(f"""
+            SELECT {address} AS alertd_address FROM {self._table}
+            WHERE {self._indexed(low, high)} AND {address} {beyond}
+            ORDER BY {self._axis.sql} {order} LIMIT 1 OFFSET {abs(rows) - 1}
+        """)
+        return mark_of(found[0][0] + 1) if found else None
+
+    def digest(self, low: Mark, high: Mark) -> Digest:
+        addresses = f"sum(abs(alertd_address % {MODULUS}))" if low >= FIRST else "0"
+        select = f"count(*), coalesce(sum(alertd_checksum) + {addresses}, 0)"
+        parts = self._select(select, low, high, self._where)
+        return Digest.sum((rows, int(total)) for rows, total in parts)
+
+    def marks(self, low: Mark, high: Mark, most: int, note: str, *, filtered: bool) -> Rows:
+        """The first so many, each with the number of its rows and their value of `note`."""
+        found = self._select(
+            "alertd_address, alertd_checksum, count(*), min(alertd_0)",
+            *(low, high, self._where if filtered else "1 = 1", [note]),
+            tail=f"GROUP BY 1, 2 ORDER BY 1, 2 LIMIT {most}",
+        )
+        counts, notes = Counter[Mark](), {}
+        for address, checksum, rows, noted in found:
+            counts[mark := mark_of(address, checksum)] += rows
+            notes[mark] = noted
+        return [(mark, counts[mark], notes[mark]) for mark in sorted(counts)[:most]]
+
+    def rows(self, low: Mark, high: Mark, space: float) -> list[tuple[Mark, Sequence[Any]]]:
+        return self._marked(low, high, self._where, "", space)
+
+    def rows_of(self, marks: Sequence[Mark], space: float) -> list[tuple[Mark, Sequence[Any]]]:
+        """One row for each of the rising marks that has any."""
+        addresses = ",".join({str(address_of(mark)) for mark in marks})
+        asked = f"{self._checksum} IN ({','.join({str(checksum_of(mark)) for mark in marks})})"
+        asked += f" AND {self._axis.address} IN ({addresses})" * (marks[0] >= FIRST)
+        # CASE, so that `where` cannot fail on a row that is not asked for.
+        where = f"CASE WHEN {asked} THEN CASE WHEN {self._where} THEN 1 END END = 1"
+        twin = f"row_number() OVER (PARTITION BY {self._address(marks[0])}, {self._checksum})"
+        found = dict(self._marked(marks[0], marks[-1] + 1, where, twin, space))
+        return [(mark, found[mark]) for mark in marks if mark in found]
+
+    def count(self, low: Mark, most: int) -> int:
+        some = f"SELECT 1 FROM {self._table} WHERE {self._indexed(low, END)}"
+        some += f" AND {self._axis.address} >= {max(address_of(low), 1 - 2**63)} LIMIT {most}"
+        return int(self._rows(f"SELECT count(*) FROM ({some}) unread")[0][0])
+
+    def _marked(
+        self, low: Mark, high: Mark, where: str, twin: str, space: float
+    ) -> list[tuple[Mark, Sequence[Any]]]:
+        values = self.layout.values(self.session)
+        names = ", ".join(f"alertd_{number}" for number in range(len(values)))
+        found = self._select(
+            f"alertd_address, alertd_checksum, {names}",
+            *(low, high, where, [*values, twin] if twin else values),
+            tail=f"AND alertd_{len(values)} = 1" * bool(twin),
+            space=space,
+        )
+        return [(mark_of(row[0], row[1]), row[2:]) for row in found]
+
+    def _select(
+        self,
+        select: str,
+        low: Mark,
+        high: Mark,
+        where: str,
+        values: Sequence[str] = (),
+        *,
+        tail: str = "",
+        space: float | None = None,
+    ) -> Rows:
+        more = "".join(f", {sql} AS alertd_{number}" for number, sql in enumerate(values))
+        inner = f"""SELECT {self._address(low)} AS alertd_address,
+            {self._checksum} AS alertd_checksum{more}
+            FROM {self._table} WHERE ({self._indexed(low, high)}) AND {where}"""
+        is_scan = self._axis.scans_for_strays if low < FIRST else not self.layout.is_indexed
+        rows: Rows = []
+        for window in self._windows() if is_scan else [""]:
+            sql = f"SELECT {select} FROM ({inner}{window} {_ALL}) marked"
+            rows += self._rows(f"{sql} WHERE {_exactly(low, high)} {tail}", space)
+            if space and len(rows) * room.PER_ROW > space:
+                raise room.Overfull(len(rows) // 2)
+        return rows
+
+    def _address(self, low: Mark) -> str:
+        has_any = low >= FIRST and self.layout.followed_by
+        return self._axis.address if has_any else self.session.integer("NULL")
+
+    def _indexed(self, low: Mark, high: Mark) -> str:
+        if low < FIRST:
+            return self._axis.strays
+        first = None if low == FIRST else address_of(low)
+        return self._axis.within(
+            self.session, first, None if high >= END else address_of(high - 1) + 1
+        )
+
+    def _scan(self, sql: str) -> Rows:
+        return [row for window in self._windows() for row in self._rows(sql + window)]
+
+    def _windows(self) -> Iterator[str]:
+        """Conditions that cut a scan into short statements, where a long one holds writers up."""
+        if not (row_id := self.layout.table.row_id):
+            yield ""
+            return
+        after, pace = "", Pace()
+        ids = f"SELECT {row_id} FROM {self._table} WHERE 1 = 1"
+        while end := self._rows(f"{ids}{after} ORDER BY 1 LIMIT 1 OFFSET {pace.rows}"):
+            before = self.spent
+            yield f"{after} AND {row_id} <= {end[0][0]}"
+            after = f" AND {row_id} > {end[0][0]}"
+            pace.note(pace.rows, self.spent - before)
+        yield after
+
+    def _rows(self, sql: str, space: float | None = None) -> Rows:
+        began = time.monotonic()
+        try:
+            with self.session.reading():
+                return room.fetch(self.session, sql, space) if space else self.session.rows(sql)
+        finally:
+            self.spent += time.monotonic() - began
+
+
+def _exactly(low: Mark, high: Mark) -> str:
+    """SQL for the marks of a range, among rows that an index has narrowed down."""
+    tests = ["alertd_address IS NOT NULL"] if low >= FIRST else ["1 = 1"]
+    for mark, sign in ((low, ">="), (high, "<")):
+        address, checksum = address_of(mark), checksum_of(mark)
+        if mark < FIRST:
+            tests.append(f"alertd_checksum {sign} {checksum}")
+        elif checksum:
+            inside = f"alertd_address = {address} AND alertd_checksum {sign} {checksum}"
+            tests.append(f"(alertd_address {sign[0]} {address} OR {inside})")
+        elif FIRST < mark < END:
+            tests.append(f"alertd_address {sign} {address}")
+    return " AND ".join(tests)

@@ -1,0 +1,82 @@
+"""The audit, as the daemons and their users see it."""
+
+import uuid
+
+import pytest
+
+from tests.support.cleaning import clean
+from tests.support.waiting import until
+
+
+def test_the_daemon_finds_a_row_far_behind_the_cursor_and_says_when_it_looked(app, site, smtp):
+    app.create_errors()
+    app.insert("errors", "id, message", [(n, "old") for n in range(2, 5000)])
+    site.watch(app, start="now")
+    site.start().await_status("Watching")
+    until(lambda: site.json("status")["sources"][0]["last_audit"])
+    app.insert("errors", "id, message", [(1, "missed")])
+    smtp.await_events(1)
+    assert "Audited" in site.run("status").stdout
+
+
+def test_once_does_what_is_due(app, site, smtp):
+    app.create_errors("message text, status text")
+    app.insert("errors", "message, status", [("job", "queued")] * 5000)
+    site.watch(app, where="status = 'failed'")
+    site.once()
+    app.execute("UPDATE errors SET status = 'failed' WHERE id = 9")
+    site.once()
+    assert smtp.events() == 1
+
+
+@pytest.mark.parametrize("key", ["bigint", "char(36)"])
+def test_the_cleaner_spares_a_row_that_the_cursor_has_passed_by(app, site, smtp, key):
+    app.execute(f"CREATE TABLE logs (id {key} PRIMARY KEY, created_at {app.time}, message text)")
+    app.execute("CREATE INDEX by_time ON logs (created_at)")
+
+    def write(number, year, text):
+        row = (number if key == "bigint" else str(uuid.uuid4()), f"{year}-01-01 00:00:00", text)
+        app.insert("logs", "id, created_at, message", [row])
+
+    site.watch(app, table="logs")
+    site.clean(app)
+    write(50, 2012, "read")
+    site.once()
+    write(7, 2011, "passed by")
+    write(60, 2037, "young")
+    assert clean(site).deleted == 1
+    site.once()
+    assert (clean(site).deleted, smtp.events()) == (1, 3)
+
+
+async def test_an_idle_table_is_left_alone(postgres, site, bench):
+    postgres.create_errors()
+    postgres.log("one")
+    site.watch(postgres)
+    for _ in range(2):
+        await bench.turn(1)
+    source = bench.jobs["watch.errors"].details
+    until(lambda: postgres.column("SELECT n_tup_ins FROM pg_stat_user_tables") == [1])
+    await bench.turn(1)
+    last = source()["last_audit"]
+    await bench.turn(500)
+    assert source()["last_audit"] == last
+    await bench.turn(500)
+    assert source()["last_audit"] > last
+
+
+async def test_a_watch_that_falls_ever_further_behind_says_so(sqlite, site, smtp, bench):
+    sqlite.create_errors()
+    site.watch(sqlite)
+    await bench.restart()
+    watch = bench.jobs["watch.errors"]
+    for _ in range(4):
+        sqlite.log(*["storm"] * 12_000)
+        bench.clock.now += 50
+        await watch.step()
+    assert "faster than they can be read" in watch.details()["error"]
+    for _ in range(2):
+        await bench.turn(600)
+    assert "error" not in watch.details()
+    assert any("has caught up" in mail.text for mail in smtp.mails)
+    assert smtp.events() == 48_000
