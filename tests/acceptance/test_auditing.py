@@ -80,3 +80,20 @@ async def test_a_watch_that_falls_ever_further_behind_says_so(sqlite, site, smtp
     assert "error" not in watch.details()
     assert any("has caught up" in mail.text for mail in smtp.mails)
     assert smtp.events() == 48_000
+
+
+async def test_a_pass_that_is_resumed_is_followed_by_a_whole_one(
+    sqlite, site, smtp, bench, monkeypatch
+):
+    sqlite.create_errors("message text, status text")
+    sqlite.insert("errors", "message, status", [("job", "queued")] * 5000)
+    site.watch(sqlite, where="status = 'failed'")
+    await bench.turn()
+    await bench.restart()
+    with monkeypatch.context() as patched:
+        patched.setattr("alertd.tables.poll._SHARE", 1e-6)  # so that it has to rest at once
+        await bench.turn(60)
+    await bench.restart()
+    sqlite.execute("UPDATE errors SET status = 'failed' WHERE id = 9")
+    await bench.turn(86400)
+    assert smtp.events() == 1

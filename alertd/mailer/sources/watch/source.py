@@ -34,6 +34,7 @@ from alertd.threads import in_thread
 # A poll that is slow, as without an index, is followed by a rest this many times as long.
 _REST = 50
 _LONGEST_REST = 120.0
+_STARTING = 3.0  # seconds, as of a run with --once
 # Characters in a batch. Only watches with a backlog get more, and they share that.
 _LEAST_ROOM = 200_000
 
@@ -85,6 +86,10 @@ class TableSource(Source[Position]):
         self._behind = behind
         self._backlog = Backlog(self._watch.table)
         self._last: Reading | None = None
+        self._loaded_at = 0.0
+        self._is_resuming = (
+            False  # a pass that an earlier run began, which is to be followed by one
+        )
         self._unstored: dict[Mark, bytes | None] | None = None  # the account of a preview
 
     def parse_position(self, stored: str) -> Position:
@@ -94,11 +99,15 @@ class TableSource(Source[Position]):
         await self._lookout.look()
         if (last := self._last) and last.position is position:
             account, begins_pass = last.account, self._lookout.is_pass_due(position, now)
+            if self._is_resuming and position.audited is None:
+                begins_pass, self._is_resuming = True, False
             is_auditing = position.audited is not None and position.rested_at <= now
             if self._lookout.is_unchanged() and not (last.more or begins_pass or is_auditing):
                 return Batch(position)
         else:
             (position, account), begins_pass = await self._load(position, now), True
+            self._loaded_at = now
+            self._is_resuming = position is not None and position.audited is not None
         reading = await self._database.run(partial(self._read, position, account, now, begins_pass))
         self._last = replace(reading, events=[])
         (self._behind.add if reading.more else self._behind.discard)(self._name)
@@ -156,7 +165,8 @@ class TableSource(Source[Position]):
         room = max(share, _LEAST_ROOM)
         # A pass that begins while it runs has saved up nothing, or the audit would come in bursts.
         began_pass = begins_pass and (position is None or position.audited is None)
-        idle = self.interval if began_pass and self._last else max(self.interval, MOST_IDLE)
+        is_running = abs(now - self._loaded_at) > _STARTING
+        idle = self.interval if began_pass and is_running else max(self.interval, MOST_IDLE)
         reading = self._follower.read(
             position, account, now, session, begins_pass=begins_pass, room=room, idle=idle
         )
@@ -172,7 +182,7 @@ class TableSource(Source[Position]):
         return partial(accounts.keep, self.key, changes)
 
     def _wait(self, reading: Reading) -> float | None:
-        if reading.is_audit_due:
+        if reading.is_audit_due or (self._is_resuming and reading.position.audited is None):
             return 0
         rest = min(reading.took * _REST, _LONGEST_REST)
         is_idle_cost = not (reading.events and reading.layout.is_indexed)
