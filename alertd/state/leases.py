@@ -107,6 +107,7 @@ class Leases:
 
     async def _renew(self) -> None:
         if not (wanted := dict(self._held)):
+            self._failing_since = None  # or no claim would ever ask the store again
             return
         try:
             held = await self._write(partial(self._take, wanted))

@@ -50,19 +50,16 @@ def test_the_cleaner_spares_a_row_that_the_cursor_has_passed_by(app, site, smtp,
 
 
 async def test_an_idle_table_is_left_alone(postgres, site, bench):
+    async def last_audit(after):
+        for seconds in (after, *[10] * 8):  # with time for the rests of a pass
+            await bench.turn(seconds)
+        return bench.jobs["watch.errors"].details()["last_audit"]
+
     postgres.create_errors()
-    postgres.log("one")
-    site.watch(postgres)
-    for _ in range(2):
-        await bench.turn(1)
-    source = bench.jobs["watch.errors"].details
-    until(lambda: postgres.column("SELECT n_tup_ins FROM pg_stat_user_tables") == [1])
-    await bench.turn(1)
-    last = source()["last_audit"]
-    await bench.turn(500)
-    assert source()["last_audit"] == last
-    await bench.turn(500)
-    assert source()["last_audit"] > last
+    site.watch(postgres, late_window="1h")
+    last = await last_audit(0)
+    assert await last_audit(3000) == last
+    assert await last_audit(1000) > last
 
 
 async def test_a_watch_that_falls_ever_further_behind_says_so(sqlite, site, smtp, bench):

@@ -1,12 +1,13 @@
 """Two hosts on one state."""
 
+import asyncio
 import signal
 from contextlib import closing
 
 import pytest
 
 from alertd.state import leases, sources, stores
-from alertd.state.store import LeaseLost
+from alertd.state.store import LeaseLost, StateError
 from tests.support.apps import SqliteApp
 from tests.support.cleaning import archived, create_logs
 from tests.support.site import Site
@@ -63,6 +64,24 @@ async def test_a_write_under_a_lease_that_has_passed_on_is_refused(hosts, state_
         with pytest.raises(LeaseLost):
             await one.write("job", lambda tx: sources.advance(tx, "job", "stale"))
         assert await two.read(lambda tx: sources.position(tx, "job")) is None
+
+
+async def test_a_lease_is_taken_after_an_outage_in_which_none_was_wanted(monkeypatch):
+    async def write(operation):
+        if is_down:
+            raise StateError("it is down")
+        return {"job": 1}
+
+    monkeypatch.setattr(leases, "_RENEW_EVERY", 0)
+    with closing(leases.Leases(write, "one", None)) as ours:
+        is_down = True
+        await ours.claim("job")
+        await ours.release("job")
+        is_down = False
+        for pause in (0, 0, 0, 3600, 3600):  # the task that renews has a turn, and then sleeps
+            monkeypatch.setattr(leases, "_RENEW_EVERY", pause)
+            await asyncio.sleep(0)
+        assert await ours.claim("job") == 1
 
 
 def test_each_host_reads_its_own_files_within_one_budget(hosts, smtp):
