@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -17,6 +17,7 @@ from alertd.databases.tables import Table, split_name
 from alertd.model import SourceName
 from alertd.state import accounts, sources
 from alertd.state.store import Store
+from alertd.tables.counted import CountedRows
 from alertd.tables.follower import Follower, ReadProgress
 from alertd.tables.format4 import parse_position
 from alertd.tables.marks import STRAY, address_of
@@ -31,6 +32,8 @@ _CATCH_UP = 5.0  # seconds beyond its interval for a watch to read what is there
 class Guard:
     why: str  # completes "N expired rows stay: ..."
     free: str  # SQL for the rows that it does not keep
+    # Given SQL for some of those, SQL for the ones that it still does not keep, just now.
+    recheck: Callable[[Session, str], str] | None = None
 
 
 class Guards:
@@ -43,8 +46,7 @@ class Guards:
         guards = []
         for name in self._config.watch:
             if await self._shows(name, table, database):
-                why = f"watch.{name} has not read them"
-                guards.append(Guard(why, await self._read_by(name, table, database)))
+                guards.append(await self._guard_of(name, table, database))
         if guards and (row := await database.ask(lambda s: deleter_for(s).reusable_row(table))):
             guards.append(Guard("SQLite would give the newest row's key out again", f"NOT ({row})"))
         return guards
@@ -63,7 +65,7 @@ class Guards:
                         "Let it SELECT from a table that refers to this one directly, or make the "
                         "foreign key ON DELETE RESTRICT.",
                     )
-                unread = f"({await self._read_by(name, table, database)}) IS NOT TRUE"
+                unread = f"({(await self._guard_of(name, table, database)).free}) IS NOT TRUE"
                 why = f"watch.{name} has not read rows that would go with them"
                 guards += (Guard(why, f"NOT EXISTS ({each.rows} AND {unread})") for each in keys)
         return guards
@@ -95,12 +97,19 @@ class Guards:
             ) from None
         return await ours.ask(lambda session: deleter_for(session).shares_rows(table, watched))
 
-    async def _read_by(self, name: str, table: Table, ours: Database) -> str:
-        present = await ours.ask(lambda session: deleter_for(session).present_rows(table))
+    async def _guard_of(self, name: str, table: Table, ours: Database) -> Guard:
+        guard = partial(Guard, f"watch.{name} has not read them")
+        present, is_exact = await ours.ask(
+            lambda s: (deleter_for(s).present_rows(table), deleter_for(s).sees_changes)
+        )
         try:
             progress = await self._locate(name)
         except DatabaseError:
-            return NOTHING  # a watch that is broken reads nothing, and the mailer says why
+            return guard(NOTHING)  # a watch that is broken reads nothing, and the mailer says why
+        if progress.layout.table.name == table.name and not is_exact:
+            key = self._config.key_of(SourceName.of("watch", name))
+            counted = CountedRows(progress.layout, accounts.opener(self._store, key))
+            guard = partial(guard, recheck=counted.among)
 
         def in_sql(session: Session) -> str | None:
             layout = progress.layout
@@ -118,8 +127,8 @@ class Guards:
 
         # A row that comes or changes after the look has not been compared with the account.
         if read := await ours.ask(in_sql):
-            return f"{read} AND {present}"
-        return present if await self._catches_up(name, progress) else NOTHING
+            return guard(f"{read} AND {present}")
+        return guard(present if await self._catches_up(name, progress) else NOTHING)
 
     async def _catches_up(self, name: str, first: ReadProgress) -> bool:
         """For a view whose keys say nothing about the table's rows: has it read all of these?"""
@@ -140,10 +149,9 @@ class Guards:
             lambda tx: (sources.position(tx, key), accounts.summaries(tx, key))
         )
         position = parse_position(text) if text else None
-        account, follower = (
-            accounts.opened(self._store, key, known),
-            Follower(watch, database.config),
-        )
+        account = accounts.opened(self._store, key, known)
+        # What `start` skips is the mailer's to say, since a renamed watch has a position to come.
+        follower = Follower(watch, database.config, from_beginning=True)
         return await database.run(partial(follower.progress, position, account, _MOST_UNREAD))
 
 

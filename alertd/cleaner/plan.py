@@ -44,6 +44,12 @@ class Plan:
         expired = self.expiry.expired + " IS TRUE" * self.is_indexed
         return " AND ".join([f"({expired})", self.where, *(f"({g.free})" for g in self.guards)])
 
+    def rechecked(self, session: Session, rows: str, limit: str) -> "Plan":
+        """For one slice, with its guards as they are now."""
+        doomed = f"{rows} AND {self.to_delete}{limit}"
+        now = [Guard(g.why, g.recheck(session, doomed)) for g in self.guards if g.recheck]
+        return replace(self, guards=[*self.guards, *now])
+
     @property
     def reasons_to_stay(self) -> tuple[list[str], str]:
         """Why a row that is `concerned` may stay, and SQL for its place in that list.

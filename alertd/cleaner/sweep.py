@@ -2,13 +2,13 @@
 
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from alertd.cleaner.archive import Archive
 from alertd.cleaner.databases import deleter_for
-from alertd.cleaner.databases.deleter import Deleter, Partition
+from alertd.cleaner.databases.deleter import Partition
 from alertd.cleaner.databases.walks import Walk, WholeTable
 from alertd.cleaner.plan import HELD, UNDATED, Plan
 from alertd.cleaner.slice_size import SliceSize
@@ -78,8 +78,7 @@ class Sweep:
     def _delete_first(self, session: Session) -> None:
         """Deletes the first so many expired rows, which takes passing the young before them."""
         began, before, most = time.monotonic(), self.deleted, self._size.rows
-        with self._writing(deleter_for(session), STATEMENT_TIMEOUT) as clear:
-            clear("1 = 1", most)
+        self._clear(session, "1 = 1", STATEMENT_TIMEOUT, most)
         self._next(*[self._delete_first] * (self.deleted - before == most))
         if self.plan.strains_replicas:
             self._next(partial(self._await_replicas, time.monotonic() - began))
@@ -97,11 +96,11 @@ class Sweep:
             self._next(partial(self._await_replicas, took))
 
     def _slice(self, walk: Walk, session: Session) -> None:
-        deleter, began = deleter_for(session), time.monotonic()
+        began = time.monotonic()
         try:
-            with self._writing(deleter, self._size.timeout) as clear:
+            with session.reading():
                 rows, rest = walk.slice(session, self._size.rows)
-                clear(rows)
+            self._clear(session, rows, self._size.timeout)
         except TooSlow as error:
             self._size.timed_out(error)
             self._next(partial(self._slice, walk))
@@ -134,12 +133,9 @@ class Sweep:
             self._next(partial(self._delete_named, free))
 
     def _delete_named(self, ids: Sequence[str], session: Session) -> None:
-        deleter, parts = deleter_for(session), halves(ids)
+        rows, parts = deleter_for(session).among(self.plan.table, ids), halves(ids)
         try:
-            with self._writing(
-                deleter, self._size.timeout if parts else STATEMENT_TIMEOUT
-            ) as clear:
-                clear(deleter.among(self.plan.table, ids))
+            self._clear(session, rows, self._size.timeout if parts else STATEMENT_TIMEOUT)
         except (Held, BadValue, TooSlow) as error:
             if parts:
                 self._next(*(partial(self._delete_named, part) for part in parts))
@@ -175,29 +171,21 @@ class Sweep:
         except (Held, TooSlow, Depended) as error:  # its rows go one by one instead
             self.undropped[partition.name] = error.cause
 
-    @contextmanager
-    def _writing(self, deleter: Deleter, timeout: float) -> Iterator[Callable[..., None]]:
-        """A transaction, and what deletes in it those of some rows that are to go."""
-        deleted, kept = 0, Counter[str]()
-
-        def clear(rows: str, most: int | None = None) -> None:
-            nonlocal deleted
-            to_delete = f"{rows} AND {self.plan.to_delete}" + (f" LIMIT {most}" if most else "")
-            deleted = deleter.delete(
-                self.plan.table, to_delete, self._archive.store if self._archive else None
-            )
-            if deleted == most:
-                return  # the rest is yet to be seen to
-            whys, fate = self.plan.reasons_to_stay
-            for number, count in deleter.session.rows(
-                f"SELECT {fate}, count(*) FROM {self.plan.table.name}"
-                f" WHERE {rows} AND {self.plan.concerned} GROUP BY 1"
-            ):
-                kept[whys[number]] += count
-
+    def _clear(self, session: Session, rows: str, timeout: float, most: int | None = None) -> None:
+        """Deletes those of some rows that are to go, in one transaction."""
+        deleter, limit = deleter_for(session), f" LIMIT {most}" if most else ""
+        plan, kept = self.plan.rechecked(session, rows, limit), Counter[str]()
+        keep = self._archive.store if self._archive else None
         try:
-            with deleter.writing(self.plan.table, timeout):
-                yield clear
+            with deleter.writing(plan.table, timeout):
+                deleted = deleter.delete(plan.table, f"{rows} AND {plan.to_delete}{limit}", keep)
+                if deleted != most:  # or the rest is yet to be seen to
+                    whys, fate = plan.reasons_to_stay
+                    for number, count in session.rows(
+                        f"SELECT {fate}, count(*) FROM {plan.table.name}"
+                        f" WHERE {rows} AND {plan.concerned} GROUP BY 1"
+                    ):
+                        kept[whys[number]] += count
         except (Held, BadValue, TooSlow, Locked):  # after these, nothing has been committed
             if self._archive:
                 self._archive.retract()

@@ -1,7 +1,8 @@
 """The account of each watch: which rows it has counted."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 
 from alertd.state.store import Store, Transaction
 from alertd.tables.account import Account, Summary
@@ -15,15 +16,26 @@ def summaries(tx: Transaction, source: str) -> list[Summary]:
 
 def opened(store: Store, source: str, known: Iterable[Summary]) -> Account:
     """For use on another thread than the loop's, from which it fetches its chunks."""
+    return Account(known, partial(_load, store, source, asyncio.get_running_loop()))
+
+
+def opener(store: Store, source: str) -> Callable[[], Account]:
+    """What opens the account as it then is, on another thread."""
     loop = asyncio.get_running_loop()
 
-    def load(low: Mark) -> bytes | None:
-        sql = "SELECT marks FROM account WHERE source = ? AND low = ?"
-        read = store.read(lambda tx: tx.execute(sql, source, str(low)))
-        rows = asyncio.run_coroutine_threadsafe(read, loop).result()
-        return bytes(rows[0][0]) if rows else None
+    def open_now() -> Account:
+        read = store.read(lambda tx: summaries(tx, source))
+        known = asyncio.run_coroutine_threadsafe(read, loop).result()
+        return Account(known, partial(_load, store, source, loop))
 
-    return Account(known, load)
+    return open_now
+
+
+def _load(store: Store, source: str, loop: asyncio.AbstractEventLoop, low: Mark) -> bytes | None:
+    sql = "SELECT marks FROM account WHERE source = ? AND low = ?"
+    read = store.read(lambda tx: tx.execute(sql, source, str(low)))
+    rows = asyncio.run_coroutine_threadsafe(read, loop).result()
+    return bytes(rows[0][0]) if rows else None
 
 
 def keep(

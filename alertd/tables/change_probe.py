@@ -66,6 +66,11 @@ class Lookout:
         self._answer: Answer | None = None
         self._polled: Answer | None = None
         self._audited: Answer | None = None
+        self._is_resuming = False
+
+    def resume(self, position: Position | None) -> None:
+        """A pass that an earlier run began is followed by a whole one."""
+        self._is_resuming = position is not None and position.audited is not None
 
     async def look(self) -> None:
         self._answer = await self._probe.ask(self._sql) if self._sql else None
@@ -76,16 +81,20 @@ class Lookout:
     def is_pass_due(self, position: Position, now: float) -> bool:
         if position.audited is not None:
             return False
-        if (since := abs(now - (position.audited_at or 0))) >= self._longest_pause:
+        since = abs(now - (position.audited_at or 0))
+        if self._is_resuming or since >= self._longest_pause:
             return True
         if not self._answer or self._answer.marker is None:
             # A pass that has needed no rest costs next to nothing.
             return since >= _BETWEEN_PASSES or position.rested_at < (position.audited_at or 0)
         return self._answer != self._audited or (self._is_volatile and since >= _BETWEEN_PASSES)
 
+    def owes_pass(self, position: Position) -> bool:
+        return self._is_resuming and position.audited is None
+
     def note(self, session: Session, reading: Reading, *, began_pass: bool) -> None:
         """After each poll."""
-        self._polled = self._answer
+        self._polled, self._is_resuming = self._answer, self._is_resuming and not began_pass
         self._audited = self._answer if began_pass else self._audited
         layout, marker = reading.layout, session.change_marker(reading.layout.table)
         end = f"(SELECT max({layout.axis.sql}) FROM {layout.table.name})"

@@ -35,8 +35,11 @@ class ReadProgress:
 
 
 class Follower:
-    def __init__(self, watch: schema.Watch, database: schema.Database) -> None:
+    def __init__(
+        self, watch: schema.Watch, database: schema.Database, *, from_beginning: bool = False
+    ) -> None:
         self._watch = watch
+        self._skips_old = watch.start == "now" and not from_beginning
         self._url = database.url
         self._layout: Layout | None = None
         self._layout_expires = 0.0
@@ -75,8 +78,6 @@ class Follower:
         self, position: Position | None, account: Account, most: int, session: Session
     ) -> ReadProgress:
         """Compares the whole table with the account, until it has found so many unread rows."""
-        # What `start` skips is the mailer's to say, since a renamed watch has a position to come.
-        self._watch = self._watch.model_copy(update={"start": "beginning"})
         poll = self._open(session, position, account, time.time())
         top, unread = poll.table.top(), list(islice(poll.unread(), most))
         until = min(top, unread[-1]) if len(unread) == most else top
@@ -120,7 +121,7 @@ class Follower:
         new = Position(layout.followed, layout.basis, layout.where, generation=generation)
         if not (old and layout.continues(old.followed, is_named=bool(self._watch.key_))):
             account.clear()
-            return _adopting(new, table.top()) if self._watch.start == "now" else new
+            return _adopting(new, table.top()) if self._skips_old else new
         if not old.basis:  # it is of format 4, and its adoption finds the cursor too
             return replace(new, adoption=format4.adoption_of(old, table), audited=old.audited)
         is_rebuilt = all(was != now for was, now in zip(old.generation, generation, strict=True))

@@ -3,6 +3,7 @@
 import pytest
 
 from alertd.cleaner import guards
+from alertd.cleaner.guards import Guards
 from tests.support.cleaning import add_logs, clean, create_logs, left
 
 UNREAD = "watch.errors has not read them"
@@ -171,3 +172,49 @@ def test_a_watch_without_a_key(app, site, timed, monkeypatch):
     site.set("clean.logs", keep="1h")
     add_logs(app, [0.5])
     assert UNREAD in clean(site).kept
+
+
+@pytest.fixture
+def during_the_run(monkeypatch):
+    """Has something done between the look at the watch's account and the first delete."""
+
+    def arrange(action):
+        look = Guards.of
+
+        async def look_then_act(*arguments):
+            monkeypatch.setattr(Guards, "of", look)
+            guards = await look(*arguments)
+            action()
+            return guards
+
+        monkeypatch.setattr(Guards, "of", look_then_act)
+
+    return arrange
+
+
+def test_a_job_that_fails_during_the_run_stays(app, site, smtp, during_the_run):
+    create_logs(app, [90, 90, 90, 1], more=", status varchar(20)")
+    app.execute("UPDATE logs SET status = 'failed' WHERE id = 3")
+    site.watch(app, table="logs", where="status = 'failed'")
+    site.clean(app)
+    site.once()
+    during_the_run(lambda: app.execute("UPDATE logs SET status = 'failed' WHERE id = 1"))
+    clean(site)
+    assert left(app) == [1, 4]
+
+
+@pytest.mark.parametrize("key", ["PRIMARY KEY", ""])
+def test_a_row_that_is_dated_back_during_the_run_stays(app, site, smtp, during_the_run, key):
+    def write(name, year):
+        app.insert("logs", "id, created_at, message", [(name, f"{year}-01-01 00:00:00", name)])
+
+    app.execute(f"CREATE TABLE logs (id char(36) {key}, created_at {app.time}, message text)")
+    app.execute("CREATE INDEX by_time ON logs (created_at)")
+    write("read", 2011)
+    write("young", 2037)
+    site.watch(app, table="logs")
+    site.clean(app)
+    site.once()
+    during_the_run(lambda: write("late", 2011))
+    clean(site)
+    assert [name.strip() for name in left(app)] == ["late", "young"]

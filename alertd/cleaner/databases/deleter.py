@@ -49,6 +49,8 @@ class Partition:
 
 
 class Deleter(ABC):
+    sees_changes = False  # `present_rows` also leaves out the rows that are changed later
+
     def __init__(self, session: Session) -> None:
         self.session = session
 

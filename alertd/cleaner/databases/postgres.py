@@ -27,6 +27,8 @@ _SCAN_SHARE = 0.2  # of the table; with more expired than that, going by pages i
 
 
 class PostgresDeleter(Deleter):
+    sees_changes = True
+
     session: PostgresSession
 
     def identity(self) -> object:

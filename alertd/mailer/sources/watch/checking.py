@@ -16,7 +16,7 @@ from alertd.text import to_text
 def try_out(
     source: str, watch: schema.Watch, database: schema.Database, session: Session
 ) -> list[Finding]:
-    follower = Follower(watch.model_copy(update={"start": "beginning"}), database)
+    follower = Follower(watch, database, from_beginning=True)
     reading = follower.read(None, Account(), time.time(), session, begins_pass=False)
     layout = reading.layout
     findings = [Finding(source, "ok", f"reads {watch.table}: {layout.roles}")]

@@ -87,9 +87,6 @@ class TableSource(Source[Position]):
         self._backlog = Backlog(self._watch.table)
         self._last: Reading | None = None
         self._loaded_at = 0.0
-        self._is_resuming = (
-            False  # a pass that an earlier run began, which is to be followed by one
-        )
         self._unstored: dict[Mark, bytes | None] | None = None  # the account of a preview
 
     def parse_position(self, stored: str) -> Position:
@@ -99,15 +96,13 @@ class TableSource(Source[Position]):
         await self._lookout.look()
         if (last := self._last) and last.position is position:
             account, begins_pass = last.account, self._lookout.is_pass_due(position, now)
-            if self._is_resuming and position.audited is None:
-                begins_pass, self._is_resuming = True, False
             is_auditing = position.audited is not None and position.rested_at <= now
             if self._lookout.is_unchanged() and not (last.more or begins_pass or is_auditing):
                 return Batch(position)
         else:
             (position, account), begins_pass = await self._load(position, now), True
             self._loaded_at = now
-            self._is_resuming = position is not None and position.audited is not None
+            self._lookout.resume(position)
         reading = await self._database.run(partial(self._read, position, account, now, begins_pass))
         self._last = replace(reading, events=[])
         (self._behind.add if reading.more else self._behind.discard)(self._name)
@@ -138,8 +133,8 @@ class TableSource(Source[Position]):
         return await self._database.run(partial(follower.backlog, position, MOST_BACKLOG))
 
     def from_beginning(self) -> None:
-        watch = self._watch.model_copy(update={"start": "beginning"})
-        self._follower, self._unstored = Follower(watch, self._database.config), {}
+        self._follower = Follower(self._watch, self._database.config, from_beginning=True)
+        self._unstored = {}
 
     def shrink(self) -> None:
         self._follower.shrink()
@@ -182,7 +177,7 @@ class TableSource(Source[Position]):
         return partial(accounts.keep, self.key, changes)
 
     def _wait(self, reading: Reading) -> float | None:
-        if reading.is_audit_due or (self._is_resuming and reading.position.audited is None):
+        if reading.is_audit_due or self._lookout.owes_pass(reading.position):
             return 0
         rest = min(reading.took * _REST, _LONGEST_REST)
         is_idle_cost = not (reading.events and reading.layout.is_indexed)
