@@ -65,7 +65,7 @@ def commands_page():
         "FILES": terms(FILES.items()),
         "SEE ALSO": [".BR alertd.conf (5),", ".BR systemctl (1),", ".BR journalctl (1)"],
     }
-    return page("alertd", 8, "mail the errors in a database table", chapters)
+    return page("alertd", 8, "mail the errors in log files, tables and the journal", chapters)
 
 
 def config_page():

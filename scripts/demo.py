@@ -15,6 +15,9 @@ from pathlib import Path
 from aiosmtpd.controller import Controller
 
 CONFIG = """\
+[file.shop]
+path = "logs/*.log"
+
 [database.shop]
 url = "sqlite:///shop.db"
 
@@ -32,14 +35,16 @@ port = {port}
 directory = "state"
 """
 
-TRACE = """\
-Traceback (most recent call last):
-  File "shop/checkout.py", line 88, in charge
-    gateway.capture(order)
-TimeoutError: no reply in 30 s"""
-
+LOG = """\
+[{time}] production.INFO: Order 1040 was paid
+[{time}] production.ERROR: No reply for order 1041 {{"exception":"[object] (App\\\\PaymentTimeout\
+(code: 0): No reply for order 1041 at /srv/shop/app/Checkout.php:88)
+[stacktrace]
+#0 /srv/shop/app/Http/OrderController.php(31): App\\\\Checkout->charge()
+#1 {{main}}
+"}}
+"""
 ERRORS = [
-    ("error", "Payment for order 1041 timed out", TRACE),
     ("critical", "Cannot connect to redis://app:hunter2@cache:6379/0", None),
     ("warning", "Invoice 77 has no VAT number", None),
 ]
@@ -58,13 +63,17 @@ class Inbox(queue.Queue):
 
 
 def write(database, inbox, rows):
-    """Inserts the rows, and prints mails until they account for all of them."""
     with database:
         database.executemany(
             "INSERT INTO errors (level, message, trace, customer) VALUES (?, ?, ?, 'private')", rows
         )
+    return show(inbox, len(rows))
+
+
+def show(inbox, events):
+    """Prints mails until they account for so many events, and returns how many they were."""
     began, counted, mails = time.monotonic(), 0, 0
-    while counted < len(rows):
+    while counted < events:
         mail = inbox.get(timeout=60)
         counted, mails = counted + int(mail["X-Alertd-Events"]), mails + 1
         text = f"Subject: {mail['Subject']}\n\n{mail.get_body(['plain']).get_content()}"
@@ -92,8 +101,12 @@ def main(directory):
         command = [sys.executable, "-m", "alertd", "run", "mailer", "--config", config]
         mailer = subprocess.Popen(command, stderr=log)
         try:
-            print("=== The application writes three different errors.")
-            mails = sum(write(database, inbox, [error]) for error in ERRORS)
+            print("=== The application writes an error to its log file.")
+            (directory / "logs").mkdir()
+            (directory / "logs/laravel.log").write_text(LOG.format(time=time.strftime("%F %T")))
+            mails = show(inbox, 1)
+            print("\n=== It writes two others to a table.")
+            mails += sum(write(database, inbox, [error]) for error in ERRORS)
             print(f"\n=== Now it writes {ROWS:,} rows, with one rare error among them.")
             flood = [("error", FLOOD[n % 3].format(n), None) for n in range(ROWS)]
             flood[61_234] = ("critical", "Ledger does not balance", None)
@@ -104,7 +117,7 @@ def main(directory):
             mailer.terminate()
             mailer.wait()
             server.stop()
-    print(f"\n=== {ROWS + len(ERRORS):,} rows, each counted once, in {mails} mails.")
+    print(f"\n=== {1 + len(ERRORS) + ROWS:,} errors, each counted once, in {mails} mails.")
 
 
 if __name__ == "__main__":

@@ -56,7 +56,7 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="alertd", message="%(prog)s %(version)s")
 @common
 def main() -> None:
-    """Mails the errors in a database table, deletes old log rows, and keeps your jobs running.
+    """Mails the errors in logs and tables, deletes old log rows, and keeps your jobs running.
 
     Its daemons run under systemd, as in `systemctl start alertd@mailer`, and log to the journal.
     """

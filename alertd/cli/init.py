@@ -1,40 +1,41 @@
 """`alertd init`"""
 
 import asyncio
-import multiprocessing
+import re
 import shlex
 import sys
 import textwrap
 import time
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import click
 
 from alertd import config as configs
+from alertd.cli import init_search as search
 from alertd.cli import installation
 from alertd.cli.options import common, config_path
-from alertd.config import Config, schema
-from alertd.config.urls import DatabaseUrl
+from alertd.config import Config
 from alertd.config.values import parse_address
-from alertd.databases.errors import NoSuchLogin, Unreachable, WrongPassword
-from alertd.databases.pool import Database
 from alertd.errors import AlertdError
 from alertd.mailer import preview
 from alertd.mailer.delivery.checking import check_delivery
 from alertd.mailer.delivery.render import mime
 from alertd.mailer.kinds import counting
+from alertd.mailer.kinds.origin import Origin
+from alertd.mailer.sources.files.source import events_of
+from alertd.mailer.sources.source import Events
 from alertd.mailer.sources.watch.source import origin
+from alertd.model import Event, SourceName
 from alertd.setup import drop_in as drop_ins
-from alertd.setup.discovery import BIG, Candidate, discover
+from alertd.setup import host
 from alertd.setup.dotenv import DotEnv
-from alertd.setup.drop_in import DropIn, is_watched, section_of
+from alertd.setup.drop_in import DropIn, Tables
+from alertd.setup.logs import Log
 from alertd.systemd import systemctl
-from alertd.text import one_line, plural, printable
+from alertd.text import one_line, printable
 
+_VAGUE = {"log", "logs", "storage", "var", "current", "error", "app"}  # as the name of a section
 # For a config that is not there yet, and is not the system's.
 _OWN_CONFIG = '# More is in the directory beside this file.\n\n[state]\ndirectory = "state"\n'
 
@@ -51,6 +52,9 @@ _OWN_CONFIG = '# More is in the directory beside this file.\n\n[state]\ndirector
 @click.option(
     "--table", "tables", multiple=True, metavar="NAME", help="Watch this, and search for no others."
 )
+@click.option(
+    "--file", "files", multiple=True, metavar="PATH", help="Watch this log file, or this glob."
+)
 @click.option("--smtp-host", metavar="HOST", help="A relay, instead of this host's mail server.")
 @click.option("--smtp-port", type=int, metavar="PORT", help="Its port.")
 @click.option("--smtp-user", metavar="NAME", help="Its login.")
@@ -63,6 +67,7 @@ def init(
     addresses: Sequence[str],
     env_file: Path | None,
     tables: Sequence[str],
+    files: Sequence[str],
     smtp_host: str | None,
     smtp_port: int | None,
     smtp_user: str | None,
@@ -70,35 +75,39 @@ def init(
     yes: bool,
     dry_run: bool,
 ) -> None:
-    """Find the error, log and job tables in a database, and write a drop-in that mails them.
+    """Find logs and tables of errors, and write a drop-in that mails them.
 
-    It overwrites nothing, and asks only when it runs in a terminal.
+    Without a database's URL, an --env-file or a --file, it looks over this host: the logs of its
+    servers, and the applications in /srv and /var/www. It overwrites nothing, and asks only when it
+    runs in a terminal.
     """
     env = DotEnv.read(env_file) if env_file else DotEnv({}, Path.cwd())
-    if not (url or env.url):
+    if not (url or env.url) and (tables or (env_file and not (files or smtp_user))):
         raise click.UsageError("give the database's URL, or an --env-file that has it")
     if not addresses and not sys.stdin.isatty():
         raise click.UsageError("say who gets the mail, with --to ADDRESS")
     try:
         addresses = [parse_address(each.strip()) for each in addresses or [click.prompt("Mail to")]]
-        database = DatabaseUrl.parse(url or env.url, Path.cwd() if url else env.directory)
-        if not database.password and database.backend != "sqlite":
-            in_env = DatabaseUrl.parse(env.url, env.directory).password if url and env.url else ""
-            database = replace(database, password=env.database_password or in_env)
+        database = env.database(url)
     except ValueError as error:
         raise click.UsageError(one_line(str(error))) from None
 
     path = config_path()
     main = {} if path.exists() else {path: _OWN_CONFIG * (path != configs.DEFAULT_PATH)}
     config = configs.load(path, main)
-    database, found = _search(config, database, tables)
-    usable = _report(config, database, found)
+    if database or files:
+        databases = [search.tables(config, database, tables, may_ask=True)] if database else []
+        logs = [log for log in map(_named_log, files) if search.report_log(config, log)]
+    else:
+        databases, logs = _look_over_host(config)
+    if not (databases or logs):
+        raise AlertdError("found nothing to add", "Name a log with --file, or a database's URL.")
 
     smtp: dict[str, object] = {"host": smtp_host, "port": smtp_port, "username": smtp_user}
     smtp["from"] = sender or (smtp_user if smtp_user and "@" in smtp_user else None)
-    smtp["password"] = smtp_user and (env.smtp_password or _ask_password(f"of {smtp_user}"))
+    smtp["password"] = smtp_user and (env.smtp_password or search.ask_password(f"of {smtp_user}"))
     smtp = {key: value for key, value in smtp.items() if value}
-    drop_in, result = drop_ins.compose(config, main, database, usable, addresses, smtp)
+    drop_in, result = drop_ins.compose(config, main, databases, logs, addresses, smtp)
     _show_sample(drop_in, result)
     if dry_run:
         click.echo(printable(f"It would write {drop_in.path}:\n\n{drop_in.text}"))
@@ -111,74 +120,48 @@ def init(
         raise AlertdError(f"cannot write {error.filename}: {error.strerror}", "Use sudo.") from None
     click.echo(f"Wrote {drop_in.path}.")
     asyncio.run(_try_mail(result))
-    click.echo(f"Next, run: {click.style(_next_command(config), bold=True)}")
+    if any(log.needs_rights for log in logs):
+        click.echo("alertd cannot read every log yet. First run the commands that are given above.")
+    click.echo(f"Next, run: {click.style(_next_command(config, logs), bold=True)}")
 
 
-def _search(
-    config: Config, url: DatabaseUrl, tables: Sequence[str]
-) -> tuple[DatabaseUrl, list[Candidate]]:
-    """Also gives the URL with the password that it took."""
-    known = config.database.get(section_of(config, url) or "")
-    # In another process, which can give up root while this one still has the config to write.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
-        while True:
-            database = known or schema.Database.model_construct(url=url)
-            outcome = child.submit(_discover, config, database, tables).result()
-            if isinstance(outcome, list):
-                return url, outcome
-            cause, fix, wants_password = outcome
-            if known or url.password or not wants_password:
-                raise AlertdError(cause, fix)
-            url = replace(url, password=_ask_password(f"for {url.without_password()}"))
+def _named_log(written: str) -> Log:
+    path = Path(written).absolute()
+    path = path / "*.log" if path.is_dir() else path
+    words = (part.partition(".")[0] for part in reversed(path.parts))
+    return Log(
+        next((w for w in words if re.fullmatch(r"[\w-]+", w) and w not in _VAGUE), ""), [path]
+    )
 
 
-def _discover(
-    config: Config, database: schema.Database, tables: Sequence[str]
-) -> list[Candidate] | tuple[str, str, bool]:
-    installation.become_service(config)
-    try:
-        return asyncio.run(Database("init", database).run(partial(discover, database, tables)))
-    except NoSuchLogin as error:
-        everything = "ALL TABLES IN SCHEMA public" if database.url.backend == "postgresql" else "*"
-        grant = error.grant.format(rights="SELECT", table=", ".join(tables) or everything)
-        return error.cause, f"{error.fix} {grant}", False
-    except Unreachable as error:
-        return error.cause, error.fix, isinstance(error, WrongPassword)
-
-
-def _ask_password(whose: str) -> str:
-    if not sys.stdin.isatty():
-        raise AlertdError(f"the password {whose} is needed", "Give an --env-file that has it.")
-    return str(click.prompt(f"The password {whose}", hide_input=True))
-
-
-def _report(config: Config, url: DatabaseUrl, found: list[Candidate]) -> list[Candidate]:
-    usable = []
-    for each in found:
-        if is_watched(config, url, each.table):
-            lines = ["It is watched already."]
-        elif each.layout is None:
-            lines = [each.problem, *drop_ins.by_hand(config, url, each)]
-        else:
-            usable.append(each)
-            size = f"Over {BIG:,} rows" if each.count > BIG else plural(each.count, "row")
-            reasons = (reason for _, reason in each.keys.values())
-            lines = [f"{size}: {each.roles}", *reasons, *each.warnings]
-        click.echo(click.style(one_line(each.table), bold=True))
-        click.echo("".join(f"  {one_line(line)}\n" for line in lines))
-    if not usable:
-        raise AlertdError(
-            "found no table to add" if found else "found no table that looks like errors or a log",
-            "Name one with --table.",
-        )
-    return usable
+def _look_over_host(config: Config) -> tuple[list[Tables], list[Log]]:
+    found, databases = host.look_over(), []
+    logs = [log for log in found.logs if search.report_log(config, log)]
+    for settings, url in found.databases:
+        try:
+            databases.append(search.tables(config, url, (), may_ask=False))
+        except AlertdError as error:
+            search.report(f"{url.without_password()}, from {settings}", [str(error)])
+    if found.problems:
+        search.report("Not looked at", found.problems)
+    return databases, logs
 
 
 def _show_sample(drop_in: DropIn, config: Config) -> None:
     now = time.time()
-    for name, each in drop_in.watches.items():
-        assert each.layout
-        if kinds := counting.count(origin(config, name, each.layout), each.events, now):
+    found = [
+        events_of(config, SourceName.of("file", n), *log.latest) for n, log in drop_in.files.items()
+    ]
+    found += (
+        Events(origin(config, name, each.layout), each.events)
+        for name, each in drop_in.watches.items()
+        if each.layout
+    )
+    for name, log in drop_in.files.items():  # for logs that have no error yet
+        where = Origin(SourceName.of("file", name), str(log.paths[0]))
+        found.append(Events(where, [Event("An error's message would stand here", level="error")]))
+    for each in found:
+        if kinds := counting.count(each.origin, each.events, now):
             mail = mime.render(preview.mail(kinds[-1:], config, now), room=1000)
             text = printable(f"Subject: {mail.subject}\n\n{mail.text}")
             click.echo(f"A mail would look like this:\n\n{textwrap.indent(text, '  │ ', bool)}\n")
@@ -191,9 +174,10 @@ async def _try_mail(config: Config) -> None:
             click.echo(f"Mail will have to wait: {one_line(finding.text)}. {finding.fix}", err=True)
 
 
-def _next_command(config: Config) -> str:
+def _next_command(config: Config, logs: Sequence[Log]) -> str:
     if not installation.is_supervised(config.path):
         return f"alertd --config {shlex.quote(str(config.path))} run mailer"
     [mailer] = systemctl.show([systemctl.daemon_unit("mailer")], "ActiveState")
-    verb = "reload" if mailer["ActiveState"] == "active" else "enable --now"
+    again = "restart" if any(log.needs_rights for log in logs) else "reload"  # for a new group
+    verb = again if mailer["ActiveState"] == "active" else "enable --now"
     return f"sudo systemctl {verb} alertd@mailer"

@@ -55,12 +55,16 @@ def preview(name: str, html: TextIO | None, as_json: bool) -> None:
         output.show(
             output.table(
                 ("Count>", "Level", "First key>", "Last key>", "Message"),
-                ((f"{k.count:,}", k.level, k.first_key, k.last_key, k.title) for k in kinds),
+                ((f"{k.count:,}", k.level, *_keys(k), k.title) for k in kinds),
             )
         )
         click.echo(printable(f"\nAs one mail:\n\nSubject: {mail.subject}\n\n{mail.text}"))
     else:
         click.echo(f"{found[0]} has no events to mail.")
+
+
+def _keys(kind: KindCount) -> list[object]:
+    return ["-" if key is None else key for key in (kind.first_key, kind.last_key)]
 
 
 def _as_json(kind: KindCount) -> dict[str, object]:

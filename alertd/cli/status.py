@@ -111,14 +111,15 @@ def _process(item: Report) -> Sequence[object]:
 
 
 def _source(item: Report) -> Sequence[object]:
-
-    rows = item["backlog"]
+    size, unit = item["backlog"], item["unit"]
     return (
         item["name"],
         _state("ok" if item["last_success"] else "-", item),
         _when(item["last_success"]),
         _when(item["next_run"]),
-        "-" if rows is None else "over " * (rows >= MOST_BACKLOG) + plural(rows, "row"),
+        "-"
+        if size is None
+        else "over " * (unit == "row" and size >= MOST_BACKLOG) + plural(size, unit),
         _when(item.get("last_audit")),
     )
 

@@ -42,8 +42,12 @@ class Pattern:
             # Not quoted, since a pattern may spell out the secret that it hides.
             raise ValueError(f"this is no regular expression: {error}") from None
 
-    def replace(self, text: str, by: str) -> str:
+    def search(self, text: str) -> "regex.Match[str] | None":
         """Raises `TimeoutError` if the pattern backtracks without end."""
+        return _compiled(self.source).search(text, concurrent=True, timeout=_PATIENCE)
+
+    def replace(self, text: str, by: str) -> str:
+        """Likewise."""
         return _compiled(self.source).sub(
             lambda match: match[0] and by, text, concurrent=True, timeout=_PATIENCE
         )

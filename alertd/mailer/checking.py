@@ -31,14 +31,10 @@ def check_config(config: Config, sources: Sequence[Source[Any]]) -> Iterator[Fin
 
 
 def _check_files(config: Config) -> Iterator[Finding]:
-    smtp, metrics = config.smtp, config.mailer.metrics_file
-    secrets = (smtp.password_file, smtp.oauth_client_secret_file, smtp.oauth_refresh_token_file)
-    files = [("smtp", file) for file in secrets]
-    files += ((f"database.{name}", each.password_file) for name, each in config.database.items())
-    for subject, file in files:
+    metrics = config.mailer.metrics_file
+    for subject, file in config.secret_files:
         try:
-            if file:
-                read_password(file)
+            read_password(file)
         except AlertdError as error:
             yield Finding.failure(subject, error)
     if metrics and (fix := access.advice(metrics.parent, write=True)):

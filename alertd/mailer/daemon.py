@@ -94,7 +94,7 @@ class Mailer(Work):
         ):
             return (
                 f"{'Mailing only failed units' if config.journal else 'Nothing to watch yet'}. "
-                f"Run `alertd init URL --to ADDRESS`, or name a table in {config.path} and reload"
+                f"Run `alertd init --to ADDRESS`, or name a source in {config.path} and reload"
             )
         sorts = Counter(type(source) for source in self._sources if source.noun)
         watched = " and ".join(sort.counted(count) for sort, count in sorts.items())
@@ -123,7 +123,12 @@ class Mailer(Work):
         ]
         return {
             "sources": [
-                {"name": name, "backlog": backlogs[name], "key": each.key}
+                {
+                    "name": name,
+                    "backlog": backlogs[name],
+                    "unit": each.backlog_unit,
+                    "key": each.key,
+                }
                 | each.report(position)
                 | jobs.get(each.job, NO_REPORT)
                 for each, position in zip(every, positions, strict=True)

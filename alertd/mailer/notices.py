@@ -54,7 +54,7 @@ def cleaned(subject: str, _lasted: float, now: float) -> KindCount:
 
 
 def falling_behind(subject: str, error: AlertdError, _lasted: float, now: float) -> KindCount:
-    text = f"{error}\n\nNo row is lost, but errors there are mailed ever later."
+    text = f"{error}\n\nNothing is lost, but errors there are mailed ever later."
     return notice("behind", subject, f"Reading falls behind: {subject}", text, now, Level.ERROR)
 
 
@@ -74,6 +74,15 @@ def rotated(source: str, now: float) -> KindCount:
     return notice("rotated", source, f"Events of {source} may be missed", text, now, Level.WARNING)
 
 
+def lost(source: str, files: Sequence[tuple[str, str]], now: float) -> KindCount:
+    """`files` are paths, each with what has happened to it."""
+    text = "".join(f"{path} {what}.\n" for path, what in files[:10]) + (
+        "\nalertd finds no copy that has the rest, so any errors in that have not been mailed. "
+        "It looks for rotated copies beside a log, plain or as .gz, .xz or .bz2."
+    )
+    return notice("lost", source, f"Events of {source} may be missed", text, now, Level.WARNING)
+
+
 def dropped(source: str, message: str, now: float) -> KindCount:
     text = f"journald says: {message}\n\nTo keep them all, raise that unit's LogRateLimitBurst."
     return notice(
@@ -83,8 +92,8 @@ def dropped(source: str, message: str, now: float) -> KindCount:
 
 def unwritable(error: AlertdError, now: float) -> KindCount:
     text = (
-        f"{error}\n\nUntil that is mended, no errors are mailed. They stay in their tables, "
-        "and alertd will catch up."
+        f"{error}\n\nUntil that is mended, no errors are mailed. They stay in their tables and "
+        "logs, and alertd will catch up."
     )
     return notice("unwritable", "state", "alertd cannot write its state", text, now, Level.CRITICAL)
 

@@ -101,7 +101,7 @@ class Daemon:
             by_stage = sorted(self._jobs, key=lambda job: job.stage)
             for _, stage in groupby(by_stage, key=lambda job: job.stage):
                 await asyncio.gather(*(job.run_once() for job in stage))
-        return int(any(job.outage for job in self._jobs))
+        return int(any(job.report()["error"] for job in self._jobs))
 
     async def _serve(self) -> int:
         while not self._signals.stop and not self._service.acquire():
@@ -233,8 +233,8 @@ class Daemon:
     def _sentence(self) -> str:
         outages: dict[str, list[str]] = {}
         for job in self._jobs if self._state == "running" else ():
-            if outage := "stuck" if job.stuck else job.outage:
-                outages.setdefault(outage, []).append(job.name)
+            if outage := job.report()["error"]:
+                outages.setdefault(str(outage), []).append(job.name)
         parts = [
             f"{names[0]}{f' and {len(names) - 1} more' if names[1:] else ''}: {outage}"
             for outage, names in outages.items()

@@ -60,6 +60,7 @@ class Job:
     details: Callable[[], dict[str, object]] = dict  # for its report; an `error` makes it unwell
 
     outage: str | None = field(default=None, init=False)
+    _logged: object = field(default=None, init=False)
     _last_error: dict[str, object] | None = field(default=None, init=False)
     last_success: float | None = field(default=None, init=False)
     _next_run: float | None = field(default=None, init=False)
@@ -135,16 +136,21 @@ class Job:
             self._setbacks += 1
             self.failures += 1
             self._last_error = {"time": time.time(), "text": str(outage)}
-            if str(outage) != self.outage:
-                self.outage = str(outage)
-                log.error(self.outage, extra={"job": self.name})
+            self.outage = str(outage)
+            self._log(self.outage)
             return back_off(self._setbacks, outage.longest_wait)
         finally:
             self._began = None
-        if self.outage:
-            log.info("works again", extra={"job": self.name})
+        self._log(self.details().get("error"))
         self.outage, self._setbacks, self.last_success = None, 0, time.time()
         return delay
+
+    def _log(self, error: object) -> None:
+        if error and error != self._logged:
+            log.error(error, extra={"job": self.name})
+        elif self._logged and not error:
+            log.info("works again", extra={"job": self.name})
+        self._logged = error
 
     async def _step_in_time(self) -> float | None:
         try:

@@ -6,10 +6,13 @@ within single quotes, and keeps the backslash of `\\$`. With a password, that ma
 
 import re
 from dataclasses import dataclass, replace
+from io import TextIOWrapper
 from pathlib import Path
 from urllib.parse import quote
 
+from alertd.config.urls import DatabaseUrl
 from alertd.errors import AlertdError
+from alertd.logs.opening import Objection, open_regular
 
 _LARGEST = 1024 * 1024
 _LONGEST_VALUE = 4096  # of use here; values that refer to others could double with each line
@@ -44,13 +47,23 @@ class DotEnv:
     directory: Path
 
     @classmethod
-    def read(cls, path: Path) -> "DotEnv":
-        text, directory = _text(path), path.absolute().parent
+    def read(cls, path: Path, objection: Objection | None = None) -> "DotEnv":
+        text, directory = read_text(path, objection), path.absolute().parent
         if (directory / "artisan").exists() or re.search("(?m)^(APP_KEY|DB_CONNECTION)=", text):
             return cls(parse(text, LARAVEL, {}), directory)
         if (directory / "symfony.lock").exists() or re.search("(?m)^APP_SECRET=|%kernel\\.", text):
-            return cls(_as_symfony(path.absolute(), text), directory)
+            return cls(_as_symfony(path.absolute(), text, objection), directory)
         return cls(parse(text, OTHERS, {}), directory)
+
+    def database(self, given: str | None = None) -> DatabaseUrl | None:
+        """The one that is given, or else its own, with its password. Raises `ValueError`."""
+        if not (given or self.url):
+            return None
+        url = DatabaseUrl.parse(given or self.url, Path.cwd() if given else self.directory)
+        if url.password or url.backend == "sqlite":
+            return url
+        own = DatabaseUrl.parse(self.url, self.directory).password if given and self.url else ""
+        return replace(url, password=self.database_password or own)
 
     def first(self, *names: str) -> str:
         found = (self.values.get(name, "") for name in names)
@@ -99,13 +112,13 @@ def parse(text: str, dialect: Dialect, earlier: dict[str, str]) -> dict[str, str
     return values
 
 
-def _as_symfony(path: Path, text: str) -> dict[str, str]:
+def _as_symfony(path: Path, text: str, objection: Objection | None) -> dict[str, str]:
     """With the files that override it, and the parameters that Doctrine's URL may hold."""
     values = parse(text, SYMFONY, {})
     for suffix in (".local", ".{}", ".{}.local"):
         override = Path(f"{path}{suffix.format(quote(values.get('APP_ENV', 'dev'), safe=''))}")
         if override.is_file():
-            values = parse(_text(override), SYMFONY, values)
+            values = parse(read_text(override, objection), SYMFONY, values)
     parameters = {
         "%kernel.project_dir%": str(path.parent),
         "%kernel.environment%": values.get("APP_ENV", "dev"),
@@ -115,9 +128,11 @@ def _as_symfony(path: Path, text: str) -> dict[str, str]:
     return values | {"DATABASE_URL": url}
 
 
-def _text(path: Path) -> str:
+def read_text(path: Path, objection: Objection | None) -> str:
+    """Without an objection, it is one that the user has named, and may be a pipe."""
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        opened = open_regular(path, objection) if objection else path.open("rb")
+        with TextIOWrapper(opened, encoding="utf-8-sig") as file:
             text = file.read(_LARGEST + 1)
     except OSError as error:
         raise AlertdError(f"cannot read {path}: {error.strerror}") from None

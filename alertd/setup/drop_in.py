@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 import tomlkit
 
@@ -16,13 +17,22 @@ from alertd.config.urls import DatabaseUrl
 from alertd.databases.tables import split_name
 from alertd.errors import AlertdError
 from alertd.setup.discovery import Candidate
+from alertd.setup.logs import Log
 from alertd.text import one_line
+
+
+class Tables(NamedTuple):
+    """Those that are to be watched in one database."""
+
+    url: DatabaseUrl
+    candidates: Sequence[Candidate]
 
 
 @dataclass
 class DropIn:
     path: Path
     watches: dict[str, Candidate] = field(default_factory=dict)
+    files: dict[str, Log] = field(default_factory=dict)
     passwords: dict[Path, str] = field(default_factory=dict)
     _parts: list[str] = field(default_factory=list)
 
@@ -106,8 +116,8 @@ def by_hand(config: Config, url: DatabaseUrl, candidate: Candidate) -> list[str]
 def compose(
     config: Config,
     main: dict[Path, str],
-    url: DatabaseUrl,
-    candidates: Sequence[Candidate],
+    databases: Sequence[Tables],
+    logs: Sequence[Log],
     addresses: Sequence[str],
     smtp: dict[str, object],
 ) -> tuple[DropIn, Config]:
@@ -118,27 +128,33 @@ def compose(
         return list(written.get(kind, ()))
 
     directory = files.drop_in_directory(config.path)
-    stem = Path(url.name).stem if url.backend == "sqlite" else url.name
-    file_name = _unique(stem, [path.name.partition(".")[0] for path in directory.glob("*")])
-    drop_in = DropIn(directory / f"{file_name}.conf")
+    names = [*(_stem(each.url) for each in databases), *(log.name for log in logs)]
+    in_use = [path.name.partition(".")[0] for path in directory.glob("*")]
+    drop_in = DropIn(directory / f"{_unique('host' if names[1:] else names[0], in_use)}.conf")
     drop_in.comment("Written by `alertd init`. It is yours to edit; see alertd.conf(5).")
 
-    database = section_of(config, url)
-    if database is None:
-        database = _unique(stem, taken("database"))
-        drop_in.section("database", database)
-        drop_in.set("url", url.without_password())
-        if url.password:
-            drop_in.set_password("database", url.password)
+    for log in logs:
+        _file(drop_in, _unique(log.name, [*taken("file"), *drop_in.files]), log)
+    added: list[str] = []
+    for url, candidates in databases:
+        if (database := section_of(config, url)) is None:
+            added.append(database := _unique(_stem(url), [*taken("database"), *added]))
+            drop_in.section("database", database)
+            drop_in.set("url", url.without_password())
+            if url.password:
+                drop_in.set_password(database if databases[1:] else "database", url.password)
+        for candidate in candidates:
+            name = _unique(split_name(candidate.table)[1], [*taken("watch"), *drop_in.watches])
+            _watch(drop_in, name, database, candidate)
+            if candidate.cleanable_by:
+                _suggest_cleaning(drop_in, _unique(name, taken("clean")), database, candidate)
+    if added:
         _pin(drop_in, config, written)
-    for candidate in candidates:
-        name = _unique(split_name(candidate.table)[1], [*taken("watch"), *drop_in.watches])
-        drop_in.watches[name] = candidate
-        _watch(drop_in, name, database, candidate)
-        if candidate.cleanable_by:
-            _suggest_cleaning(drop_in, _unique(name, taken("clean")), database, candidate)
 
-    sources = [f"watch.{name}" for name in drop_in.watches]
+    sources = [
+        *(f"watch.{name}" for name in drop_in.watches),
+        *(f"file.{n}" for n in drop_in.files),
+    ]
     served = {
         a.lower()
         for r in config.recipient.values()
@@ -174,7 +190,22 @@ def _pin(drop_in: DropIn, config: Config, written: dict[str, dict[str, dict[str,
                     drop_in.set("database", next(iter(config.database)))
 
 
+def _stem(url: DatabaseUrl) -> str:
+    return Path(url.name).stem if url.backend == "sqlite" else url.name
+
+
+def _file(drop_in: DropIn, name: str, log: Log) -> None:
+    drop_in.files[name] = log
+    drop_in.section("file", name)
+    drop_in.set("path", list(map(str, log.paths)) if log.paths[1:] else str(log.paths[0]))
+    for key, (value, reason) in log.keys.items():
+        drop_in.set(key, value, reason)
+    for warning in log.warnings:
+        drop_in.comment(warning)
+
+
 def _watch(drop_in: DropIn, name: str, database: str, candidate: Candidate) -> None:
+    drop_in.watches[name] = candidate
     drop_in.section("watch", name, f"Recognised: {candidate.roles}")
     drop_in.set("database", database)
     drop_in.set("table", candidate.table)

@@ -27,8 +27,8 @@ Caused by: java.io.IOException: b
 def events(lines, pause=0.001):
     blocks = []
     for number, line in enumerate(lines):
-        if blocks and blocks[-1].takes(line, number * pause):
-            blocks[-1] = blocks[-1].plus(line, number * pause)
+        if blocks and (longer := blocks[-1].plus(line, number * pause)):
+            blocks[-1] = longer
         else:
             blocks.append(Block("process.a", "", 3, number * pause, number * pause, line))
     return [block.text for block in blocks]

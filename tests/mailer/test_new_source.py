@@ -49,7 +49,7 @@ class Lines(Source):
         return len(self._lines) - (position.read if position else 0)
 """
 SCHEMA = """
-class Lines(Redacting):
+class Lines(EventSource):
     example_name = "some"
     lines: list[str]
 

@@ -13,6 +13,7 @@ class Evidence:
     refused: dict = field(default_factory=dict)  # events by Message-ID, as the outbox has them
     committed: dict = field(default_factory=dict)  # by key: "young", "old" or "undated"
     other_events: int = 0  # in the tables that are not cleaned
+    logged: int = 0  # errors in log files
     surviving: set = field(default_factory=set)
     archived: set = field(default_factory=set)
     waits: list = field(default_factory=list)  # of new errors, in a flood but with no fault
@@ -26,7 +27,7 @@ def verdicts(e):
     """Each broken promise, by its number."""
     broken = {}
     counted = sum(({mail.id: mail.events for mail in e.mails} | e.refused).values())
-    if counted != (events := len(e.committed) + e.other_events):
+    if counted != (events := len(e.committed) + e.other_events + e.logged):
         broken[1] = f"{events} events were committed, and {counted} counted"
     times = sorted(mail.arrived for mail in e.mails)
     spans = [b - a for a, b in zip(times, times[e.limit + e.allowance :], strict=False)]

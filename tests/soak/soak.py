@@ -14,12 +14,13 @@ import tempfile
 import threading
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import psycopg
 
-from tests.soak import other_tables
+from tests.soak import log_files, other_tables
 from tests.soak.oracle import Evidence, verdicts
 from tests.support.apps import PostgresApp
 from tests.support.cleaning import archived
@@ -89,6 +90,7 @@ class Soak:
             site.set("watch.errors", table="errors")
             for name, keys in other_tables.WATCHES.items():
                 site.set(f"watch.{name}", **keys)
+            site.set("file.log", path="app.log")
             site.set("recipient.ops", limit=f"{LIMIT}/{WINDOW}s", repeat_after="1s")
             site.set("cleaner", interval="1s")
             site.set("clean.errors", table="errors", keep="7 days", archive="archive")
@@ -207,7 +209,9 @@ class Soak:
         ]
         for writer in writers:
             writer.start()
-        until(lambda: self.smtp.mails)
+        pool, log = ThreadPoolExecutor(), self.sites[0].directory / "app.log"
+        until(lambda: self.smtp.mails)  # by when a first run, which skips the rotated past, is over
+        logged = pool.submit(log_files.write, log, self.chance.random(), self.stopping)
         done = Counter()
         while done.total() < faults:
             with ExitStack() as several:
@@ -224,6 +228,7 @@ class Soak:
         self.stopping.set()
         for writer in writers:
             writer.join()
+        self.evidence.logged = logged.result()
         return self.judge(), done
 
     def wake(self):

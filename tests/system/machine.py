@@ -18,7 +18,7 @@ from tests.support.waiting import until
 IMAGES = Path("/var/cache/alertd-build")
 PACKAGES = (
     "systemd systemd-sysv dbus procps python3 adduser ca-certificates tzdata sudo man-db "
-    "bash-completion postgresql postfix php-cli"
+    "bash-completion postgresql postfix php-cli acl nginx php-fpm logrotate"
 ).split()
 CGROUPS = Path("/sys/fs/cgroup")
 SHUT_DOWN = signal.SIGRTMIN + 4  # to PID 1; see systemd(1)
@@ -44,6 +44,9 @@ def image(suite):
             subprocess.run(
                 ["chroot", fresh, "postconf", *postfix, "home_mailbox=Mail/"], check=True
             )
+            for pattern in ("nginx", "php*-fpm"):  # only for the tests that start them
+                for link in fresh.glob(f"etc/systemd/system/*.wants/{pattern}.service"):
+                    link.unlink()
             fresh.rename(root)
     return root
 

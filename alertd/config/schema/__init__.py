@@ -5,8 +5,16 @@ from pathlib import Path
 from typing import get_args
 
 from alertd.config.patterns import Pattern
-from alertd.config.schema.base import Named, Output, Redacting, Section, SourceSection, UsesDatabase
+from alertd.config.schema.base import (
+    EventSource,
+    Named,
+    Output,
+    Section,
+    SourceSection,
+    UsesDatabase,
+)
 from alertd.config.schema.data import Clean, Cleaner, Database, Query, State, Watch
+from alertd.config.schema.files import File
 from alertd.config.schema.mail import Mailer, Recipient, Smtp
 from alertd.config.schema.units import Journal, Process
 from alertd.model import SourceName
@@ -22,6 +30,7 @@ class Config(Section):
 
     database: dict[str, Database]
     watch: dict[str, Watch]
+    file: dict[str, File]
     query: dict[str, Query]
     recipient: dict[str, Recipient]
     smtp: Smtp
@@ -61,7 +70,20 @@ class Config(Section):
 
     def redactions(self, source: SourceName) -> tuple[Pattern, ...]:
         section = self.section_of(source) if source in self.sources else None
-        return self.mailer.redact + (section.redact if isinstance(section, Redacting) else ())
+        return self.mailer.redact + (section.redact if isinstance(section, EventSource) else ())
+
+    def ignored(self, source: SourceName) -> tuple[Pattern, ...]:
+        section = self.section_of(source) if source in self.sources else None
+        return section.ignore if isinstance(section, EventSource) else ()
+
+    @property
+    def secret_files(self) -> list[tuple[str, Path]]:
+        """Each with the section that names it."""
+        smtp = self.smtp
+        of_smtp = (smtp.password_file, smtp.oauth_client_secret_file, smtp.oauth_refresh_token_file)
+        files = [("state", self.state.password_file), *(("smtp", file) for file in of_smtp)]
+        files += ((f"database.{name}", each.password_file) for name, each in self.database.items())
+        return [(section, file) for section, file in files if file]
 
     def mail_output(self, process: str) -> Output:
         return self.process[process].mail_output or self.mailer.mail_output

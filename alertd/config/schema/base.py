@@ -37,7 +37,14 @@ class SourceSection(Named):
     is_useful_unheard: ClassVar[bool] = False
 
 
-class Redacting(SourceSection):
+class EventSource(SourceSection):
+    """One whose events have text from outside alertd."""
+
+    ignore: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key(
+        "Patterns. What one is found in counts as read, and is never mailed.",
+        [],
+        example=["favicon[.]ico"],
+    )
     redact: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key(
         "Text to mask, beside what [mailer] has.", [], example=["ACME-[0-9]+"]
     )

@@ -4,7 +4,7 @@ import socket
 from typing import Annotated, Literal
 
 from alertd.config import values as v
-from alertd.config.schema.base import Named, Redacting, Section, SourceSection, UsesDatabase, key
+from alertd.config.schema.base import EventSource, Named, Section, SourceSection, UsesDatabase, key
 from alertd.levels import Scale
 
 
@@ -29,7 +29,7 @@ class Database(Named):
     )
 
 
-class Watch(Redacting, UsesDatabase):
+class Watch(EventSource, UsesDatabase):
     """A table whose new rows are mailed. Changing its database, table or key starts it anew."""
 
     example_name = "errors"
@@ -82,7 +82,7 @@ class Watch(Redacting, UsesDatabase):
     interval: v.Seconds | None = key("By default, the mailer's.", None, example="10s")
 
 
-class Query(Redacting, UsesDatabase):
+class Query(EventSource, UsesDatabase):
     """An alarm in SQL. It is mailed when the query returns a row, and when it no longer does."""
 
     example_name = "backlog"

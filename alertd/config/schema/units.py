@@ -3,10 +3,10 @@
 from typing import Annotated
 
 from alertd.config import values as v
-from alertd.config.schema.base import Output, Redacting, key
+from alertd.config.schema.base import EventSource, Output, key
 
 
-class Journal(Redacting):
+class Journal(EventSource):
     """Units whose failures are mailed."""
 
     example_name = "web"
@@ -19,7 +19,7 @@ class Journal(Redacting):
     )
 
 
-class Process(Redacting):
+class Process(EventSource):
     """A job of your own, which systemd keeps running. After a change, run: alertd apply"""
 
     example_name = "queue"

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -10,6 +10,7 @@ from typing import Any
 
 from alertd.levels import Level, recognise
 from alertd.mailer.kinds import grouping, overflow, samples
+from alertd.mailer.kinds.ignoring import Patterns
 from alertd.mailer.kinds.masking import mask_secrets
 from alertd.mailer.kinds.messages import message_of
 from alertd.mailer.kinds.origin import Origin
@@ -21,7 +22,9 @@ _LONGEST_KEPT = 300  # characters of a shape; of a longer one, a checksum will d
 
 
 def count(origin: Origin, events: Sequence[Event], now: float) -> list[KindCount]:
-    """One for each kind and level. Only events below `min_level` are in none."""
+    """One for each kind and level. Only those below `min_level`, or ignored, are in none."""
+    if ignore := Patterns(origin.ignore):
+        events = [event for event in events if not ignore.find(_texts(event))]
     groups: dict[tuple[str, Level, str], list[Event]] = defaultdict(list)
     for alike in _alike(events):
         written = to_text(alike[0].level)
@@ -36,6 +39,11 @@ def count(origin: Origin, events: Sequence[Event], now: float) -> list[KindCount
         groups[kind, level or Level.ERROR, label] += alike
     counts = (_count(origin, *group, some, now) for group, some in groups.items())
     return [kind if kind.id else overflow.as_overflow(kind) for kind in counts]
+
+
+def _texts(event: Event) -> Iterator[str]:
+    yield message_of(event)
+    yield from (to_text(value) for _, value in event.traces + event.codes + event.context)
 
 
 def _alike(events: Sequence[Event]) -> Iterable[list[Event]]:

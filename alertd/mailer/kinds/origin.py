@@ -14,6 +14,7 @@ class Origin:
     source: SourceName
     place: str  # the source, in words
     redact: tuple[Pattern, ...] = ()
+    ignore: tuple[Pattern, ...] = ()
     key_name: str = ""
     is_numbered: bool = False  # the key is a running number, and so no secret whatever its name
     withheld: tuple[str, ...] = ()  # the names of fields that are not shown

@@ -48,8 +48,14 @@ class Metrics(Collector):
 
     async def step(self) -> None:
         jobs, backlogs = self._jobs, await sources.backlogs(self._sources, self._store)
+
+        def backlog(unit: str, text: str) -> Metric:
+            names = (name for s in self._sources if s.backlog_unit == unit for name in s.names)
+            return _family(f"backlog_{unit}s", text, "source", {n: backlogs[n] for n in names})
+
         self._metrics = [
-            _family("backlog_rows", "Rows that a watch has yet to read.", "source", backlogs),
+            backlog("row", "Rows that a watch has yet to read."),
+            backlog("byte", "Bytes of log files that are yet to be read."),
             _family(
                 "job_up", "Whether its last step worked.", "name", {j.name: j.is_well for j in jobs}
             ),

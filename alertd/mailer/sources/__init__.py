@@ -20,6 +20,7 @@ from alertd.state.store import Store
 # By the section in the config.
 _MODULES = {
     "watch": "watch.source",
+    "file": "files.source",
     "query": "queries",
     "journal": "journal.source",
     "process": "journal.source",

@@ -62,7 +62,7 @@ class SourceJob(Generic[P]):
             raise
         has_moved = batch.is_worth_storing and batch.position != position
         has_news = batch.events or batch.notices or batch.failures or batch.keep
-        if has_news or has_moved or not last or last.more:
+        if has_news or has_moved or batch.error or not last or last.more or last.error:
             await self._write(await self._prepare(batch, began))
         self._last = replace(batch, events=(), notices=(), failures=(), keep=None)
         return 0 if batch.more else batch.wait
@@ -110,7 +110,10 @@ class SourceJob(Generic[P]):
         )
 
         def commit(tx: Transaction) -> None:
-            outages.recovered(tx, source.key, [self._own, self._shared], now)
+            if batch.error:
+                self._failed(batch.error, now, tx)
+            else:
+                outages.recovered(tx, source.key, [self._own, self._shared], now)
             for kinds, routes in [*found, (batch.notices, audience)]:
                 routing.count(tx, routes, kinds, now)
             for subject, failure in batch.failures:

@@ -11,6 +11,7 @@ from alertd.databases.session import Session
 from alertd.findings import Finding
 from alertd.mailer.delivery import routing
 from alertd.mailer.delivery.routing import Route
+from alertd.mailer.kinds.ignoring import Patterns
 from alertd.mailer.kinds.origin import Origin
 from alertd.mailer.sources import alarms
 from alertd.mailer.sources.alarms import AlarmRows, Alarms
@@ -77,6 +78,9 @@ class QuerySource(Source[Alarms]):
             [clip_middle(to_text(value), _LONGEST_VALUE) for value in row]
             for row in session.stream(f"{select} {alarms.MOST_ROWS + 1}")
         ]
+        # Here, since an alarm that is ignored must not be cleared either.
+        ignore = Patterns(self._query.ignore)
+        rows = [row for row in rows if not ignore.find(row)]
         return alarms.by_family(self._origin, self._query, columns, rows)
 
 

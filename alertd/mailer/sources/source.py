@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from alertd.config import Config
+from alertd.errors import Outage
 from alertd.findings import Finding
 from alertd.levels import Level
 from alertd.mailer.delivery import routing
@@ -34,6 +35,7 @@ class Batch(Generic[P]):
     events: Sequence[Events] = ()
     notices: Sequence[KindCount] = ()
     failures: Sequence[tuple[OutageSubject, Failure | None]] = ()  # of others, which it tells about
+    error: Outage | None = None  # about a part that it cannot read, while it goes on with the rest
     keep: Callable[[Transaction], None] | None = None  # stores what goes with the position
     more: bool = False  # it has a backlog
     wait: float | None = None  # seconds until the next read, if not the interval
@@ -42,6 +44,7 @@ class Batch(Generic[P]):
 
 class Source(ABC, Generic[P]):
     noun: ClassVar[str] = ""  # for one of its sort. Empty if it reads no events of its own
+    backlog_unit: ClassVar[str] = "row"
 
     def __init__(
         self, config: Config, job: str, names: Sequence[SourceName], interval: float
@@ -70,7 +73,7 @@ class Source(ABC, Generic[P]):
         """Tries to read, and changes nothing."""
 
     async def backlog(self, position: P | None) -> int | None:
-        """How much it has yet to read, up to `MOST_BACKLOG`."""
+        """How much it has yet to read. Rows are counted up to `MOST_BACKLOG`."""
         return None
 
     def report(self, position: P | None) -> dict[str, object]:

@@ -4,21 +4,15 @@ import re
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-from alertd.model import SourceName
+from alertd.levels import SCALES, Level
+from alertd.logs.continuing import continuation, extended
+from alertd.logs.events import event_of
+from alertd.logs.heads import Head, head_of
+from alertd.model import Event, SourceName
 from alertd.stored import As
-from alertd.text import clip_middle
 
 QUIET = 0.5  # seconds without a line, after which an event is whole
-
-LONGEST = 16_000
-_TRACEBACK = "Traceback (most recent call last)"
-_CHAINED = ("During handling of the above", "The above exception was")
-_CONTINUATION = re.compile(
-    r"""\s | \#\d+\  | Stack\ trace: | PHP\ (Stack\ trace:|\s*\d+\.\ ) | Next\ \S+:\s
-    | \[stacktrace\] | Caused\ by:\  | goroutine\ \d+\ \[ | created\ by\s
-    | ["}\]]+,?$ | Node\.js\ v""",
-    re.VERBOSE,
-)
+_TOGETHER = 0.05  # seconds between lines that were written at once
 
 
 @dataclass(frozen=True)
@@ -32,16 +26,28 @@ class Block:
     updated: Annotated[float, As("updated")]
     text: Annotated[str, As("text")]
 
-    def takes(self, line: str, time: float) -> bool:
-        if abs(time - self.updated) > QUIET:
-            return False
-        last = self.text[self.text.rfind("\n") + 1 :]
-        has_traceback = _TRACEBACK in self.text
-        if line.startswith(_TRACEBACK):  # after the line that logs it, or one that chains it
-            return last.startswith(_CHAINED) or (not has_traceback and time - self.updated < 0.05)
-        if has_traceback and (line.startswith(_CHAINED) or last.startswith(" ")):
-            return True  # the line after the last frame names the exception
-        return bool(_CONTINUATION.match(line)) or "\ngoroutine " in self.text
+    @property
+    def head(self) -> Head:
+        return head_of(self.text.partition("\n")[0])
 
-    def plus(self, line: str, time: float) -> "Block":
-        return replace(self, updated=time, text=clip_middle(f"{self.text}\n{line}", LONGEST))
+    @property
+    def level(self) -> Level:
+        """What its first line says counts before where it was written."""
+        return self.head.level or SCALES["syslog"][self.priority]
+
+    def plus(self, line: str, time: float) -> "Block | None":
+        """None if the line begins another."""
+        if (pause := abs(time - self.updated)) > QUIET:
+            return None
+        # Programs mix logged lines with printed ones, so a message ends with its trace.
+        is_over = pause > _TOGETHER or re.search(r"\n[\s#]", self.text)
+        head = self.head._replace(has_prefix=False) if is_over else self.head
+        first, newline, rest = line.partition("\n")
+        more = continuation(head, self.text, first, is_late=pause > _TOGETHER)
+        if more is None:
+            return None
+        return replace(self, updated=time, text=extended(self.text, more + newline + rest))
+
+    def event(self) -> Event:
+        event, level = event_of(self.head, self.text)
+        return event._replace(time=self.time, level=str(level or self.level))

@@ -8,12 +8,13 @@ from itertools import islice
 from typing import Annotated
 
 from alertd.config import Config
-from alertd.levels import SCALES
+from alertd.logs.continuing import LONGEST, plain
 from alertd.mailer import notices
 from alertd.mailer.kinds import grouping
+from alertd.mailer.kinds.ignoring import Patterns
 from alertd.mailer.kinds.masking import shown
 from alertd.mailer.sources.journal import failures, filtering
-from alertd.mailer.sources.journal.blocks import LONGEST, QUIET, Block
+from alertd.mailer.sources.journal.blocks import QUIET, Block
 from alertd.mailer.sources.journal.filtering import EntryFilter, is_about
 from alertd.model import Event, KindCount, SourceName
 from alertd.stored import As
@@ -65,6 +66,10 @@ class Reader:
             journal.close()
         self._journals = None
 
+    def wants(self, block: Block) -> bool:
+        least = self._filter.least_level(block.source)
+        return least is not None and block.level >= least
+
     def read(self, position: JournalPosition | None, now: float) -> JournalBatch:
         try:
             return self._read(position or JournalPosition(now), now)
@@ -94,8 +99,8 @@ class Reader:
             cursor = after if after != cursor or batch.unsettled else end or cursor
         for stream, block in list(blocks.items()):
             if not (batch.more or batch.unsettled) and abs(now - block.updated) > QUIET:
-                _emit(blocks.pop(stream), batch)
-        batch.unsettled |= bool(blocks)
+                self._emit(blocks.pop(stream), batch)
+        batch.unsettled |= any(map(self.wants, blocks.values()))
         masked = {
             stream: replace(b, text=shown(b.text, filtering.redactions(self._config, b.source)))
             for stream, b in blocks.items()
@@ -161,6 +166,9 @@ class Reader:
             exception = grouping.exception_in(failure.output)
             cause = f"{grouping.shape(who)} {failure.reason} {exception}"
             message = f"{who} {failure.reason}" + (f": {exception}" if exception else "")
+            # Not by its output, or a line that is ignored would hide the crash after it.
+            if Patterns(self._config.ignored(source)).find([message]):
+                continue
             batch.failures[source].append(
                 Event(
                     message,
@@ -173,28 +181,33 @@ class Reader:
             )
 
     def _line(self, entry: Entry, blocks: dict[str, Block], batch: JournalBatch) -> None:
-        line = clip_middle(entry["MESSAGE"], LONGEST)
+        line = clip_middle(plain(entry["MESSAGE"]), LONGEST)
         for source in _since(self._filter.of_line(entry), entry, batch.position):
             stream = f"{source} {entry['_STREAM_ID'] or entry['_PID']}"
-            block = blocks.get(stream)
-            if block and block.takes(line, entry.time):
-                blocks[stream] = block.plus(line, entry.time)
+            block = blocks.pop(stream, None)
+            if block and (longer := block.plus(line, entry.time)):
+                blocks[stream] = longer
                 continue
             if block:
-                _emit(block, batch)
-            unit = entry["_SYSTEMD_UNIT"]
-            blocks[stream] = Block(source, unit, entry.priority, entry.time, entry.time, line)
+                self._emit(block, batch)
+            block = Block(
+                source, entry["_SYSTEMD_UNIT"], entry.priority, entry.time, entry.time, line
+            )
+            if block.head.is_record:  # which is whole, and would not parse once it was masked
+                self._emit(block, batch)
+            elif line.strip():
+                blocks[stream] = block
+
+    def _emit(self, block: Block, batch: JournalBatch) -> None:
+        if self.wants(block):
+            event, unit = block.event(), (("unit", block.unit),)
+            # The instances of a process are one. Other units are told apart.
+            if block.source.section == "process":
+                event = event._replace(context=event.context + unit)
+            else:
+                event = event._replace(codes=event.codes + unit)
+            batch.lines[block.source].append(event)
 
 
 def _since(sources: list[SourceName], entry: Entry, position: JournalPosition) -> list[SourceName]:
     return [each for each in sources if entry.time >= position.since or each.section == "process"]
-
-
-def _emit(block: Block, batch: JournalBatch) -> None:
-    event = Event(block.text, block.time, str(SCALES["syslog"][block.priority]))
-    unit = (("unit", block.unit),)
-    # The instances of a process are one. Other units are told apart.
-    is_process = block.source.section == "process"
-    batch.lines[block.source].append(
-        event._replace(context=unit) if is_process else event._replace(codes=unit)
-    )

@@ -1,7 +1,8 @@
 """The one source that reads the journal, for all `[journal.NAME]` and `[process.NAME]`."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from alertd.config import Config
@@ -10,15 +11,18 @@ from alertd.errors import Outage
 from alertd.findings import Finding
 from alertd.mailer.delivery.routing import Route
 from alertd.mailer.kinds.origin import Origin
-from alertd.mailer.sources.journal.blocks import QUIET
-from alertd.mailer.sources.journal.filtering import redactions
+from alertd.mailer.sources.journal.blocks import QUIET, Block
+from alertd.mailer.sources.journal.filtering import is_called, redactions
 from alertd.mailer.sources.journal.reading import ACCESS, JournalPosition, Reader
 from alertd.mailer.sources.source import Batch, Events, Source, addresses
 from alertd.model import Event, SourceName
 from alertd.state.store import Store
 from alertd.stored import from_json
+from alertd.systemd import systemctl
 from alertd.systemd.journal import require_access
 from alertd.threads import Worker
+
+_LISTS = ("list-units", "list-unit-files")
 
 
 def sources(config: Config, _: Mapping[str, Database], __: Store) -> list["JournalSource"]:
@@ -45,7 +49,7 @@ class JournalSource(Source[JournalPosition]):
         batch = await self._worker.call(partial(self._reader.read, position, now))
         # An event that was too fresh to be whole gets one more look, also under --once.
         self._is_settling = batch.unsettled and not (batch.more or was_settling)
-        has_same_blocks = position and position.open_blocks == batch.position.open_blocks
+        has_same_blocks = position and self._wanted(position) == self._wanted(batch.position)
         return Batch(
             batch.position,
             [self._events(name, each, is_output=False) for name, each in batch.failures.items()]
@@ -61,7 +65,8 @@ class JournalSource(Source[JournalPosition]):
             require_access(ACCESS)
         except Outage as error:
             return [Finding.failure("journal", error)]
-        return [Finding("journal", "ok", "can be read")]
+        missing = self._missing_units() if systemctl.is_running() else ()
+        return [Finding("journal", "ok", "can be read"), *missing]
 
     def from_beginning(self) -> JournalPosition:
         return JournalPosition(since=0)  # of this boot
@@ -80,11 +85,28 @@ class JournalSource(Source[JournalPosition]):
         readers = addresses(name, (route for route in listeners if route.asks_for(name)))
         return f"crashes go to {addresses(name, listeners)}; output to {readers}"
 
+    def _wanted(self, position: JournalPosition) -> list[Block]:
+        return list(filter(self._reader.wants, position.open_blocks.values()))
+
+    def _missing_units(self) -> Iterator[Finding]:
+        listed = (systemctl.run(verb, "--all", "--plain", "--no-legend") for verb in _LISTS)
+        known = {
+            line.split()[0] for line in "".join(listed).splitlines() if "not-found" not in line
+        }
+        for name, journal in self.config.journal.items():
+            for glob in journal.units:
+                template = re.sub(r"@.*?(?=(\.[a-z]+)?$)", "@", glob, count=1)
+                if not any(is_called(unit, each) for unit in known for each in (glob, template)):
+                    fix = "See `systemctl list-unit-files` for the names."
+                    yield Finding(f"journal.{name}", "warning", f"there is no unit {glob}", fix)
+
     def _events(self, name: SourceName, events: list[Event], *, is_output: bool) -> Events:
         is_process = name.section == "process"
         place = f"process {name.name}" if is_process else "the journal"
         return Events(
-            Origin(name, place, redactions(self.config, name)),
+            Origin(
+                name, place, redactions(self.config, name), self.config.ignored(name) * is_output
+            ),
             events,
             lambda route: route.asks_for(name) or not (is_process and is_output),
         )

@@ -2,8 +2,9 @@
 
 from alertd.config import Config
 from alertd.databases.tables import split_name
+from alertd.mailer.sources import orphans
 from alertd.model import SourceName
-from alertd.state import leases, sources
+from alertd.state import sources
 from alertd.state.store import Transaction
 from alertd.tables.format4 import parse_position
 from alertd.tables.position import Position
@@ -15,16 +16,12 @@ def take_over(config: Config, name: SourceName, now: float, tx: Transaction) -> 
     url = config.database[watch.database_name].url
     siblings = [(each.database, each.table) for each in config.watch.values()]
     is_alone = siblings.count((watch.database, watch.table)) == 1
-    in_use = {*map(config.key_of, config.sources), *leases.owners(tx, now)}
     found: dict[str, Position] = {}
-    for old, stored in sources.positions(tx).items():
-        old_name, _, host = old.partition("@")
-        is_like = SourceName(old_name).section == "watch" and host == key.partition("@")[2]
-        if is_like and old not in in_use:
-            was = (position := parse_position(stored)).followed
-            is_same_database = (was.backend, was.database) == (url.backend, url.name)
-            if is_same_database and _bare(was.table) == _bare(watch.table):
-                found[old] = position
+    for old, stored in orphans.like(config, name, now, tx).items():
+        was = (position := parse_position(stored)).followed
+        is_same_database = (was.backend, was.database) == (url.backend, url.name)
+        if is_same_database and _bare(was.table) == _bare(watch.table):
+            found[old] = position
     same = [old for old, position in found.items() if _has(position.where, watch.where)]
     for old in same or (found if is_alone else ()):
         sources.rename(tx, old, key)

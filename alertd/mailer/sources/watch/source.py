@@ -9,14 +9,12 @@ from alertd.databases.diagnosis import diagnose
 from alertd.databases.errors import DatabaseError
 from alertd.databases.pool import Database
 from alertd.databases.session import Session
+from alertd.errors import Outage
 from alertd.findings import Finding
-from alertd.mailer import notices
-from alertd.mailer.delivery import routing
 from alertd.mailer.kinds.origin import Origin
-from alertd.mailer.sources.outages import Failure, OutageSubject
+from alertd.mailer.sources.backlog import Backlog
 from alertd.mailer.sources.source import MOST_BACKLOG, Batch, Events, Source
 from alertd.mailer.sources.watch import checking, renaming
-from alertd.mailer.sources.watch.backlog import Backlog
 from alertd.model import SourceName
 from alertd.state import accounts
 from alertd.state.store import Store, Transaction
@@ -54,6 +52,7 @@ def origin(config: Config, name: str, layout: Layout) -> Origin:
         source,
         f"table {watch.table} in database {watch.database}",
         config.redactions(source),
+        watch.ignore,
         key_name=layout.key.name if layout.key else "",
         is_numbered=layout.is_by_key,
         withheld=layout.withheld,
@@ -84,7 +83,8 @@ class TableSource(Source[Position]):
         self._follower = Follower(self._watch, database.config)
         self._lookout = Lookout(probe, self._watch.where or "", self._watch.late_window)
         self._behind = behind
-        self._backlog = Backlog(self._watch.table)
+        cause = f"rows are written to {self._watch.table} faster than they can be read"
+        self._backlog = Backlog(config, self._name, Outage(cause, "Narrow the watch with `where`."))
         self._last: Reading | None = None
         self._loaded_at = 0.0
         self._unstored: dict[Mark, bytes | None] | None = None  # the account of a preview
@@ -110,7 +110,7 @@ class TableSource(Source[Position]):
         return Batch(
             reading.position,
             [events] if reading.events else (),
-            failures=self._judge_backlog(reading, now),
+            failures=self._backlog.note(reading.behind if reading.more else None, now),
             keep=await self._keeper(reading.account),
             more=reading.more,
             wait=self._wait(reading),
@@ -182,18 +182,6 @@ class TableSource(Source[Position]):
         rest = min(reading.took * _REST, _LONGEST_REST)
         is_idle_cost = not (reading.events and reading.layout.is_indexed)
         return rest if is_idle_cost and rest > max(self.interval, 1) else None
-
-    def _judge_backlog(
-        self, reading: Reading, now: float
-    ) -> list[tuple[OutageSubject, Failure | None]]:
-        had_failed = self._backlog.failure
-        self._backlog.note(reading.behind if reading.more else None, now)
-        if not (had_failed or self._backlog.failure):
-            return []
-        audience = routing.listeners(routing.routes(self.config), self.names)
-        name = f"the backlog of {self.key}"
-        subject = OutageSubject(name, audience, notices.falling_behind, notices.caught_up)
-        return [(subject, self._backlog.failure)]
 
 
 def _less_audit(position: Position) -> Position:

@@ -1,0 +1,110 @@
+"""The part of `alertd init` that finds what there is to watch, and says so."""
+
+import asyncio
+import multiprocessing
+import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+import click
+
+from alertd.cli import installation
+from alertd.config import Config, schema
+from alertd.config.urls import DatabaseUrl
+from alertd.databases.errors import NoSuchLogin, Unreachable, WrongPassword
+from alertd.databases.pool import Database
+from alertd.errors import AlertdError
+from alertd.mailer.sources.files import checking
+from alertd.setup import logs
+from alertd.setup.discovery import BIG, Candidate, discover
+from alertd.setup.drop_in import Tables, by_hand, is_watched, section_of
+from alertd.setup.logs import Log
+from alertd.text import one_line, plural
+
+T = TypeVar("T")
+
+
+def tables(config: Config, url: DatabaseUrl, named: Sequence[str], *, may_ask: bool) -> Tables:
+    """Those that can be added, and the URL with the password that it took."""
+    known = config.database.get(section_of(config, url) or "")
+    while True:
+        database = known or schema.Database.model_construct(url=url)
+        outcome = _as_service(config, partial(_discover, database, named))
+        if isinstance(outcome, list):
+            break
+        cause, fix, wants_password = outcome
+        if known or url.password or not (wants_password and may_ask):
+            raise AlertdError(cause, fix)
+        url = replace(url, password=ask_password(f"for {url.without_password()}"))
+    if usable := [each for each in outcome if _report_table(config, url, each)]:
+        return Tables(url, usable)
+    raise AlertdError(
+        "found no table to add" if outcome else "found no table that looks like errors or a log",
+        "Name one with --table.",
+    )
+
+
+def report_log(config: Config, log: Log) -> bool:
+    """Whether it can be added."""
+    title = ", ".join(map(str, log.paths))
+    followed = {path for each in config.file.values() for path in each.path}
+    log.paths = [path for path in log.paths if path not in followed]
+    if not log.paths:
+        report(title, ["It is watched already."])
+        return False
+    own_files = checking.own_files(config)
+    logs.examine(log, own_files)
+    findings = _as_service(config, partial(checking.try_out, log.name, log.section, own_files))
+    failures = [f"{each.text}. {each.fix}" for each in findings if each.verdict == "failed"]
+    reasons = (reason for _, reason in log.keys.values())
+    report(title, [log.summary, *reasons, *log.warnings, *(f"alertd {each}" for each in failures)])
+    log.needs_rights = bool(failures)
+    return True
+
+
+def report(title: object, lines: Sequence[str]) -> None:
+    click.echo(click.style(one_line(str(title)), bold=True))
+    click.echo("".join(f"  {one_line(line)}\n" for line in lines))
+
+
+def ask_password(whose: str) -> str:
+    if not sys.stdin.isatty():
+        raise AlertdError(f"the password {whose} is needed", "Give an --env-file that has it.")
+    return str(click.prompt(f"The password {whose}", hide_input=True))
+
+
+def _as_service(config: Config, work: Callable[[], T]) -> T:
+    """In another process, which can give up root while this one still has the config to write."""
+    context = multiprocessing.get_context("fork")
+    with ProcessPoolExecutor(1, context, partial(installation.become_service, config)) as child:
+        return child.submit(work).result()
+
+
+def _discover(
+    database: schema.Database, tables: Sequence[str]
+) -> list[Candidate] | tuple[str, str, bool]:
+    try:
+        return asyncio.run(Database("init", database).run(partial(discover, database, tables)))
+    except NoSuchLogin as error:
+        everything = "ALL TABLES IN SCHEMA public" if database.url.backend == "postgresql" else "*"
+        grant = error.grant.format(rights="SELECT", table=", ".join(tables) or everything)
+        return error.cause, f"{error.fix} {grant}", False
+    except Unreachable as error:
+        return error.cause, error.fix, isinstance(error, WrongPassword)
+
+
+def _report_table(config: Config, url: DatabaseUrl, found: Candidate) -> bool:
+    """Whether it can be added."""
+    if is_watched(config, url, found.table):
+        report(found.table, ["It is watched already."])
+        return False
+    if found.layout is None:
+        report(found.table, [found.problem, *by_hand(config, url, found)])
+        return False
+    size = f"Over {BIG:,} rows" if found.count > BIG else plural(found.count, "row")
+    reasons = (reason for _, reason in found.keys.values())
+    report(found.table, [f"{size}: {found.roles}", *reasons, *found.warnings])
+    return True

@@ -1,0 +1,36 @@
+"""Log files."""
+
+from typing import Annotated, Literal
+
+from alertd.config import values as v
+from alertd.config.schema.base import EventSource, key
+
+
+class File(EventSource):
+    """Log files whose errors are mailed. Their format is recognised, and rotation is followed."""
+
+    example_name = "shop"
+
+    path: Annotated[tuple[v.FilePath, ...], v.OneOrMore, v.NotEmpty] = key(
+        "A file, a glob, or a list of them. ** stands for any directories.",
+        example="/srv/shop/storage/logs/*.log",
+    )
+    min_level: v.LevelName = key(
+        "Entries below this level are passed over. Those of no level never are.", "error"
+    )
+    start: Literal["beginning", "now"] = key(
+        'With "now", what is in the files on the first run is not mailed.', "beginning"
+    )
+    match: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key(
+        "Patterns. Only entries in which one is found are mailed.", [], example=["payment"]
+    )
+    entry: v.Pattern | None = key(
+        "A pattern that is found in the first line of each entry, where that is not recognised.",
+        None,
+        example="^=== ",
+    )
+    timezone: v.Zone | None = key(
+        "The zone of times that have none. Without it they are shown as written.",
+        None,
+        example="UTC",
+    )

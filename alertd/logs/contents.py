@@ -1,0 +1,111 @@
+"""What log files hold, by offset, whether or not they are compressed."""
+
+import os
+import zlib
+from contextlib import ExitStack
+from importlib import import_module
+from io import BufferedIOBase
+from typing import BinaryIO
+
+from alertd.logs.finding import LogFile
+from alertd.logs.opening import Objection, open_regular
+from alertd.logs.position import WINDOW, Stamp
+from alertd.logs.rotation import is_compressed
+
+_MODULES = {".gz": "gzip", ".xz": "lzma", ".bz2": "bz2"}
+_STEP = 256 * 1024
+_MOST_MEASURED = 1_000
+
+
+class Changed(Exception):
+    """The file is no longer as it was found. The next look will tell what has become of it."""
+
+
+def can_unpack(name: str) -> bool:
+    return os.path.splitext(name)[1] in _MODULES
+
+
+class Contents:
+    """Keeps at most one file open: the compressed one that it is in the middle of."""
+
+    def __init__(self, objection: Objection) -> None:
+        self._objection = objection
+        self._measured: dict[Stamp, tuple[int, bool]] = {}
+        self._unpacking: _Unpacking | None = None
+
+    def read(self, file: LogFile, offset: int, size: int) -> bytes:
+        if is_compressed(file.path):
+            return self._unpack(file, offset).read(offset, size)
+        with self._open(file) as opened:
+            return os.pread(opened.fileno(), size, offset)
+
+    def read_all(self, file: LogFile, offset: int, size: int) -> bytes:
+        if len(data := self.read(file, offset, size)) < size:
+            raise Changed
+        return data
+
+    def measure(self, file: LogFile) -> tuple[int, bool]:
+        """Its length, and whether it is whole. A compressed file is not while it is being made."""
+        if not is_compressed(file.path):
+            return file.stamp.size, True
+        if file.stamp not in self._measured:
+            if len(self._measured) >= _MOST_MEASURED:
+                self._measured.clear()
+            self._measured[file.stamp] = self._unpack(file, 2**63).measure()
+        return self._measured[file.stamp]
+
+    def close(self) -> None:
+        if self._unpacking:
+            self._unpacking.close()
+        self._unpacking = None
+
+    def _unpack(self, file: LogFile, offset: int) -> "_Unpacking":
+        last = self._unpacking
+        if not (last and last.stamp == file.stamp and offset >= last.start):
+            self.close()
+            last = self._unpacking = _Unpacking(file, self._open(file))
+        return last
+
+    def _open(self, file: LogFile) -> BinaryIO:
+        try:
+            opened = open_regular(file.path, self._objection)
+        except FileNotFoundError:
+            raise Changed from None
+        if os.fstat(opened.fileno()).st_ino != file.stamp.inode:
+            opened.close()
+            raise Changed
+        return opened
+
+
+class _Unpacking:
+    """Goes forward only, but remembers a little of what it has passed."""
+
+    def __init__(self, file: LogFile, opened: BinaryIO) -> None:
+        self.stamp = file.stamp
+        self.start = 0  # of the buffer
+        self._buffer = bytearray()
+        self._is_whole = True
+        module = import_module(_MODULES[os.path.splitext(file.path)[1]])
+        self._faults = (EOFError, OSError, zlib.error, getattr(module, "LZMAError", EOFError))
+        files = ExitStack()
+        self.close = files.close
+        self._stream: BufferedIOBase = files.enter_context(module.open(files.enter_context(opened)))
+
+    def read(self, offset: int, size: int) -> bytes:
+        while self.start + len(self._buffer) < offset + size and (more := self._more()):
+            self._buffer += more
+            passed = max(min(offset - self.start, len(self._buffer) - WINDOW), 0)
+            del self._buffer[:passed]
+            self.start += passed
+        return bytes(self._buffer[offset - self.start :][:size])
+
+    def measure(self) -> tuple[int, bool]:
+        self.read(2**62, 0)
+        return self.start + len(self._buffer), self._is_whole
+
+    def _more(self) -> bytes:
+        try:
+            return self._stream.read1(_STEP) if self._is_whole else b""
+        except self._faults:
+            self._is_whole = False
+            return b""

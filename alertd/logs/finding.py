@@ -1,0 +1,192 @@
+"""The files that some patterns name, with their rotated copies."""
+
+import fnmatch
+import glob
+import os
+import stat
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from alertd.logs.opening import NOT_REGULAR, Objection
+from alertd.logs.position import Place, Stamp
+from alertd.logs.rotation import earlier_names, is_compressed
+
+_ABSENT = (FileNotFoundError, NotADirectoryError)
+_TICK = 2.0  # seconds in which a directory can change again and keep its time
+
+
+class LogFile(NamedTuple):
+    path: str  # past all links
+    stamp: Stamp
+    changed: float  # when anything about it last did
+    pattern: str
+    is_named: bool  # by the pattern, rather than as a rotated copy of a file that is
+
+    @property
+    def name(self) -> str:
+        return os.path.basename(self.path)
+
+
+class Survey:
+    """One look at the directories. `inodes` are of files that are wanted under any name."""
+
+    def __init__(
+        self,
+        patterns: Sequence[str],
+        earlier: Iterable[Place],
+        inodes: Collection[int],
+        objection: Objection,
+    ) -> None:
+        self.places: list[Place] = []
+        self.problems: dict[str, OSError] = {}
+        self.passed_over: list[str] = []  # what a wildcard matches, but is no file
+        self._inodes = inodes
+        self._objection = objection
+        self._files: dict[tuple[int, int], LogFile] = {}
+        self._listings: dict[str, list[os.DirEntry[str]]] = {}
+        self._families: dict[str, dict[str, list[os.DirEntry[str]]]] = {}
+        self._visited: set[tuple[str, str, str]] = set()
+        self._directories: dict[str, tuple[int, ...]] = {}
+        self._growing: dict[str, tuple[int, ...]] = {}
+        for pattern in patterns:
+            *parts, name = pattern.split("/")[1:]
+            for directory in self._expand("/", parts):
+                self._directories.setdefault(directory, _signature(directory))
+                self._visit(pattern, os.path.realpath(directory), name, is_current=True)
+        for pattern, directory, name, *_ in earlier:
+            if pattern in patterns:
+                self._visit(pattern, _decoded(directory), _decoded(name), is_current=False)
+        self._add_renamed()
+
+    @property
+    def files(self) -> list[LogFile]:
+        return list(self._files.values())
+
+    def is_settled(self, now: float) -> bool:
+        """Whether `is_unchanged` can be relied on."""
+        changed = (signature[-1] / 1e9 for signature in self._directories.values() if signature)
+        return all(abs(now - time) > _TICK for time in changed)
+
+    def has_same_names(self) -> bool:
+        return all(_signature(path) == was for path, was in self._directories.items())
+
+    def is_unchanged(self) -> bool:
+        is_same = all(_signature(path) == was for path, was in self._growing.items())
+        return is_same and self.has_same_names()
+
+    def _expand(self, base: str, parts: Sequence[str]) -> Iterator[str]:
+        """Unlike `glob`, it notes the directories that it may not look into."""
+        if not parts:
+            yield base
+        elif not glob.has_magic(part := parts[0]):
+            yield from self._expand(os.path.join(base, part), parts[1:])
+        else:
+            is_deep = part == "**"
+            yield from self._expand(base, parts[1:]) if is_deep else ()
+            for entry in self._list(base):
+                is_directory = os.path.isdir(entry) and not (is_deep and entry.is_symlink())
+                if is_directory and entry.name != "lost+found" and _matching([entry.name], part):
+                    yield from self._expand(entry.path, parts if is_deep else parts[1:])
+
+    def _list(self, directory: str) -> list[os.DirEntry[str]]:
+        if directory not in self._listings:
+            self._directories.setdefault(directory, _signature(directory))
+            self._listings[directory] = []
+            try:
+                self._listings[directory] = sorted(os.scandir(directory), key=lambda e: e.name)
+            except OSError as error:
+                self._note(directory, error)
+        return self._listings[directory]
+
+    def _visit(self, pattern: str, directory: str, name: str, *, is_current: bool) -> None:
+        if (pattern, directory, name) in self._visited:
+            return
+        self._visited.add((pattern, directory, name))
+        if (families := self._families.get(directory)) is None:
+            families = self._families[directory] = defaultdict(list)
+            for entry in self._list(directory):
+                for each in (entry.name, *earlier_names(entry.name)):
+                    families[each].append(entry)
+        matched = _matching(families, name)
+        if matched or is_current or directory in self.problems:
+            self.places.append(Place(pattern, _encoded(directory), _encoded(name), is_current))
+        for each in matched:
+            for entry in families[each]:
+                try:
+                    self._add(entry, pattern, entry.name == each, is_current)
+                except OSError as error:
+                    self._note(entry.path, error)
+
+    def _add(self, entry: os.DirEntry[str], pattern: str, is_named: bool, is_current: bool) -> None:
+        if entry.is_symlink() or not is_compressed(entry.name):
+            self._growing[entry.path] = _signature(entry.path)
+        status = entry.stat()
+        path = os.path.realpath(entry) if entry.is_symlink() else entry.path
+        if not stat.S_ISREG(status.st_mode):
+            if is_named and not glob.has_magic(os.path.basename(pattern)):
+                raise OSError(0, NOT_REGULAR)
+            self.passed_over += [entry.path] * (is_named and not entry.is_dir())
+        elif why := self._objection(path, status):
+            raise OSError(0, why)
+        elif is_named and entry.is_symlink():  # its rotated copies are beside what it leads to
+            directory, name = os.path.split(path)
+            self._visit(pattern, directory, glob.escape(name), is_current=is_current)
+        else:
+            known = self._files.get(identity := (status.st_dev, status.st_ino))
+            if not known or (is_named and not known.is_named):
+                self._files[identity] = LogFile(
+                    path, stamp_of(status), status.st_ctime, pattern, is_named
+                )
+
+    def _add_renamed(self) -> None:
+        wanted = set(self._inodes) - {inode for _, inode in self._files}
+        patterns = {_decoded(place.directory): place.pattern for place in self.places}
+        for directory, pattern in patterns.items() if wanted else ():
+            for entry in self._list(directory):
+                if entry.inode() in wanted and entry.is_file(follow_symlinks=False):
+                    with suppress(OSError):
+                        self._add(entry, pattern, is_named=False, is_current=False)
+
+    def _note(self, path: str, error: OSError) -> None:
+        if not isinstance(error, _ABSENT):
+            self.problems[path] = error
+
+
+def stamp_of(status: os.stat_result) -> Stamp:
+    return Stamp(status.st_ino, status.st_size, status.st_mtime_ns)
+
+
+def fixed_part(pattern: Path) -> Path:
+    return Path(*takewhile(lambda part: not glob.has_magic(part), pattern.parts))
+
+
+def directory_of(place: Place) -> str:
+    return _decoded(place.directory)
+
+
+def _matching(names: Collection[str], pattern: str) -> list[str]:
+    """As in a shell, no wildcard matches a leading dot."""
+    if not glob.has_magic(pattern):
+        return [pattern] * (pattern in names)
+    return [name for name in fnmatch.filter(names, pattern) if name[0] != "." or pattern[0] == "."]
+
+
+def _signature(path: str) -> tuple[int, ...]:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_ctime_ns
+
+
+def _encoded(path: str) -> str:
+    return quote(path, errors="surrogateescape")
+
+
+def _decoded(path: str) -> str:
+    return unquote(path, errors="surrogateescape")

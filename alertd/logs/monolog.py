@@ -1,0 +1,42 @@
+"""The context that Monolog writes after a message. It looks like JSON, but spans lines."""
+
+import json
+import re
+from contextlib import suppress
+
+_CONTEXT = re.compile(r' (?:\{"[^"\n]{1,200}":|\[\] (?=\[\]\s*$|\{"))')
+_EXCEPTION = re.compile(
+    r"(?:\[previous exception\] )?\[object\] \((?P<type>[^\s(]{1,300})\(code: [^)]{0,40}\): "
+    r"(?P<message>(?s:.){0,8000}?) at (?P<place>[^\s:]{1,500}:\d+)\)"
+)
+_UNESCAPED = {"n": "\n", "r": "", "t": "\t"}
+_TELLING = ("error", "err", "message", "exception", "reason")
+
+
+def without_context(text: str) -> str:
+    """Its exception comes to read as PHP prints one. The rest may be private, and is left out."""
+    if not (context := _CONTEXT.search(text)):
+        return text
+    message, rest = text[: context.start()], text[context.start() + 1 :]
+    if (start := rest.find('"[object] (')) >= 0 and (exception := _exception(rest[start + 1 :])):
+        return exception if message in exception else f"{message}\n{exception}"
+    with suppress(ValueError, RecursionError):
+        fields, end = json.JSONDecoder(strict=False).raw_decode(rest)
+        # Monolog ends the line with a space or more fields, unlike a message that is JSON.
+        if rest[end : end + 1] == " ":
+            told = [fields[name] for name in _TELLING if name in fields]
+            return ": ".join([message, *(each for each in told if isinstance(each, str))])
+    return text
+
+
+def _exception(escaped: str) -> str:
+    string = re.match(r'[^"\\]*+(?:\\.[^"\\]*+)*+', escaped, re.DOTALL)
+    text = (string[0] if string else "").replace("\\\\", "\0")
+    text = re.sub(r'\\([nrt"/])', lambda m: _UNESCAPED.get(m[1], m[1]), text).replace("\0", "\\")
+
+    def reworded(found: re.Match[str]) -> str:
+        cause = "Caused by: " * bool(found.start())
+        return f"{cause}{found['type']}: {found['message']} in {found['place']}"
+
+    text, found = _EXCEPTION.subn(reworded, text)
+    return text.replace("\n[stacktrace]", "\nStack trace:").rstrip() if found else ""

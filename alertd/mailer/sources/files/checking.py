@@ -1,0 +1,61 @@
+"""Which files may be read, and what to say of those that cannot be."""
+
+import errno
+import os
+import time
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+
+from alertd import access
+from alertd.config import Config, files, schema
+from alertd.errors import Outage
+from alertd.findings import Finding
+from alertd.logs.finding import fixed_part
+from alertd.logs.follower import Follower
+from alertd.logs.opening import Objection, OwnFiles
+from alertd.text import plural, printable
+
+
+def own_files(config: Config) -> OwnFiles:
+    sqlite = (each.url.name for each in config.database.values() if each.url.backend == "sqlite")
+    databases = [
+        Path(f"{name}{end}") for name in sqlite for end in ("", "-wal", "-shm", "-journal")
+    ]
+    secrets = (file for _, file in config.secret_files)
+    return OwnFiles(
+        [*config.files, *secrets, *databases],
+        [config.state.directory, files.drop_in_directory(config.path)],
+    )
+
+
+def unreadable(problems: Mapping[str, OSError]) -> Outage | None:
+    if not problems:
+        return None
+    path, error = min(problems.items())
+    others = f" and {len(problems) - 1} more" * (len(problems) > 1)
+    fix = access.advice_for_log(Path(path)) if isinstance(error, PermissionError) else ""
+    fix = fix or "Remove it, or change `path` so that it is left out."
+    return Outage(printable(f"cannot read {path}{others}: {error.strerror}"), printable(fix))
+
+
+def try_out(name: str, section: schema.File, objection: Objection) -> list[Finding]:
+    with closing(Follower(section, objection, from_beginning=True)) as follower:
+        reading, survey, _ = follower.look(None, time.time())
+    for file in (file for file in survey.files if file.is_named and not file.stamp.size):
+        if not os.access(file.path, os.R_OK):  # an empty one has not been opened
+            reading.problems[file.path] = PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+    errors = (unreadable({path: error}) for path, error in reading.problems.items())
+    findings = list({error.fix: Finding.failure(name, error) for error in errors if error}.values())
+    if named := [f for f in survey.files if f.is_named and f.path not in reading.problems]:
+        which = named[0].path if len(named) == 1 else plural(len(named), "file")
+        findings.append(Finding(name, "ok", f"reads {which}, from the level {section.min_level}"))
+    for pattern in section.path:
+        if not (reading.problems or any(file.pattern == str(pattern) for file in survey.files)):
+            fix = (
+                access.advice(fixed_part(pattern))
+                or "It is read once it is there. Is it spelt right?"
+            )
+            findings.append(Finding(name, "warning", f"no file matches {pattern}", fix))
+    skipped = (f"{path} is no regular file, and is left out" for path in survey.passed_over)
+    return findings + [Finding(name, "warning", text) for text in skipped]

@@ -1,0 +1,145 @@
+"""A `[file.NAME]`: each entry of its log files is an event."""
+
+import asyncio
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+from alertd.config import Config
+from alertd.databases.pool import Database
+from alertd.errors import Outage
+from alertd.findings import Finding
+from alertd.logs.events import event_of
+from alertd.logs.follower import QUIET, Follower, Reading
+from alertd.logs.position import FilesPosition
+from alertd.logs.splitting import Entry
+from alertd.mailer import notices
+from alertd.mailer.kinds.ignoring import Patterns
+from alertd.mailer.kinds.origin import Origin
+from alertd.mailer.sources import orphans
+from alertd.mailer.sources.backlog import Backlog
+from alertd.mailer.sources.files import checking
+from alertd.mailer.sources.source import Batch, Events, Source
+from alertd.model import Event, SourceName
+from alertd.state import sources as stored
+from alertd.state.store import Store, Transaction
+from alertd.stored import from_json
+from alertd.threads import Worker, in_thread
+
+_ATTENTIVE = 10.0  # seconds beyond its interval, after which it has been away
+_STORE_EVERY = 60.0  # seconds, while it only passes entries that no one wants
+
+
+def sources(config: Config, _: Mapping[str, Database], store: Store) -> Iterator["FileSource"]:
+    return (FileSource(config, SourceName.of("file", name), store) for name in config.file)
+
+
+def events_of(config: Config, name: SourceName, path: str, entries: Sequence[Entry]) -> Events:
+    section, events = config.file[name.name], list[Event]()
+    match, ignore = Patterns(section.match, in_doubt=True), Patterns(section.ignore)
+    for head, text in entries:
+        event, level = event_of(head, text)
+        texts = (text, event.message)
+        is_wanted = not section.match or match.find(texts)
+        if is_wanted and not (level and level < section.min_level) and not ignore.find(texts):
+            events.append(event)
+    origin = Origin(name, path, config.redactions(name), section.ignore, zone=section.timezone)
+    return Events(origin, events)
+
+
+class FileSource(Source[FilesPosition]):
+    noun = "log"
+    backlog_unit = "byte"
+
+    def __init__(self, config: Config, name: SourceName, store: Store) -> None:
+        super().__init__(config, name, [name], config.mailer.interval)
+        self._name, self._section = name, config.file[name.name]
+        self._store: Store | None = store
+        self._own_files = checking.own_files(config)
+        self._follower = Follower(self._section, self._own_files)
+        self._worker: Worker | None = None
+        cause = f"the files of {name} are written faster than they can be read"
+        self._backlog = Backlog(config, name, Outage(cause, "Raise its `min_level`."))
+        self._error: Outage | None = None
+        self._read_at = self._stored_at = 0.0
+        self._whole_at: float | None = None
+
+    def parse_position(self, stored: str) -> FilesPosition:
+        return from_json(FilesPosition, stored)
+
+    async def read(self, position: FilesPosition | None, now: float) -> Batch[FilesPosition]:
+        if position is None and self._store:
+            position = await self._store.write(self.key, partial(self._take_over, now))
+        if was_settling := self._whole_at:
+            await asyncio.sleep(min(was_settling - time.time(), QUIET) + 0.01)
+        self._worker = self._worker or Worker("files")
+        reading, events = await self._worker.call(partial(self._read, position))
+        # An entry that was too fresh to be whole gets one more look, also under --once.
+        self._whole_at = None if was_settling or reading.more else reading.whole_at
+        is_due = abs(now - self._stored_at) > _STORE_EVERY or not position
+        is_worth_storing = is_due or reading.more or _files(position) != _files(reading.position)
+        self._stored_at = (
+            now if is_worth_storing and reading.position != position else self._stored_at
+        )
+        return Batch(
+            reading.position,
+            [each for each in events if each.events],
+            [notices.lost(self._name, reading.losses, now)] if reading.losses else (),
+            self._backlog.note(reading.unread if reading.more else None, now),
+            error=self._error,
+            more=reading.more,
+            wait=0 if self._whole_at else None,
+            is_worth_storing=is_worth_storing,
+        )
+
+    def report(self, position: FilesPosition | None) -> dict[str, object]:
+        error = self._error or (self._backlog.failure and self._backlog.failure.error)
+        return {"error": str(error)} if error else {}
+
+    async def check(self) -> list[Finding]:
+        return await in_thread(
+            partial(checking.try_out, self._name, self._section, self._own_files)
+        )
+
+    async def backlog(self, position: FilesPosition | None) -> int:
+        follower = Follower(self._section, self._own_files)  # the other may be in use
+        return await in_thread(partial(follower.unread, position, time.time()))
+
+    def from_beginning(self) -> None:
+        self._follower = Follower(self._section, self._own_files, from_beginning=True)
+        self._store = None
+
+    def shrink(self) -> None:
+        self._follower.shrink()
+
+    def close(self) -> None:
+        if self._worker:
+            self._worker.retire(self._follower.close)
+
+    def _read(self, position: FilesPosition | None) -> tuple[Reading, list[Events]]:
+        now = time.time()  # by this host's clock, like the times of its files
+        was_away = abs(now - self._read_at) > self.interval + _ATTENTIVE
+        reading = self._follower.read(position, now, was_away=was_away)
+        self._read_at = time.time()
+        self._error = checking.unreadable(reading.problems)
+        entries, reading.entries = reading.entries, {}
+        return reading, [events_of(self.config, self._name, *each) for each in entries.items()]
+
+    def _take_over(self, now: float, tx: Transaction) -> FilesPosition | None:
+        """The position that a section of the same `path` has left, as when it is renamed."""
+        for key, text in orphans.like(self.config, self._name, now, tx).items():
+            if (position := self.parse_position(text)).began.keys() == set(
+                map(str, self._section.path)
+            ):
+                stored.rename(tx, key, self.key)
+                return position
+        return None
+
+
+def _files(position: FilesPosition | None) -> object:
+    """What has to be stored at once, since it could not be found out again."""
+    return position and (
+        position.began,
+        position.places,
+        {(each.path, each.stamp.inode, each.missing_since) for each in position.bookmarks},
+    )

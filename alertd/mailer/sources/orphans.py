@@ -1,0 +1,18 @@
+"""Positions that no section has any more, which one that has been renamed can take over."""
+
+from alertd.config import Config
+from alertd.model import SourceName
+from alertd.state import leases, sources
+from alertd.state.store import Transaction
+
+
+def like(config: Config, name: SourceName, now: float, tx: Transaction) -> dict[str, str]:
+    """Those of its sort and its host, by their keys."""
+    host = config.key_of(name).partition("@")[2]
+    in_use = {*map(config.key_of, config.sources), *leases.owners(tx, now)}
+    return {
+        key: stored
+        for key, stored in sources.positions(tx).items()
+        if key not in in_use
+        and (SourceName(key).section, key.partition("@")[2]) == (name.section, host)
+    }

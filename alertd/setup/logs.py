@@ -1,0 +1,65 @@
+"""What `init` has to say about some log files."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from alertd.config import schema
+from alertd.logs.finding import LogFile, Survey, fixed_part
+from alertd.logs.opening import Objection, open_regular, outside
+from alertd.logs.rotation import is_compressed
+from alertd.logs.splitting import Ending, Entry, Splitter
+from alertd.text import plural
+
+_BIG = 10 * 2**20  # bytes; the history of larger logs is not worth mailing
+_SAMPLE = 2**20  # bytes at the end of a file
+_MOST_SAMPLED = 3  # files
+_FLOOD = 100  # entries without a level
+
+
+@dataclass
+class Log:
+    name: str
+    paths: list[Path]  # globs
+    home: Path | None = None  # the application's directory, out of which nothing is read
+    keys: dict[str, tuple[Any, str]] = field(default_factory=dict)  # each with its reason
+    summary: str = ""
+    needs_rights: bool = False  # the daemon cannot read it yet
+    warnings: list[str] = field(default_factory=list)
+    latest: tuple[str, list[Entry]] = field(default_factory=lambda: ("", []))  # errors, and where
+
+    @property
+    def section(self) -> schema.File:
+        keys = {key: value for key, (value, _) in self.keys.items()}
+        return schema.File.model_validate({"path": list(map(str, self.paths)), **keys})
+
+
+def examine(log: Log, own_files: Objection) -> None:
+    """Fills in what its files show."""
+    homes = [outside(log.home or fixed_part(path.parent)) for path in log.paths]
+
+    def objection(path: str, status: os.stat_result) -> str:
+        return own_files(path, status) or min(home(path, status) for home in homes)
+
+    files = [f for f in Survey(list(map(str, log.paths)), (), (), objection).files if f.is_named]
+    size = sum(file.stamp.size for file in files)
+    log.summary = f"{plural(len(files), 'file')}, {size / 1000:,.0f} kB" if files else "No file yet"
+    if size > _BIG:
+        log.keys["start"] = "now", "What they hold so far is not mailed, since it is much."
+    for file in sorted(files, key=lambda file: file.stamp.modified)[-_MOST_SAMPLED:]:
+        with suppress(OSError):
+            if not is_compressed(file.path) and (entries := _last_entries(log, file, objection)):
+                log.latest = file.path, entries[-20:]
+                if sum(not entry.head.level for entry in entries) >= _FLOOD:
+                    text = f"Many entries of {file.name} have no level, and would all be mailed."
+                    log.warnings.append(f"{text} Narrow that with `match` or `ignore`.")
+
+
+def _last_entries(log: Log, file: LogFile, objection: Objection) -> list[Entry]:
+    offset = max(file.stamp.size - _SAMPLE, 0)
+    with open_regular(file.path, objection) as opened:
+        data = os.pread(opened.fileno(), _SAMPLE, offset)
+    start = len(data) // 8 if offset else 0  # past what may be the middle of an entry
+    return Splitter(log.section.min_level).split(data, start, Ending.FINAL, len(data)).entries

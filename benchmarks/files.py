@@ -1,0 +1,124 @@
+"""Reading log files, beside a bare loop that matches one pattern on each line.
+
+scripts/bench files [MEGABYTES]
+"""
+
+import json
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from contextlib import closing
+from pathlib import Path
+
+from benchmarks.measuring import run_measured, table
+from tests.support.mail import MailServer
+from tests.support.site import Site
+
+ROUNDS = 3
+BARE = """
+import re, sys
+search = re.compile(r"ERROR|CRITICAL").search
+with open(sys.argv[1], errors="replace") as file:
+    print(sum(1 for line in file if search(line)))
+"""
+CALM = (
+    "Order {n} was paid by customer {m}",
+    "Cache hit for key cart:{n}",
+    "Sent mail {u} in {m} ms",
+)
+ERRORS = ("Payment for order {n} timed out", "Deadlock while updating cart {u}")
+FRAME = "#{0} /srv/shop/vendor/laravel/framework/src/Step{0}.php({1}): Step->handle()\n"
+TRACE = (
+    ' {"exception":"[object] (RuntimeException(code: 0): No at /srv/shop/app/Pay.php:6)\n'
+    f'[stacktrace]\n{"".join(FRAME.format(n, n * 7) for n in range(30))}"}} '
+)
+FORMS = {
+    "Laravel": lambda at, level, text: f'[{at}] production.{level}: {text} {{"userId":17}} ',
+    "Laravel, with traces": lambda at, level, text: (
+        f"[{at}] production.{level}: {text}{TRACE if level == 'ERROR' else ' '}"
+    ),
+    "Python": lambda at, level, text: f"{at},123 {level} [4711] shop.orders - {text}",
+    "JSON": lambda at, level, text: json.dumps({"time": at, "level": level, "pid": 7, "msg": text}),
+}
+
+
+def fill(path, form, megabytes):
+    """Returns the number of errors, which are one entry in a hundred."""
+    chance, errors = random.Random(1), 0
+
+    def entry(level, texts):
+        at = f"2026-03-09 07:{chance.randrange(60):02}:{chance.randrange(60):02}"
+        values = {"n": chance.randrange(10**6), "m": chance.randrange(999)}
+        text = chance.choice(texts).format(**values, u=uuid.UUID(int=chance.getrandbits(128)))
+        return f"{form(at, level, text)}\n"
+
+    calm = [
+        "".join(entry(chance.choice(["INFO", "DEBUG"]), CALM) for _ in range(99)) for _ in range(99)
+    ]
+    with path.open("w") as file:
+        while file.tell() < megabytes * 10**6:
+            file.write(chance.choice(calm) + entry("ERROR", ERRORS))
+            errors += 1
+    os.utime(path, (time.time() - 60,) * 2)
+    return errors
+
+
+def read(log, errors):
+    """Seconds from the start of the process to the last mail, and its peak memory."""
+    smtp = MailServer()
+    smtp.start()
+    with tempfile.TemporaryDirectory() as directory:
+        site = Site(Path(directory), smtp.port)
+        site.set("file.shop", path=str(log))
+        began = time.monotonic()
+        _, peak = run_measured(site.command("run", "mailer", "--once"))
+        took = time.monotonic() - began
+    smtp.stop()
+    assert smtp.events() == errors
+    return took, peak
+
+
+def bare(log):
+    began = time.monotonic()
+    subprocess.run([sys.executable, "-c", BARE, log], check=True, stdout=subprocess.DEVNULL)
+    return time.monotonic() - began
+
+
+def rates(directory, megabytes):
+    log = directory / "shop.log"
+    for name, form in FORMS.items():
+        for size in (megabytes // 10, megabytes):
+            errors = fill(log, form, size)
+            rounds = [(bare(log), *read(log, errors)) for _ in range(ROUNDS)]
+            loop, took, peak = map(statistics.median, zip(*rounds, strict=True))
+            result = f"{size / took:.0f} MB/s, {loop / took:.2f} of the bare loop, {peak:.0f} MiB"
+            yield f"{name}, {size:,} MB", result
+    log.unlink()
+
+
+def idle(directory, files=200, seconds=30):
+    for number in range(files):
+        (directory / f"site-{number}.log").write_text("[2026-03-09 07:30:05] a.INFO: Fine\n")
+    with closing(Site(directory, 1)) as site:
+        site.set("mailer", interval="1s")
+        site.set("file.sites", path="*.log")
+        stat = Path(f"/proc/{site.start().process.pid}/stat")
+
+        def used():
+            return sum(map(int, stat.read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
+
+        time.sleep(5)
+        before = used()
+        time.sleep(seconds)
+        return f"{files} idle files", f"{(used() - before) / seconds:.1%} of a core"
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        megabytes = int(sys.argv[1]) if sys.argv[1:] else 1000
+        table(*rates(Path(temporary), megabytes), idle(Path(temporary)))

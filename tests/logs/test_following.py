@@ -1,0 +1,260 @@
+"""Each entry once, whatever happens to its file."""
+
+import gzip
+import itertools
+import os
+import shutil
+import subprocess
+import time
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from alertd.config import schema
+from alertd.logs.follower import Follower
+from alertd.logs.opening import OwnFiles
+from alertd.logs.position import FilesPosition
+from alertd.stored import from_json, to_json
+
+LOGROTATE = shutil.which("logrotate", path="/usr/sbin:/usr/bin")
+SETUPS = [
+    "create",
+    "nocreate",
+    "compress",
+    "compress\ndelaycompress",
+    "copytruncate",
+    "copytruncate\ncompress",
+    "dateext\ndateformat -%Y%m%d-{n}",
+    "compress\nextension .log",
+    "compress\ncompresscmd /usr/bin/xz\ncompressext .xz",
+]
+
+
+class Logs:
+    """A directory of logs, and a follower that starts anew for each poll."""
+
+    def __init__(self, directory):
+        self.directory = directory / "logs"
+        self.directory.mkdir()
+        self.keys = {"path": str(self.directory / "app.log")}
+        self.stored = None
+        self.written, self.losses = [], []
+        self._numbers = itertools.count(1)
+
+    def __truediv__(self, name):
+        return self.directory / name
+
+    def lines(self, count=1):
+        messages = [f"error {next(self._numbers):05}" for _ in range(count)]
+        self.written += messages
+        return "".join(f"07:30:05 INFO fine\n07:30:05 ERROR {m}\n  at a()\n" for m in messages)
+
+    def write(self, count=1, name="app.log", text=None):
+        with (self / name).open("a") as file:
+            file.write(self.lines(count) if text is None else text)
+
+    def rotate(self, setup="create", keep=50):
+        settings = self.directory.parent / "logrotate.conf"
+        setup = setup.replace("{n}", str(next(self._numbers)))
+        settings.write_text(f"{self / 'app.log'} {{\nrotate {keep}\nmissingok\n{setup}\n}}\n")
+        settings.chmod(0o644)
+        self.directory.chmod(0o755)
+        subprocess.run(
+            [LOGROTATE, "-f", "-s", settings.with_suffix(".state"), settings], check=True
+        )
+
+    def poll(self, after=5, was_away=True):
+        """The messages that are new, so many seconds from now."""
+        follower = Follower(schema.File.model_validate(self.keys), OwnFiles([], []))
+        self.entries, more = [], True
+        while more:
+            position = self.stored and from_json(FilesPosition, self.stored)
+            reading = follower.read(position, time.time() + after, was_away=was_away)
+            self.entries += (entry for each in reading.entries.values() for entry in each)
+            self.losses += (what for _, what in reading.losses)
+            self.stored, more, self.problems = (
+                to_json(reading.position),
+                reading.more,
+                reading.problems,
+            )
+        follower.close()
+        return sorted(entry.head.message for entry in self.entries)
+
+    def expect_the_rest(self, **options):
+        assert (self.poll(**options), self.losses) == (self.written, [])
+        self.written = []
+
+
+@pytest.fixture
+def logs(tmp_path):
+    logs = Logs(tmp_path)
+    logs.poll(after=0)
+    return logs
+
+
+@pytest.mark.parametrize("setup", SETUPS)
+@pytest.mark.parametrize("path", ["app.log", "app*"])
+def test_rotations_while_no_one_reads(logs, setup, path):
+    logs.keys["path"] = str(logs / path)
+    logs.poll(after=0)
+    for rotations in (0, 1, 3, 1, 0):
+        for _ in range(rotations):
+            logs.write(400)
+            logs.rotate(setup)
+        logs.write(3)
+        logs.expect_the_rest()
+
+
+STEPS = st.lists(st.sampled_from(["write", "much", "rotate", "poll", "hasty"]), max_size=14)
+
+
+@settings(max_examples=60)
+@given(st.sampled_from(SETUPS), st.sampled_from([0, 40, 20_000]), STEPS)
+def test_any_order_of_writing_rotating_and_reading(tmp_path_factory, setup, banner, steps):
+    logs = Logs(tmp_path_factory.mktemp("order"))
+    read = logs.poll(after=0)
+    for step in steps:
+        if step in ("write", "much"):
+            is_new = not (logs / "app.log").exists() or not (logs / "app.log").stat().st_size
+            logs.write(text=f"07:30:05 INFO {'=' * banner}\n" * is_new * bool(banner))
+            logs.write(1 if step == "write" else 500)
+        elif step == "rotate":
+            logs.rotate(setup)
+        else:
+            read += logs.poll(after=0 if step == "hasty" else 5)
+    assert (sorted(read + logs.poll()), logs.losses) == (logs.written, [])
+
+
+def test_a_writer_that_stays_on_the_renamed_file(logs):
+    with (logs / "app.log").open("a", buffering=1) as writer:
+        for name in ("app.log", "app.log.1", "kept-for-later"):
+            next(logs.directory.iterdir()).rename(logs / name)
+            writer.write(logs.lines())
+            logs.expect_the_rest()
+
+
+def test_a_writer_that_does_not_append_leaves_a_hole(logs):
+    with (logs / "app.log").open("w", buffering=1) as writer:
+        for count in (30_000, 2, 2):
+            writer.write(logs.lines(count).removeprefix("07:30:05 INFO fine\n"))
+            logs.expect_the_rest()
+            logs.rotate("copytruncate")
+
+
+def test_a_copy_is_not_read_while_its_original_is_there(logs):
+    logs.write(3)
+    shutil.copy(logs / "app.log", logs / "app.log.1")
+    logs.write(2)  # which only this poll can see
+    logs.expect_the_rest()
+    (logs / "app.log").write_text(logs.lines())
+    logs.expect_the_rest()
+
+
+def test_a_compressed_file_is_read_once_it_is_whole(logs):
+    packed = gzip.compress(logs.lines(2000).encode())
+    (logs / "app.log.1.gz").write_bytes(packed[: len(packed) // 2])
+    assert logs.poll() == []
+    (logs / "app.log.1.gz").write_bytes(packed)
+    logs.expect_the_rest()
+
+
+def test_one_that_stays_damaged_is_read_as_far_as_it_goes(logs):
+    (logs / "app.log.1.gz").write_bytes(gzip.compress(logs.lines(2000).encode())[:-300])
+    assert 1000 < len(logs.poll(after=100)) < 2000
+    assert (logs.poll(after=100), logs.losses) == ([], ["is damaged, so its end cannot be read"])
+
+
+def test_files_with_a_date_in_their_name_and_files_that_are_alike(logs):
+    logs.keys["path"] = str(logs / "*.log")
+    for name in ("app-2026-03-08.log", "app-2026-03-09.log", "worker-1.log", "worker-2.log"):
+        logs.write(name=name, text="07:30:05 ERROR same\n")
+        assert logs.poll() == ["same"]
+    (logs / "app-2026-03-08.log").unlink()
+    logs.write(name="worker-2.log")
+    logs.write(name="worker-1.log")
+    logs.expect_the_rest()
+
+
+def test_half_a_line_and_a_trace_that_comes_later(logs):
+    logs.write(text="07:30:05 ERROR fir")
+    assert logs.poll() == []
+    logs.write(text="st\n")
+    assert logs.poll(after=1) == []
+    logs.write(text="Stack trace:\n#0 {main}\n07:3")
+    assert logs.poll() == ["first"]
+    assert logs.entries[0].text.endswith("#0 {main}")
+    assert logs.poll(after=100) == []
+    logs.write(text="0:06 ERROR second")
+    assert logs.poll(after=100) == ["second"]
+    logs.write(text=" half\n#0 much later\n07:30:07 ERROR third\n")
+    assert logs.poll() == ["third"]
+
+
+def test_a_crash_long_after_a_warning_is_not_its_trace(logs):
+    logs.write(text="07:30:05 WARNING hm\n")
+    assert logs.poll() == []
+    logs.write(text='Traceback (most recent call last):\n  File "a.py", line 1\nKeyError: 1\n')
+    assert len(logs.poll()) == 1
+
+
+@pytest.mark.parametrize("level", ["ERROR", "INFO"])
+def test_a_huge_line_is_one_entry(logs, level):
+    logs.write(text=f"07:30:05 {level} huge {'x' * 5_000_000}\n" + "  at a()\n" * 300_000)
+    logs.write()
+    found = logs.poll()
+    assert [each[:11] for each in found] == [*logs.written, *["huge xxxxxx"] * (level == "ERROR")]
+
+
+def test_a_deploy_repoints_a_link(logs):
+    logs.keys["path"] = str(logs / "current/*.log")
+    for release in ("one", "two", "one"):
+        (logs / release).mkdir(exist_ok=True)
+        (logs / "next").symlink_to(release)
+        (logs / "next").rename(logs / "current")
+        logs.write(name="one/app.log")  # also by a worker of the old release
+        logs.write(name="current/app.log")
+        logs.expect_the_rest()
+    shutil.rmtree(logs / "two")
+    logs.expect_the_rest()
+
+
+@pytest.mark.parametrize("start", ["beginning", "now"])
+def test_a_first_run_leaves_out_the_rotated_past(tmp_path, start):
+    logs = Logs(tmp_path)
+    logs.keys["start"] = start
+    for _ in range(3):
+        logs.write()
+        logs.rotate("compress\ndelaycompress")
+    logs.write()
+    logs.written = logs.written[-1:] * (start == "beginning")
+    logs.expect_the_rest()
+    logs.write(name="app.log.1")
+    logs.rotate("compress\ndelaycompress")
+    logs.expect_the_rest()
+
+
+def test_rotation_past_what_is_kept_is_a_loss(logs):
+    logs.write()
+    logs.poll()
+    for _ in range(3):
+        logs.write()
+        logs.rotate(keep=1)
+    assert logs.poll() == logs.written[-1:]
+    assert logs.losses == ["was deleted or emptied while alertd was not reading it"]
+
+
+def test_emptying_a_file_that_has_been_read_is_no_loss(logs):
+    for _ in range(2):
+        (logs / "app.log").write_text("ERROR the same\n")
+        assert logs.poll(was_away=False) == ["the same"]
+        (logs / "app.log").write_text("")
+        logs.expect_the_rest(was_away=False)
+
+
+def test_a_name_need_not_be_text(logs):
+    logs.keys["path"] = str(logs / "**/*.log")
+    (logs / "a" / os.fsdecode(b"caf\xe9")).mkdir(parents=True)
+    logs.write(name=os.fsdecode(b"a/caf\xe9/\xff.log"))
+    logs.expect_the_rest()
+    logs.expect_the_rest()

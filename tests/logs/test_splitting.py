@@ -1,0 +1,90 @@
+"""Which lines make one entry."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from alertd.config.patterns import Pattern
+from alertd.levels import Level
+from alertd.logs import splitting
+from alertd.logs.splitting import Ending, Splitter
+from tests.logs.test_formats import AT, FORMS
+
+TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 1, in f\n    g()\nKeyError: 1'
+CHAINED = f"{TRACEBACK}\n\nDuring handling of the above exception, it broke:\n\n{TRACEBACK}"
+JAVA = "java.io.IOException: read failed\n\tat a.B.c(B.java:5)\nCaused by: a.Oops: b\n\t... 1 more"
+PANIC = "panic: no\n\ngoroutine 1 [running]:\nmain.pay(0x1)\n\t/srv/pay.go:5 +0x1d\nexit status 2"
+NODE = "/srv/a.js:3\nthrow e\n^\n\nTypeError: no\n    at pay (/srv/a.js:3:1)\n\nNode.js v20.1.0"
+# Each with {L} for its level.
+ENTRIES = [
+    f"{AT},1 {{L}} It broke\n{CHAINED}\nwith a second line",
+    f"{AT},1 {{L}} c.e.Shop - It broke\n{JAVA}",
+    f'[{AT}] a.{{L}}: It\nbroke {{"exception":"[object] (E)\n[stacktrace]\n#0 {{main}}\n"}} ',
+    f"F, [{AT} #1] {{L}} -- : [a1]   \n[a1] NoMethodError (no):\n[a1] app/a.rb:5:in `b'",
+    f"{AT} UTC [7] a@b {{L}}:  It broke\n\tat length",
+]
+
+
+def entries(text, **options):
+    data = text if isinstance(text, bytes) else f"{text}\n".encode()
+    found = Splitter(Level.ERROR, **options).split(data, 0, Ending.FINAL, 10**6)
+    assert found.end == len(data)
+    return [entry.text for entry in found.entries]
+
+
+@pytest.mark.parametrize("form", ENTRIES)
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_what_continues_an_entry_shares_its_fate(form, ending):
+    error, warning = (form.replace("{L}", level) for level in ("ERROR", "WARNING"))
+    text = "\n".join([warning, error] * 5) + "\n"
+    assert entries(text.replace("\n", ending).encode()) == [error] * 5
+
+
+def test_postgresqls_details_have_a_prefix_each():
+    lines = ["ERROR:  no", "DETAIL:  why", "STATEMENT:  SELECT", "LOG:  slow", "STATEMENT:  other"]
+    [entry] = entries("\n".join(f"{AT}.1 UTC [7] a@b {line}" for line in lines))
+    assert entry.endswith("ERROR:  no\nDETAIL:  why\nSTATEMENT:  SELECT")
+
+
+def test_so_has_a_trace_in_syslog():
+    lines = (f"Mar  9 07:30:05 web1 shop[7]: {line}" for line in TRACEBACK.split("\n"))
+    [entry] = entries("\n".join(lines))
+    assert entry.endswith(TRACEBACK)
+
+
+@pytest.mark.parametrize("crash", [CHAINED, PANIC, "Segmentation fault", "ERROR:root:no"])
+@pytest.mark.parametrize("calm", [f"{AT},1 INFO Fine", '{"level":"warn","msg":"Hm"}'])
+def test_a_crash_does_not_hide_behind_a_calm_entry(calm, crash):
+    assert entries("\n".join([calm] * 9 + [crash, calm])) == [crash]
+
+
+def test_without_prefixes_each_line_is_an_entry_unless_it_is_of_a_trace():
+    texts = ["one", CHAINED.replace("Traceback", "two\nTraceback", 1), "three", NODE, PANIC, "four"]
+    assert entries("\n".join(texts)) == texts
+
+
+def test_a_pattern_can_say_what_begins_an_entry():
+    text = "=== 1 ERROR no\nINFO inside\n=== 2 INFO fine\nERROR inside\n=== 3 ?\nmore"
+    found = entries(text, first_line=Pattern(r"^=== \d"))
+    assert found == ["=== 1 ERROR no\nINFO inside", "=== 3 ?\nmore"]
+
+
+def test_colours_and_stray_bytes_do_no_harm():
+    data = b"\xef\xbb\xbf\x1b[32mINFO\x1b[0m fine\n\x1b[31mERROR\x1b[0m caf\xe9 \0\n\n\n"
+    assert entries(data) == ["ERROR caf\ufffd \0\n\n"]
+
+
+LINES = st.sampled_from(
+    [form.replace("{L}", level) for form, *levels, _ in FORMS for level in levels]
+    + [form.replace("{L}", level) for form in ENTRIES for level in ("ERROR", "INFO")]
+    + [TRACEBACK, PANIC, "it failed", "prose", "", "  indented"]
+)
+
+
+@given(st.lists(LINES, min_size=1, max_size=6), st.randoms(use_true_random=False))
+def test_the_quick_way_past_calm_entries_changes_nothing(lines, random):
+    text = "\n".join(random.choice(lines).replace("12", str(n * 7)) for n in range(60))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(splitting, "_WORTH_IT", 0)
+        slowly = entries(text)
+    assert entries(text) == slowly

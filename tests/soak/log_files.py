@@ -1,0 +1,38 @@
+"""A writer of a log file, which it rotates in all the usual ways."""
+
+import gzip
+import random
+import shutil
+from itertools import count
+
+TRACE = "Stack trace:\n#0 /srv/shop/pay.php(3): pay()\n#1 {main}\n"
+
+
+def write(log, seed, stopping):
+    """Returns how many errors it has written."""
+    chance, errors, rotations = random.Random(seed), 0, count(1)
+    while not stopping.wait(0.03):
+        with log.open("a") as file:
+            for level in chance.choices(["ERROR", "WARNING"], k=chance.choice([1, 1, 50])):
+                errors += level == "ERROR"
+                line = (
+                    f"[2026-03-09 07:30:05] app.{level}: Logged {chance.getrandbits(60)}\n{TRACE}"
+                )
+                cut = chance.randrange(len(line))
+                for part in (line[:cut], line[cut:]):
+                    print(part, end="", file=file, flush=True)
+        if chance.random() < 0.03:
+            _rotate(log, log.with_name(f"{log.name}.{next(rotations)}"), chance)
+    return errors
+
+
+def _rotate(log, old, chance):
+    if chance.random() < 0.5:
+        log.rename(old)
+    else:
+        shutil.copy(log, old)
+        log.write_text("")
+    if chance.random() < 0.5:
+        with gzip.open(f"{old}.gz", "wb") as packed:
+            packed.write(old.read_bytes())
+        old.unlink()
