@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic_core import CoreSchema, core_schema
 
 from alertd.levels import Level
-from alertd.stored import As
+from alertd.stored import UNSTORED, As
 from alertd.times import instant
 
 Key = int | str
@@ -118,6 +118,9 @@ class KindCount:
     sample: Annotated[Sample | None, As("sample")] = None
     variants: Annotated[tuple[str, ...], As("variants")] = ()  # titles of other events of the kind
     quiet_for: Annotated[float, As("quiet_for")] = 0  # if it is back
+    is_urgent: Annotated[bool, As("is_urgent")] = False  # whatever its level
+    # The fields that make its kind together with its text. None if the text plays no part.
+    told_by: Annotated[tuple[str, ...] | None, UNSTORED] = None
 
     @property
     def events(self) -> int:
@@ -161,6 +164,13 @@ class Listed:
     kind: Annotated[KindCount, As("tally")]
     # When the address last heard of the kind; None if it is new.
     mailed_at: Annotated[float | None, As("mailed_at")] = None
+    is_counted: Annotated[bool, As("is_counted")] = False  # by an earlier mail, which had no room
+    # If it is folded into the entry before: the words in which its title differs.
+    differs_in: Annotated[str, As("differs_in")] = ""
+
+    @property
+    def events(self) -> int:
+        return 0 if self.is_counted else self.kind.events
 
 
 @dataclass(frozen=True)
@@ -191,12 +201,17 @@ class Mail:
 
     @property
     def events(self) -> int:
-        listed = sum(entry.kind.events for entry in self.entries)
+        listed = sum(entry.events for entry in self.entries)
         return listed + sum(rest.events for rest in self.unlisted)
 
     @property
     def kinds(self) -> int:
-        return len(self.entries) + sum(rest.kinds for rest in self.unlisted)
+        """Of its events."""
+        return sum(e.events > 0 for e in self.entries) + sum(rest.kinds for rest in self.unlisted)
+
+    @property
+    def is_digest(self) -> bool:
+        return bool(self.entries[1:] or self.unlisted)
 
     @property
     def sources(self) -> list[SourceName]:

@@ -1,13 +1,16 @@
-"""Grouping against labelled logs. Takes a folder of CSV files with EventId and Content.
+"""Grouping against labelled logs. Takes a folder of CSV files with EventId and Content, or of JSON
+Lines files with runtime, bug and message.
 
-Accuracy is the share of messages whose kind holds exactly the messages of their label, averaged
-over the files. A label is hidden if it is never the first message of a kind.
+Accuracy is the share of messages whose kind holds exactly the messages of their label, and exact is
+the share of such labels. A label is hidden if it is never the first message of a kind.
 """
 
 import csv
+import json
 import sys
 from collections import defaultdict
 from pathlib import Path
+from statistics import mean
 
 from alertd.mailer.kinds.counting import count
 from alertd.mailer.kinds.origin import Origin
@@ -15,25 +18,35 @@ from alertd.model import Event, SourceName
 from benchmarks.measuring import table
 
 
-def kind_of(message):
-    [found] = count(Origin(SourceName("watch.logs"), "logs"), [Event(message, key=1)], 0)
+def kind_of(source, message):
+    [found] = count(Origin(SourceName.of("watch", source), "logs"), [Event(message, key=1)], 0)
     return found.id
 
 
-def score(file):
+def labelled(file):
+    """Each message's label and kind."""
     with file.open(newline="", encoding="utf-8") as stream:
-        rows = list(csv.DictReader(stream))
-    kinds, labels = defaultdict(list), defaultdict(list)
-    for number, row in enumerate(rows):
-        kinds[kind_of(row["Content"])].append(number)
-        labels[row["EventId"]].append(number)
-    right = sum(len(kind) for kind in kinds.values() if kind == labels[rows[kind[0]]["EventId"]])
-    told = {rows[kind[0]]["EventId"] for kind in kinds.values()}
-    return right / len(rows), len(labels) - len(told), len(labels)
+        if file.suffix == ".csv":
+            return [(r["EventId"], kind_of("logs", r["Content"])) for r in csv.DictReader(stream)]
+        return [(r["bug"], kind_of(r["runtime"], r["message"])) for r in map(json.loads, stream)]
+
+
+def score(file):
+    rows, kinds, labels = labelled(file), defaultdict(list), defaultdict(list)
+    for number, (label, kind) in enumerate(rows):
+        kinds[kind].append(number)
+        labels[label].append(number)
+    right = [kind for kind in kinds.values() if kind == labels[rows[kind[0]][0]]]
+    hidden = len(labels) - len({rows[kind[0]][0] for kind in kinds.values()})
+    return sum(map(len, right)) / len(rows), len(right) / len(labels), hidden, len(labels)
 
 
 if __name__ == "__main__":
-    scores = {file.stem: score(file) for file in sorted(Path(sys.argv[1]).glob("*.csv"))}
-    accuracy, hidden, labels = map(sum, zip(*scores.values(), strict=True))
-    scores["All"] = (accuracy / len(scores), hidden, labels)
-    table(*((name, f"accuracy {a:.3f}, {h} of {n} hidden") for name, (a, h, n) in scores.items()))
+    files = sorted(
+        file for file in Path(sys.argv[1]).iterdir() if file.suffix in (".csv", ".jsonl")
+    )
+    scores = {file.stem: score(file) for file in files}
+    accuracy, exact, hidden, labels = zip(*scores.values(), strict=True)
+    scores["All"] = (mean(accuracy), mean(exact), sum(hidden), sum(labels))
+    form = "accuracy {:.3f}, exact {:.3f}, {} of {} hidden"
+    table(*((name, form.format(*each)) for name, each in scores.items()))

@@ -4,7 +4,7 @@ import itertools
 import timeit
 from functools import partial
 
-from alertd.mailer.kinds.grouping import by_the_rules
+from alertd.mailer.kinds.alike import by_the_rules
 from alertd.mailer.kinds.masking import mask
 from alertd.mailer.kinds.messages import extract_message
 from benchmarks.measuring import table

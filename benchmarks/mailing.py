@@ -24,17 +24,18 @@ from tests.support.waiting import free_port, until
 
 LETTERS = "translate(({})::text, '0123456789', 'ghijklmnop')"
 ALIKE, DIFFERENT = LETTERS.format("n % 20"), LETTERS.format("n")
+# Of about 200 bytes.
+NUMBERS = """'Step ' || {kind} || ' failed for order ' || n || ' of customer ' || n * 7 % 9973
+    || ' in request ' || md5(n::text)::uuid
+    || ': the gateway closed the connection before it had sent a complete reply'"""
+TWENTY_KINDS = NUMBERS.format(kind=ALIKE)
 
 
-def fill(app, rows, kind=ALIKE):
-    """Rows of about 200 bytes."""
+def fill(app, rows, message=TWENTY_KINDS):
     app.execute(f"""
         DROP TABLE IF EXISTS errors;
         CREATE UNLOGGED TABLE errors (id bigint, created_at timestamptz, level text, message text);
-        INSERT INTO errors SELECT n, now() + n * interval '1ms', 'error',
-            'Step ' || {kind} || ' failed for order ' || n || ' of customer ' || n * 7 % 9973
-            || ' in request ' || md5(n::text)::uuid
-            || ': the gateway closed the connection before it had sent a complete reply'
+        INSERT INTO errors SELECT n, now() + n * interval '1ms', 'error', {message}
         FROM generate_series(1::bigint, {rows}) n;
         ALTER TABLE errors ADD PRIMARY KEY (id)
     """)
@@ -88,24 +89,19 @@ def storm(app, rows):
         return smtp.mails[-1].arrived - began, peak_mib(pid), state, smtp.mails
 
 
-def storms(app):
+def growth(app):
     fill(app, 1_000_000)
-    bare, (seconds, memory, _, _) = bare_read(app), storm(app, 1_000_000)
-    rate = 1e6 / seconds
-    yield (
-        "1 million rows of 20 kinds",
-        f"{rate:,.0f} rows/s, {rate / bare:.2f} of a bare read; {memory:.0f} MiB",
-    )
+    less, memory, _, _ = storm(app, 1_000_000)
     fill(app, 10_000_000)
     seconds, more, _, _ = storm(app, 10_000_000)
     yield (
-        "10 million",
-        f"{1e7 / seconds / rate:.2f} of that rate, {more / memory:.2f} of that memory",
+        "10 million rows of 20 kinds, against 1 million",
+        f"{10 * less / seconds:.2f} of the rate, {more / memory:.2f} of the memory",
     )
 
 
 def different(app):
-    fill(app, 1_000_000, DIFFERENT)
+    fill(app, 1_000_000, NUMBERS.format(kind=DIFFERENT))
     seconds, memory, state, mails = storm(app, 1_000_000)
     largest = max(len(mail.raw) for mail in mails) / 1000
     yield (
@@ -222,7 +218,7 @@ def idle(app):
             )
 
 
-PARTS = (storms, alertmanager, different, latency, idle)
+PARTS = (growth, alertmanager, different, latency, idle)
 
 if __name__ == "__main__":
     with Postgres() as server, closing(PostgresApp(server)) as app:

@@ -13,7 +13,7 @@ from alertd import config
 from alertd.config.schema import NAMED, SINGLE
 from alertd.config.urls import DatabaseUrl
 from alertd.errors import ConfigError
-from alertd.mailer.kinds.grouping import by_the_rules
+from alertd.mailer.kinds.alike import by_the_rules
 from alertd.mailer.kinds.masking import mask
 from alertd.processes import environment
 from alertd.setup.dotenv import DotEnv

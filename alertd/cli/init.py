@@ -1,8 +1,8 @@
 """`alertd init`"""
 
 import asyncio
+import glob
 import re
-import shlex
 import sys
 import textwrap
 import time
@@ -16,6 +16,7 @@ from alertd.cli import init_search as search
 from alertd.cli import installation
 from alertd.cli.options import common, config_path
 from alertd.config import Config
+from alertd.config.commands import command_for
 from alertd.config.values import parse_address
 from alertd.errors import AlertdError
 from alertd.mailer import preview
@@ -127,7 +128,9 @@ def init(
 
 def _named_log(written: str) -> Log:
     path = Path(written).absolute()
-    path = path / "*.log" if path.is_dir() else path
+    is_directory = path.is_dir()
+    path = Path(glob.escape(str(path))) if path.exists() else path
+    path = path / "*.log" if is_directory else path
     words = (part.partition(".")[0] for part in reversed(path.parts))
     return Log(
         next((w for w in words if re.fullmatch(r"[\w-]+", w) and w not in _VAGUE), ""), [path]
@@ -162,7 +165,7 @@ def _show_sample(drop_in: DropIn, config: Config) -> None:
         found.append(Events(where, [Event("An error's message would stand here", level="error")]))
     for each in found:
         if kinds := counting.count(each.origin, each.events, now):
-            mail = mime.render(preview.mail(kinds[-1:], config, now), room=1000)
+            mail = mime.render(preview.mail(kinds[-1:], config, now), config, room=1000)
             text = printable(f"Subject: {mail.subject}\n\n{mail.text}")
             click.echo(f"A mail would look like this:\n\n{textwrap.indent(text, '  │ ', bool)}\n")
             return
@@ -176,7 +179,7 @@ async def _try_mail(config: Config) -> None:
 
 def _next_command(config: Config, logs: Sequence[Log]) -> str:
     if not installation.is_supervised(config.path):
-        return f"alertd --config {shlex.quote(str(config.path))} run mailer"
+        return f"{command_for(config.path)} run mailer"
     [mailer] = systemctl.show([systemctl.daemon_unit("mailer")], "ActiveState")
     again = "restart" if any(log.needs_rights for log in logs) else "reload"  # for a new group
     verb = again if mailer["ActiveState"] == "active" else "enable --now"

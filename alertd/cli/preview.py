@@ -46,7 +46,7 @@ def preview(name: str, html: TextIO | None, as_json: bool) -> None:
 
         with closing(stores.of(config, create=False)) as store:
             kinds = asyncio.run(previews.kinds(found[0], config, store, progress))
-    mail = mime.render(previews.mail(kinds, config, time.time())) if kinds else None
+    mail = mime.render(previews.mail(kinds, config, time.time()), config) if kinds else None
     if mail and html:
         html.write(mail.html)
     if as_json:

@@ -6,7 +6,7 @@ from alertd.levels import Level
 from alertd.logs.heads import Head, head_of
 from alertd.text import clip_middle
 
-LONGEST = 16_000  # characters of an entry, whose middle is left out beyond that
+LONGEST = 32_000  # characters of an entry, whose middle is left out beyond that
 
 _TRACEBACK = "Traceback (most recent call last)"
 _BEGINS_TRACEBACK = (_TRACEBACK, f"  + Exception Group {_TRACEBACK}")
@@ -21,12 +21,15 @@ _CONTINUATION = re.compile(
 _GO_FRAME = re.compile(r"\S+\(.*\)$|exit status \d")
 _NODE_EXCERPT = re.compile(r"\S+\.[cm]?[jt]s:\d+(\n.*(\n *\^+)?)?\s*")  # before the error itself
 # What a program prints as it dies, past its logger.
-_CRASH = re.compile(r"panic: |fatal error: |Exception in thread |Unhandled [Ee]xception")
+_CRASH = re.compile(
+    r"panic: |[Ff]atal error: |Exception in thread |Unhandled [Ee]xception|Segmentation fault"
+    r"|Killed$|thread '.*' panicked|\S+\.[cm]?[jt]s:\d+$"
+)
 _ALARMING = re.compile(
-    r"(?![\w$]+\.[\w.$]+(Error|Exception)\b).{0,200}?"
+    r"(?![\w$]+\.[\w.$]+Exception\b).{0,200}?"
     r"(Error\b|(?i:\b(error|exception|fatal|failed|cannot|denied|killed|segmentation fault)\b))"
 )
-_ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|^\ufeff|\r+$", re.MULTILINE)
+_ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|^\ufeff|(?<!\r)\r++$", re.MULTILINE)
 
 
 def plain(text: str) -> str:
@@ -55,7 +58,8 @@ def continuation(head: Head, text: str, line: str, *, is_late: bool) -> str | No
     if own.has_prefix or not head.has_prefix or line.startswith(_BEGINS_TRACEBACK):
         return None
     # It is more of a message, unless the program has printed it past its logger.
-    is_apart = _CRASH.match(line) or ((is_late or _is_calm(head)) and _ALARMING.match(line))
+    is_in_doubt = is_late or (_is_calm(head) and not head.has_context)
+    is_apart = _CRASH.match(line) or (is_in_doubt and _ALARMING.match(line))
     return None if is_apart else line
 
 

@@ -17,7 +17,7 @@ def event_of(head: Head, text: str) -> tuple[Event, Level | None]:
     if not head.message:
         rest = _without_tags(first, rest)
     message = head.message + newline + rest
-    if ' {"' in message or " [] " in message:
+    if head.has_context:
         message = monolog.without_context(message)
     message, level, context, codes = web.unwrap(message.strip())
     level = level or head.level

@@ -26,6 +26,8 @@ class LogFile(NamedTuple):
     changed: float  # when anything about it last did
     pattern: str
     is_named: bool  # by the pattern, rather than as a rotated copy of a file that is
+    is_current: bool  # the pattern still leads to its directory
+    is_stranger: bool = False  # only its inode suggests that it is a log
 
     @property
     def name(self) -> str:
@@ -140,7 +142,7 @@ class Survey:
             known = self._files.get(identity := (status.st_dev, status.st_ino))
             if not known or (is_named and not known.is_named):
                 self._files[identity] = LogFile(
-                    path, stamp_of(status), status.st_ctime, pattern, is_named
+                    path, stamp_of(status), status.st_ctime, pattern, is_named, is_current
                 )
 
     def _add_renamed(self) -> None:
@@ -150,7 +152,11 @@ class Survey:
             for entry in self._list(directory):
                 if entry.inode() in wanted and entry.is_file(follow_symlinks=False):
                     with suppress(OSError):
-                        self._add(entry, pattern, is_named=False, is_current=False)
+                        status = entry.stat()
+                        self._files[status.st_dev, status.st_ino] = LogFile(
+                            entry.path, stamp_of(status), 0, pattern, False, False, is_stranger=True
+                        )
+                        self._growing[entry.path] = _signature(entry.path)
 
     def _note(self, path: str, error: OSError) -> None:
         if not isinstance(error, _ABSENT):

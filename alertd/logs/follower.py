@@ -192,7 +192,9 @@ def _ending(file: LogFile, now: float) -> Ending:
 
 
 def _as_missing(unclaimed: list[Bookmark], now: float) -> list[Bookmark]:
-    missing = [each._replace(missing_since=each.missing_since or now) for each in unclaimed]
+    missing = [
+        each._replace(missing_since=each.missing_since or now) for each in unclaimed if each.length
+    ]
     kept = [each for each in missing if now - (each.missing_since or 0) < _KEPT_MISSING]
     return sorted(kept, key=lambda each: each.missing_since or 0)[-_MOST_MISSING:]
 

@@ -31,30 +31,35 @@ _CAPITALS = _NAME.upper()
 _BRACKETS = r"\[[^\[\]\n]{0,200}+\]"
 _GAP = r"[\s|:,\]-]"
 _FIELD = rf"(?:{_BRACKETS}|\([^()\n]{{0,100}}+\)|[^\s\[|]*?[\d@=][^\s\[|]*+)"
-_WORD = r"[A-Za-z_][\w.$\\/]{0,100}+"
+_WORD = r"[A-Za-z_][\w.$\\/]{0,100}+(?:-\w{1,50}+){0,3}+"
+# After a logger's name: a module or a thread. Unlike prose, it is set apart or is no plain word.
+_NEXT_WORD = rf"(?:(?<=[|-]\ ){_WORD}|(?=\w*?[A-Z._]){_WORD}){_GAP}++"
 
 _TIMED = re.compile(
-    rf"""(?x) (?:<(?P<priority>\d{{1,3}})>(?:1\ )? | [DIWEFA],\  | {_BRACKETS}\ [\d\ -]*?)??
+    rf"""(?x) (?:<(?P<priority>\d{{1,3}})>(?:1\ )? | [DIWEFA],[ ]
+      | (?!\[\ ?(?i:{_NAME})\ *\]){_BRACKETS}\ [\d\ -]*?)??
     \[?(?P<time>{TIME})\]?"""
 )
 _LEVEL = re.compile(
     rf"""(?x) (?:{_GAP}*+{_FIELD}){{0,6}}? {_GAP}*+
-    (?: (?P<logger>{_WORD}){_GAP}++ (?:{_FIELD}{_GAP}*+){{0,3}}? )??
+    (?: (?P<logger>{_WORD}){_GAP}++ (?:{_FIELD}{_GAP}*+|{_NEXT_WORD}){{0,3}}? )??
     (?: (?:(?P<channel>[\w.-]{{1,60}})\.)? (?P<bare>{_CAPITALS})\d?(?:/[\w-]+)?(?![\w.=-])
-      | [\[<(]\ ?(?:\w*:)?(?P<enclosed>(?i:{_NAME}))\d?\ *+[\]>)]
-      | (?P<small>{_NAME})(?=:\s|\t|\ \ |\ \|) )"""
+      | (?: [\[<(]\ ?(?:\w*:)?(?P<enclosed>(?i:{_NAME}))\d?\ *+[\]>)]
+          | (?P<small>(?i:{_NAME}))(?=:\s|\t|\ \ |\ [|-]\ |\ [A-Z\[])(?(logger)(?=\ [|-]\ |\t)) )
+        (?!{_GAP}*+\[?{_CAPITALS}\b[\]:\ ]) )"""  # or it was a logger of that name
 )
 _UNTIMED = re.compile(
-    rf"""(?x) (?:{_BRACKETS}\ ?|\d+\ ){{0,3}}?
+    rf"""(?x) (?:{_BRACKETS}\ ?|\d+\ |{_WORD}\ [|-]\ ){{0,3}}?
     (?: (?P<bare>{_CAPITALS})(?: :(?P<logger>[\w.]+): | (?=[:\[\s]) )
       | \[\ ?(?P<enclosed>(?i:{_NAME}))\ *+\] | (?P<small>{_NAME})(?=:\ ) )
     (?:{_GAP}*+\[?(?P<time>{TIME})\]?)?"""
 )
-# After the level. What is in brackets is taken for an id if it has a digit and is no error's code.
-_MORE_FIELDS = re.compile(
+_ID = r"""(?: (?:pid|tid|client|remote)\ [^\]\n]{1,100}+ | (?![45]\d\d\])[\d.:\#-]++
+    | (?![A-Z]+-\d+\])(?=[\w.:=-]*?(?:\d|[a-z][A-Z]{2}))(?=[^\]]{8}|\w*-)[\w.:=-]{1,100}+ )"""
+_MORE_FIELDS = re.compile(  # after the level
     rf"""(?x) (?: [\s|:\]]++ | -++(?=\s) | \d++\#\d++ | \*\d++(?=\ ) | \d++(?=\ +---|\ \d++\ )
-      | \[(?![A-Z]+-\d+\]|[45]\d\d\])(?=[^\[\]\n]*\d|[\w-]*[a-z][A-Z]{{2}})[^\[\]\n]{{1,200}}+\]
-      | \([\w\ -]{{1,40}}-\d++\) | {_BRACKETS}(?=\ (?:{_BRACKETS}\ )?\w++\.\w)
+      | \[\ *+{_ID}\] | \([\w\ -]{{1,40}}-\d++\)
+      | {_BRACKETS}(?=\ (?:{_BRACKETS}\ )?\w++\.[\w.$]++\ ++[:-]\ )
       | (?P<logger>\w++(?:[.:/][\w$<>]++)++)(?<!Error)(?<!Exception)(?:\ ++(?:--?|:)\ |\t) )*+"""
 )
 _SYSLOG = re.compile(
@@ -87,15 +92,17 @@ class Head(NamedTuple):
     has_prefix: bool = True  # as every first line of its log has, so a line without is no first
     is_timed: bool = False
     is_record: bool = False  # whole in one line
+    has_context: bool = False  # after its message, as Monolog writes it
     # Where in the line the time is, and the level, if no later part can change that.
     time_at: tuple[int, int] = (0, 0)
     level_at: tuple[int, int] | None = None
 
 
 @lru_cache(maxsize=2)  # a line is read to see whether it ends an entry, and again as the next
-def head_of(line: str) -> Head:
+def head_of(line: str, *, is_inner: bool = False) -> Head:
+    """An inner line is what syslog has put its own prefix before."""
     if timed := _TIMED.match(line):
-        return _after_time(line, timed)
+        return _after_time(line, timed, is_inner)
     if record := records.record_of(line):
         return Head(record.message, record.level, record.time, is_record=True)
     if php := PHP.match(line):
@@ -114,7 +121,7 @@ def head_of(line: str) -> Head:
 def pattern_for(line: str, head: Head) -> str:
     """For the start of lines that are sure to have the same level. Empty if there is none."""
     if head.is_record:
-        return records.pattern_for(line)
+        return records.pattern_for(line) if records.record_of(line) else ""
     if not (head.level_at and head.has_prefix):
         return ""
     (time, after_time), (level, after_level) = head.time_at, head.level_at
@@ -124,20 +131,26 @@ def pattern_for(line: str, head: Head) -> str:
         for part in parts
     )
     clock = f".{{{after_time - time}}}" if after_time else ""
-    return before + clock + between + re.escape(line[level : after_level + 1])
+    pattern = before + clock + between + re.escape(line[level : after_level + 1])
+    return pattern if line[level:after_level].isupper() else rf"{pattern}(?!{_GAP}*+\[?[A-Z]{{3}})"
 
 
-def _after_time(line: str, timed: re.Match[str]) -> Head:
+def _after_time(line: str, timed: re.Match[str], is_inner: bool) -> Head:
     start, written = timed.end(), timed["time"]
     level = SCALES["syslog"][int(timed["priority"]) % 8] if timed["priority"] else None
     syslog = _SYSLOG.match(line, start) if _SYSLOG_TIME.match(written) else None
     found = _LEVEL.match(line, start)
     if found and not (syslog and found.end() > syslog.start("program")):
         head = _with_level(line, found)
-    elif syslog := syslog or (_SYSLOG_5424.match(line, start) if level else None):
-        inner = head_of(line[syslog.end() :].replace("#012", "\n").replace("#011", "\t"))
+    elif record := records.record_of(line[start:].lstrip(" :|-")):
+        return Head(record.message, record.level, in_iso(written), is_record=True)
+    elif not is_inner and (
+        syslog := syslog or (_SYSLOG_5424.match(line, start) if level else None)
+    ):
+        text = line[syslog.end() :].replace("#012", "\n").replace("#011", "\t")
+        inner = head_of(text, is_inner=True)
         level = inner.level or level or NAMES.get(syslog.groupdict().get("level") or "")
-        head = Head(inner.message, level, logger=syslog["program"])
+        head = Head(inner.message, level, logger=syslog["program"], has_context=inner.has_context)
     elif php := PHP.match(line, start):
         level = PHP_LEVELS[php["level"]]
         head = Head(line[start:].lstrip(), level, level_at=php.span("level"))
@@ -150,7 +163,7 @@ def _after_time(line: str, timed: re.Match[str]) -> Head:
         head = Head(line[_skip_fields(line, start).end() :], level)
     return Head(
         head.message, head.level, in_iso(written), head.logger, True, True, False,
-        timed.span("time"), head.level_at,
+        head.has_context, timed.span("time"), head.level_at,
     )  # fmt: skip
 
 
@@ -159,7 +172,11 @@ def _with_level(line: str, found: re.Match[str]) -> Head:
     fields = _skip_fields(line, found.end())
     logger = fields["logger"] or found["logger"] or ""
     level = _LEVELS[found[group].lower()]
-    return Head(line[fields.end() :], level, logger=logger, level_at=found.span(group))
+    has_context = found.re is _LEVEL and bool(found["channel"])
+    level_at = found.span(group)
+    return Head(
+        line[fields.end() :], level, None, logger, has_context=has_context, level_at=level_at
+    )
 
 
 def _skip_fields(line: str, start: int) -> re.Match[str]:

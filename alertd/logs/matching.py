@@ -1,14 +1,13 @@
 """Giving each file its bookmark: the one that it had under any name, or a new one."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from zlib import crc32
 
 from alertd.logs.contents import Changed, Contents, can_unpack
 from alertd.logs.finding import LogFile
-from alertd.logs.position import OPENING, WINDOW, Bookmark
-from alertd.logs.rotation import earlier_names, is_compressed
+from alertd.logs.position import OPENING, UNSEEN, WINDOW, Bookmark
+from alertd.logs.rotation import earlier_names, first_name, is_compressed
 from alertd.text import printable
 
 _COMPRESSING = 60.0  # seconds without a change, after which a compressed file will not become whole
@@ -34,55 +33,99 @@ class Matching:
         self._contents = contents
         self._is_past = is_past
         self._now = now
-        self._waiting = [f for f in files if not is_compressed(f.path) or can_unpack(f.path)]
-        self._waiting.sort(key=lambda file: file.stamp.modified)
-        self._match_unchanged()
-        for match in (self._match_by_inode, self._match_by_content):
-            files, self._waiting = self._waiting, []
-            for file in files:
-                with self._examining(file):
-                    self._waiting += [file] * (file.stamp.size > 0 and not match(file))
+        self._new: list[LogFile] = []
+        readable = (f for f in files if not is_compressed(f.path) or can_unpack(f.path))
+        waiting = self._match_unchanged(sorted(readable, key=lambda file: file.stamp.modified))
+        waiting = [file for file in waiting if not self._tried(self._match_by_inode, file)]
+        if any(not (each.missing_since or each.is_of_copy) for each in self.unclaimed):
+            # A copy may have become all that is left.
+            copies = [file for file, bookmark in self.found.items() if bookmark.is_of_copy]
+            self.unclaimed += map(self.found.pop, copies)
+            waiting = copies + waiting
+        for file in waiting:
+            self._tried(self._match_by_content, file)
+        self._drop_needless(files)
 
-    @contextmanager
-    def _examining(self, file: LogFile) -> Iterator[None]:
+    def _tried(self, match: Callable[[LogFile], bool], file: LogFile) -> bool:
+        """Whether the file has been seen to."""
         try:
-            yield
+            return match(file)
         except Changed:
             self.is_unsettled = True
         except OSError as error:
-            if file.is_named or not self._is_past(file):
+            is_past, size = self._is_past(file), file.stamp.size
+            if file.is_named or not (is_past or file.is_stranger):
                 self.problems[file.path] = error
+            if is_past and file.is_named and not self._of_inode(file):
+                self.found[file] = Bookmark(printable(file.path), file.stamp, size, size)
+        return True
 
-    def _match_unchanged(self) -> None:
-        files = {file.stamp: file for file in self._waiting}
+    def _match_unchanged(self, files: Sequence[LogFile]) -> list[LogFile]:
+        """Returns the other files."""
+        by_stamp = {file.stamp: file for file in files}
         bookmarks, self.unclaimed = self.unclaimed, []
         for bookmark in bookmarks:
-            if file := files.pop(bookmark.stamp, None):
+            if bookmark.opening != UNSEEN and (file := by_stamp.pop(bookmark.stamp, None)):
                 self.found[file] = bookmark._replace(path=printable(file.path), missing_since=None)
             else:
                 self.unclaimed.append(bookmark)
-        self._waiting = [file for file in self._waiting if file not in self.found]
+        return [file for file in files if file not in self.found]
 
     def _match_by_inode(self, file: LogFile) -> bool:
         """Of files that begin alike, this keeps each with its own."""
-        same = [each for each in self.unclaimed if each.stamp.inode == file.stamp.inode]
-        return not is_compressed(file.path) and self._claim(file, same)
+        return not is_compressed(file.path) and self._claim(file, self._of_inode(file))
+
+    def _of_inode(self, file: LogFile) -> list[Bookmark]:
+        same = (each for each in self.unclaimed if each.stamp.inode == file.stamp.inode)
+        return [each for each in same if not each.is_of_copy]
 
     def _match_by_content(self, file: LogFile) -> bool:
+        if file.is_stranger:
+            return False
         if is_compressed(file.path):
             opening = self._contents.read(file, 0, OPENING)
             if self._is_past(file) and not any(_opens(each, opening) for each in self.unclaimed):
                 return True
             if self._is_being_made(file):
                 raise Changed
-        if self._is_copy(file) or self._claim(file, self.unclaimed):
-            return True
         length, is_whole = self._contents.measure(file)
-        if not (is_past := self._is_past(file)) and not is_whole:
+        is_copy = length > 0 and self._is_copy(file)
+        if not is_copy and self._claim(file, [b for b in self.unclaimed if not b.is_of_copy]):
+            return True
+        copies = [each for each in self.unclaimed if each.is_of_copy and each.length == length]
+        if not is_copy and self._claim(file, self._of_earlier_releases(file)):
+            return True
+        is_copy = is_copy or self._claim(file, copies)
+        is_old = is_copy or self._is_past(file)
+        if not (is_old or is_whole):
             self.losses.append((file.path, "is damaged, so its end cannot be read"))
-        head = self._contents.read_all(file, 0, min(length, WINDOW))
-        self._keep(file, head, length * is_past)
+        self._keep(file, self._contents.read_all(file, 0, min(length, WINDOW)), length * is_old)
+        self.found[file] = self.found[file]._replace(is_of_copy=is_copy)
+        self._new.append(file)
         return True
+
+    def _of_earlier_releases(self, file: LogFile) -> list[Bookmark]:
+        """A deploy may have copied their logs."""
+        alike = (
+            each for each in self.found if (each.pattern, each.name) == (file.pattern, file.name)
+        )
+        return [self.found[each] for each in alike if file.is_current and not each.is_current]
+
+    def _drop_needless(self, files: Sequence[LogFile]) -> None:
+        """That of an empty file only serves to tell that it has gone without a trace."""
+        inodes = {file.stamp.inode for file in files if not file.is_stranger}
+        rotated = {first_name(file.name) for file in self._new if earlier_names(file.name)}
+        self.unclaimed = [
+            each
+            for each in self.unclaimed
+            if not each.is_of_copy
+            and (
+                each.length
+                or not (
+                    each.stamp.inode in inodes or first_name(os.path.basename(each.path)) in rotated
+                )
+            )
+        ]
 
     def _is_being_made(self, file: LogFile) -> bool:
         age = abs(self._now - file.changed)
@@ -108,6 +151,11 @@ class Matching:
             return False
         length = self._contents.measure(file)[0]
         head = self._contents.read_all(file, 0, min(length, WINDOW))
+        for each in bookmarks:
+            if each.opening == UNSEEN and each.stamp.inode == file.stamp.inode:
+                self._keep(file, head, each.offset * (length >= each.offset))
+                self.unclaimed.remove(each)
+                return True
         alike = [each for each in bookmarks if _opens(each, head)]
         for bookmark in sorted(alike, key=lambda each: each.offset, reverse=True):
             if _may_be(bookmark, file, length) and self._holds(bookmark, file, head, length):
@@ -117,7 +165,8 @@ class Matching:
                 self._keep(
                     file, head, min(bookmark.offset, length), None if is_shorter else bookmark.tail
                 )
-                self.unclaimed.remove(bookmark)
+                if bookmark in self.unclaimed:
+                    self.unclaimed.remove(bookmark)
                 return True
         return False
 

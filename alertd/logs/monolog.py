@@ -3,8 +3,10 @@
 import json
 import re
 from contextlib import suppress
+from itertools import islice
 
-_CONTEXT = re.compile(r' (?:\{"[^"\n]{1,200}":|\[\] (?=\[\]\s*$|\{"))')
+_CONTEXT = re.compile(r' (?:\{"[^"\n]{1,200}":|\[["{\d]|\[\](?= |$))')
+_MOST_TRIES = 5  # places at which it might begin
 _EXCEPTION = re.compile(
     r"(?:\[previous exception\] )?\[object\] \((?P<type>[^\s(]{1,300})\(code: [^)]{0,40}\): "
     r"(?P<message>(?s:.){0,8000}?) at (?P<place>[^\s:]{1,500}:\d+)\)"
@@ -15,17 +17,16 @@ _TELLING = ("error", "err", "message", "exception", "reason")
 
 def without_context(text: str) -> str:
     """Its exception comes to read as PHP prints one. The rest may be private, and is left out."""
-    if not (context := _CONTEXT.search(text)):
-        return text
-    message, rest = text[: context.start()], text[context.start() + 1 :]
-    if (start := rest.find('"[object] (')) >= 0 and (exception := _exception(rest[start + 1 :])):
-        return exception if message in exception else f"{message}\n{exception}"
-    with suppress(ValueError, RecursionError):
-        fields, end = json.JSONDecoder(strict=False).raw_decode(rest)
-        # Monolog ends the line with a space or more fields, unlike a message that is JSON.
-        if rest[end : end + 1] == " ":
-            told = [fields[name] for name in _TELLING if name in fields]
-            return ": ".join([message, *(each for each in told if isinstance(each, str))])
+    for context in islice(_CONTEXT.finditer(text), _MOST_TRIES):
+        message, rest = text[: context.start()], text[context.start() + 1 :]
+        start = rest.find('"[object] (') if rest[0] == "{" else -1
+        if start >= 0 and (exception := _exception(rest[start + 1 :])):
+            return exception if message in exception else f"{message}\n{exception}"
+        with suppress(ValueError, RecursionError):
+            fields, end = json.JSONDecoder(strict=False).raw_decode(rest)
+            if rest[end:].lstrip()[:1] in ("", "[", "{"):  # only its `extra` may follow
+                told = [fields.get(name) for name in _TELLING] if isinstance(fields, dict) else []
+                return ": ".join([message, *(each for each in told if isinstance(each, str))])
     return text
 
 

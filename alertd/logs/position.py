@@ -6,6 +6,7 @@ from typing import Annotated, NamedTuple
 from alertd.stored import As
 
 WINDOW = 16_384  # bytes at the start of a file, and before its offset, by which it is known
+UNSEEN = -1  # for the checksums of a file that could not be opened
 OPENING = 64  # bytes by which a copy is known that is shorter than that
 
 
@@ -23,10 +24,11 @@ class Bookmark(NamedTuple):
     length: int  # of the content, which differs from the size if that is compressed
     offset: int
     # Checksums of the OPENING, and of the WINDOW at the start and before the offset.
-    opening: int
-    head: int
-    tail: int
+    opening: int = UNSEEN
+    head: int = UNSEEN
+    tail: int = UNSEEN
     missing_since: float | None = None
+    is_of_copy: bool = False  # of a file whose content is read elsewhere
 
     @property
     def unread(self) -> int:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from alertd.levels import Level, recognise
 
 _LEVELS = {"level", "level_name", "levelname", "loglevel", "log_level", "log.level", "lvl", "@l"}
-_LEVELS |= {"severity", "@level", "levelno"}
+_LEVELS |= {"severity", "@level", "levelno", "severity_text", "severitytext"}
 _TIMES = {"time", "timestamp", "ts", "t", "datetime", "asctime", "@timestamp", "@t"}
 _PINO = {10: Level.DEBUG, 20: Level.DEBUG, 30: Level.INFO, 40: Level.WARNING, 50: Level.ERROR}
 
@@ -24,6 +24,7 @@ _JSON_VALUE = rf"(?:{_STRING}|[\w.+-]++|{_NESTED})"
 _LOGFMT_VALUE = rf"(?:{_STRING}|[^ \n]*+)"
 _JSON = re.compile(rf'[{{,] ?"([^"\\\n]*+)" ?: ?({_JSON_VALUE})')
 _LOGFMT = re.compile(rf" *+([\w.@-]++)=({_LOGFMT_VALUE})")
+_NESTED_LEVEL = re.compile(r'"level": ?(?:\{[^{}]{0,100}?"name": ?)?"(\w+)"')
 _BEGINNING = re.compile(r'\{ ?"|[\w.@-]{1,40}=')
 
 
@@ -72,6 +73,9 @@ def _fields(line: str) -> Iterator[re.Match[str]]:
 def _level(fields: dict[str, str]) -> Level | None:
     """A name counts before a number, since the same number means different things."""
     written = {name: value.strip('"') for name, value in fields.items() if name in _LEVELS}
+    for name in fields.keys() & {"log", "record"}:  # Elastic's and loguru's
+        if nested := _NESTED_LEVEL.search(fields[name]):
+            written[name] = nested[1]
     for name, value in sorted(written.items(), key=lambda each: each[1].isdigit()):
         if not (value.isascii() and value.isdigit() and len(value) < 4):
             level = recognise(value.partition("+")[0], None)

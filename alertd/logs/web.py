@@ -25,7 +25,7 @@ def unwrap(text: str) -> Unwrapped:
     details = {}
     if ", " in text and (request := _REQUEST.search(text)):
         text, details = text[: request.start()], dict(_DETAIL.findall(text, request.start()))
-    upstream = re.match(r"\w+://(unix:[^:]*|[^/]*)", details.pop("upstream", ""))
+    upstream = re.match(r"\w+://(?:[^/@]*@)?(unix:[^:]*|[^/]*)", details.pop("upstream", ""))
     context = tuple(details.items())
     if not (quoted := _QUOTED.match(text)):
         text = _unescaped(text) if text.startswith("PHP ") else text

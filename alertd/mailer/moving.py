@@ -48,7 +48,8 @@ def _localised(
         return row | {"kind": kind, "details": details}
     if table == "kind" and (old := from_json(History, row["record"])).kind.nature is Nature.ERROR:
         history = replace(old, kind=replace(old.kind, id=on_host(old.kind.id, host)))
-        return row | {"kind": history.kind.id, "record": to_json(history)}
+        other = row["stands_for"] and on_host(row["stands_for"], host)
+        return row | {"kind": history.kind.id, "record": to_json(history), "stands_for": other}
     return row
 
 

@@ -7,7 +7,7 @@ from contextlib import closing
 from alertd.config import Config
 from alertd.databases.pool import opened
 from alertd.mailer import sources
-from alertd.mailer.delivery import digests
+from alertd.mailer.delivery import listing
 from alertd.mailer.delivery.render import mime
 from alertd.mailer.kinds import counting, overflow
 from alertd.model import KindCount, Listed, Mail, SourceName
@@ -39,5 +39,4 @@ def mail(kinds: Sequence[KindCount], config: Config, now: float) -> Mail:
     """The one mail that would carry them all."""
     by_id = {kind.id: kind for kind in kinds}
     waiting = [Waiting(k.id, k.source, k.nature, k.severity, k.count, now) for k in kinds]
-    waiting.sort(key=digests.importance)
-    return digests.write(waiting, lambda each: Listed(by_id[each.id]), mime.message_id(config), now)
+    return listing.write(waiting, lambda each: Listed(by_id[each.id]), mime.message_id(config), now)

@@ -212,4 +212,5 @@ def _latest(session: Session, layout: Layout, *, is_big: bool) -> list[Event]:
             else ""
         )
     select = f"{layout.select_rows(session)} WHERE {' AND '.join(conditions)}"
-    return layout.events(reversed(session.rows(f"{select} {order} LIMIT {_SAMPLE}")))
+    rows = session.rows(f"{select} {order} LIMIT {_SAMPLE}")
+    return layout.events(list(zip(*reversed(rows), strict=True)))

@@ -5,9 +5,10 @@ An application's directory is someone else's. Nothing in it is run, and no link 
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from glob import escape
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from alertd.setup import wordpress
 from alertd.setup.dotenv import DotEnv, read_text
 from alertd.setup.logs import Log
 
+_FPM_LOG = r"(?m)^error_log\s*=\s*(/\S*fpm\S*)"
 # By name: a directory that shows it to be installed, its usual logs, and its settings for others.
 _SERVERS = {
     "nginx": (
@@ -25,13 +27,17 @@ _SERVERS = {
         "var/log/nginx/*error*.log",
         r"(?m)^[^#\n]*\berror_log\s+\"?(/[^\s;\"]+)",
     ),
-    "apache": ("etc/apache2", "var/log/apache2/*error*.log", r"(?m)^\s*ErrorLog\s+\"?(/[^\s\"]+)"),
+    "apache": (
+        "etc/apache2",
+        "var/log/apache2/*error*.log",
+        r"(?m)^\s*ErrorLog\s+\"?([/$][^\s\"]+)",
+    ),
     "php": (
         "etc/php",
         "var/log/php*error*.log",
         r"(?m)^(?:php_\w+\[)?error_log\]?\s*=\s*\"?(/[^\s\"]+)",
     ),
-    "php-fpm": ("etc/php", "var/log/php*-fpm.log", None),
+    "php-fpm": ("etc/php", "var/log/php*-fpm.log", _FPM_LOG),
     "postgresql": ("etc/postgresql", "var/log/postgresql/*.log", None),
     "mysql": ("etc/mysql", "var/log/mysql/*err*.log", r"(?m)^log[-_]error\s*=\s*(/\S+)"),
 }
@@ -56,6 +62,7 @@ def look_over(root: Path = Path("/")) -> Host:
     for home in _HOMES:
         for directory in _directories(root / home, _DEEPEST):
             _examine(directory, host)
+    host.logs = [log for log in host.logs if log.paths]
     return host
 
 
@@ -66,17 +73,21 @@ def _server_logs(root: Path) -> Iterator[Log]:
         pattern = root / usual
         paths = [pattern] if any(pattern.parent.glob(pattern.name)) else []
         for written in sorted(set(_settings(root / settings, directive))) if directive else ():
-            path = root / written.lstrip("/")
-            is_covered = paths[:1] == [pattern] and path.match(str(pattern))
-            if not (
-                is_covered or written.startswith(("/dev/", "/proc/")) or path.match("*-fpm.log")
-            ):
-                paths.append(Path(escape(str(path))))
+            written = written.replace("${APACHE_LOG_DIR}", "/var/log/apache2")
+            path = root / escape(written).replace("$pool", "*").lstrip("/")
+            is_of_fpm = written in _settings(root / "etc/php", _FPM_LOG)
+            is_file = written.startswith("/") and not written.startswith(("/dev/", "/proc/"))
+            if is_file and is_of_fpm == (name == "php-fpm") and not _is_covered(path, paths):
+                paths.append(path)
         if paths:
             log = Log(name, paths)
             if name == "php-fpm":
                 log.keys["min_level"] = "warning", "A worker that crashes is only a warning here."
             yield log
+
+
+def _is_covered(path: Path, patterns: Iterable[Path]) -> bool:
+    return any(fnmatchcase(os.path.realpath(path), os.path.realpath(each)) for each in patterns)
 
 
 def _settings(directory: Path, directive: str) -> Iterator[str]:
@@ -116,15 +127,22 @@ def _examine(home: Path, host: Host) -> None:
     for path in (directory / ".env", directory / "wp-config.php"):
         try:
             if os.path.lexists(path) and is_inside(path):
-                url, log = _settings_of(path, home)
-                paths += [Path(escape(str(log)))] if log and is_inside(log) else []
+                if path.suffix == ".php":
+                    constants = wordpress.constants(read_text(path, outside(home)))
+                    log = wordpress.log(constants, directory)
+                    paths += [Path(escape(str(log)))] if log and is_inside(log) else []
+                    url = wordpress.database(constants)
+                else:
+                    url = DotEnv.read(path, outside(home)).database()
                 if url and all(url != known for _, known in host.databases):
                     is_elsewhere = url.backend == "sqlite" and not is_inside(Path(url.name))
                     host.databases += [(path, url)] * (not is_elsewhere)
         except (AlertdError, ValueError) as error:
             host.problems.append(f"{path} is left out: {error}")
-    known = {os.path.realpath(path) for log in host.logs for path in log.paths}
-    if paths := [path for path in paths if os.path.realpath(path) not in known]:
+    known = [path for log in host.logs if log.home for path in log.paths]
+    if paths := [path for path in paths if not _is_covered(path, known)]:
+        for server in (each for each in host.logs if not each.home):  # so that none counts twice
+            server.paths = [path for path in server.paths if not _is_covered(path, paths)]
         name = next((part for part in reversed(home.parts) if part not in _PLAIN_NAMES), "")
         host.logs.append(Log(name if name not in ("var", "srv") else "site", paths, home))
 
@@ -135,11 +153,3 @@ def _log_directories(directory: Path) -> Iterator[Path]:
         with suppress(OSError):
             if path.is_dir() and (name in _FRAMEWORK_LOGS or any(path.glob("*.log"))):
                 yield path
-
-
-def _settings_of(path: Path, home: Path) -> tuple[DatabaseUrl | None, Path | None]:
-    """The database and the log that an application's settings name."""
-    if path.suffix == ".php":
-        constants = wordpress.constants(read_text(path, outside(home)))
-        return wordpress.database(constants), wordpress.log(constants, path.parent)
-    return DotEnv.read(path, outside(home)).database(), None

@@ -43,7 +43,7 @@ def examine(log: Log, own_files: Objection) -> None:
     def objection(path: str, status: os.stat_result) -> str:
         return own_files(path, status) or min(home(path, status) for home in homes)
 
-    files = [f for f in Survey(list(map(str, log.paths)), (), (), objection).files if f.is_named]
+    files = [f for f in Survey(list(map(str, log.paths)), (), (), own_files).files if f.is_named]
     size = sum(file.stamp.size for file in files)
     log.summary = f"{plural(len(files), 'file')}, {size / 1000:,.0f} kB" if files else "No file yet"
     if size > _BIG:

@@ -1,6 +1,6 @@
 """For each address, the counts that wait to be mailed and the kinds that have been."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from alertd.model import KindCount, Listed, Nature, SourceName
@@ -8,6 +8,7 @@ from alertd.state.store import Transaction
 from alertd.stored import from_json, to_json
 
 _MOST_REMEMBERED = 10_000  # mailed, for one address; a kind that is forgotten is new again
+_MOST_UNNAMED = 2_000
 _REMEMBER = 90 * 86400
 
 
@@ -18,12 +19,13 @@ class Waiting(NamedTuple):
     source: SourceName
     nature: Nature
     severity: int
-    total: int
+    total: int  # 0 if a mail has counted it, and it is yet to be named in one
     since: float
     mailed_at: float | None = None
     mailed_count: int = 0
     hold_until: float = 0
     muted_until: float = 0
+    is_urgent: bool = False
 
     @property
     def events(self) -> int:
@@ -34,10 +36,12 @@ def put(tx: Transaction, address: str, kinds: Iterable[tuple[KindCount, float]])
     """Stores counts, each with the time since which it waits."""
     tx.execute_many(
         """
-        INSERT INTO tally (address, kind, source, nature, severity, count, since, details, family)
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+        INSERT INTO tally
+            (address, kind, source, nature, severity, count, since, details, family, is_urgent)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
         ON CONFLICT (address, kind) DO UPDATE SET severity = excluded.severity,
-            count = excluded.count, details = excluded.details, since = excluded.since
+            count = excluded.count, details = excluded.details, since = excluded.since,
+            is_urgent = excluded.is_urgent
         """,
         [
             (
@@ -50,6 +54,7 @@ def put(tx: Transaction, address: str, kinds: Iterable[tuple[KindCount, float]])
                 since,
                 to_json(k),
                 k.family,
+                int(k.is_urgent),
             )
             for k, since in kinds
         ],
@@ -71,14 +76,19 @@ def withdraw(tx: Transaction, kind: str) -> None:
     tx.execute("DELETE FROM tally WHERE kind = ?", kind)
 
 
+def leave_unnamed(tx: Transaction, kind: str) -> None:
+    """For one that has been counted, and is out of date before it has been named."""
+    tx.execute("DELETE FROM tally WHERE kind = ? AND count = 0", kind)
+
+
 def waiting(tx: Transaction, address: str) -> list[Waiting]:
     rows = tx.execute(
         """
         SELECT kind, source, nature, severity, count, since, mailed_at, mailed_count,
             coalesce(hold_until, 0),
-            coalesce((SELECT max(until) FROM mute WHERE target IN (family, source)), 0)
+            coalesce((SELECT max(until) FROM mute WHERE target IN (family, source)), 0), is_urgent
         FROM tally LEFT JOIN source ON source.name = tally.source
-        WHERE address = ? AND count > 0
+        WHERE address = ? AND details IS NOT NULL
         """,
         address,
     )
@@ -93,28 +103,37 @@ def entry(tx: Transaction, address: str, kind: str) -> Listed:
 
 
 def take(
-    tx: Transaction, address: str, kinds: Iterable[str], known: Iterable[str], now: float
+    tx: Transaction,
+    address: str,
+    kinds: Iterable[str],
+    known: Iterable[tuple[str, int]],
+    unnamed: Collection[str],
+    now: float,
 ) -> None:
-    """Clears the kinds that a mail has taken over, and remembers those that it makes known."""
+    """Clears the kinds that a mail has counted, and remembers those that it makes known.
+
+    Those that are `unnamed` wait on, with nothing to count.
+    """
     this = "WHERE address = ? AND kind = ?"
     tx.execute_many(
-        f"UPDATE tally SET mailed_at = ?, mailed_count = count {this}",
-        [(now, address, kind) for kind in known],
+        f"UPDATE tally SET mailed_at = ?, mailed_count = ? {this}",
+        [(now, count, address, kind) for kind, count in known],
     )
     tx.execute_many(
-        f"UPDATE tally SET count = 0, details = NULL {this}", [(address, kind) for kind in kinds]
+        f"UPDATE tally SET count = 0, details = CASE WHEN ? = 1 THEN details END {this}",
+        [(int(kind in unnamed), address, kind) for kind in kinds],
     )
     tx.execute(
         """
         DELETE FROM tally WHERE address = ? AND count = 0 AND kind NOT IN (
             SELECT kind FROM tally WHERE address = ? AND count = 0 AND mailed_at > ?
             ORDER BY mailed_at DESC LIMIT ?
+        ) AND kind NOT IN (
+            SELECT kind FROM tally WHERE address = ? AND count = 0 AND details IS NOT NULL
+            ORDER BY severity DESC, since DESC LIMIT ?
         )
         """,
-        address,
-        address,
-        now - _REMEMBER,
-        _MOST_REMEMBERED,
+        *(address, address, now - _REMEMBER, _MOST_REMEMBERED, address, _MOST_UNNAMED),
     )
 
 

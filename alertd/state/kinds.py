@@ -51,6 +51,31 @@ def histories(tx: Transaction) -> list[History]:
     return [from_json(History, record) for (record,) in rows]
 
 
+def has_earlier(tx: Transaction, source: str) -> bool:
+    """Whether it has kinds that earlier rules have made."""
+    sql = "SELECT 1 FROM kind WHERE source = ? AND likeness IS NOT NULL LIMIT 1"
+    return bool(tx.execute(sql, source))
+
+
+def earlier(tx: Transaction, source: str, likeness: str) -> list[KindCount]:
+    """The latest first."""
+    sql = "SELECT record FROM kind WHERE source = ? AND likeness = ? ORDER BY last_seen DESC"
+    return [from_json(History, record).kind for (record,) in tx.execute(sql, source, likeness)]
+
+
+def note_likeness(tx: Transaction, kind: str, likeness: str) -> None:
+    tx.execute("UPDATE kind SET likeness = ? WHERE kind = ?", likeness, kind)
+
+
+def stand_for(tx: Transaction, kind: str, other: str) -> None:
+    tx.execute("UPDATE kind SET stands_for = ?, likeness = NULL WHERE kind = ?", other, kind)
+
+
+def standing_for(tx: Transaction, other: str) -> str | None:
+    rows = tx.execute("SELECT kind FROM kind WHERE stands_for = ?", other)
+    return rows[0][0] if rows else None
+
+
 def mutes(tx: Transaction, now: float) -> dict[str, float]:
     return dict(tx.execute("SELECT target, until FROM mute WHERE until > ? ORDER BY 2", now))
 

@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import partial
 
 from alertd.config import Config
+from alertd.config.commands import command_for
 from alertd.config.values import is_loopback
 from alertd.databases.pool import Database, opened
 from alertd.databases.session import Server
@@ -44,7 +45,7 @@ async def confirm(config: Config, store: Store) -> None:
     for name in as_known(config).own_servers - config.own_servers:
         raise Outage(
             f"database.{name} has turned out to be another server here than on the other hosts",
-            "Run `sudo alertd reload` here, to have it watched too.",
+            f"Run `{command_for(config.path)} reload mailer` here, to have it watched too.",
         )
 
 

@@ -9,7 +9,8 @@ import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, repeat
+from operator import sub
 
 from alertd.tables.marks import END, STRAYS, Digest, Mark
 
@@ -34,7 +35,7 @@ class Chunk:
         absent = sorted(self.absent)
         pairs = zip(_steps(absent), (self.absent[mark] for mark in absent), strict=True)
         numbers = [len(self.present), *_steps(self.present), *(n for pair in pairs for n in pair)]
-        return zlib.compress(b"".join([number.to_bytes(_WIDTH) for number in numbers]), 1)
+        return zlib.compress(b"".join(map(int.to_bytes, numbers, repeat(_WIDTH))), 1)
 
 
 @dataclass(frozen=True)
@@ -154,7 +155,7 @@ def _between(marks: list[Mark], low: Mark, high: Mark) -> list[Mark]:
 
 
 def _steps(marks: Sequence[Mark]) -> list[int]:
-    return [mark - before for before, mark in pairwise([STRAYS, *marks])]
+    return list(map(sub, marks, [STRAYS, *marks]))
 
 
 def _from_steps(steps: Sequence[int]) -> list[Mark]:

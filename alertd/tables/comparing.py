@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from operator import itemgetter
 from typing import NamedTuple
 
 from alertd.databases.errors import BadValue
@@ -86,15 +85,15 @@ class Comparer:
         if self._account.boundaries(low, high) or self._account.within(low, high) != Chunk():
             return False
         try:
-            rows = sorted(self._table.rows(low, high, self.space), key=itemgetter(0))
+            marks, columns = self._table.rows(low, high, self.space).in_order()
         except BadValue:
             return False
         except Overfull as error:
             self._shrink(error)
             return False
-        if rows:
-            self.events += self._layout.events(row for _, row in rows)
-            self._account.replace(low, high, Chunk([mark for mark, _ in rows]), self.today)
+        if marks:
+            self.events += self._layout.events(columns)
+            self._account.replace(low, high, Chunk(marks), self.today)
         return True
 
     def _settle(self, low: Mark, difference: Difference) -> Mark:
@@ -127,8 +126,7 @@ class Comparer:
             key = address_of(marks[0]) if self._layout.is_by_key else None
             alone = [] if marks[1:] else [(marks[0], unreadable(error.unquoted, key))]
             return alone or [each for part in halves(marks) for each in self._fetch(part)]
-        events = self._layout.events(row for _, row in rows)
-        return [(mark, event) for (mark, _), event in zip(rows, events, strict=True)]
+        return list(zip(rows.marks, self._layout.events(rows.columns), strict=True))
 
     def _adopted(self, found: Rows, known: Counter[Mark], before: Chunk) -> Counter[Mark]:
         adopted = Counter[Mark]()

@@ -3,16 +3,17 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
+from itertools import islice, repeat
 from typing import Any, Literal, NamedTuple
 
 from alertd.databases.session import Session
 from alertd.databases.tables import Table, Term
 from alertd.levels import Scale
-from alertd.model import Event
+from alertd.model import Event, Fields
 from alertd.tables.axis import Axis
 
 # Characters fetched of one value. A mail shows less than this.
-_LONGEST_TEXT = 8000
+_LONGEST_TEXT = 32_000
 _LONGEST_FIELD = 1000
 _LONGEST_MARK = 200
 
@@ -138,29 +139,24 @@ class Layout:
             *(session.whole_text(term, _LONGEST_FIELD) for term in self.group_by),
         ]
 
-    def events(self, rows: Iterable[Sequence[Any]]) -> list[Event]:
-        traces, codes, context = (
-            [term.name for term in terms] for terms in (self.traces, self.codes, self.context)
-        )
-        if not self.extras:  # the short way, for storms
-            return [Event(text, time, level, key, its) for key, time, level, text, its in rows]
-        events = []
-        for key, time, level, message, variables, *extras in rows:
-            rest = iter(extras)
-            events.append(
-                Event(
-                    message,
-                    time,
-                    level,
-                    key,
-                    variables,
-                    traces=tuple(zip(traces, rest, strict=False)),
-                    codes=tuple(zip(codes, rest, strict=False)),
-                    context=tuple(zip(context, rest, strict=False)),
-                    group=tuple(rest),
-                )
-            )
-        return events
+    def events(self, columns: Sequence[Sequence[Any]]) -> list[Event]:
+        """From the columns of `values`."""
+        if not columns:
+            return []
+        keys, times, levels, messages, variables, *extras = columns
+        rest = iter(extras)
+
+        def rows(count: int) -> Iterable[tuple[Any, ...]]:
+            return zip(*islice(rest, count), strict=True) if count else repeat(())
+
+        def fields(terms: Sequence[Term]) -> Iterable[Fields]:
+            names, values = [term.name for term in terms], rows(len(terms))
+            return map(tuple, map(zip, repeat(names), values)) if terms else values
+
+        named = map(fields, (self.traces, self.codes, self.context))
+        all_ = (messages, times, levels, keys, variables, *named, rows(len(self.group_by)))
+        # As `Event(...)` would, in a third of the time.
+        return list(map(tuple.__new__, repeat(Event), zip(*all_, repeat(None), strict=False)))
 
     def select_rows(self, session: Session) -> str:
         return f"SELECT {', '.join(self.values(session))} FROM {self.table.name}"

@@ -1,7 +1,10 @@
 """What a row is known by: its address and 32 bits of checksum, as one number that sorts by both."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from itertools import repeat
+from operator import add, and_, lshift, mod, rshift
+from typing import Any, NamedTuple
 
 Mark = int
 
@@ -22,8 +25,10 @@ class Digest(NamedTuple):
 
     @classmethod
     def of(cls, marks: list[Mark]) -> "Digest":
-        addresses = sum(abs(mark >> 32) % MODULUS for mark in marks if mark >= FIRST)
-        return cls(len(marks), sum(mark & _LOW_BITS for mark in marks) + addresses)
+        """They are in order."""
+        addresses = map(rshift, marks[bisect_left(marks, FIRST) :], repeat(32))
+        total = sum(map(mod, map(abs, addresses), repeat(MODULUS)))
+        return cls(len(marks), total + sum(map(and_, marks, repeat(_LOW_BITS))))
 
     @classmethod
     def sum(cls, digests: Iterable[tuple[int, int]]) -> "Digest":
@@ -32,6 +37,12 @@ class Digest(NamedTuple):
 
 def mark_of(address: int | None, checksum: int = 0) -> Mark:
     return ((STRAY if address is None else address) << 32) + checksum
+
+
+def marks_of(addresses: Sequence[Any], checksums: Sequence[int]) -> list[Mark]:
+    if None in addresses:
+        return list(map(mark_of, addresses, checksums))
+    return list(map(add, map(lshift, addresses, repeat(32)), checksums))
 
 
 def address_of(mark: Mark) -> int:

@@ -69,8 +69,10 @@ class Poll:
         if begins_pass and self.position.audited is None:
             self.position = replace(self.position, audited=STRAYS)
         is_due = len(comparer.events) >= comparer.size > 1 or self._audit(now, idle)
-        is_roomy = self._more and comparer.size == sizes.batch
-        sizes.batch = min(comparer.size * (2 if is_roomy else 1), MOST_ROWS)
+        if self._more and comparer.size == sizes.batch:
+            fitting = int(0.9 * room * len(comparer.events) / max(self.table.fetched, 1))
+            comparer.size = min(2 * comparer.size, max(fitting or 2 * comparer.size, comparer.size))
+        sizes.batch = min(comparer.size, MOST_ROWS)
         position = replace(self.position, adoption=self.position.adoption and comparer.adoption)
         return Reading(
             self._layout, comparer.events, position, self._account, self._more, is_due, behind, took

@@ -6,7 +6,7 @@ from operator import length_hint
 
 from alertd.databases.session import Rows, Session
 
-ROOM = 4_000_000  # characters in a batch
+ROOM = 7_000_000  # characters in a batch
 PER_ROW = 150  # and what a row costs beside its text
 
 
@@ -17,7 +17,8 @@ class Overfull(Exception):
         self.fitting = fitting
 
 
-def fetch(session: Session, sql: str, room: float) -> Rows:
+def fetch(session: Session, sql: str, room: float) -> tuple[Rows, int]:
+    """Also how much of the room they take."""
     rows: Rows = []
     used = 0
     with closing(session.pages(sql)) as pages:
@@ -26,4 +27,4 @@ def fetch(session: Session, sql: str, room: float) -> Rows:
             used += PER_ROW * len(page) + sum(map(length_hint, chain.from_iterable(page)))
             if used > room:
                 raise Overfull(int(0.8 * len(rows) * room / used))
-    return rows
+    return rows, used

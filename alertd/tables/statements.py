@@ -3,15 +3,46 @@
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from alertd.databases.session import Rows, Session
 from alertd.tables import room
 from alertd.tables.layout import Layout
-from alertd.tables.marks import END, FIRST, MODULUS, Digest, Mark, address_of, checksum_of, mark_of
+from alertd.tables.marks import (
+    END,
+    FIRST,
+    MODULUS,
+    Digest,
+    Mark,
+    address_of,
+    checksum_of,
+    mark_of,
+    marks_of,
+)
 from alertd.tables.pace import Pace
 
 _ALL = f"LIMIT {2**62}"  # which keeps a database from working a subquery's values out twice
+
+
+class Marked(NamedTuple):
+    """Some rows, by column, since that is far quicker to work on."""
+
+    marks: list[Mark]
+    columns: Sequence[Sequence[Any]]  # of `Layout.values`
+
+    def only(self, marks: Sequence[Mark]) -> "Marked":
+        """Those of them, in their order."""
+        places = {mark: number for number, mark in enumerate(self.marks)}
+        return self._at([places[mark] for mark in marks if mark in places])
+
+    def in_order(self) -> "Marked":
+        if self.marks == sorted(self.marks):
+            return self
+        return self._at(sorted(range(len(self.marks)), key=self.marks.__getitem__))
+
+    def _at(self, places: Sequence[int]) -> "Marked":
+        marks, *columns = ([each[n] for n in places] for each in (self.marks, *self.columns))
+        return Marked(marks, columns)
 
 
 class Statements:
@@ -19,6 +50,7 @@ class Statements:
 
     def __init__(self, session: Session, layout: Layout) -> None:
         self.spent = 0.0  # seconds, in all statements
+        self.fetched = 0  # characters of rows
         self.session = session
         self.layout = layout
         self._axis = layout.axis
@@ -70,10 +102,10 @@ class Statements:
             notes[mark] = noted
         return [(mark, counts[mark], notes[mark]) for mark in sorted(counts)[:most]]
 
-    def rows(self, low: Mark, high: Mark, space: float) -> list[tuple[Mark, Sequence[Any]]]:
+    def rows(self, low: Mark, high: Mark, space: float) -> Marked:
         return self._marked(low, high, self._where, "", space)
 
-    def rows_of(self, marks: Sequence[Mark], space: float) -> list[tuple[Mark, Sequence[Any]]]:
+    def rows_of(self, marks: Sequence[Mark], space: float) -> Marked:
         """One row for each of the rising marks that has any."""
         addresses = ",".join({str(address_of(mark)) for mark in marks})
         asked = f"{self._checksum} IN ({','.join({str(checksum_of(mark)) for mark in marks})})"
@@ -81,17 +113,14 @@ class Statements:
         # CASE, so that `where` cannot fail on a row that is not asked for.
         where = f"CASE WHEN {asked} THEN CASE WHEN {self._where} THEN 1 END END = 1"
         twin = f"row_number() OVER (PARTITION BY {self._address(marks[0])}, {self._checksum})"
-        found = dict(self._marked(marks[0], marks[-1] + 1, where, twin, space))
-        return [(mark, found[mark]) for mark in marks if mark in found]
+        return self._marked(marks[0], marks[-1] + 1, where, twin, space).only(marks)
 
     def count(self, low: Mark, most: int) -> int:
         some = f"SELECT 1 FROM {self._table} WHERE {self._indexed(low, END)}"
         some += f" AND {self._axis.address} >= {max(address_of(low), 1 - 2**63)} LIMIT {most}"
         return int(self._rows(f"SELECT count(*) FROM ({some}) unread")[0][0])
 
-    def _marked(
-        self, low: Mark, high: Mark, where: str, twin: str, space: float
-    ) -> list[tuple[Mark, Sequence[Any]]]:
+    def _marked(self, low: Mark, high: Mark, where: str, twin: str, space: float) -> Marked:
         values = self.layout.values(self.session)
         names = ", ".join(f"alertd_{number}" for number in range(len(values)))
         found = self._select(
@@ -100,7 +129,8 @@ class Statements:
             tail=f"AND alertd_{len(values)} = 1" * bool(twin),
             space=space,
         )
-        return [(mark_of(row[0], row[1]), row[2:]) for row in found]
+        addresses, checksums, *columns = zip(*found, strict=True) if found else ((), ())
+        return Marked(marks_of(addresses, checksums), columns)
 
     def _select(
         self,
@@ -159,7 +189,11 @@ class Statements:
         began = time.monotonic()
         try:
             with self.session.reading():
-                return room.fetch(self.session, sql, space) if space else self.session.rows(sql)
+                if not space:
+                    return self.session.rows(sql)
+                rows, used = room.fetch(self.session, sql, space)
+                self.fetched += used
+                return rows
         finally:
             self.spent += time.monotonic() - began
 

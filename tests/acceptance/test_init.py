@@ -34,7 +34,7 @@ def test_a_second_database_does_not_break_the_first(site, sqlite, postgres, init
     site.watch(sqlite)
     before = site.path.read_text()
     said = init(postgres.url.replace("postgresql:", "postgresql+psycopg:") + "?serverVersion=15")
-    assert said.endswith(f"Next, run: alertd --config {site.path} run mailer\n")
+    assert said.endswith(f"alertd --config {site.path} run mailer\n")
     config = site.config()
     assert {n: w.database for n, w in config.watch.items()} == {
         "errors": "app",

@@ -37,7 +37,7 @@ def test_the_command_in_a_mail_mutes_its_kind_until_unmute(db, site, smtp):
     daemon = site.start()
     db.log("Order 1 failed")
     smtp.await_events(1)
-    command = re.search("sudo alertd (mute (\\w+) .*)", smtp.mails[0].text)
+    command = re.search("alertd.conf (mute (\\w+) .*)", smtp.mails[0].text)
     site.run(*command[1].split())
     db.log(*["Order 2 failed"] * 500, "other", "another")  # enough to go out, also in a digest
     smtp.await_events(3)

@@ -59,7 +59,7 @@ SHAPES = {
         " exception text, failed_at {naive}",
         "queue, payload, exception, failed_at",
         lambda t, bad: ("billing", "private", TRACE, naive(t)),
-        "RuntimeException: Card declined in /app/Pay.php:12",
+        "RuntimeException: Card declined in pay (Pay.php:12)",
         shown="#0 /app/Job.php(3)",
     ),
     "monolog": Shape(
@@ -85,7 +85,7 @@ SHAPES = {
                 "System.Exception: no\n   at Shop.Pay()",
                 '{"Properties": {"User": "private"}}',
             ),
-            "Card 7 declined",
+            "Exception: no in Shop.Pay",
             "error",
             on=("postgres",),
             shown="at Shop.Pay()",
@@ -170,7 +170,7 @@ def test_from_init_to_mail_and_cleaning(name, database, request, site, smtp):
     assert site.config().clean == {}
     site.once()
     [mail] = smtp.mails
-    assert mail.subject == f"[{shape.table}] 2× {shape.title}"
+    assert mail.subject == f"[{shape.table}] {shape.title}"
     assert " · ".join(filter(None, ["New", shape.level, "2 times"])) in mail.text
     assert f"Last: {naive(RECENT.astimezone() if shape.has_zone else RECENT)}" in mail.text
     assert shape.shown in mail.text

@@ -28,7 +28,7 @@ def test_it_holds_what_a_sorted_list_would_also_when_stored(steps):
             stored = {low: chunk for low, chunk in (stored | changes).items() if chunk}
             account = opened(stored)
             assert account.within(STRAYS, END).present == model
-            assert account.digest(low, END) == Digest.of([mark for mark in model if mark >= low])
+            assert account.digest(low, END) == Digest.of(sorted(m for m in model if m >= low))
     finally:
         accounts.CHUNK = size
 

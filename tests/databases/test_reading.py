@@ -69,7 +69,7 @@ def test_a_long_text_keeps_both_ends(app, follow):
     app.create_errors()
     app.log("first " + "ü" * 100_000 + " last", "ü" * 7000)
     long, short = follow(app).poll()
-    assert (long[:6], long[-5:], len(long) < 8100) == ("first ", " last", True)
+    assert (long[:6], long[-5:], len(long) < 32_100) == ("first ", " last", True)
     assert short == "ü" * 7000
 
 

@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from alertd.config import schema
+from alertd.logs import contents
 from alertd.logs.follower import Follower
 from alertd.logs.opening import OwnFiles
 from alertd.logs.position import FilesPosition
@@ -257,4 +258,57 @@ def test_a_name_need_not_be_text(logs):
     (logs / "a" / os.fsdecode(b"caf\xe9")).mkdir(parents=True)
     logs.write(name=os.fsdecode(b"a/caf\xe9/\xff.log"))
     logs.expect_the_rest()
+    logs.expect_the_rest()
+
+
+def test_another_file_that_gets_a_logs_inode_is_not_read(logs):
+    logs.write()
+    logs.expect_the_rest()
+    shutil.copy(logs / "app.log", logs / "app.log.1")
+    (logs / "app.log").rename(logs / "notes.txt").write_text("private\n")
+    logs.expect_the_rest()
+
+
+def test_a_backup_is_not_read_after_its_original_has_moved_on(logs):
+    logs.write()
+    shutil.copy(logs / "app.log", logs / "app.log.bak")
+    for _ in range(3):
+        logs.write()
+        logs.expect_the_rest()
+        logs.rotate("compress", keep=2)
+
+
+def test_a_deploy_that_copies_the_logs(logs):
+    logs.keys["path"] = str(logs / "current/app.log")
+    (logs / "one").mkdir()
+    (logs / "current").symlink_to("one")
+    logs.write(name="one/app.log")
+    logs.expect_the_rest()
+    shutil.copytree(logs / "one", logs / "two")
+    (logs / "current").unlink()
+    (logs / "current").symlink_to("two")
+    logs.write(name="two/app.log")
+    logs.expect_the_rest()
+
+
+def test_a_log_that_was_empty_and_has_gone_may_be_a_loss(logs):
+    logs.write(0)
+    logs.poll()
+    logs.write()
+    (logs / "app.log").unlink()
+    assert (logs.poll(), len(logs.losses)) == ([], 1)
+
+
+def test_now_means_the_first_run_also_if_the_file_could_not_be_read_then(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(13, "Permission denied")
+
+    logs = Logs(tmp_path)
+    logs.keys["start"] = "now"
+    logs.write(text="ERROR old\n")
+    with monkeypatch.context() as patch:
+        patch.setattr(contents, "open_regular", refuse)
+        for _ in range(2):
+            assert (logs.poll(), list(logs.problems)) == ([], [logs.keys["path"]])
+            logs.write()
     logs.expect_the_rest()

@@ -43,6 +43,18 @@ FORMS = [
     (f"{AT},123 shop.pay     {{L}}    It broke", "ERROR", "INFO", AT),
     (f"{AT},123:{{L}}:It broke", "ERROR", "INFO", AT),
     (f"{{L}} {AT},123 It broke", "ERROR", "INFO", AT),
+    (f"{AT},123 [config] {{L}}: It broke", "ERROR", "INFO", AT),
+    (f"{AT},123 [alert] {{L}} It broke", "ERROR", "INFO", AT),
+    (f"{AT},123 - my-app - views - {{L}} - It broke", "ERROR", "INFO", AT),
+    (f"{AT},123 shop MainThread {{L}} It broke", "ERROR", "INFO", AT),
+    (f"[{{L}}] {AT}.123 [main] c.e.Shop - It broke", "ERROR", "INFO ", AT),
+    (f'{AT}: {{"level":"{{L}}","msg":"It broke"}}', "error", "info", AT),
+    (f"{AT} - {{L}} - It broke", "error", "info", AT),
+    (f"{AT} {{L}} It broke", "error", "info", AT),
+    (f"{DAY} 07:30 {{L}}: It broke", "Error", "Info", f"{DAY} 07:30:00"),
+    (f'[{AT}] app.{{L}}: It broke ["ann", "private"]', "ERROR", "INFO", AT),
+    ('{"log":{"level":"{L}"},"message":"It broke"}', "error", "info", None),
+    ("shop - {L} - It broke", "ERROR", "INFO", None),
     ("{L}:shop.pay:It broke", "ERROR", "INFO", None),
     ("{L}:     It broke", "ERROR", "INFO", None),
     ("[{L}] It broke", "error", "info", None),
@@ -165,3 +177,12 @@ def test_monologs_exception_reads_like_phps_own():
 def test_of_a_context_only_the_error_is_shown():
     event = read(f'[{AT}] app.ERROR: No pay {{"email":"a@example.com","error":"timeout"}} []')
     assert event.message == "No pay: timeout"
+
+
+@pytest.mark.parametrize("kept", ["[S3 upload]", "[Errno 111]", "[OAuth2]", "[503]", "[MY-010119]"])
+def test_what_is_no_id_stays_in_the_message(kept):
+    assert read(f"{AT} ERROR {kept} failed").message == f"{kept} failed"
+
+
+def test_prefixes_within_prefixes_end():
+    assert read("Mar  9 07:30:05 host program: " * 900).level is None

@@ -88,3 +88,12 @@ def test_the_quick_way_past_calm_entries_changes_nothing(lines, random):
         patch.setattr(splitting, "_WORTH_IT", 0)
         slowly = entries(text)
     assert entries(text) == slowly
+
+
+@pytest.mark.parametrize("crash", [NODE, PANIC, "Segmentation fault", "Fatal error: Uncaught A"])
+def test_nor_does_a_sure_crash_behind_a_warning(crash):
+    assert entries(f"{AT} WARN slow\n{crash}") == [crash]
+
+
+def test_monologs_messages_may_say_anything():
+    assert entries(f"[{AT}] app.DEBUG: Mail\nSubject: Your payment failed\nSorry") == []

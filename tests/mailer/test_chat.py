@@ -42,15 +42,15 @@ async def test_row_text_cannot_ping_and_fits_the_service(db, site, bench, web, u
 
 async def test_it_has_the_same_budget_and_digests(db, bench, web):
     words = ["".join(chr(ord("g") + int(digit)) for digit in str(n)) for n in range(400)]
-    for word in words[:5]:
+    for word in words[:4]:
         db.log(word)
         await bench.turn()
-    db.log(*words[5:])
+    db.log(*words[4:])
     await bench.turn()
-    assert len(web.requests) == 5
+    assert len(web.requests) == 4
     await bench.turn(720)
-    assert "395 kinds, 395 events" in posts(web)[5]["title"]
-    assert "And 365 more kinds" in posts(web)[5]["message"]
+    assert "396 kinds, 396 events" in posts(web)[4]["title"]
+    assert "And 386 more kinds" in posts(web)[4]["message"]
 
 
 @pytest.mark.parametrize(("status", "attempts"), [(500, 8), (429, 8), (403, 8), (None, 5)])

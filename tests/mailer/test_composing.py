@@ -86,7 +86,9 @@ def test_html_in_a_row_stays_text(mail_of):
 
 @pytest.mark.parametrize("filler", ["", "x", '"', "=", "错", "🔥", "🔥'", "\n.", "é "])
 def test_a_mail_stays_under_100_kb_and_counts_what_it_cannot_list(mail_of, filler):
-    mail = mail_of([f"{word(n)} {filler * 3000}" for n in range(400)], trace=filler * 3000)
+    mail = mail_of(
+        [f"{word(n)} {word(n)} {filler * 3000}" for n in range(400)], trace=filler * 3000
+    )
     assert len(mail.raw) <= mime.LARGEST_MAIL
     assert mail.events == 400
     listed = mail.text.count("\n  New · error")
@@ -96,4 +98,4 @@ def test_a_mail_stays_under_100_kb_and_counts_what_it_cannot_list(mail_of, fille
 
 def test_the_subject_of_a_python_traceback_is_its_exception(mail_of):
     trace = 'Traceback (most recent call last):\n  File "a.py", line 1\n    f()\nKeyError: x\n'
-    assert mail_of([trace] * 3).subject == "[errors] 3× KeyError: x"
+    assert mail_of([trace] * 3).subject == "[errors] KeyError: x in a.py:1"

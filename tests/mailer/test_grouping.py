@@ -1,13 +1,6 @@
-import random
-import uuid
-
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from alertd.mailer.kinds.counting import count
-from alertd.mailer.kinds.grouping import by_the_rules
-from alertd.mailer.kinds.grouping.shortcuts import Shortcuts
 from alertd.mailer.kinds.origin import Origin
 from alertd.model import Event, SourceName
 
@@ -20,7 +13,7 @@ def kinds(*messages):
 def python(error="Key", function="charge", line=12, release="20260101"):
     return (
         "Traceback (most recent call last):\n"
-        f'  File "/srv/{release}/views.py", line {line + 5}, in view\n    pay(order{line})\n'
+        f'  File "/srv/{release}/views.py", line {line + 5}, in view\n    pay(order)\n'
         f'  File "/srv/{release}/pay.py", line {line}, in {function}\n    get()\n    ^^^^^\n'
         f'  File "/venv/site-packages/requests/api.py", line {line}, in get\n    send()\n'
         f"{error}Error: order {line}"
@@ -46,6 +39,27 @@ def ruby(error="Key", function="charge", line=12, release="20260101"):
     return (
         f"{error}Error (order {line}):\n/gems/faraday-2.{line}/lib/http.rb:{line}:in `get'\n"
         f"/srv/{release}/app/pay.rb:{line}:in `{function}'"
+    )
+
+
+def view(path="/cart/", source="prices[sku]", error="TypeError: no", line=12):
+    return (
+        f"Internal Server Error: {path}\nTraceback (most recent call last):\n"
+        f'  File "/srv/releases/7/views.py", line {line}, in cart\n    {source}\n{error}'
+    )
+
+
+def dotnet(function="Charge", line=12, words=("at", "line")):
+    return (
+        f"System.NullReferenceException: No object\n   {words[0]} System.Linq.Enumerable.Sum()\n"
+        f"   {words[0]} Shop.Pay.{function}() in C:\\src\\Pay.cs:{words[1]} {line}"
+    )
+
+
+def go(function="charge", line=12):
+    return (
+        f"panic: no\n\ngoroutine {line} [running]:\nmain.{function}(0x{line})\n"
+        f"\t/srv/pay.go:{line} +0x{line}"
     )
 
 
@@ -75,7 +89,35 @@ TRACES = (python, php, java, ruby)
         ("expired Mon Jan  5 10:00:00 2026", "expired Fri Dec 25 09:30:00 2026"),
         ("took 900 ms for ids [1]", "took 1.2 s for ids [4, 5, 6]"),
         ("cannot open /tmp/ab/report.pdf", "cannot open /tmp/xy/invoice.pdf"),
-        ("db.example.com:5432 is down", "10.0.0.7:5432 is down"),
+        ("connect ECONNREFUSED 52.1.2.3:443", "connect ECONNREFUSED 52.9.8.7:443"),
+        ("connect ECONNREFUSED ::1:5432", "connect ECONNREFUSED 127.0.0.1:5432"),
+        (
+            "read tcp 10.0.0.1:51234->10.0.0.2:80: timeout",
+            "read tcp 10.0.0.1:4->10.0.0.2:80: timeout",
+        ),
+        ("login refused from 10.0.0.1 port 51234", "login refused from 10.0.0.9 port 40001"),
+        ("503 from https://a.example.com/x/red", "503 from https://a.example.com/y/blue?z=1"),
+        ('No results for "red shoes"', 'No results for "hat"', "No results for 'O'Neil'"),
+        ("Gutschein „SOMMER“ gilt nicht", "Gutschein „winter sale“ gilt nicht"),
+        ("No invoice for Ann Lee", "No invoice for José van der Berg", "No invoice for Al O'Hara"),
+        ("Ann Lee could not log in", "Anne-Marie McDonald could not log in"),
+        ("Customer Ann has no card", "Customer Bob Stone has no card"),
+        (
+            "No slot at 9:15 a. m. today",
+            "No slot at 10:30\u202fp.\xa0m. today",
+            "No slot at 7pm today",
+        ),
+        ("cannot resize cat.png", "cannot resize IMG_7.JPG"),
+        ("Broken upload my old cat.png", "Broken upload cat (2).png", "Broken upload a.pdf"),
+        *(
+            tuple(view(f"/products/{slug}/", error=f"KeyError: '{key}'") for slug, key in pairs)
+            for pairs in [(("red-shoes", "SHOE-RED"), ("blue-hat", "HAT-BLUE"), ("x", "hose"))]
+        ),
+        (view(), view(line=99).replace("/releases/7/", "/releases/abcdef/")),
+        (php().replace("order 12", "No slug lamp"), php().replace("order 12", "No slug tea-pot")),
+        (php(), php().replace("/srv/20260101/vendor/Http", "/usr/share/php/Other")),
+        (dotnet(), dotnet(line=99), dotnet(words=("bei", "Zeile"))),
+        (go(), go(line=99)),
         ("GET /orders/7?a=b 500", "GET /orders/8123?c=d 500"),
         ("it returned 2!", "it returned 3!"),
         ("Invalid zip code 90210", "Invalid zip code 10001"),
@@ -83,7 +125,6 @@ TRACES = (python, php, java, ruby)
         ('nil for #<User id: 1, name: "Ann">', 'nil for #<User id: 2, name: "Bob">'),
         ("订单17支付失败", "订单29支付失败"),
         *((trace(), trace(line=99, release="20270101")) for trace in TRACES),
-        (python(), python().replace("in view", "in api_view")),
         (
             "SQLSTATE[23000]: Integrity constraint violation: 1062 Duplicate entry 'ann' for key "
             "'name' (SQL: insert into `users` (`name`, `bio`) values (ann, likes tea))",
@@ -127,6 +168,29 @@ def test_one_kind(messages):
         ("Gateway error (502)", "Gateway error (504)"),
         *((each.format(404), each.format(500)) for each in STATUSES.split("|")),
         ("Command exited with 1", "Command exited with 137"),
+        (python(), python().replace("in view", "in api_view")),
+        (view(source='a["x"][0]'), view(source='b["y"][0]')),
+        tuple(view(source='a["x"] + a["y"]', error=f"KeyError: '{key}'") for key in "xy"),
+        (php(), php().replace("#2 {main}", "#2 /srv/app/Cron.php(3): Pay->run()")),
+        (php().replace("order 12", "Cart is empty"), php().replace("order 12", "Cart is locked")),
+        tuple(php().replace("order 12", f"Undefined variable ${name}") for name in "ab"),
+        (dotnet(), dotnet(function="Refund")),
+        (dotnet(words=("bei", "Zeile")), dotnet(function="Refund", words=("bei", "Zeile"))),
+        (go(), go(function="refund")),
+        ("503 from pay.example.com", "503 from maps.example.org"),
+        ("connect ECONNREFUSED 127.0.0.1:5432", "connect ECONNREFUSED 127.0.0.1:6379"),
+        ("dial tcp 10.0.0.5:5432: i/o timeout", "dial tcp 10.0.0.6:5432: i/o timeout"),
+        (
+            "Error 111 connecting to cache:6379. Refused",
+            "Error 111 connecting to jobs:6379. Refused",
+        ),
+        tuple(view(error=f"Timeout: Pool(host='{host}', port=443)") for host in ("pay", "maps")),
+        ("connect() to unix:/run/a.sock failed", "connect() to unix:/run/b.sock failed"),
+        ('Job "SendInvoice" has failed', 'Job "SyncStock" has failed'),
+        ('The carrier said "too long"', 'The carrier said "not found"'),
+        ("got Bad Gateway", "got Not Found"),
+        ("Stock Sync has stopped", "Price Import has stopped"),
+        ("no answer from Redis", "no answer from Postgres"),
         (python(), python().replace("/pay.py", "/billing/pay.py")),
         (python() + "\n  Field required", python() + "\n  Not an address"),
         (
@@ -159,23 +223,3 @@ def test_one_kind(messages):
 )
 def test_two_kinds(messages):
     assert kinds(*messages) == 2
-
-
-PIECES = (
-    "{n} {n} {n} {id} {hex} error status HTTP/1.1 GET /a/ a Gone ms . : - ( = E dead Jan failed"
-)
-
-
-@settings(max_examples=150)
-@given(st.lists(st.sampled_from([*PIECES.split(), " ", " ", " ", " "]), max_size=9), st.integers())
-def test_shortcuts_agree_with_the_rules(pieces, seed):
-    shortcuts, chance = Shortcuts(by_the_rules), random.Random(seed)
-
-    def value(piece):
-        number = chance.choice([404, 500, chance.randrange(10 ** chance.randint(1, 9))])
-        identifier = uuid.UUID(int=chance.getrandbits(128))
-        return piece.format(n=number, id=identifier, hex=identifier.hex)
-
-    for _ in range(150):
-        message = "".join(map(value, pieces))
-        assert shortcuts.shape(message) == by_the_rules(message), message

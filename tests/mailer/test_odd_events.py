@@ -14,7 +14,7 @@ from alertd import model
 from alertd.mailer import preview
 from alertd.mailer.delivery import routing
 from alertd.mailer.delivery.render import mime
-from alertd.mailer.kinds import counting, messages
+from alertd.mailer.kinds import grouping, messages
 from alertd.mailer.kinds.counting import count
 from alertd.mailer.kinds.origin import Origin
 from alertd.model import Event, SourceName
@@ -71,7 +71,7 @@ def test_rows_that_would_explode(sqlite, site, smtp):
     site.watch(sqlite)
     site.once()
     assert smtp.events() == 6
-    assert {"[errors] deep", "[errors] Unhandled", "[errors] 3× plain"} < set(smtp.subjects())
+    assert {"[errors] deep", "[errors] Unhandled", "[errors] plain"} < set(smtp.subjects())
 
 
 async def test_an_event_that_raises_is_shown_plainly(sqlite, site, bench, smtp, monkeypatch):
@@ -111,7 +111,7 @@ async def test_a_slow_batch_holds_up_no_other_source(sqlite, site, bench, smtp, 
             assert released.wait(30)
         return message
 
-    monkeypatch.setattr(counting.grouping, "shape", shape)
+    monkeypatch.setattr(grouping, "shape", shape)
     await bench.restart()
     slow = asyncio.create_task(bench.jobs.pop("watch.slow").run_once())
     await asyncio.to_thread(entered.wait)

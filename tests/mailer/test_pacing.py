@@ -38,11 +38,11 @@ def simulate(limit, events):
     def run_until(end):
         nonlocal budget, now
         while counts := [each for each in kinds.values() if each.total]:
-            due = min(digests.due_at(each, repeat_after, now) for each in counts)
-            if (wake := max(now, due, pace.ready_at(budget))) >= end:
+            due = digests.next_mail(counts, pace, budget, repeat_after, now)
+            if (wake := max(now, due)) >= end:
                 break
             now = wake
-            chosen = digests.choose(counts, pace.at_hand(budget, now), repeat_after, now)
+            chosen = digests.choose(counts, pace, budget, repeat_after, now)
             assert chosen, "woken for nothing"
             mails.append((now, chosen))
             budget = from_json(Budget, to_json(pace.spend(budget, now)))  # as after a restart
@@ -52,7 +52,7 @@ def simulate(limit, events):
 
     for pause, kind in events:
         run_until(now + pause * limit.window)
-        known = kinds.get(kind) or waiting(kind, 0, since=now)
+        known = kinds.get(kind) or waiting(kind, 0, 50 if kind > 55 else 40, since=now)
         kinds[kind] = known._replace(total=known.total + 1)
     run_until(math.inf)
     return mails
@@ -67,6 +67,14 @@ def test_the_three_promises(limit, events):
     assert all(b - a > limit.window for a, b in zip(times, times[limit.count :], strict=False))
     waits = [time - e.since for time, kinds in mails for e in kinds if e.mailed_at is None]
     assert max(waits) <= 2 * limit.window / limit.count
+
+
+@settings(max_examples=200)
+@given(limits.filter(lambda limit: limit.count > 2), arrivals)
+def test_the_first_urgent_news_goes_at_once_after_any_trifles(limit, events):
+    events = [*((pause, kind % 50) for pause, kind in events), (events[0][0], 60)]
+    [wait] = [t - e.since for t, kinds in simulate(limit, events) for e in kinds if e.id == 60]
+    assert wait == 0
 
 
 @given(limits, limits)
@@ -97,28 +105,47 @@ def test_a_clock_set_back_a_year_does_not_block_mail_for_a_year():
     assert pace.ready_at(budget) <= EPOCH + 720
 
 
-def kinds_of(chosen):
-    return [each.id for each in chosen]
+def chosen(counts, spare, now):
+    """With so many mails at hand, beside the one in reserve."""
+    pace = BudgetRules([Limit(10, 3600)])
+    budget = Budget(now + (pace.capacity - pace.reserve - spare) * pace.period)
+    return sorted(each.id for each in digests.choose(counts, pace, budget, 3600, now))
 
 
 def test_new_kinds_go_singly_while_they_fit_and_else_all_together():
     repeat = waiting("repeat", mailed_at=90, mailed_count=1)
     counts = [repeat, waiting("flood", 5000), waiting("rare", since=1), waiting("worst", 9, 50)]
-    assert kinds_of(digests.choose(counts, 3, 3600, 100)) == ["worst"]
-    assert kinds_of(digests.choose(counts, 2, 3600, 100)) == ["worst", "rare", "flood", "repeat"]
-    assert digests.choose(counts, 0, 3600, 100) == []
+    assert chosen(counts, 3, 100) == ["worst"]
+    assert chosen(counts, 2, 100) == chosen(counts, 0, 100) == ["flood", "rare", "repeat", "worst"]
+    assert chosen(counts[:3], 0, 100) == chosen(counts, -1, 100) == []
+
+
+@pytest.mark.parametrize(
+    ("changes", "is_urgent"),
+    [
+        ({"severity": 50}, True),
+        ({"is_urgent": True}, True),
+        ({"nature": Nature.ALARM, "severity": 30}, True),
+        ({"nature": Nature.NOTICE}, True),
+        ({"nature": Nature.NOTICE, "severity": 20}, False),
+        ({"nature": Nature.CLEARED, "severity": 50}, False),
+        ({"severity": 50, "mailed_at": -9999}, False),
+    ],
+)
+def test_what_may_take_the_reserve(changes, is_urgent):
+    assert chosen([waiting("a")._replace(**changes)], 0, 100) == ["a"] * is_urgent
 
 
 def test_repeats_wait_unless_they_have_grown_a_hundredfold_and_then_share_a_mail():
     counts = [waiting(name, n, mailed_at=0, mailed_count=1) for name, n in [("a", 98), ("b", 99)]]
-    assert kinds_of(digests.choose(counts, 5, 3600, 3599)) == ["b"]
-    assert kinds_of(digests.choose(counts, 5, 3600, 3600)) == ["a", "b"]
+    assert chosen(counts, 4, 3599) == ["b"]
+    assert chosen(counts, 4, 3600) == ["a", "b"]
 
 
 def test_no_budget_is_spent_on_a_source_that_is_reading_its_backlog():
     counts = [waiting("backlog", hold_until=105), waiting("a"), waiting("b")]
-    assert kinds_of(digests.choose(counts, 1, 3600, 100)) == ["a", "b"]
-    assert kinds_of(digests.choose(counts[:1], 1, 3600, 105)) == ["backlog"]
+    assert chosen(counts, 1, 100) == ["a", "b"]
+    assert chosen(counts[:1], 1, 105) == ["backlog"]
 
 
 @given(st.sampled_from([-86400, -60, 60, 86400]))

@@ -53,7 +53,7 @@ def test_django(library, database, title, task, request, mail_of):
     app = request.getfixturevalue(database)
     url = app.owner_url if database == "postgres" else app.url
     mail = mail_of(app, sys.executable, WORKERS / "django_site.py", library, url)
-    assert mail.subject.endswith(f"] {title}")
+    assert f"] {title}" in mail.subject
     assert task in mail.text
 
 

@@ -44,9 +44,6 @@ def image(suite):
             subprocess.run(
                 ["chroot", fresh, "postconf", *postfix, "home_mailbox=Mail/"], check=True
             )
-            for pattern in ("nginx", "php*-fpm"):  # only for the tests that start them
-                for link in fresh.glob(f"etc/systemd/system/*.wants/{pattern}.service"):
-                    link.unlink()
             fresh.rename(root)
     return root
 

@@ -26,13 +26,13 @@ def test_from_init_to_a_mail_about_a_fatal_error_and_on_through_rotation(machine
     machine.write("/etc/nginx/sites-enabled/shop", SITE)
     machine.write("/srv/shop/public/pay.php", "<?php\n\nfunction pay() { charge(); }\npay();")
     machine.write("/srv/shop/public/crash.php", "<?php posix_kill(getmypid(), 11);")
-    machine.run("systemctl start nginx php$(ls /etc/php)-fpm")
+    machine.run("systemctl restart nginx php$(ls /etc/php)-fpm")
     grant(machine, machine.run("alertd init --to root@localhost"))
     machine.run("systemctl enable --now alertd@mailer; alertd check")
 
     machine.run(GET.format("pay"))
     mail = machine.await_mail("Call to undefined function charge()")
-    assert "pay.php:3" in mail.subject
+    assert mail.subject.endswith("charge() in pay (pay.php:3)")
     assert [each.events for each in machine.mails()] == [1]
 
     machine.run("systemctl stop alertd@mailer")

@@ -67,7 +67,7 @@ def test_who_gets_which_output_and_what_is_no_crash(host):
     host.apply(
         errors={"command": sh(talk)},
         chatty={"command": sh(talk), "mail_output": "all"},
-        silent={"command": sh("echo err-silent >&2; exit 1"), "mail_output": "never"},
+        silent={"command": sh("echo err-silent >&2; sleep 1; exit 1"), "mail_output": "never"},
         done={"command": "true"},
         rude={"command": sh("trap 'exit 9' TERM; sleep infinity & wait")},
         deaf={"command": sh("trap '' TERM; sleep infinity"), "stop_timeout": "1s"},

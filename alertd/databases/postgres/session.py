@@ -8,7 +8,7 @@ import os
 import socket
 import time
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from itertools import count
 from typing import Any
 
@@ -21,6 +21,7 @@ from alertd import access
 from alertd.config import schema
 from alertd.databases.errors import DatabaseError
 from alertd.databases.postgres import catalog, failures
+from alertd.databases.postgres.results import one_by_one
 from alertd.databases.postgres.times import PostgresTimes
 from alertd.databases.session import (
     GIST,
@@ -44,6 +45,8 @@ _CONNECTION_DEFAULTS = {
     "tcp_user_timeout": "60000",
     "application_name": "alertd",
 }
+
+_AHEAD = 20  # pages that are asked for at once, so that the server works while one is unpacked
 
 _SETTINGS = f"""
     SET LOCAL statement_timeout = {STATEMENT_TIMEOUT * 1000:.0f};
@@ -115,9 +118,13 @@ class PostgresSession(Session):
     def pages(self, sql: str) -> Generator[Rows, None, None]:
         name = f"alertd_{next(self._cursors)}"  # the end of the transaction closes it
         self.rows(f"DECLARE {name} NO SCROLL CURSOR FOR {sql}")
-        while len(page := self.rows(f"FETCH {PAGE} FROM {name}")) == PAGE:
-            yield page
-        yield page
+        fetch = f"FETCH {PAGE} FROM {name};"
+        yield (page := self.rows(fetch))
+        while len(page) == PAGE:
+            with self._explained(), closing(one_by_one(self._connection, fetch * _AHEAD)) as pages:
+                for page in pages:
+                    self.last_heard = time.monotonic()
+                    yield page
 
     def change(self, sql: str) -> int:
         with self._explained():

@@ -1,7 +1,8 @@
 """How many mails an address may get now.
 
 A budget holds half the limit, rounded up, so that the other half can be spread over the window:
-in a flood, a new error never waits for the whole window to pass.
+in a flood, a new error never waits for the whole window to pass. Some of it is kept in reserve for
+urgent news. Other news takes that only when it would else wait too long.
 """
 
 import math
@@ -19,6 +20,9 @@ class BudgetRules:
         self.capacity = math.ceil(slowest.count / 2)
         # The other half of the limit fits a window, and one mail more just does not.
         self.period = slowest.window / (slowest.count // 2 + 0.9)
+        self.reserve = min(math.ceil(self.capacity / 5), self.capacity - 1)
+        # A little short of the longest wait. The nearer to it, the sooner the reserve is regained.
+        self.patience = 0.98 * 2 * slowest.window / slowest.count
         self.window = max(limit.window for limit in limits)
 
     def at_hand(self, budget: Budget, now: float) -> int:
@@ -30,14 +34,14 @@ class BudgetRules:
         )
         return max(min(self.capacity - math.ceil(owed - 1e-4), *room), 0)
 
-    def ready_at(self, budget: Budget) -> float:
-        """When at least one mail is at hand."""
+    def ready_at(self, budget: Budget, mails: int = 1) -> float:
+        """When at least so many mails are at hand."""
         leaving = (
-            budget.sent[-limit.count] + limit.window + 1e-3
+            budget.sent[-most] + limit.window + 1e-3
             for limit in self._limits
-            if len(budget.sent) >= limit.count
+            if len(budget.sent) >= (most := max(limit.count - mails + 1, 1))
         )
-        return max([budget.full_at - (self.capacity - 1) * self.period, *leaving])
+        return max([budget.full_at - (self.capacity - mails) * self.period, *leaving])
 
     def spend(self, budget: Budget, now: float) -> Budget:
         recent = (sent for sent in budget.sent if sent + self.window >= now)

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 from alertd.config import Config
+from alertd.config.commands import command_for
 from alertd.mailer.delivery import smtp
 from alertd.mailer.delivery.chat import Chat
 from alertd.mailer.delivery.render import chat as chat_message
@@ -18,7 +19,14 @@ async def opened(route: Route, config: Config) -> AsyncIterator[Callable[[Mail],
     """Goes as far as it can without sending, and gives what sends one mail."""
     if route.url:
         chat = Chat(route.url.get_secret_value(), route.written)
-        compose = partial(chat_message.compose, route=route, room=chat.room, is_brief=chat.is_brief)
+        command = command_for(config.path)
+        compose = partial(
+            chat_message.compose,
+            route=route,
+            room=chat.room,
+            command=command,
+            is_brief=chat.is_brief,
+        )
         yield lambda mail: chat.post(*compose(mail), _severity(mail))
     else:
         async with smtp.envelope(config.smtp, route.written) as envelope:

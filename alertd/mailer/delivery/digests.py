@@ -1,21 +1,26 @@
-"""What the next mail to an address carries: a new kind, repeats that are due, or a digest."""
+"""When the next mail to an address goes, and what it carries: a new kind, repeats, or a digest."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
-from alertd.model import Listed, Mail, Nature, SourceName, Unlisted
+from alertd.levels import Level
+from alertd.mailer.delivery.budget import BudgetRules
+from alertd.model import Budget, Nature
 from alertd.state.counts import Waiting
 
 LONGEST_HOLD = 5.0  # seconds for a source to read its backlog before budget is spent on it
-DETAILED = 8  # entries of a mail that have their sample
 _GROWTH = 100  # a repeat that has grown this many times over does not wait for repeat_after
-# Bytes of a mail for the titles in its list. The rest is for samples, which shrink to fit.
-_LIST_ROOM = 70_000
 
 
 def is_news(each: Waiting) -> bool:
-    return each.mailed_at is None
+    return each.mailed_at is None and each.total > 0
+
+
+def is_urgent(each: Waiting) -> bool:
+    """Such news may take the mails that the budget keeps in reserve."""
+    if not is_news(each) or each.nature in (Nature.CLEARED, Nature.REMINDER):
+        return False
+    least = Level.ERROR if each.nature is Nature.NOTICE else Level.CRITICAL
+    return bool(each.is_urgent) or each.nature is Nature.ALARM or each.severity >= least
 
 
 def due_at(each: Waiting, repeat_after: float, now: float) -> float:
@@ -30,52 +35,41 @@ def due_at(each: Waiting, repeat_after: float, now: float) -> float:
     return max(held, each.mailed_at + repeat_after)
 
 
+def next_mail(
+    waiting: Sequence[Waiting], rules: BudgetRules, budget: Budget, repeat_after: float, now: float
+) -> float | None:
+    """When the first of them is both due and paid for."""
+    at_all, spare = rules.ready_at(budget), rules.ready_at(budget, 1 + rules.reserve)
+
+    def paid_for(each: Waiting) -> float:
+        if not each.total:  # it only has to be named, which holds up nothing else
+            return rules.ready_at(budget, rules.capacity)
+        if is_urgent(each):
+            return at_all
+        return min(spare, max(at_all, each.since + rules.patience)) if is_news(each) else spare
+
+    return min((max(due_at(w, repeat_after, now), paid_for(w)) for w in waiting), default=None)
+
+
 def choose(
-    waiting: Sequence[Waiting], at_hand: int, repeat_after: float, now: float
+    waiting: Sequence[Waiting], rules: BudgetRules, budget: Budget, repeat_after: float, now: float
 ) -> list[Waiting]:
-    """The kinds for the next mail, most important first. Empty if none is to go now."""
+    """The kinds for the next mail. Empty if none is to go now."""
+    if (when := next_mail(waiting, rules, budget, repeat_after, now)) is None or when > now:
+        return []
     due = [each for each in waiting if due_at(each, repeat_after, now) <= now]
     news = [each for each in due if is_news(each)]
-    repeats = [each for each in due if not is_news(each)]
-    if not due or not at_hand:
-        return []
-    if len(news) + bool(repeats) > at_hand:
-        free = [each for each in waiting if due_at(each, 0, now) <= now]
-        return sorted(free, key=importance)
-    return [min(news, key=_turn)] if news else sorted(repeats, key=importance)
+    others = [each for each in due if not is_news(each)]
+    mails = len(news) + any(each.total for each in others)
+    if mails > max(rules.at_hand(budget, now) - rules.reserve, 0) and not _goes_alone(news, mails):
+        return [each for each in waiting if due_at(each, 0, now) <= now]
+    return [min(news, key=_turn)] if news else others
 
 
-def importance(each: Waiting) -> tuple[float, ...]:
-    """Notices and alarms as they happened, then the new, the severe and the rare."""
-    if each.nature.is_state:
-        return (0, each.since)
-    if each.nature is Nature.OVERFLOW:
-        return (1, -each.severity)
-    return (2 if is_news(each) else 3, -each.severity, each.total, each.since)
+def _goes_alone(news: Sequence[Waiting], mails: int) -> bool:
+    """Urgent news is not buried among repeats that can wait."""
+    return mails == len(news) == 1 and is_urgent(news[0])
 
 
 def _turn(each: Waiting) -> tuple[float, ...]:
     return (0, each.since) if each.nature.is_state else (1, -each.severity, each.since)
-
-
-def write(
-    chosen: Sequence[Waiting], fetch: Callable[[Waiting], Listed], message_id: str, now: float
-) -> Mail:
-    """Lists as many of the kinds as a mail has room for, in order, and counts the rest."""
-    entries: list[Listed] = []
-    room = _LIST_ROOM
-    for each in chosen:
-        entry = fetch(each)
-        # At worst every byte is escaped to three, in both text and HTML; then the markup.
-        room -= 6 * len(entry.kind.title.encode()) + 2 * len(each.source) + 290
-        if room < 0:
-            break
-        if len(entries) >= DETAILED:
-            entry = replace(entry, kind=replace(entry.kind, sample=None, variants=()))
-        entries.append(entry)
-    kinds, events = Counter[SourceName](), Counter[SourceName]()
-    for each in chosen[len(entries) :]:
-        kinds[each.source] += 1
-        events[each.source] += each.events
-    unlisted = tuple(Unlisted(source, kinds[source], events[source]) for source in kinds)
-    return Mail(message_id, now, tuple(entries), unlisted)

@@ -39,7 +39,7 @@ def register(
             kind = counts.entry(tx, old, each.id).kind
             if heirs := [route for route in routes if route.wants(kind)]:
                 counts.forget(tx, old, kind.id)
-            for heir in (r for r in heirs if has_missed(r, kind.source, each.since)):
+            for heir in (r for r in heirs if each.total and has_missed(r, kind.source, each.since)):
                 waiting.add(tx, heir.address, [(kind, each.since)])
         if mail := outbox.in_flight(tx, old):
             _hand_on(tx, old, mail, routes, has_missed)
@@ -74,7 +74,7 @@ def _hand_on(
         entries=tuple(each for each in mail.entries if each.kind.id not in entries),
         unlisted=tuple(each for each in mail.unlisted if each not in unlisted),
     )
-    if rest.kinds:
+    if rest.entries or rest.unlisted:
         outbox.post(tx, old, rest)
     else:
         outbox.remove(tx, old, mail)

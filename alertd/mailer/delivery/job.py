@@ -7,12 +7,12 @@ from functools import partial
 
 from alertd.config import Config
 from alertd.mailer import notices
-from alertd.mailer.delivery import channels, digests, failures, routing
+from alertd.mailer.delivery import channels, digests, failures, listing, routing
 from alertd.mailer.delivery.budget import BudgetRules, clock_corrected, with_uptime
 from alertd.mailer.delivery.render import mime, wording
 from alertd.mailer.delivery.routing import Route
 from alertd.mailer.delivery.state_failure import StateFailureNotices
-from alertd.model import Budget, Listed, Mail, Nature, Thread
+from alertd.model import Budget, Mail, Nature, Thread
 from alertd.runtime.jobs import finishing
 from alertd.state import counters, counts, outbox, sources, threads
 from alertd.state.sources import KnownOutage
@@ -98,19 +98,22 @@ class DeliveryJob:
         if mail:
             return (mail, 0) if at_hand else (None, self._rules.ready_at(budget) - now)
         waiting = counts.waiting(tx, self._address)
-        chosen = digests.choose(waiting, at_hand, self._route.repeat_after, now)
-        if not chosen:
-            due = [digests.due_at(each, self._route.repeat_after, now) for each in waiting]
-            return None, max(min(due), self._rules.ready_at(budget)) - now if due else None
-        mail = digests.write(
+        pace = (self._rules, budget, self._route.repeat_after, now)
+        if not (chosen := digests.choose(waiting, *pace)):
+            when = digests.next_mail(waiting, *pace)
+            return None, None if when is None else when - now
+        mail = listing.write(
             chosen,
             lambda each: counts.entry(tx, self._address, each.id),
             mime.message_id(self._config),
             now,
+            is_chat=bool(self._route.url),
         )
-        # A kind that the mail only counts is not thereby known.
-        known = [entry.kind.id for entry in mail.entries if entry.kind.nature is Nature.ERROR]
-        counts.take(tx, self._address, [each.id for each in chosen], known, now)
+        # A kind that the mail only counts is not thereby known, and is named in a later one.
+        named = {entry.kind.id: entry.kind for entry in mail.entries}
+        known = [(kind.id, kind.count) for kind in named.values() if kind.nature is Nature.ERROR]
+        news = {w.id for w in chosen if w.mailed_at is None and w.nature is not Nature.REMINDER}
+        counts.take(tx, self._address, [w.id for w in chosen], known, news - named.keys(), now)
         if len(chosen) == 1 and chosen[0].nature is not Nature.NOTICE:
             own, family = Thread(mail.id, wording.subject(mail)), mail.entries[0].kind.family
             mail = replace(mail, thread=threads.join(tx, self._address, family, own, now))
@@ -214,5 +217,5 @@ class DeliveryJob:
 
 
 def _bare(mail: Mail) -> Mail:
-    titles = (Listed(replace(entry.kind, sample=None)) for entry in mail.entries)
+    titles = (replace(entry, kind=replace(entry.kind, sample=None)) for entry in mail.entries)
     return replace(mail, entries=tuple(titles))

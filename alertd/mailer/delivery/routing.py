@@ -94,6 +94,8 @@ def count(tx: Transaction, routes: Iterable[Route], found: Sequence[KindCount], 
     for kind in found:
         if kind.nature in (Nature.ALARM, Nature.CLEARED):  # which make a reminder out of date
             counts.withdraw(tx, alarm_id(kind.family, Nature.REMINDER))
+            other = Nature.CLEARED if kind.nature is Nature.ALARM else Nature.ALARM
+            counts.leave_unnamed(tx, alarm_id(kind.family, other))
     for route in routes:
         waiting.add(tx, route.address, [(kind, now) for kind in found if route.wants(kind)])
 

@@ -27,9 +27,13 @@ def recipient_status(route: Route, now: float, tx: Transaction) -> RecipientStat
     rules = BudgetRules(route.limits)
     budget = rules.clamped(outbox.budget(tx, route.address), now)
     waiting, mail = counts.waiting(tx, route.address), outbox.in_flight(tx, route.address)
-    due = [now] if mail else [digests.due_at(w, route.repeat_after, now) for w in waiting]
+    due = (
+        rules.ready_at(budget)
+        if mail
+        else digests.next_mail(waiting, rules, budget, route.repeat_after, now)
+    )
     events = sum(each.events for each in waiting)
-    since = [each.since for each in waiting] + ([mail.written_at] if mail else [])
+    since = [each.since for each in waiting if each.total] + ([mail.written_at] if mail else [])
     return RecipientStatus(
         route.written,
         " and ".join(dict.fromkeys(map(str, route.limits))),
@@ -40,5 +44,5 @@ def recipient_status(route: Route, now: float, tx: Transaction) -> RecipientStat
         int(mail is not None),
         outbox.refused(tx, route.address),
         min(since, default=None),
-        max(min(due), rules.ready_at(budget), now) if due else None,
+        None if due is None else max(due, now),
     )

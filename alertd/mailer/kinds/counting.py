@@ -1,15 +1,15 @@
 """Counting a batch of events by kind. No event can make that fail."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any
+from itertools import chain
+from operator import attrgetter
 
 from alertd.levels import Level, recognise
-from alertd.mailer.kinds import grouping, overflow, samples
+from alertd.mailer.kinds import alike, overflow, samples
 from alertd.mailer.kinds.ignoring import Patterns
 from alertd.mailer.kinds.masking import mask_secrets
 from alertd.mailer.kinds.messages import message_of
@@ -18,27 +18,52 @@ from alertd.model import MOST_VARIANTS, AlarmChange, Event, KindCount, Nature
 from alertd.text import clip, one_line, to_text
 from alertd.times import first_and_last, instant
 
-_LONGEST_KEPT = 300  # characters of a shape; of a longer one, a checksum will do
+_STORM = 5  # events of a kind in a batch
+
+# The kinds of earlier batches of a backlog, by their origin and what their events had in common.
+Described = dict[tuple[Origin, object], KindCount]
 
 
-def count(origin: Origin, events: Sequence[Event], now: float) -> list[KindCount]:
-    """One for each kind and level. Only those below `min_level`, or ignored, are in none."""
+def count(
+    origin: Origin, events: Sequence[Event], now: float, described: Described | None = None
+) -> list[KindCount]:
+    """One for each kind and level. Only those below `min_level`, or ignored, are in none.
+
+    Masking a sample costs more than counting a batch. So a kind that is `described` and goes on
+    keeps its sample, and those that are not are added there.
+    """
     if ignore := Patterns(origin.ignore):
         events = [event for event in events if not ignore.find(_texts(event))]
-    groups: dict[tuple[str, Level, str], list[Event]] = defaultdict(list)
-    for alike in _alike(events):
-        written = to_text(alike[0].level)
+    sorted_, described = alike.sort(origin.source, events), {} if described is None else described
+    if overflow.is_full(sorted_):  # then the most frequent are kept apart
+        sorted_ = dict(sorted(sorted_.items(), key=lambda each: -len(each[1])))
+    groups: dict[tuple[str, Level, str], list[object]] = defaultdict(list)
+    for key, some in sorted_.items():
+        written = to_text(some[0].level)
         level = recognise(written, origin.scale)
         if level and origin.min_level and level < origin.min_level:
             continue
-        if overflow.is_full(groups) and not alike[0].alarm:  # spares masking what no one would see
-            kind, label = "", str(level or "")
-        else:
+        if known := described.get((origin, key)):
+            kind, label = known.id, known.level
+        elif some[0].alarm or overflow.has_room(groups, level or Level.ERROR, len(some)):
             label = str(level or samples.brief(origin, written, 30))
-            kind = _id(origin, label, alike[0])
-        groups[kind, level or Level.ERROR, label] += alike
-    counts = (_count(origin, *group, some, now) for group, some in groups.items())
-    return [kind if kind.id else overflow.as_overflow(kind) for kind in counts]
+            kind = _id(origin, label, some[0])
+        else:  # which spares masking what no one would see
+            kind, label = "", str(level or "")
+        groups[kind, level or Level.ERROR, label].append(key)
+    counts = []
+    for group, keys in groups.items():
+        some = list(chain.from_iterable(sorted_[key] for key in keys))
+        known = described.get((origin, keys[0])) if len(some) >= _STORM else None
+        counted = _with_extent(known or _described(origin, *group, some), origin, some, now)
+        if len(some) >= _STORM and counted.id:
+            described[origin, keys[0]] = counted
+        counts.append(counted if counted.id else overflow.as_overflow(counted))
+    return counts
+
+
+def alarm_id(family: str, nature: Nature) -> str:
+    return family if nature is Nature.ALARM else f"{family}/{nature.value}"
 
 
 def _texts(event: Event) -> Iterator[str]:
@@ -46,33 +71,10 @@ def _texts(event: Event) -> Iterator[str]:
     yield from (to_text(value) for _, value in event.traces + event.codes + event.context)
 
 
-def _alike(events: Sequence[Event]) -> Iterable[list[Event]]:
-    alike: dict[tuple[Any, object], list[Event]] = defaultdict(list)
-    for event in events:
-        traits = _traits(event)
-        is_short = len(traits) == 1 and len(traits[0]) < _LONGEST_KEPT
-        alike[event.level, traits if is_short else grouping.kind_id(*traits)].append(event)
-    return alike.values()
-
-
-def _traits(event: Event) -> tuple[str, ...]:
-    """What the events of one kind have in common."""
-    if event.group or event.alarm:
-        return tuple(map(to_text, event.alarm[:2] if event.alarm else event.group))
-    message = message_of(event)
-    try:
-        if not (event.traces or event.codes):
-            return (grouping.shape(message),)
-        texts = (message, *(to_text(trace) for _, trace in event.traces))
-        return (*map(grouping.shape, texts), *(to_text(code) for _, code in event.codes))
-    except Exception:
-        return (re.sub(r"\d+", "", message),)
-
-
 def _id(origin: Origin, level: str, event: Event) -> str:
     if alarm := event.alarm:
         return alarm_id(alarm.family, alarm.nature)
-    traits = _traits(event)
+    traits = alike.traits_of(event)
     if event.group:
         return origin.id_of(*traits)
     # Messages that differ only in a secret would read the same, so they are one kind.
@@ -81,40 +83,47 @@ def _id(origin: Origin, level: str, event: Event) -> str:
     return origin.id_of(level, *traits)
 
 
-def alarm_id(family: str, nature: Nature) -> str:
-    return family if nature is Nature.ALARM else f"{family}/{nature.value}"
-
-
-def _count(
-    origin: Origin, kind: str, severity: Level, level: str, events: list[Event], now: float
+def _described(
+    origin: Origin, kind: str, severity: Level, level: str, events: list[Event]
 ) -> KindCount:
-    keys = [event.key for event in events if event.key is not None]
-    if set(map(type, keys)) == {int}:
-        keys.sort()  # late commits have low keys
-    times = first_and_last([event.time for event in events], origin.zone)
-    times = times or [datetime.fromtimestamp(now, UTC)]
     latest = events[-1]
     title, sample = samples.describe(origin, latest)
     others = {(event.message, event.variables): event for event in events[:50]}
     others.pop((latest.message, latest.variables), None)
     variants = (samples.title_of(origin, each) for each in list(others.values())[:MOST_VARIANTS])
-    counted = KindCount(
+    return KindCount(
         kind,
         origin.source,
         one_line(f"{origin.place} on {origin.host}" if origin.host else origin.place),
         title,
         severity,
-        len(events),
+        0,
         level=level,
-        first_time=min(times, key=instant),
-        last_time=max(times, key=instant),
         key_name=clip(one_line(origin.key_name), 64),
-        first_key=samples.key(origin, keys[0]) if keys else None,
-        last_key=samples.key(origin, keys[-1]) if keys else None,
         sample=sample,
         variants=tuple(variant for variant in dict.fromkeys(variants) if variant != title),
+        is_urgent=origin.is_urgent,
+        told_by=None if latest.group or latest.alarm else tuple(name for name, _ in latest.codes),
     )
-    return _as_alarm(counted, latest.alarm) if latest.alarm else counted
+
+
+def _with_extent(kind: KindCount, origin: Origin, events: list[Event], now: float) -> KindCount:
+    """With their number, and their first and last times and keys."""
+    keys = list(map(attrgetter("key"), events))
+    if set(map(type, keys)) == {int}:
+        keys = [min(keys), max(keys)]  # late commits have low keys
+    keys = [key for key in keys if key is not None]
+    times = first_and_last(list(map(attrgetter("time"), events)), origin.zone)
+    times = times or [datetime.fromtimestamp(now, UTC)]
+    kind = replace(
+        kind,
+        count=len(events),
+        first_time=min(times, key=instant),
+        last_time=max(times, key=instant),
+        first_key=samples.key(origin, keys[0]) if keys else None,
+        last_key=samples.key(origin, keys[-1]) if keys else None,
+    )
+    return _as_alarm(kind, alarm) if (alarm := events[-1].alarm) else kind
 
 
 def _as_alarm(kind: KindCount, alarm: AlarmChange) -> KindCount:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from alertd.config import Config
 from alertd.errors import UsageError
+from alertd.mailer.kinds import succession
 from alertd.model import KindCount, Nature
 from alertd.state import kinds
 from alertd.state.kinds import History
@@ -26,7 +27,11 @@ def note(tx: Transaction, found: Iterable[KindCount], now: float) -> list[KindCo
     """Returns them, with those that are back marked as such."""
     noted, hour, grown = [], int(now // 3600), set()
     for kind in found:
-        if kind.events and (old := kinds.history(tx, kind.id)):
+        old = kinds.history(tx, kind.id) if kind.events else None
+        if kind.events and not old:
+            kind = succession.under_known_id(tx, kind, now)
+            old = kinds.history(tx, kind.id)
+        if old:
             recent = {each: count for each, count in old.by_hour.items() if each > hour - HOURS}
             recent[hour] = recent.get(hour, 0) + kind.count
             kinds.keep(tx, History(old.kind.plus(kind), old.first_seen, now, recent))

@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from alertd.logs import monolog
 from alertd.mailer.kinds import pickles
 from alertd.mailer.kinds.masking import MASK, is_secret
 from alertd.model import Event
@@ -52,17 +53,28 @@ def message_of(event: Event) -> str:
     if pickles.is_pickle(message):
         return pickles.HIDDEN
     if not event.variables and type(message) is str and message[:1] not in '{["':
-        return message
+        return _with_exception(message)
     try:
         return extract_message(message, event.variables)
     except Exception:  # no event may stop the others, so this one is shown as it is stored
         return to_text(message)
 
 
+def whole_text(event: Event) -> str:
+    """Its message, and then its traces."""
+    traces = (pickles.hide(trace) for _, trace in event.traces if trace)
+    return "\n".join([message_of(event), *traces])
+
+
+def _with_exception(text: str) -> str:
+    """For a line of Monolog's that has been stored as it is."""
+    return monolog.without_context(text) if '"[object] (' in text else text
+
+
 def extract_message(message: Any, variables: Any) -> str:
     text = to_text(message)
     if text[:1] in ("{", "[", '"'):
-        text = _from_json(text)
+        text = _with_exception(_from_json(text))
     if not isinstance(variables, str | bytes):
         return text
     if _PLACE.search(text) or '"exception"' in to_text(variables):
@@ -105,6 +117,11 @@ def _words(value: Any, depth: int = 0) -> str:
         return _celery_exception(fields["exc_type"], fields["exc_message"], depth)
     if fields.keys() == {"value"}:  # pg-boss wraps whatever is not an Error
         return _words(fields["value"], depth + 1)
+    if isinstance(context := fields.get("context"), dict) and "exception" in context:  # Monolog's
+        message, exception = _words(fields.get("message")), _words(context["exception"], depth + 1)
+        return exception if message in exception else f"{message}\n{exception}".strip()
+    if isinstance(fields.get("class"), str) and isinstance(fields.get("file"), str):
+        return _php_exception(fields, depth)
     said = {name: _words(fields[name], depth + 1) for name in _TELLING & fields.keys()}
     main = next((name for name in _MESSAGES if said.get(name)), "")
     parts = [said.pop(main, "")]
@@ -120,6 +137,21 @@ def _words(value: Any, depth: int = 0) -> str:
         if (more := said.get(name)) and more not in parts:
             parts.append(more)
     return "\n".join(filter(None, parts))
+
+
+def _php_exception(fields: dict[str, Any], depth: int) -> str:
+    """From Monolog's JSON, as PHP would print it."""
+    trace = fields.get("trace")
+    places = (
+        [each.rpartition(":") for each in trace if isinstance(each, str)]
+        if isinstance(trace, list)
+        else []
+    )
+    frames = [f"#{number} {file}({line})" for number, (file, _, line) in enumerate(places)]
+    first = f"{fields['class']}: {_words(fields.get('message'), depth + 1)} in {fields['file']}"
+    lines = [first, "Stack trace:", *frames, f"#{len(frames)} {{main}}"]
+    cause = _words(fields.get("previous"), depth + 1)
+    return "\n".join([*lines, f"Caused by: {cause}"] if cause else lines)
 
 
 def _celery_exception(type_: str, arguments: Any, depth: int) -> str:

@@ -21,6 +21,7 @@ class Origin:
     scale: Scale | None = None
     min_level: Level | None = None
     zone: tzinfo | None = None
+    is_urgent: bool = False  # whatever their level
     host: str = ""  # if the source is one host's among several
     is_moved: bool = False  # from that host's own state
 

@@ -1,42 +1,46 @@
 """What a mail shows of one event. All of it is masked before it is clipped."""
 
-from alertd.mailer.kinds import pickles
+from alertd.mailer.kinds import pickles, titles
 from alertd.mailer.kinds.masking import MASK, is_secret, shown, shown_as
 from alertd.mailer.kinds.messages import message_of
 from alertd.mailer.kinds.origin import Origin
+from alertd.mailer.kinds.traces.excerpts import fitted, folded
 from alertd.model import Event, Key, Sample
-from alertd.text import clip, clip_middle, one_line
+from alertd.text import clip, one_line
 
-_LONGEST_TITLE = 200
 _LONGEST_SAMPLE = 4000
 _MOST_FIELDS = 40
+_TOO_SHORT_FOR_A_CARD = 10**12
 
 
 def describe(origin: Origin, event: Event) -> tuple[str, Sample]:
     """Its title, and its sample."""
-    message = _message(origin, event)
+    message = shown(folded(pickles.hide(message_of(event))), origin.redact).strip()
     given = event.traces + event.codes + event.context
     fields = tuple(
-        (_name(name), clip_middle(text, _LONGEST_SAMPLE))
+        (_name(name), fitted(text, _LONGEST_SAMPLE))
         for name, value in given[:_MOST_FIELDS]
-        if (text := shown_as(name, pickles.hide(value), origin.redact).strip())
+        if (text := shown_as(name, folded(pickles.hide(value)), origin.redact).strip())
     )
     withheld = [*(name for name, _ in given[_MOST_FIELDS:]), *origin.withheld][:_MOST_FIELDS]
-    trace = "".join(text for _, text in fields[: bool(event.traces)])
-    return (
-        _title(trace if trace and message in ("", pickles.HIDDEN) else message),
-        Sample(clip_middle(message, _LONGEST_SAMPLE), fields, tuple(map(_name, withheld))),
-    )
+    sample = Sample(fitted(message, _LONGEST_SAMPLE), fields, tuple(map(_name, withheld)))
+    return title_of(origin, event), sample
 
 
 def title_of(origin: Origin, event: Event) -> str:
-    message = _message(origin, event)
-    return describe(origin, event)[0] if message == pickles.HIDDEN else _title(message)
+    message = pickles.hide(message_of(event)).strip()
+    traces = (pickles.hide(text) for name, text in event.traces if text and not is_secret(name))
+    # A crash is named by how it ended, and not by a trace somewhere in its last output.
+    texts = [message] if origin.is_urgent else [message, *traces]
+    text = "\n".join(each for each in texts if each and each != pickles.HIDDEN) or message
+    return titles.title_of(text, lambda part: shown(part, origin.redact))
 
 
 def key(origin: Origin, value: object) -> Key:
     if is_secret(origin.key_name) and not origin.is_numbered:
         return MASK
+    if type(value) is int and abs(value) < _TOO_SHORT_FOR_A_CARD and not origin.redact:
+        return value
     text = value.hex() if isinstance(value, bytes) else str(value)
     masked = brief(origin, text, 64)
     return value if type(value) is int and masked == text else masked
@@ -44,18 +48,6 @@ def key(origin: Origin, value: object) -> Key:
 
 def brief(origin: Origin, text: str, length: int) -> str:
     return clip(one_line(shown(text, origin.redact)), length)
-
-
-def _message(origin: Origin, event: Event) -> str:
-    return shown(pickles.hide(message_of(event)), origin.redact).strip()
-
-
-def _title(message: str) -> str:
-    lines = [line for line in message.splitlines() if line.strip()]
-    if lines and lines[0].startswith("Traceback (most recent call last)"):
-        last_frame = max(index for index, line in enumerate(lines) if line[0] == " " or not index)
-        lines = lines[last_frame + 1 :] or lines
-    return clip(one_line(lines[0]), _LONGEST_TITLE) if lines else "(no message)"
 
 
 def _name(name: str) -> str:

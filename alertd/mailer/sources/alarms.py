@@ -67,7 +67,8 @@ def by_family(
     for row in rows[:MOST_ROWS]:
         key = (row[lowered.index(each.lower())] for each in query.key_)
         keyed[grouping.kind_id(origin.source, *key)].append(row)
-    found = {family: _describe(origin, columns, some) for family, some in keyed.items()}
+    keys = [lowered.index(each.lower()) for each in query.key_]
+    found = {family: _describe(origin, columns, keys, some) for family, some in keyed.items()}
     if query.key_ and len(rows) > MOST_ROWS:
         text = "While that lasts, no alarm of this query clears, and further keys raise none."
         title = f"{origin.source.name}: over {MOST_ROWS} rows"
@@ -129,18 +130,23 @@ def next_change(
     return min(times, default=None)
 
 
-def _describe(origin: Origin, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> AlarmRows:
+def _describe(
+    origin: Origin, columns: Sequence[str], keys: Sequence[int], rows: Sequence[Sequence[str]]
+) -> AlarmRows:
+    """`keys` are the numbers of the key's columns, with which its title begins."""
+    shown = list(dict.fromkeys([*keys, *range(len(columns))]))[:_MOST_COLUMNS]
+
     def fields(row: Sequence[str]) -> Fields:
-        return tuple(
-            (column, clip(one_line(shown_as(column, value, origin.redact)), 300) or "NULL")
-            for column, value in zip(columns[:_MOST_COLUMNS], row, strict=False)
-        )
+        masked = ((columns[n], shown_as(columns[n], row[n], origin.redact)) for n in shown)
+        return tuple((column, clip(one_line(value), 300) or "NULL") for column, value in masked)
 
-    def line(row: Sequence[str]) -> str:
-        return one_line(", ".join(f"{column} = {value}" for column, value in fields(row)))
+    def line(some: Fields) -> str:
+        return one_line(", ".join(f"{column} = {value}" for column, value in some))
 
-    name = origin.source.name
+    name, first = origin.source.name, fields(rows[0])
     if len(rows) == 1:
-        return AlarmRows(clip(f"{name}: {line(rows[0])}", 200), fields=fields(rows[0]))
+        return AlarmRows(clip(f"{name}: {line(first)}", 200), fields=first)
     count = f"{len(rows)}{' or more' * (len(rows) == MOST_ROWS)} rows"
-    return AlarmRows(f"{name}: {count}", "\n".join(clip(line(r), 400) for r in rows[:_MOST_SHOWN]))
+    title = ", ".join(filter(None, [clip(line(first[: len(keys)]), 150), count]))
+    text = "\n".join(clip(line(fields(row)), 400) for row in rows[:_MOST_SHOWN])
+    return AlarmRows(f"{name}: {title}", text)

@@ -26,6 +26,7 @@ from alertd.threads import in_thread
 log = logging.getLogger(__name__)
 
 _SLOW_BATCH = 5.0  # seconds
+_SAMPLE_LIFE = 2.0  # seconds for which a frequent kind keeps its sample, in the middle of a backlog
 
 
 class SourceJob(Generic[P]):
@@ -40,6 +41,8 @@ class SourceJob(Generic[P]):
         self._own = OutageSubject(source.key, routing.listeners(routes, source.names))
         self._shared = self._database_subject()
         self._is_moved = False
+        self._described: counting.Described = {}
+        self._described_at = 0.0
         self.forget()
 
     def forget(self) -> None:
@@ -92,15 +95,22 @@ class SourceJob(Generic[P]):
 
     def _commit(self, batch: Batch[P], now: float) -> Callable[[Transaction], None]:
         source, audience = self._source, self._own.audience
+        if not batch.more or abs(now - self._described_at) > _SAMPLE_LIFE:
+            self._described, self._described_at = {}, now
         found = [
             (
                 counting.count(
-                    replace(origin, host=source.host, is_moved=self._is_moved), events, now
+                    replace(origin, host=source.host, is_moved=self._is_moved),
+                    events,
+                    now,
+                    self._described,
                 ),
                 [route for route in audience if is_for(route)],
             )
             for origin, events, is_for in batch.events
         ]
+        if not batch.more:
+            self._described = {}
         position = to_json(batch.position) if batch.position else None
         # While it has more to read, no budget is spent on it, for a while.
         self._backlog_since = (self._backlog_since or now) if batch.more else None

@@ -7,24 +7,27 @@ from alertd.mailer.delivery.render import custom, templates, wording
 from alertd.mailer.delivery.routing import Route
 from alertd.model import Mail
 
-_MOST_LISTED = 30
 
-
-def compose(mail: Mail, route: Route, room: int, *, is_brief: bool) -> tuple[str, str]:
+def compose(
+    mail: Mail, route: Route, room: int, command: str, *, is_brief: bool
+) -> tuple[str, str]:
     """A title, and a body of at most `room` bytes. A brief one has none, unless the user's own."""
     own = custom.render_or_not(mail, route)
-    body = own.body if own.body and not own.is_html else "" if is_brief else _body(mail, room)
+    body = (
+        own.body if own.body and not own.is_html else "" if is_brief else _body(mail, room, command)
+    )
     title = own.subject or wording.subject(replace(mail, thread=None))
     return _harmless(title), _harmless(body).encode()[:room].decode(errors="ignore")
 
 
-def _body(mail: Mail, room: int) -> str:
+def _body(mail: Mail, room: int, command: str) -> str:
     """One kind in full, or else a list of as many as fit."""
-    cards = [wording.card(entry, room // 4) for entry in mail.entries[:_MOST_LISTED]]
+    cards = wording.cards(mail.entries, room // 4, command)
+    kinds = len(cards) + sum(rest.kinds for rest in mail.unlisted)
     for listed in range(len(cards), 0, -1):
-        single, overview = (cards, []) if mail.kinds == 1 else ([], cards[:listed])
+        single, overview = ([], cards[:listed]) if mail.is_digest else (cards, [])
         text = templates.get("chat.txt").render(
-            cards=single, overview=overview, more=mail.kinds - listed
+            cards=single, overview=overview, more=kinds - listed, command=command
         )
         body = re.sub(r"\n{3,}", "\n\n", text).strip()
         if len(_harmless(body).encode()) <= room:

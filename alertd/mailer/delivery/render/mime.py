@@ -12,8 +12,9 @@ from email.header import Header
 from email.utils import format_datetime, formataddr
 
 from alertd.config import Config
+from alertd.config.commands import command_for
 from alertd.mailer.delivery import smtp
-from alertd.mailer.delivery.digests import DETAILED
+from alertd.mailer.delivery.listing import DETAILED
 from alertd.mailer.delivery.render import custom, templates, wording
 from alertd.mailer.delivery.routing import Route
 from alertd.model import KindCount, Listed, Mail
@@ -49,14 +50,14 @@ def single(kind: KindCount, config: Config, now: float) -> Mail:
 def compose(mail: Mail, route: Route, config: Config) -> bytes:
     own = custom.render_or_not(mail, route)
     if own.body:
-        message = _mime(mail, _overridden(render(mail), own), route, config)
+        message = _mime(mail, _overridden(render(mail, config), own), route, config)
         if len(message) <= _ROOM:
             return message
         log.error(
             "the template for %s comes to over 100 kB, so the built-in one is used", route.written
         )
     for detailed, room in _SIZES:
-        content = render(mail, detailed, room)
+        content = render(mail, config, detailed, room)
         message = _mime(
             mail, replace(content, subject=own.subject or content.subject), route, config
         )
@@ -70,15 +71,17 @@ def _overridden(content: Content, own: custom.Rendered) -> Content:
     return Content(own.subject or content.subject, text or "", html or "")
 
 
-def render(mail: Mail, detailed: int = _SIZES[0][0], room: int = _SIZES[0][1]) -> Content:
+def render(
+    mail: Mail, config: Config, detailed: int = _SIZES[0][0], room: int = _SIZES[0][1]
+) -> Content:
     shown = max(min(detailed, len(mail.entries)), 1)
-    cards = [wording.card(entry, room // shown) for entry in mail.entries]
+    cards = wording.cards(mail.entries, room // shown, command_for(config.path))
     subject = wording.subject(mail)
     context = {
         "subject": subject,
         "summary": wording.summary(mail),
         "cards": cards[:detailed],
-        "overview": cards if len(cards) > min(detailed, 2) else [],
+        "overview": cards if len(mail.entries) > min(detailed, 2) else [],
         "unlisted": mail.unlisted,
         "several_sources": len(mail.sources) > 1,
         "host": one_line(socket.gethostname()),

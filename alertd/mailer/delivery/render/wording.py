@@ -1,14 +1,19 @@
 """The words of a mail, ready for a template."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from alertd.levels import Level
 from alertd.mailer.kinds.overflow import MOST_KINDS
+from alertd.mailer.kinds.traces.excerpts import fitted, stressed
 from alertd.model import KindCount, Listed, Mail, Nature
-from alertd.text import clip, clip_middle, clock_time, plural, span
+from alertd.text import clip, clock_time, plural, span
 
-_LONGEST_SUBJECT = 150
+_LONGEST_SUBJECT = 180
+_MOST_IN_SUBJECT = 20  # titles, which are more than fit
+_COUNT = re.compile(r"(?<=\] )[\d,]+× |, [\d,]+×(?=: )")  # in the subjects that 0.1.0 has stored
 _COLOURS = {Level.CRITICAL: "#9f1239", Level.ERROR: "#dc2626", Level.WARNING: "#b45309"}
 _CALM = "#15803d"
 
@@ -24,51 +29,65 @@ class Card:
     source: str
     facts: list[tuple[str, str]]
     prose: str  # a notice's text
-    blocks: list[tuple[str, str]]  # values too long for the facts
+    blocks: list[tuple[str, list[tuple[str, bool]]]]  # long values, in parts that may be stressed
     variants: tuple[str, ...]
     withheld: str
     id: str
     mute: str  # the command
+    alike: list[str]  # for each kind that is folded into it, the words in which that differs
 
 
 def subject(mail: Mail) -> str:
-    """That of a digest counts its kinds, and names the first."""
-    listed = [entry.kind for entry in mail.entries]
-    new = sum(entry.mailed_at is None for entry in mail.entries)
-    places = {k.source.name for k in listed if k.nature is not Nature.NOTICE}
+    """That of a digest counts its kinds, and names the first.
+
+    That of one kind has no count, since its repeats take it too.
+    """
+    first = mail.entries[0]
+    is_new = any(entry.mailed_at is None for entry in mail.entries)
+    places = {e.kind.source.name for e in mail.entries if e.kind.nature is not Nature.NOTICE}
+    places |= {rest.source.name for rest in mail.unlisted}
     tag = f"[{places.pop() if len(places) == 1 else 'alertd'}]"
-    title = _title(listed[0])
-    if mail.kinds > 1:
-        what = "kinds" if new else "kinds again"
-        lead = f"{mail.kinds:,} {what}, {plural(mail.events, 'event')}: " if mail.events else ""
-        title = (
-            lead + _title_with_state(mail.entries[0])
-            if lead
-            else "; ".join(map(_title_with_state, mail.entries))
-        )
-    elif not new and mail.thread:
-        return f"Re: {mail.thread.subject}"  # Gmail threads only mails of one subject
-    elif listed[0].nature.is_of_alarm or not new or listed[0].quiet_for:
-        times = f", {mail.events:,}×" * (mail.events > 1)
-        title = f"{state(mail.entries[0])}{times}: {title}"
-    elif mail.events > 1:
-        title = f"{mail.events:,}× {title}"
+    title = _title(first.kind)
+    if mail.is_digest and mail.events:
+        kinds = plural(mail.kinds, "kind") + " again" * (not is_new)
+        title = f"{kinds}, {plural(mail.events, 'event')}: {_title_with_state(first)}"
+    elif mail.is_digest:
+        lead = "Counted earlier: " * all(entry.is_counted for entry in mail.entries)
+        title = lead + "; ".join(map(_title_with_state, mail.entries[:_MOST_IN_SUBJECT]))
+    elif not is_new and mail.thread:  # Gmail threads only mails of one subject
+        return f"Re: {_COUNT.sub('', mail.thread.subject, count=1)}"
+    elif first.kind.nature.is_of_alarm or not is_new or first.kind.quiet_for:
+        title = f"{state(first)}: {title}"
     return clip(f"{tag} {title}", _LONGEST_SUBJECT)
 
 
 def summary(mail: Mail) -> str:
     """The first line of a digest."""
-    rest = sum(rest.kinds for rest in mail.unlisted)
-    errors = [entry for entry in mail.entries if entry.kind.events]
-    if len(errors) + rest < 2:
-        return ""
-    new = sum(entry.mailed_at is None for entry in errors)
-    line = f"{plural(mail.events, 'event')} of {len(errors) + rest:,} kinds"
-    return line if rest else f"{line}, {'all' if new == len(errors) else new or 'none'} new"
+    parts = []
+    if mail.is_digest and mail.events:
+        parts.append(f"{plural(mail.events, 'event')} of {plural(mail.kinds, 'kind')}")
+        new = sum(entry.mailed_at is None for entry in mail.entries if entry.events)
+        if not mail.unlisted:
+            parts.append(f"{'all' if new == mail.kinds else new or 'none'} new")
+    if earlier := sum(entry.is_counted for entry in mail.entries):
+        parts.append(f"{'and ' * bool(parts)}{earlier:,} that an earlier mail had no room to name")
+    return ", ".join(parts)
 
 
-def card(entry: Listed, room: int) -> Card:
-    """`room` is how many characters its sample may take."""
+def cards(entries: Sequence[Listed], room: int, command: str) -> list[Card]:
+    """`room` is how many characters a sample may take, and `command` runs alertd."""
+    found: list[Card] = []
+    for entry in entries:
+        if entry.differs_in:
+            found[-1].alike.append(
+                entry.differs_in + f" ({entry.kind.count:,}×)" * (entry.kind.count > 1)
+            )
+        else:
+            found.append(_card(entry, room, command))
+    return found
+
+
+def _card(entry: Listed, room: int, command: str) -> Card:
     kind = entry.kind
     sample = kind.sample
     is_notice = kind.nature is Nature.NOTICE
@@ -87,6 +106,10 @@ def card(entry: Listed, room: int) -> Card:
             blocks.append(("Latest message" if kind.count > 1 else "Message", sample.message))
         for name, value in sample.fields:
             (facts if len(value) <= 80 and "\n" not in value else blocks).append((name, value))
+    # A short value leaves its share to the long ones.
+    short = [len(value) for _, value in blocks if len(value) <= room // len(blocks)]
+    long = len(blocks) - len(short)
+    share = (room - sum(short)) // long if long else room
     return Card(
         _title(kind),
         _headline(entry),
@@ -95,13 +118,14 @@ def card(entry: Listed, room: int) -> Card:
         kind.source,
         facts,
         sample.message if sample and is_notice else "",
-        [(name, clip_middle(value, room // len(blocks))) for name, value in blocks],
+        [(name, stressed(fitted(value, share))) for name, value in blocks],
         kind.variants,
         ", ".join(sample.withheld) if sample else "",
         "" if is_notice else kind.short_id,
         ""
         if is_notice or kind.nature is Nature.CLEARED
-        else f"sudo alertd mute {kind.short_id} --for 2h",
+        else f"{command} mute {kind.short_id} --for 2h",
+        [],
     )
 
 
@@ -142,4 +166,4 @@ def _headline(entry: Listed) -> str:
         return f"{age} · {kind.level}"
     times = "once" if kind.count == 1 else f"{kind.count:,} times"
     level = f"level {kind.level}" if kind.level.isdigit() else kind.level
-    return " · ".join(filter(None, (age, level, times)))
+    return " · ".join(filter(None, (age, level, times, "counted earlier" * entry.is_counted)))

@@ -1,64 +1,96 @@
-"""Recognising a message as like an earlier one, far faster than the rules can shape it.
+"""Recognising messages as like earlier ones, far faster than the rules can shape them.
 
-In a storm, most messages differ from an earlier one only in numbers and hexadecimal ids. Such an
-example is compiled into a pattern, in which each of those may be any other, provided that the
-rules were seen to ignore it.
+In a storm, most differ from an earlier one only in their values. A message whose shape keeps coming
+is made a template, and all templates are one pattern, whose last group says which has matched.
 """
 
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import groupby, takewhile
+from operator import eq
 
-_HEX = b"0123456789abcdef"
-_ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_SLOT = re.compile(rf"\b(?P<id>{_ID})\b|\b(?P<hex>(?=[a-f]*\d)[0-9a-f]{{12,}}+)\b|[0-9]+", re.ASCII)
-# For each sort of slot: its pattern, and values that the rules might treat in different ways.
-_SORTS = {
-    "id": (_ID, ["abcdefab-abcd-4abc-abcd-abcdefabcdef", "00000404-0404-0404-0404-000000000404"]),
-    "hex": (r"(?=[a-f]*[0-9])[0-9a-f]{12,}", ["abcdefabcdef1", "1abcdefabcdef", "4" * 32]),
-    None: ("[0-9]+", ["7", "42", "404", "500", "1062", "23505", "123456789"]),
-}
-_WORTH_IT = 20  # messages, before a pattern is made for their like
-_MOST_FAMILIES = 1_000
-_MOST_PATTERNS = 12  # in a family
-_MOST_CHARACTERS = 300_000  # of all patterns; compiled, each takes about 16 bytes
-_LONGEST = 2_000
-_MOST_SLOTS = 40
+from alertd.mailer.kinds.grouping.templates import template_of
+
+_WORTH_IT = 16  # messages of a shape for its first template, and twice as many for each further one
+_FIRST_SLICE = 400  # messages that are shaped by the rules, before the templates are tried again
+_MOST_SHAPES = 2_000  # that are counted
+_MOST_TEMPLATES = 300
+_MOST_ATOMS = 150_000  # in all of them
+_PATIENCE = 50_000  # messages that fit none, after which full templates make way for new ones
+
+Template = tuple[list[str], str]  # its atoms, and the shape of what matches it
 
 
 class Shortcuts:
-    def __init__(self, shape: Callable[[str], str]) -> None:
-        self._shape = shape
-        self._patterns: dict[bytes, list[tuple[Callable[[str], object], str]]] = {}
-        self._misses: dict[int, int] = {}
-        self._characters = 0
+    def __init__(self, rules: Callable[[str], str]) -> None:
+        self._rules = rules
+        self._misses = Counter[int]()  # by the hash of their shape
+        self._missed = 0
+        self._templates: list[Template] = []
+        self._compile()
 
-    def shape(self, message: str) -> str:
-        if len(message) > _LONGEST:
-            return self._shape(message)
-        family = message.encode(errors="replace").translate(None, _HEX)
-        for matches, known in self._patterns.get(family, ()):
-            if matches(message):
-                return known
-        shape = self._shape(message)
-        if len(self._misses) > _MOST_FAMILIES:
+    def shapes(self, messages: Sequence[str]) -> list[str]:
+        """What the rules give for each."""
+        shapes, size = self._known(messages), _FIRST_SLICE
+        unknown = [n for n, shape in enumerate(shapes) if shape is None] if None in shapes else []
+        while unknown:
+            now, unknown, size = unknown[:size], unknown[size:], 2 * size
+            templates, seen = len(self._templates), dict[str, str]()
+            for number in now:
+                if (message := messages[number]) not in seen:
+                    seen[message] = self._rules(message)
+                shapes[number] = seen[message]
+                self._note(message, seen[message])
+            if len(self._templates) != templates:
+                self._compile()
+                for number, shape in zip(
+                    unknown, self._known([messages[n] for n in unknown]), strict=True
+                ):
+                    shapes[number] = shape
+                unknown = [number for number in unknown if shapes[number] is None]
+        return shapes  # type: ignore[return-value]
+
+    def _known(self, messages: Sequence[str]) -> list[str | None]:
+        match, by_group = self._compiled
+        return [found and by_group[found.lastindex] for found in map(match, messages)]
+
+    def _note(self, message: str, shape: str) -> None:
+        self._missed += 1
+        if len(self._misses) > _MOST_SHAPES:
             self._misses.clear()
-        if self._characters > _MOST_CHARACTERS:
-            self._patterns, self._characters = {}, 0
-        misses = self._misses[hash(family)] = self._misses.get(hash(family), 0) + 1
-        if misses % _WORTH_IT == 0 and len(self._patterns.get(family, ())) < _MOST_PATTERNS:
-            self._patterns.setdefault(family, []).append((self._compile(message, shape), shape))
-            self._characters += max(len(message), _MOST_CHARACTERS // _MOST_FAMILIES)
-        return shape
+        self._misses[hash(shape)] += 1
+        times, rest = divmod(self._misses[hash(shape)], _WORTH_IT)
+        if (
+            rest
+            or times.bit_count() != 1
+            or any(shape == s for _, s in self._templates[self._done :])
+        ):
+            return
+        size = sum(len(atoms) for atoms, _ in self._templates) + len(message)
+        if size <= _MOST_ATOMS and len(self._templates) < _MOST_TEMPLATES:
+            self._templates.append((template_of(message, self._rules), shape))
+        elif self._missed > _PATIENCE:
+            self._templates, self._missed = [], 0
+            self._misses.clear()
 
-    def _compile(self, example: str, shape: str) -> Callable[[str], object]:
-        slots = list(_SLOT.finditer(example))
-        if len(slots) > _MOST_SLOTS:
-            return example.__eq__
-        parts, done = [], 0
-        for slot in slots:
-            pattern, trials = _SORTS[slot.lastgroup]
-            before, after = example[: slot.start()], example[slot.end() :]
-            if all(self._shape(before + trial + after) == shape for trial in trials):
-                parts += [re.escape(example[done : slot.start()]), pattern]
-                done = slot.end()
-        return re.compile("".join([*parts, re.escape(example[done:])])).fullmatch
+    def _compile(self) -> None:
+        by_group: dict[int | None, str] = {}
+        pattern = re.compile(_tree(sorted(self._templates), 0, by_group) or "(?!)")
+        re.purge()  # or its cache would keep hundreds of these
+        self._compiled, self._done = (pattern.fullmatch, by_group), len(self._templates)
+
+
+def _tree(templates: Sequence[Template], done: int, by_group: dict[int | None, str]) -> str:
+    """A pattern for what follows the first `done` atoms, with what templates share said once."""
+    branches = []
+    for _, group in groupby(templates, lambda template: template[0][done : done + 1]):
+        alike = list(group)
+        first, last = alike[0][0], alike[-1][0]
+        shared = first[: sum(takewhile(bool, map(eq, first, last)))]
+        if first == last:
+            by_group[len(by_group) + 1] = alike[0][1]
+            branches.append(f"{''.join(shared[done:])}()")
+        else:
+            branches.append(f"{''.join(shared[done:])}(?:{_tree(alike, len(shared), by_group)})")
+    return "|".join(branches)

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from alertd.mailer.kinds.grouping.traces import short_path
+from alertd.mailer.kinds.grouping import services, sql, values
 
 ANY = "#"
 
@@ -39,7 +39,7 @@ _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
 _DAY = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6}"
 _DATE = re.compile(
     rf"\b(?:{_DAY},? {{1,3}})?(?:\d\d? )?{_MONTH}\.? {{1,3}}\d"
-    rf"|(?<=\d )(?:[AP]M|UTC|GMT|[A-Z]{{1,2}}[SD]?T)\b"
+    rf"|(?<=\d )(?:[AP]M|UTC|GMT|[A-Z]{{1,2}}[SD]?T)\b|(?<=\d)\s?(?i:[ap]\.?\s?m\b\.?)"
 )
 _UNIT = re.compile(
     r"(?i)(?<=\d) ?(?:[kmgt]i?b|bytes?|[mnµu]?s|m?secs?"
@@ -66,13 +66,11 @@ _CODE_NAME = re.compile(
 _QUERY = re.compile(r"\?\w{1,99}=[^\s\"']*")
 _TOKEN = re.compile(r"""[^\s,;=()\[\]{}<>"'`|]+""", re.ASCII)
 _JOINT = re.compile(r"(\.{2,}|(?<=[g-zG-Z])::|[^\0-\x7f]+)")
-_HOST = re.compile(
-    r"(?:[a-z0-9_-]++\.)++(?:com|net|org|edu|gov|info|biz|io|dev|cloud|local|internal|lan)"
-    r"|(?:[a-z0-9_-]++\.){2,}+[a-z]{2}"  # with one dot, it may be a column such as users.id
-    r"|(?:[a-z0-9_-]++\.)++[a-z]++:\d+"
-)
+_HOST = re.compile(rf"{services.HOST}|(?:[a-z0-9_-]++\.)++[a-z]++:\d+")
+_STOCK_NUMBER = re.compile(r"(?!X-)[A-Z]{2,}(?:-[A-Z]+)+")
 _HEX = re.compile(r"[0-9a-fA-F:.-]{8,}")
 _SOURCE = re.compile(r"(\w[\w.-]*\.(?:php|py|rb|java|js|ts|go|exs?|cs))(?::[\d:]*)?")
+_BUILD = re.compile(r"(?<=[.-])(?=[A-Za-z_]*\d)\w{8,}(?=\.)|[0-9]+")  # in the name of a file
 _WEB = re.compile(
     r"\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|Server Error|Bad Request|[Rr]oute|[Ee]ndpoint)\b"
 )
@@ -87,7 +85,9 @@ _RUN = re.compile(rf"(?<![{_PUNCTUATION}])[{_PUNCTUATION}]*+{ANY}[{_PUNCTUATION}
 
 
 def shape(text: str) -> str:
-    codes = dict.fromkeys(filter(None, map("".join, _CODES.findall(text))))
+    text = values.without_addresses(sql.without_values(text))
+    found = codes(unquoted := values.without_input(text))
+    unreached, text = services.unreached(text, found), values.without_names(unquoted)
     names = [re.sub(r"[0-9a-f]{6,}|\d+", "", n) for n in _CODE_NAME.findall(text) if not _is_id(n)]
     word = partial(_word, has_routes=bool(_WEB.search(text)))
     for pattern, replacement in (
@@ -101,7 +101,19 @@ def shape(text: str) -> str:
         text = pattern.sub(replacement, text)
     text = _TOKEN.sub(lambda token: word(token[0]), text)
     # A list of values is one value, however long it is and however it is punctuated.
-    return "\0".join([" ".join(_RUN.sub(f" {ANY} ", text).split()), *codes, *names])
+    return "\0".join([" ".join(_RUN.sub(f" {ANY} ", text).split()), *found, *names, *unreached])
+
+
+def codes(text: str) -> list[str]:
+    """Its status and error codes."""
+    return list(dict.fromkeys(filter(None, map("".join, _CODES.findall(text)))))
+
+
+def short_path(file: str) -> str:
+    """With its directory, since every app has a views.py, unless that is a release's."""
+    *above, parent, name = ["", "", *re.split(r"[/\\]", file)]
+    is_release = re.search(r"\d", parent) or above[-1] == "releases" or parent == "current"
+    return f"{'' if is_release else parent}/{_BUILD.sub('', name)}"
 
 
 def _word(token: str, *, has_routes: bool) -> str:
@@ -124,7 +136,7 @@ def _word(token: str, *, has_routes: bool) -> str:
 
 
 def _name(word: str) -> str:
-    if _HEX.fullmatch(word):
+    if _HEX.fullmatch(word) or _STOCK_NUMBER.fullmatch(word):
         return ANY
     if not any(map(str.isdigit, word)):
         return ANY if _is_random(word.rpartition("_")[2]) else word

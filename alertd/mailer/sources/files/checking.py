@@ -1,7 +1,5 @@
 """Which files may be read, and what to say of those that cannot be."""
 
-import errno
-import os
 import time
 from collections.abc import Mapping
 from contextlib import closing
@@ -42,9 +40,6 @@ def unreadable(problems: Mapping[str, OSError]) -> Outage | None:
 def try_out(name: str, section: schema.File, objection: Objection) -> list[Finding]:
     with closing(Follower(section, objection, from_beginning=True)) as follower:
         reading, survey, _ = follower.look(None, time.time())
-    for file in (file for file in survey.files if file.is_named and not file.stamp.size):
-        if not os.access(file.path, os.R_OK):  # an empty one has not been opened
-            reading.problems[file.path] = PermissionError(errno.EACCES, os.strerror(errno.EACCES))
     errors = (unreadable({path: error}) for path, error in reading.problems.items())
     findings = list({error.fix: Finding.failure(name, error) for error in errors if error}.values())
     if named := [f for f in survey.files if f.is_named and f.path not in reading.problems]:

@@ -39,9 +39,11 @@ class Block:
         """None if the line begins another."""
         if (pause := abs(time - self.updated)) > QUIET:
             return None
-        # Programs mix logged lines with printed ones, so a message ends with its trace.
+        # Programs mix logged lines with printed ones, so only an error's message has more lines,
+        # and it ends with its trace.
         is_over = pause > _TOGETHER or re.search(r"\n[\s#]", self.text)
-        head = self.head._replace(has_prefix=False) if is_over else self.head
+        is_error = self.level >= Level.ERROR
+        head = self.head if is_error and not is_over else self.head._replace(has_prefix=False)
         first, newline, rest = line.partition("\n")
         more = continuation(head, self.text, first, is_late=pause > _TOGETHER)
         if more is None:

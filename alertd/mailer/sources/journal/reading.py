@@ -4,15 +4,17 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from typing import Annotated
 
 from alertd.config import Config
 from alertd.logs.continuing import LONGEST, plain
 from alertd.mailer import notices
-from alertd.mailer.kinds import grouping
+from alertd.mailer.kinds import grouping, titles
 from alertd.mailer.kinds.ignoring import Patterns
 from alertd.mailer.kinds.masking import shown
+from alertd.mailer.kinds.traces.parsing import type_in
 from alertd.mailer.sources.journal import failures, filtering
 from alertd.mailer.sources.journal.blocks import QUIET, Block
 from alertd.mailer.sources.journal.filtering import EntryFilter, is_about
@@ -163,9 +165,11 @@ class Reader:
         for source in sources:
             who = source.name if source.section == "process" else unit
             # A crash loop is one kind whatever it prints, unless it dies of something else.
-            exception = grouping.exception_in(failure.output)
+            exception = type_in(failure.output)
             cause = f"{grouping.shape(who)} {failure.reason} {exception}"
-            message = f"{who} {failure.reason}" + (f": {exception}" if exception else "")
+            redact = filtering.redactions(self._config, source)
+            said = titles.cause_in(failure.output, partial(shown, patterns=redact))
+            message = f"{who} {failure.reason}" + (f": {said}" if said else "")
             # Not by its output, or a line that is ignored would hide the crash after it.
             if Patterns(self._config.ignored(source)).find([message]):
                 continue

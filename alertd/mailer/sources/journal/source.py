@@ -103,10 +103,9 @@ class JournalSource(Source[JournalPosition]):
     def _events(self, name: SourceName, events: list[Event], *, is_output: bool) -> Events:
         is_process = name.section == "process"
         place = f"process {name.name}" if is_process else "the journal"
+        ignore = self.config.ignored(name) if is_output else ()
         return Events(
-            Origin(
-                name, place, redactions(self.config, name), self.config.ignored(name) * is_output
-            ),
+            Origin(name, place, redactions(self.config, name), ignore, is_urgent=not is_output),
             events,
             lambda route: route.asks_for(name) or not (is_process and is_output),
         )

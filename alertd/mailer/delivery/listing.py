@@ -1,0 +1,154 @@
+"""Sharing a mail's room among the kinds that it counts."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, zip_longest
+from typing import TypeVar
+
+from alertd.model import Listed, Mail, Nature, SourceName, Unlisted
+from alertd.state.counts import Waiting
+from alertd.text import clip
+
+T = TypeVar("T")
+
+DETAILED = 8  # entries of a mail that have their sample
+# Bytes of a mail for the titles in its list. The rest is for samples, which shrink to fit.
+_LIST_ROOM = 70_000
+_MOST_IN_CHAT = 10  # entries
+_LONG_LIST = 20  # entries, past which look-alikes are folded
+_MANY_ALIKE = 8
+_MOST_WORDS = 40  # of a title that has look-alikes
+
+Group = list[Listed]  # that is named together or not at all
+
+
+def write(
+    chosen: Sequence[Waiting],
+    fetch: Callable[[Waiting], Listed],
+    message_id: str,
+    now: float,
+    *,
+    is_chat: bool = False,
+) -> Mail:
+    """Names as many kinds as there is room for, the worst news first, and counts the rest."""
+    entries = (
+        replace(fetch(each), is_counted=not each.total) for each in sorted(chosen, key=_since)
+    )
+    ranked = _ranked(_related(entries))
+    alike = _look_alikes(ranked) if len(ranked) > _LONG_LIST and not is_chat else {}
+    firsts = {group[0].kind.source: group for group in reversed(ranked)}  # every source has one
+    by_claim = sorted(
+        ranked, key=lambda g: (g is not firsts[g[0].kind.source], g[0].kind.id in alike)
+    )
+    named, room = set[str](), _LIST_ROOM
+    for group in by_claim:
+        room -= sum(_size(entry, alike.get(entry.kind.id)) for entry in group)
+        if room < 0 or (is_chat and len(named) >= _MOST_IN_CHAT):
+            break
+        named.update(entry.kind.id for entry in group)
+    listed = [entry for entry in chain(*ranked) if entry.kind.id in named]
+    kinds, events = Counter[SourceName](), Counter[SourceName]()
+    for each in chosen:
+        if each.id not in named and each.total:
+            kinds[each.source] += each.nature.is_event
+            events[each.source] += each.events
+    unlisted = tuple(Unlisted(source, kinds[source], events[source]) for source in +kinds)
+    return Mail(message_id, now, tuple(_arranged(listed, alike)), unlisted)
+
+
+def _since(each: Waiting) -> float:
+    return each.since
+
+
+def _related(entries: Iterable[Listed]) -> list[Group]:
+    """What says how one thing stands stays in its order, since the last is what holds."""
+    groups = defaultdict[str, Group](list)
+    for entry in entries:
+        kind = entry.kind
+        is_notice = kind.nature is Nature.NOTICE
+        groups[
+            kind.source if is_notice else kind.family if kind.nature.is_state else kind.id
+        ].append(entry)
+    return list(groups.values())
+
+
+def _ranked(groups: Sequence[Group]) -> list[Group]:
+    """Within a tier the sources take turns, and each gives its most frequent and its rarest."""
+    tiers = defaultdict[tuple[int, ...], dict[str, list[Group]]](lambda: defaultdict(list))
+    for group in groups:
+        tiers[_tier(group[-1])][group[0].kind.source].append(group)
+    return [
+        group
+        for _, by_source in sorted(tiers.items())
+        for group in _in_turn(*map(_from_both_ends, by_source.values()))
+    ]
+
+
+def _tier(entry: Listed) -> tuple[int, ...]:
+    kind = entry.kind
+    severity = 0 if kind.nature is Nature.CLEARED else kind.severity
+    is_repeat = entry.mailed_at is not None or kind.nature is Nature.REMINDER
+    is_urgent = kind.is_urgent or kind.nature in (Nature.ALARM, Nature.NOTICE)
+    return -severity, is_repeat, entry.is_counted, not is_urgent
+
+
+def _from_both_ends(groups: list[Group]) -> list[Group]:
+    def count(group: Group) -> int:  # an overflow is to be seen, but is no news to lead with
+        return group[0].kind.count * (group[0].kind.nature is not Nature.OVERFLOW)
+
+    rarest, frequent = sorted(groups, key=count), sorted(groups, key=count, reverse=True)
+    # That end leads which stands out more: a rare error in a flood, or a flood among rare errors.
+    least, usual, most = (max(count(rarest[n]), 1) for n in (0, len(groups) // 2, -1))
+    ends = (rarest, frequent) if usual / least > most / usual else (frequent, rarest)
+    return list({group[0].kind.id: group for group in _in_turn(*ends)}.values())
+
+
+def _in_turn(*queues: list[T]) -> Iterator[T]:
+    return (each for turn in zip_longest(*queues) for each in turn if each is not None)
+
+
+def _look_alikes(ranked: Sequence[Group]) -> dict[str, tuple[str, str]]:
+    """For each title like an earlier one but for numbers and a word: that id, and its own words."""
+
+    def keys(entry: Listed) -> list[object]:
+        kind, words = entry.kind, re.sub(r"\d+", "", entry.kind.title).split(" ")
+        about = (kind.source, kind.nature, _tier(entry), len(str(kind.count)))
+        places = range(len(words)) if 1 < len(words) <= _MOST_WORDS else ()
+        return [hash((about, n, *words[:n], *words[n + 1 :])) for n in places]
+
+    singles = [(group[0], keys(group[0])) for group in ranked if not group[1:]]
+    sizes = Counter(key for _, its in singles for key in its)
+    firsts: dict[object, Listed] = {}
+    alike = {}
+    for entry, its in singles:
+        if sizes[key := max(its, key=sizes.__getitem__, default=None)] >= _MANY_ALIKE:
+            first = firsts.setdefault(key, entry).kind
+            pairs = zip(entry.kind.title.split(" "), first.title.split(" "), strict=True)
+            if first is not entry.kind:
+                own = " ".join(word for word, other in pairs if word != other)
+                alike[entry.kind.id] = first.id, clip(own, 80) or entry.kind.short_id
+    return alike
+
+
+def _size(entry: Listed, like: tuple[str, str] | None) -> int:
+    """At worst every byte is escaped to three, in both text and HTML; then the markup."""
+    if like:
+        return 6 * len(like[1].encode()) + 30
+    return 6 * len(entry.kind.title.encode()) + 2 * len(entry.kind.source) + 290
+
+
+def _arranged(listed: Sequence[Listed], alike: dict[str, tuple[str, str]]) -> Iterator[Listed]:
+    """Each is followed by its look-alikes, and only the first few keep their samples."""
+    followers = defaultdict[str, list[Listed]](list)
+    for entry in (entry for entry in listed if entry.kind.id in alike):
+        first, words = alike[entry.kind.id]
+        followers[first].append(replace(_bare(entry), differs_in=words))
+    for number, entry in enumerate(entry for entry in listed if entry.kind.id not in alike):
+        yield entry if number < DETAILED else _bare(entry)
+        yield from followers[entry.kind.id]
+
+
+def _bare(entry: Listed) -> Listed:
+    return replace(entry, kind=replace(entry.kind, sample=None, variants=()))

@@ -1,0 +1,73 @@
+"""Sorting a batch of events into those that are alike, quickly."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from operator import attrgetter
+
+from alertd.mailer.kinds import grouping
+from alertd.mailer.kinds.grouping.shortcuts import Shortcuts
+from alertd.mailer.kinds.messages import message_of, whole_text
+from alertd.model import Event
+from alertd.text import to_text
+
+_LONGEST_KEPT = 300  # characters of a shape; of a longer one, a checksum will do
+_EXTRAS = ("variables", "traces", "codes", "group", "alarm")
+
+
+def sort(source: str, events: Sequence[Event]) -> dict[object, list[Event]]:
+    """Those in one list have the same level and `traits_of`."""
+    alike: dict[object, list[Event]] = defaultdict(list)
+    keys = zip(map(attrgetter("level"), events), _keys(source, events), strict=True)
+    for key, event in zip(keys, events, strict=True):
+        alike[key].append(event)
+    return alike
+
+
+def traits_of(event: Event) -> tuple[str, ...]:
+    """What the events of one kind have in common."""
+    return _given(event) or (_shape(whole_text(event)), *_codes(event))
+
+
+def by_the_rules(message: str) -> str:
+    shape = _shape(message_of(Event(message)))
+    return shape if len(shape) < _LONGEST_KEPT else grouping.kind_id(shape)
+
+
+def _keys(source: str, events: Sequence[Event]) -> Sequence[object]:
+    messages = list(map(attrgetter("message"), events))
+    if not any(any(map(attrgetter(name), events)) for name in _EXTRAS) and set(
+        map(type, messages)
+    ) == {str}:
+        return _shortcuts(source).shapes(messages)
+    shapes = iter(_shortcuts(source).shapes(list(_texts(events))))
+    return [_given(event) or (next(shapes), *_codes(event)) for event in events]
+
+
+def _texts(events: Sequence[Event]) -> Iterator[str]:
+    for event in events:
+        if not (event.group or event.alarm):
+            is_plain = type(event.message) is str and not (event.variables or event.traces)
+            yield event.message if is_plain else whole_text(event)
+
+
+@lru_cache(maxsize=4)
+def _shortcuts(source: str) -> Shortcuts:
+    """One for each of the last few sources, since each is counted on a thread of its own."""
+    return Shortcuts(by_the_rules)
+
+
+def _given(event: Event) -> tuple[str, ...]:
+    return tuple(map(to_text, event.alarm[:2] if event.alarm else event.group))
+
+
+def _codes(event: Event) -> list[str]:
+    return [to_text(code) for _, code in event.codes]
+
+
+def _shape(text: str) -> str:
+    try:
+        return grouping.shape(text)
+    except Exception:
+        return re.sub(r"\d+", "", text)

@@ -1,0 +1,72 @@
+"""A kind that was known under earlier rules keeps its id, and so its mute, thread and mailings.
+
+All that is left of it is a masked sample, so it is compared with the sample of a kind that is new.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from alertd.logs.events import event_of
+from alertd.logs.heads import head_of
+from alertd.mailer.kinds import grouping
+from alertd.mailer.kinds.grouping import bugs
+from alertd.mailer.kinds.masking import shown
+from alertd.mailer.kinds.messages import message_of
+from alertd.mailer.kinds.traces.parsing import parse, whole_lines
+from alertd.model import Event, KindCount, Nature
+from alertd.state import kinds
+from alertd.state.store import Transaction
+
+_FRAMES = 4  # that are compared, since a sample may have lost some
+_OF_THE_JOURNAL = ("journal", "process")  # whose lines did not have their own levels
+
+
+def under_known_id(tx: Transaction, kind: KindCount, now: float) -> KindCount:
+    """For a kind that has no history."""
+    if kind.told_by is None or kind.nature is not Nature.ERROR:
+        return kind
+    if known := kinds.standing_for(tx, kind.id):
+        return replace(kind, id=known)
+    if not kinds.has_earlier(tx, kind.source):
+        return kind
+    for old in kinds.earlier(tx, kind.source, likeness=""):
+        kinds.note_likeness(tx, old.id, _likeness(old))
+    alike = [old for old in kinds.earlier(tx, kind.source, _likeness(kind)) if _is_same(old, kind)]
+    if not alike:
+        return kind
+    mutes = kinds.mutes(tx, now)
+    known = max(alike, key=lambda old: mutes.get(old.family, 0)).id
+    kinds.stand_for(tx, known, kind.id)
+    return replace(kind, id=known)
+
+
+def _text(kind: KindCount) -> str:
+    if not kind.sample:
+        return ""
+    text = kind.sample.message
+    if kind.source.section in _OF_THE_JOURNAL:
+        text = message_of(event_of(head_of(text.partition("\n")[0]), text)[0])
+    traces = (value for _, value in kind.sample.fields if parse(f"\n{value}"))
+    return shown("\n".join([message_of(Event(text)), *traces]))  # by today's masking too
+
+
+def _likeness(kind: KindCount) -> str:
+    trace = parse(whole_lines(text := _text(kind)))
+    return grouping.kind_id(
+        bugs.what(trace._replace(thrown=trace.thrown[:1])) if trace else grouping.shape(text)
+    )
+
+
+def _places(kind: KindCount) -> Sequence[str]:
+    return bugs.places(trace) if (trace := parse(whole_lines(_text(kind)))) else []
+
+
+def _is_same(old: KindCount, new: KindCount) -> bool:
+    was, now = (dict(each.sample.fields) if each.sample else {} for each in (old, new))
+    return (
+        (old.level == new.level or new.source.section in _OF_THE_JOURNAL)
+        and old.place.partition(" on ")[2] in ("", new.place.partition(" on ")[2])
+        and old.id.partition("/")[2] == new.id.partition("/")[2]
+        and all(was[name] == now.get(name) for name in new.told_by or () if name in was)
+        and set(_places(old)[:_FRAMES]) <= set(_places(new))
+    )

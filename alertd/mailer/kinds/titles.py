@@ -1,0 +1,85 @@
+"""The one line that names an error: its exception, its message and the application's own place."""
+
+import re
+from collections.abc import Callable
+from itertools import takewhile
+
+from alertd.levels import Level
+from alertd.logs.events import event_of
+from alertd.logs.heads import head_of
+from alertd.logs.splitting import Ending, Splitter
+from alertd.mailer.kinds.messages import message_of
+from alertd.mailer.kinds.traces.frames import Frame
+from alertd.mailer.kinds.traces.parsing import parse, whole_lines
+from alertd.text import clip, one_line
+
+LONGEST = 200
+_WITH_PLACE = 135  # characters, so that a subject has room for all of it
+_THROWN_AT = re.compile(r" in /\S+:\d+$|\.$")  # a title says that more briefly
+_PHP_PLACE = re.compile(r" in \S*/([^/\s]+) on line (\d+)$")
+
+
+def title_of(text: str, shown: Callable[[str], str]) -> str:
+    """`shown` masks a part of the text."""
+    if not (trace := parse(whole_lines(text))):
+        return (
+            clip(_PHP_PLACE.sub(r" (\1:\2)", _first_line(shown(_without_prefix(text)))), LONGEST)
+            or "(no message)"
+        )
+    thrown = trace.thrown[0]
+    message = _without_prefix(thrown.message)
+    what = ": ".join(
+        filter(None, (_short_type(thrown.type), _THROWN_AT.sub("", _first_line(shown(message)))))
+    )
+    own = _own_place(trace.frames)
+    place = clip(one_line(shown(_place(own))), _WITH_PLACE // 2) if own else ""
+    return (
+        f"{clip(what, _WITH_PLACE - len(place) if place else LONGEST)} {place}".strip()
+        or "(no message)"
+    )
+
+
+def cause_in(output: str, shown: Callable[[str], str]) -> str:
+    """Why a program has ended, by its last output: its last trace, or else its last complaint."""
+    entries = (
+        Splitter(Level.DEBUG).split(output.encode(errors="replace"), 0, Ending.FINAL, 1000).entries
+    )
+    traces = [entry for entry in entries[-5:] if parse(entry.text)]
+    errors = [entry for entry in entries[-5:] if (entry.head.level or 0) >= Level.ERROR]
+    unmarked = [entry for entry in entries[-1:] if not entry.head.level]
+    if not (telling := traces or errors or unmarked):
+        return ""
+    return title_of(message_of(event_of(*telling[-1])[0]), shown)
+
+
+def _first_line(text: str) -> str:
+    return one_line(text.lstrip().partition("\n")[0])
+
+
+def _without_prefix(text: str) -> str:
+    first, newline, rest = text.partition("\n")
+    head = head_of(first)
+    return head.message + newline + rest if head.is_timed and head.level and head.message else text
+
+
+def _own_place(frames: list[Frame]) -> Frame | None:
+    """The innermost. A built-in function is given the place that calls it, and is passed over."""
+    own = [frame for frame in frames if frame.is_own]
+    return [own[0], *takewhile(lambda f: f.line and f[:2] == own[0][:2], own)][-1] if own else None
+
+
+def _short_type(name: str) -> str:
+    """Without its module, but with the class that it is nested in, as in Order.DoesNotExist."""
+    *outer, last = name.rpartition("\\")[2].split(".")
+    is_nested = outer and outer[0].islower() and outer[-1][:1].isupper()
+    return f"{outer[-1]}.{last}" if is_nested else last
+
+
+def _place(frame: Frame) -> str:
+    file = re.split(r"[/\\]", frame.file)[-1]
+    where = f"{file}:{frame.line}" if frame.line else ""
+    function = re.sub(r"\{closure.*", "{closure}", frame.function)
+    function = ".".join(re.split(r"[/\\]", function)[-1].split(".")[-2:])
+    if function in ("", "{main}", "<module>", "<main>", "Object.<anonymous>"):
+        return f"in {where or file}"
+    return f"in {function} ({where})" if where else f"in {function}"
