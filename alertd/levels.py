@@ -38,6 +38,8 @@ SCALES: dict[Scale, dict[int, Level]] = {
     "serilog": {0: _D, 1: _D, 2: _I, 3: _W, 4: _E, 5: _C},
 }
 
+PRIORITIES = {level: number for number, level in SCALES["syslog"].items()}
+
 
 def below(least: Level, scale: Scale | None) -> list[str]:
     """Ways of writing the lesser levels, in lower case."""

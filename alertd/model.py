@@ -16,6 +16,7 @@ Key = int | str
 Fields = tuple[tuple[str, Any], ...]  # each a name and its value
 
 MOST_VARIANTS = 3
+LONGEST_REPORT = 24_000  # characters
 
 
 class SourceName(str):
@@ -43,6 +44,7 @@ class SourceName(str):
 class Nature(Enum):
     ERROR = "error"  # the only one that is held back as a repeat
     OVERFLOW = "overflow"  # errors of more kinds than are kept apart
+    REPORT = "report"  # the output of one scheduled run
     ALARM = "alarm"
     REMINDER = "reminder"
     CLEARED = "cleared"
@@ -56,7 +58,7 @@ class Nature(Enum):
     @property
     def is_state(self) -> bool:
         """Whether it says how things stand, so that its order among others matters."""
-        return self not in (Nature.ERROR, Nature.OVERFLOW)
+        return self not in (Nature.ERROR, Nature.OVERFLOW, Nature.REPORT)
 
     @property
     def is_of_alarm(self) -> bool:
@@ -64,7 +66,7 @@ class Nature(Enum):
 
 
 class AlarmChange(NamedTuple):
-    family: str  # the id that an alarm's raising, reminders and clearing share
+    family: str  # the id that its raising, reminders and clearing share. Empty for that of `group`
     nature: Nature
     title: str
     since: float
@@ -119,6 +121,7 @@ class KindCount:
     variants: Annotated[tuple[str, ...], As("variants")] = ()  # titles of other events of the kind
     quiet_for: Annotated[float, As("quiet_for")] = 0  # if it is back
     is_urgent: Annotated[bool, As("is_urgent")] = False  # whatever its level
+    is_news: Annotated[bool, UNSTORED] = False  # even if it has been mailed lately
     # The fields that make its kind together with its text. None if the text plays no part.
     told_by: Annotated[tuple[str, ...] | None, UNSTORED] = None
 

@@ -45,12 +45,18 @@ def page(name, section, purpose, chapters):
     return "\n".join(lines) + "\n"
 
 
+def all_commands(group, context):
+    for name in group.list_commands(context):
+        yield name, (command := group.get_command(context, name))
+        if isinstance(command, click.Group):
+            yield from ((f"{name} {its}", each) for its, each in all_commands(command, context))
+
+
 def commands_page():
     top = click.Context(main, info_name="alertd")
     shared = [parameter.get_help_record(top) for parameter in main.params]
     commands = []
-    for name in main.list_commands(top):
-        command = main.get_command(top, name)
+    for name, command in all_commands(main, top):
         context = click.Context(command, top, name)
         records = [parameter.get_help_record(context) for parameter in command.params]
         usage = " ".join(["alertd", name, *command.collect_usage_pieces(context)])

@@ -1,5 +1,6 @@
 """The `alertd` command. The only package that wires the others together."""
 
+from keyword import iskeyword
 from typing import Any
 
 import click
@@ -20,9 +21,11 @@ _COMMANDS = {
         "alerts": "alerts mute unmute",
         "outbox": "outbox",
         "clean": "clean",
+        "importing": "import",
         "apply": "apply",
         "control": "start stop restart reload pause resume",
         "logcat": "logcat logclear",
+        "runs": "runs",
         "move_state": "move-state",
         "run": "run",
     }.items()
@@ -37,7 +40,7 @@ class _Commands(click.Group):
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
         if name not in _COMMANDS:
             return None
-        target = f"{__name__}.{_COMMANDS[name]}:{name.replace('-', '_')}"
+        target = f"{__name__}.{_COMMANDS[name]}:{name.replace('-', '_')}{'_' * iskeyword(name)}"
         command: click.Command = lazy.load(target)
         return command
 

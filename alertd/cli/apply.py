@@ -11,6 +11,7 @@ from alertd.cli import output
 from alertd.cli.options import common, json_option, load_config
 from alertd.config import Config
 from alertd.errors import AlertdError
+from alertd.mailer.delivery import routing
 from alertd.processes import applying
 from alertd.systemd import systemctl
 
@@ -26,7 +27,7 @@ def apply(dry_run: bool, remove_all: bool, as_json: bool) -> None:
     """Make the processes that run match the config.
 
     It starts what is new, restarts what has changed and removes what is gone. What a person has
-    stopped stays stopped.
+    stopped stays stopped. It exits with 1 if what it has started fails within a few seconds.
     """
     config = None if remove_all else load_config()
     if os.geteuid() != 0:
@@ -58,9 +59,9 @@ def apply(dry_run: bool, remove_all: bool, as_json: bool) -> None:
 
 
 def _warn_of_unheard(config: Config) -> None:
+    routes = routing.routes(config)
     for source in config.sources:
-        is_heard = any(recipient.wants(source) for recipient in config.recipient.values())
-        if source.section == "process" and not is_heard:
+        if source.section == "process" and not routing.listeners(routes, [source]):
             click.echo(
                 f"No one would hear of a crash of {source}. Add a [recipient.NAME].", err=True
             )
@@ -74,11 +75,14 @@ def _tell_mailer() -> None:
             systemctl.run("reload", unit)
         except AlertdError:
             click.echo("The mailer did not reload. See `alertd status`.", err=True)
+    else:
+        advice = "Nothing is mailed until you run: sudo systemctl enable --now alertd@mailer"
+        click.echo(advice, err=True)
 
 
 @contextmanager
 def _alone() -> Iterator[None]:
-    descriptor = os.open("/run/alertd-apply.lock", os.O_RDONLY | os.O_CREAT, 0o600)
+    descriptor = os.open("/run/alertd.lock", os.O_RDONLY | os.O_CREAT, 0o600)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield

@@ -1,5 +1,6 @@
 """`alertd start`, `stop`, `restart`, `reload`, `pause` and `resume`"""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -10,6 +11,7 @@ from alertd.cli.daemons import DAEMONS
 from alertd.cli.options import common, config_path, load_config, try_config
 from alertd.errors import AlertdError, ConfigError
 from alertd.processes import control as processes
+from alertd.processes import installed, watching
 from alertd.state.directory import StateDirectory
 from alertd.systemd import systemctl
 from alertd.text import quoted
@@ -45,16 +47,27 @@ def _command(verb: str, help_: str, for_daemons: Callable[[str, list[str]], None
             )
         chosen = list(dict.fromkeys(names or whole))
         # Processes come first, since a daemon's state is opened only after giving up root.
-        for name in (name for name in chosen if name not in DAEMONS):
-            if everything and verb in ("start", "restart") and processes.is_paused(name):
-                click.echo(f"{name}: stays paused")
-            else:
-                processes.act(verb, name)
-                click.echo(f"{name}: {_DONE.get(verb, f'{verb}ed')}")
+        _tell_processes(verb, [name for name in chosen if name not in DAEMONS], everything)
         if daemon_names := [name for name in chosen if name in DAEMONS]:
             for_daemons(verb, daemon_names)
 
     return command
+
+
+def _tell_processes(verb: str, names: list[str], is_all: bool) -> None:
+    began, started, said = time.time(), [], []
+    for name in names:
+        if is_all and verb in ("start", "restart") and processes.is_paused(name):
+            said.append(f"{name}: stays paused")
+            continue
+        started += (units := processes.act(verb, name))
+        if units and installed.is_scheduled(name):
+            said.append(f"{name}: scheduled. To run it now: sudo alertd run {name}")
+        else:
+            said.append(f"{name}: {_DONE.get(verb, f'{verb}ed')}")
+    watching.require_up(started, began)
+    for line in said:
+        click.echo(line)
 
 
 def _reload(_verb: str, names: list[str]) -> None:

@@ -12,8 +12,8 @@ from pathlib import Path
 import click
 
 from alertd import config as configs
+from alertd.cli import drop_ins, installation
 from alertd.cli import init_search as search
-from alertd.cli import installation
 from alertd.cli.options import common, config_path
 from alertd.config import Config
 from alertd.config.commands import command_for
@@ -28,10 +28,9 @@ from alertd.mailer.sources.files.source import events_of
 from alertd.mailer.sources.source import Events
 from alertd.mailer.sources.watch.source import origin
 from alertd.model import Event, SourceName
-from alertd.setup import drop_in as drop_ins
 from alertd.setup import host
+from alertd.setup.composing import Setup, Tables, compose
 from alertd.setup.dotenv import DotEnv
-from alertd.setup.drop_in import DropIn, Tables
 from alertd.setup.logs import Log
 from alertd.systemd import systemctl
 from alertd.text import one_line, printable
@@ -60,8 +59,7 @@ _OWN_CONFIG = '# More is in the directory beside this file.\n\n[state]\ndirector
 @click.option("--smtp-port", type=int, metavar="PORT", help="Its port.")
 @click.option("--smtp-user", metavar="NAME", help="Its login.")
 @click.option("--from", "sender", metavar="ADDRESS", help="The sender. By default, that login.")
-@click.option("--yes", "-y", is_flag=True, help="Write without asking.")
-@click.option("--dry-run", "-n", is_flag=True, help="Print the drop-in, and write nothing.")
+@drop_ins.options
 @common
 def init(
     url: str | None,
@@ -108,18 +106,11 @@ def init(
     smtp["from"] = sender or (smtp_user if smtp_user and "@" in smtp_user else None)
     smtp["password"] = smtp_user and (env.smtp_password or search.ask_password(f"of {smtp_user}"))
     smtp = {key: value for key, value in smtp.items() if value}
-    drop_in, result = drop_ins.compose(config, main, databases, logs, addresses, smtp)
+    drop_in, result = compose(config, main, databases, logs, addresses, smtp)
     _show_sample(drop_in, result)
+    drop_ins.write(drop_in, config, main, yes=yes, dry_run=dry_run)
     if dry_run:
-        click.echo(printable(f"It would write {drop_in.path}:\n\n{drop_in.text}"))
         return
-    if sys.stdin.isatty() and not yes:
-        click.confirm(f"Write {drop_in.path}?", default=True, abort=True)
-    try:
-        drop_in.write(main, installation.service_group(config))
-    except OSError as error:
-        raise AlertdError(f"cannot write {error.filename}: {error.strerror}", "Use sudo.") from None
-    click.echo(f"Wrote {drop_in.path}.")
     asyncio.run(_try_mail(result))
     if any(log.needs_rights for log in logs):
         click.echo("alertd cannot read every log yet. First run the commands that are given above.")
@@ -150,7 +141,7 @@ def _look_over_host(config: Config) -> tuple[list[Tables], list[Log]]:
     return databases, logs
 
 
-def _show_sample(drop_in: DropIn, config: Config) -> None:
+def _show_sample(drop_in: Setup, config: Config) -> None:
     now = time.time()
     found = [
         events_of(config, SourceName.of("file", n), *log.latest) for n, log in drop_in.files.items()
@@ -165,7 +156,7 @@ def _show_sample(drop_in: DropIn, config: Config) -> None:
         found.append(Events(where, [Event("An error's message would stand here", level="error")]))
     for each in found:
         if kinds := counting.count(each.origin, each.events, now):
-            mail = mime.render(preview.mail(kinds[-1:], config, now), config, room=1000)
+            mail = mime.render(preview.mail(kinds[-1:], config, now), config, (1, 1000, 0))
             text = printable(f"Subject: {mail.subject}\n\n{mail.text}")
             click.echo(f"A mail would look like this:\n\n{textwrap.indent(text, '  │ ', bool)}\n")
             return

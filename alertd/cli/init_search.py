@@ -19,8 +19,8 @@ from alertd.databases.pool import Database
 from alertd.errors import AlertdError
 from alertd.mailer.sources.files import checking
 from alertd.setup import logs
+from alertd.setup.composing import Tables, by_hand, is_watched, section_of
 from alertd.setup.discovery import BIG, Candidate, discover
-from alertd.setup.drop_in import Tables, by_hand, is_watched, section_of
 from alertd.setup.logs import Log
 from alertd.text import one_line, plural
 

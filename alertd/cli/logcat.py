@@ -2,14 +2,16 @@
 
 import json
 import subprocess
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 
 import click
 
 from alertd.cli.daemons import DAEMONS
-from alertd.cli.options import common, json_option
+from alertd.cli.options import common, json_option, since_option
 from alertd.errors import AlertdError
 from alertd.processes import installed
 from alertd.systemd import naming, systemctl
@@ -24,14 +26,23 @@ _FIELDS = ("MESSAGE", "PRIORITY", "SYSLOG_IDENTIFIER", "_SYSTEMD_UNIT", "_UID")
 @click.argument("names", nargs=-1, metavar="[NAME]...")
 @click.option("--follow", "-f", is_flag=True, help="Go on with what is written next.")
 @click.option("--errors", "-e", is_flag=True, help="Show stderr alone.")
+@click.option("--lines", "-n", type=click.IntRange(0), help="Show only the last so many.")
+@since_option
 @json_option
 @common
-def logcat(names: tuple[str, ...], follow: bool, errors: bool, as_json: bool) -> None:
+def logcat(
+    names: tuple[str, ...],
+    follow: bool,
+    errors: bool,
+    lines: int | None,
+    since: float | None,
+    as_json: bool,
+) -> None:
     """Show what all processes, or those named, have written since the last logclear."""
     wanted = {name for name in names if "@" in name}  # single instances
     whole = {name for name in names if "@" not in name}
     names = tuple(dict.fromkeys(name.partition("@")[0] for name in names))
-    uids = {name: naming.uid_of(installed.user(name)) for name in installed.processes()}
+    uids = installed.uids()
     if unknown := [name for name in names if name not in uids and name not in DAEMONS]:
         known = ", ".join([*uids, *DAEMONS])
         raise click.UsageError(f"there is no {quoted(unknown[0])}; there is {known}")
@@ -41,20 +52,42 @@ def logcat(names: tuple[str, ...], follow: bool, errors: bool, as_json: bool) ->
         )
     require_access("Use sudo, or join the group systemd-journal.")
     matches = [[f"SYSLOG_IDENTIFIER={naming.identifier(name)}"] for name in chosen]
+
+    def writer(entry: Entry) -> str | None:
+        """Of an entry that is asked for."""
+        name = naming.writer(entry, uids) or _daemon(entry)
+        is_chosen = not wanted or name in whole or naming.label(entry["_SYSTEMD_UNIT"]) in wanted
+        return name if is_chosen and (_is_error(entry) or not errors) else None
+
     with Journal(matches) as journal, suppress(KeyboardInterrupt):
         journal.watch()
-        with suppress(FileNotFoundError):
-            journal.seek_after(_CLEARED.read_text())
+        _seek(journal, since, lines, writer)
         while True:
             for entry in journal.entries(_FIELDS):
-                name = naming.writer(entry, uids) or _daemon(entry)
-                label = entry["_SYSTEMD_UNIT"].removeprefix("alertd-").removesuffix(".service")
-                is_chosen = not wanted or name in whole or label in wanted
-                if name and is_chosen and (_is_error(entry) or not errors):
+                if name := writer(entry):
                     _print(name, entry, as_json)
             if not follow:
                 return
             journal.refresh(wait=0.5)
+
+
+def _seek(
+    journal: Journal, since: float | None, lines: int | None, is_shown: Callable[[Entry], object]
+) -> None:
+    def seek_start() -> None:
+        journal.seek_time(since or 0)
+        with suppress(FileNotFoundError):
+            if since is None:
+                journal.seek_after(_CLEARED.read_text())
+
+    seek_start()
+    if lines is not None and (first := next(journal.entries(()), None)):
+        journal.seek_end()
+        earlier = islice(filter(is_shown, journal.entries(_FIELDS, backwards=True)), lines, None)
+        if (last_left_out := next(earlier, None)) and last_left_out.time >= first.time:
+            journal.seek_after(journal.cursor())
+        else:
+            seek_start()
 
 
 @click.command()

@@ -1,19 +1,41 @@
 """What all commands share: their options, and how they fail."""
 
 import os
+import time
 from collections.abc import Callable, Collection
+from contextlib import suppress
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from alertd import config
+from alertd.durations import Duration
 from alertd.errors import ConfigError
-from alertd.text import quoted
+from alertd.text import printable, quoted
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Report in JSON.")
+
+
+def _moment(_context: click.Context, _option: click.Parameter, written: str | None) -> float | None:
+    if written is None:
+        return None
+    if (days := {"today": 0, "yesterday": 1}.get(written.strip().lower())) is not None:
+        written = str(date.today() - timedelta(days=days))
+    with suppress(ValueError, OverflowError):
+        return datetime.fromisoformat(written.strip()).timestamp()
+    try:
+        return time.time() - Duration.parse(written.removesuffix(" ago")).total_seconds
+    except ValueError as error:
+        raise click.BadParameter(printable(f'{error}, "yesterday" or "2026-03-09 07:30"')) from None
+
+
+since_option = click.option(
+    "--since", metavar="TIME", callback=_moment, help="Such as 8h, yesterday or 2026-03-09."
+)
 
 
 def common(command: F) -> F:

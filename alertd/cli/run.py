@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from alertd import config
+from alertd import config, lazy
 from alertd.cli import daemons, installation
 from alertd.cli.daemons import DAEMONS
 from alertd.cli.options import common, is_verbose, load_config
@@ -27,14 +27,16 @@ log = logging.getLogger(__name__)
 
 
 @click.command()
-@click.argument("name", type=click.Choice(list(DAEMONS)))
+@click.argument("name")
 @click.option("--once", is_flag=True, help="Do what is due, and exit.")
 @common
 def run(name: str, once: bool) -> None:
-    """Run a daemon in the foreground.
+    """Run the mailer or the cleaner in the foreground, or a scheduled process now.
 
-    SIGHUP reloads its config and SIGTERM stops it. A second copy on the same state stands by.
+    SIGHUP reloads a daemon and SIGTERM stops it. A second copy on the same state stands by.
     """
+    if name not in DAEMONS:
+        lazy.load("alertd.cli.runs:run_now")(name)
     os.umask(0o077)
     logs.configure(verbose=is_verbose())
     try:

@@ -76,6 +76,8 @@ def _process_problems(name: str, table: dict[str, Any]) -> Iterator[tuple[str, s
         yield "interval", "this and `call` go together; a command takes `schedule` instead"
     if "schedule" in table and ("call" in table or table.get("count", 1) != 1):
         yield "schedule", "this runs one command at a time; remove `call` and `count`"
+    if "schedule" in table and "restart" in table:
+        yield "restart", "a scheduled run is never started again; remove this"
     if "timeout" in table and "schedule" not in table:
         yield "timeout", "this is for a `schedule`; see cpu_limit and watchdog instead"
 

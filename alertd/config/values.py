@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, SecretStr, ValidationInfo
 
-from alertd.config import patterns
+from alertd.config import patterns, schedules
 from alertd.config.urls import DatabaseUrl
 from alertd.durations import Duration, Limit
 from alertd.levels import NAMES, Level
@@ -245,6 +245,13 @@ def _private_url(text: str) -> str:
     return text
 
 
+def _schedule(text: str) -> str:
+    if not re.fullmatch(r"[\t -\[\]-~]+", text):
+        raise ValueError('write a schedule such as "30 3 * * *" or "daily"')
+    schedules.calendars(text)
+    return " ".join(text.split())
+
+
 def _not_empty(items: tuple[object, ...]) -> tuple[object, ...]:
     if not items:
         raise ValueError("this list is empty; fill it in")
@@ -277,7 +284,7 @@ User = Annotated[
     str, _matching(r"\w[\w.@-]*", 'this is no name of a user; write one like "www-data"')
 ]
 Call = Annotated[str, _matching(r".+\.py:\w+", 'write it like "jobs.py:function"')]
-Calendar = Annotated[str, _matching(r"[ -\[\]-~]+", 'write a calendar expression, such as "daily"')]
+Calendar = Annotated[str, _parsed(_schedule)]
 Select = Annotated[str, _parsed(_query)]
 ChatUrl = Annotated[SecretStr, _url_of('"slack://TokenA/TokenB/TokenC"', r"\w+")]
 WebUrl = Annotated[SecretStr, _url_of('"https://example.com/ping/KEY"', "https?")]

@@ -1,12 +1,14 @@
 """Making the units, and what runs, match the config."""
 
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 
 from alertd.config import Config
 from alertd.errors import AlertdError, ConfigError
-from alertd.processes import checking, installed, units
+from alertd.processes import checking, installed, units, watching
 from alertd.processes.units import Bundle
 from alertd.systemd import naming, systemctl
 
@@ -86,14 +88,21 @@ def carry_out(changes: Sequence[Change], before_starting: Callable[[], None]) ->
             installed.remove(file)
     systemctl.run("daemon-reload")
     before_starting()
-    try:
-        tell("try-restart", to=lambda change: change.restart)
-        tell("start", to=lambda change: change.start)
-    except AlertdError as error:
-        raise AlertdError(error.cause, "Mend that, and apply again.") from None
-    tell("enable", to=lambda change: change.enable)
+    began, failure = time.time(), None
+    for change in (change for change in changes if installed.is_scheduled(change.name)):
+        units.has_booted(change.name).mkdir(exist_ok=True)  # as with cron, this is no boot
+    started = [unit for change in changes for unit in (*change.restart, *change.start)]
+    for verb, which in (("try-restart", attrgetter("restart")), ("start", attrgetter("start"))):
+        try:
+            tell(verb, to=which)
+        except AlertdError as error:  # as when a program ends at once, which is then told better
+            failure = AlertdError(error.cause, "Mend that, and apply again.")
+    tell("reenable", to=lambda change: change.enable)
     for change in changes:
         installed.set_flag(change.name, _STALE, False)
+    watching.require_up(started, began)
+    if failure:
+        raise failure
 
 
 def _change(name: str, bundle: Bundle) -> Change:
@@ -110,10 +119,12 @@ def _change(name: str, bundle: Bundle) -> Change:
     delete = [file for file in files if file not in bundle.files]
     timer = naming.timer_unit(name)
     # A scheduled run is left to finish. The next one has the new files.
-    staying = [
-        *bundle.enabled,
-        *[naming.instance_unit(name, 1)] * (timer in bundle.enabled and timer in files),
-    ]
+    runs = (
+        [unit for unit in running if "@" in unit]
+        if timer in bundle.enabled and timer in files
+        else []
+    )
+    staying = [*bundle.enabled, *runs]
     retire = [unit for unit in dict.fromkeys([*enabled, *running]) if unit not in staying]
     is_changed = bool(write or delete or installed.has_flag(name, _STALE))
     if timer in bundle.enabled:
@@ -126,8 +137,8 @@ def _change(name: str, bundle: Bundle) -> Change:
         delete,
         retire,
         restart=[unit for unit in bundle.enabled if is_changed and unit in running],
-        start=[] if is_stopped else new,
-        enable=new,
+        start=[] if is_stopped or not bundle.autostart else new,
+        enable=bundle.enabled if enabled and installed.is_manual(name) == bundle.autostart else new,
     )
 
 

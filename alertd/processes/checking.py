@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from alertd import access
-from alertd.config import Config, schema
+from alertd.config import Config, schedules, schema
 from alertd.config.files import drop_in_directory
 from alertd.processes import environment, units
 from alertd.systemd import naming
@@ -24,7 +24,7 @@ def problems(config: Config) -> list[str]:
     return [
         f"{config.origin('process', name, key)}: [process.{name}] {key}: {problem}"
         for name, process in config.process.items()
-        for key, problem in _problems(process)
+        for key, problem in problems_of(process)
     ]
 
 
@@ -52,7 +52,7 @@ def is_privileged(user: str) -> bool:
     return account.pw_uid == 0
 
 
-def _problems(process: schema.Process) -> Iterator[tuple[str, str]]:
+def problems_of(process: schema.Process) -> Iterator[tuple[str, str]]:
     if process.schedule and (problem := _schedule_problem(process.schedule)):
         yield "schedule", problem
     uid = naming.uid_of(process.user)
@@ -133,13 +133,18 @@ def _run_as(uid: int, *command: str) -> subprocess.CompletedProcess[bytes]:
 
 
 def _schedule_problem(schedule: str) -> str | None:
+    if not (calendars := schedules.calendars(schedule)):
+        return None
     try:
-        done = subprocess.run(["systemd-analyze", "calendar", "--", schedule], capture_output=True)
+        done = subprocess.run(
+            ["systemd-analyze", "calendar", "--", *calendars], capture_output=True
+        )
     except FileNotFoundError:
         return "this takes systemd, which is not installed"
     if done.returncode:
         return (
-            f'"{schedule}" is no systemd calendar expression; write one like "daily", '
-            '"Mon *-*-* 08:00" or, for every five minutes, "*:0/5"'
+            f'"{schedule}" is no schedule; write crontab\'s five fields, like "*/5 * * * *", or a '
+            'calendar expression, like "Mon 08:00"'
         )
-    return f'"{schedule}" never comes; correct the date' if b"never" in done.stdout else None
+    is_never = done.stdout.count(b"never") == len(calendars)
+    return f'"{schedule}" never comes; correct the date' if is_never else None

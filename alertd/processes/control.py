@@ -1,7 +1,12 @@
 """Starting, stopping and pausing what has been applied. None of it needs a valid config."""
 
+import os
+import subprocess
+import time
+
 from alertd.errors import AlertdError
-from alertd.processes import installed
+from alertd.processes import installed, watching
+from alertd.processes import units as unit_files
 from alertd.systemd import naming, systemctl
 
 
@@ -10,7 +15,10 @@ def targets() -> list[str]:
     return [
         target
         for name in installed.processes()
-        for target in (name, *(_label(unit) for unit in installed.enabled(name) if "@" in unit))
+        for target in (
+            name,
+            *(naming.label(unit) for unit in installed.enabled(name) if "@" in unit),
+        )
     ]
 
 
@@ -18,7 +26,8 @@ def is_paused(name: str) -> bool:
     return installed.has_flag(name, "paused")
 
 
-def act(verb: str, target: str) -> None:
+def act(verb: str, target: str) -> list[str]:
+    """Returns the units that it has started."""
     name, _, number = target.partition("@")
     units = [naming.instance_unit(name, number)] if number else installed.enabled(name)
     if verb in ("pause", "resume"):
@@ -35,10 +44,30 @@ def act(verb: str, target: str) -> None:
         units = [*units, naming.instance_unit(name, "*")]  # a scheduled run too
     if not units:
         raise AlertdError(f"{name} has no instances", "Run `alertd apply`.")
-    systemctl.run(verb, "--", *units)
+    began = time.time()
+    try:
+        systemctl.run(verb, "--", *units)
+    except AlertdError:
+        if verb != "stop" and os.geteuid() == 0:  # a program that ends at once is told better
+            watching.require_up(units, began)
+        raise
     if verb == "stop":  # however it took the signal, it has done as it was asked
         systemctl.forget_failures(units)
+    return [] if verb == "stop" else units
 
 
-def _label(unit: str) -> str:
-    return unit.removeprefix("alertd-").removesuffix(".service")
+def trigger(name: str) -> str:
+    """Starts a run of a scheduled process, and returns its unit."""
+    if os.geteuid() != 0:
+        raise AlertdError("only root can start a run", "Use sudo.")
+    if is_paused(name):
+        raise AlertdError(f"{name} is paused", f"Run `alertd resume {name}`.")
+    if not (unit := subprocess.check_output(unit_files.trigger(name), text=True).strip()):
+        raise AlertdError(f"the last run of {name} is still going", f"See `alertd runs {name}`.")
+    return unit
+
+
+def await_command(unit: str) -> None:
+    """But not the tasks that it leaves in the background."""
+    while systemctl.show([unit], "MainPID")[0]["MainPID"] != "0":
+        time.sleep(0.2)

@@ -50,9 +50,18 @@ def is_scheduled(name: str) -> bool:
     return is_ours(DIRECTORY / naming.timer_unit(name))
 
 
-def user(name: str) -> str:
-    match = re.search("(?m)^User=(.*)", (DIRECTORY / units.template(name)).read_text("utf-8"))
+def setting(name: str, key: str) -> str:
+    match = re.search(f"(?m)^{key}=(.*)", (DIRECTORY / units.template(name)).read_text("utf-8"))
     return match[1] if match else ""
+
+
+def uids() -> dict[str, int | None]:
+    return {name: naming.uid_of(setting(name, "User")) for name in processes()}
+
+
+def is_manual(name: str) -> bool:
+    """Whether it runs only once a person has started it."""
+    return any(DIRECTORY.glob(f"{units.NEVER_STARTED}.wants/{naming.identifier(name)}[@.]*"))
 
 
 def write(files: Mapping[str, str]) -> None:

@@ -62,6 +62,11 @@ def _resident(name: str, units: list[str]) -> Iterator[Instance]:
             error = f"{running} of {len(shown)} running"
             if state == "restarting" and facts["Result"] == "success":
                 error = None  # a worker that leaves after so many jobs
+            has_ended = (
+                common.last_exit == "status 0" and installed.setting(name, "Restart") != "always"
+            )
+            if facts["ActiveState"] == "inactive" and (has_ended or installed.is_manual(name)):
+                error = None
             if installed.has_flag(name, "paused"):
                 state, error = "paused", None
         elif int(facts["StatusErrno"]):
@@ -72,16 +77,21 @@ def _resident(name: str, units: list[str]) -> Iterator[Instance]:
 
 
 def _scheduled(name: str) -> Instance:
-    units = [naming.instance_unit(name, 1), naming.timer_unit(name)]
-    run, timer = systemctl.show(units, *_FACTS, "NextElapseUSecRealtime")
+    units = [
+        naming.timer_unit(name),
+        naming.instance_unit(name, 1),
+        naming.instance_unit(name, "*"),
+    ]
+    timer, *every = systemctl.show(units, *_FACTS, "NextElapseUSecRealtime")
+    run = max(every, key=lambda facts: (facts["MainPID"] != "0", _noted_at(facts["Id"])))
     state, error = "scheduled", None
     if installed.has_flag(name, "paused"):
         state = "paused"
     elif timer["ActiveState"] != "active":
-        state, error = "stopped", "Its timer is not running"
+        state, error = "stopped", None if installed.is_manual(name) else "Its timer is not running"
     elif run["ActiveState"] == "failed":
-        state, error = "failed", f"Its last run has failed. See `alertd logcat {name}`"
-    elif run["ActiveState"] != "inactive":
+        state, error = "failed", f"Its last run has failed. See `alertd runs {name} --last`"
+    elif run["MainPID"] != "0":
         state = "running"
     next_run = systemctl.moment(timer["NextElapseUSecRealtime"])
     return replace(_measures(name, run), name=name, state=state, error=error, next_run=next_run)
@@ -92,7 +102,7 @@ def _measures(name: str, facts: dict[str, str]) -> Instance:
     began = systemctl.moment(facts["ExecMainStartTimestamp"])
     cpu, memory = facts["CPUUsageNSec"], facts["MemoryCurrent"]
     return Instance(
-        facts["Id"].removeprefix("alertd-").removesuffix(".service"),
+        naming.label(facts["Id"]),
         name,
         "",
         pid=pid,
@@ -103,6 +113,11 @@ def _measures(name: str, facts: dict[str, str]) -> Instance:
         last_exit=_last_exit(facts),
         summary=facts["StatusText"] if pid else "",
     )
+
+
+def _noted_at(unit: str) -> float:
+    """When its last run ended."""
+    return note.stat().st_mtime if (note := LAST_EXITS / unit).exists() else 0
 
 
 def _last_exit(facts: dict[str, str]) -> str | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from alertd import access
-from alertd.config import Config, schema
+from alertd.config import Config, schedules, schema
 from alertd.config.files import drop_in_directory
 from alertd.systemd import naming, unitfile
 from alertd.systemd.unitfile import command, path, seconds
@@ -19,7 +19,8 @@ LAST_EXITS = Path("/run/alertd-exits")
 _HERE = Path(__file__).parent
 _RESTART_DELAY = 2.0
 _CALL_WATCHDOG = 600.0
-_INSTALL = ["WantedBy=multi-user.target alertd.target"]
+NEVER_STARTED = "alertd-manual.target"  # only records which units there are
+_RESTARTS = {"always": "always", "on-failure": "on-failure", "never": "no"}
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Bundle:
 
     files: Mapping[str, str]
     enabled: tuple[str, ...]  # its instances, or its timer
+    autostart: bool = True
 
 
 def template(name: str) -> str:
@@ -46,8 +48,9 @@ def bundle(name: str, config: Config, directory: Path, *, is_privileged: bool) -
         "After=network.target",
         "PartOf=alertd.target",
     ]
+    is_report = bool(process.schedule) and config.mail_output(name) == "all"
     unpaused = f"ConditionPathExists=!{directory / side_file(name, 'paused')}"
-    service = _service(name, process)
+    service = _service(name, process, has_one_stream=is_report)
     files = {}
     if process.environment_file and is_read_by_root(process.environment_file):
         service.append(f"EnvironmentFile={path(process.environment_file)}")
@@ -60,14 +63,34 @@ def bundle(name: str, config: Config, directory: Path, *, is_privileged: bool) -
         service.append(f"InaccessiblePaths={' '.join(unitfile.word(f'-{p}') for p in private)}")
     sections = {"Unit": [*unit, "StartLimitIntervalSec=0", unpaused], "Service": service}
     if not process.schedule:
-        files[template(name)] = unitfile.text(MARK, sections | {"Install": _INSTALL})
-        numbers = range(1, process.count + 1)
-        return Bundle(files, tuple(naming.instance_unit(name, number) for number in numbers))
+        wanted_by = "multi-user.target alertd.target" if process.autostart else NEVER_STARTED
+        files[template(name)] = unitfile.text(
+            MARK, sections | {"Install": [f"WantedBy={wanted_by}"]}
+        )
+        instances = (naming.instance_unit(name, number + 1) for number in range(process.count))
+        return Bundle(files, tuple(instances), process.autostart)
     files[template(name)] = unitfile.text(MARK, sections)
-    trigger = _script("trigger", naming.instance_unit(name, 1))
-    when = [f"OnCalendar={path(process.schedule)}", "AccuracySec=1ms"]
-    files |= _timed(name, f"the schedule of {name}", when, trigger, [unpaused])
-    return Bundle(files, (naming.timer_unit(name),))
+    when = [f"OnCalendar={path(each)}" for each in schedules.calendars(process.schedule)]
+    once = [] if when else [f"ExecCondition={command(['/bin/mkdir', str(has_booted(name))])}"]
+    files |= _timed(
+        name,
+        f"the schedule of {name}",
+        [*(when or ["OnBootSec=1s"]), "AccuracySec=1ms"],
+        [*once, f"ExecStart={command(trigger(name))}"],
+        [unpaused],
+        autostart=process.autostart,
+    )
+    return Bundle(files, (naming.timer_unit(name),), process.autostart)
+
+
+def trigger(name: str) -> list[str]:
+    """The command that starts a scheduled run, and prints its unit."""
+    return ["/bin/sh", str(_HERE / "scripts" / "trigger"), name]
+
+
+def has_booted(name: str) -> Path:
+    """Is there once a job that runs at boot has had its turn."""
+    return Path(f"/run/alertd-{name}.booted")
 
 
 def limits(config: Config, *, kernel_limits_memory: bool) -> Bundle | None:
@@ -76,13 +99,15 @@ def limits(config: Config, *, kernel_limits_memory: bool) -> Bundle | None:
     for name, process in config.process.items():
         nanoseconds = round((process.cpu_limit or 0) * 1e9)
         kib = 0 if kernel_limits_memory else (process.memory_limit or 0) // 1024
-        for number in range(1, process.count + 1) if nanoseconds or kib else ():
+        if nanoseconds or kib:
             verb = "stop" if process.schedule else "try-restart"
-            arguments += [naming.instance_unit(name, number), verb, str(nanoseconds), str(kib)]
+            arguments += [naming.instance_unit(name, "*"), verb, str(nanoseconds), str(kib)]
     if not arguments:
         return None
     when = ["OnActiveSec=5s", "OnUnitActiveSec=5s", "AccuracySec=1s"]
-    files = _timed(LIMITS, "the limits of processes", when, _script("limits", *arguments), [])
+    files = _timed(
+        LIMITS, "the limits of processes", when, [f"ExecStart={_script('limits', *arguments)}"], []
+    )
     return Bundle(files, (naming.timer_unit(LIMITS),))
 
 
@@ -98,27 +123,34 @@ def is_read_by_root(environment_file: Path) -> bool:
     return all(map(access.is_roots_alone, access.way_to(environment_file)))
 
 
-def _service(name: str, process: schema.Process) -> list[str]:
+def _service(name: str, process: schema.Process, *, has_one_stream: bool) -> list[str]:
+    """Only in one stream do stdout and stderr keep their order, and then neither is an error."""
     identifier, loader = naming.identifier(name), []
     if (file := process.environment_file) and not is_read_by_root(file):
         script = str(_HERE / "environment.py")
         loader = [sys.executable, "-IS", script, str(file), " ".join(process.environment)]
+    launch = ("launch", "--one-stream" if has_one_stream else identifier, *loader)
+    instance = 1 if process.schedule else "%i"
     lines = [
         "Type=exec",
-        f"ExecStart={_script('launch', identifier, *loader, *arguments(process))}",
+        f"ExecStart={_script(*launch, *arguments(process))}",
         f"ExecStopPost=+{_script('exited')} {LAST_EXITS} %n",  # as root
         f"User={process.user}",
         f"WorkingDirectory={path(process.directory or '-~')}",
-        f"Environment=ALERTD_PROCESS={name} ALERTD_INSTANCE=%i PYTHONUNBUFFERED=1"
+        f"Environment=ALERTD_PROCESS={name} ALERTD_INSTANCE={instance} PYTHONUNBUFFERED=1"
         f" ALERTD_STOP_TIMEOUT={process.stop_timeout}",
         f"SyslogIdentifier={identifier}",
-        f"SyslogLevel={naming.STDERR}",
+        f"SyslogLevel={naming.STDOUT if has_one_stream else naming.STDERR}",
         "LogRateLimitBurst=10000000",  # or journald drops the traceback that follows a burst
         "IgnoreSIGPIPE=no",  # as in a shell
         "CPUAccounting=yes",
     ]
-    if not process.schedule:
-        lines += ["Restart=always", f"RestartSec={seconds(_RESTART_DELAY)}"]
+    if process.schedule:
+        lines.append("ExitType=cgroup")  # what a run has started may finish
+    else:
+        lines += [f"Restart={_RESTARTS[process.restart]}", f"RestartSec={seconds(_RESTART_DELAY)}"]
+    if process.stop_signal != "TERM":
+        lines.append(f"KillSignal=SIG{process.stop_signal}")
     if process.timeout:
         lines.append(f"RuntimeMaxSec={seconds(process.timeout)}")
     if watchdog := process.watchdog or (process.call and _CALL_WATCHDOG):
@@ -126,7 +158,7 @@ def _service(name: str, process: schema.Process) -> list[str]:
     if process.memory_limit:
         lines += [f"MemoryMax={process.memory_limit}", "MemorySwapMax=0"]
     if process.stop_command:
-        stop = _script("stop", str(process.stop_timeout), *loader, *process.stop_command)
+        stop = _script("stop", str(process.stop_timeout), *launch[1:], *process.stop_command)
         lines.append("ExecStop=" + re.sub(r"\$\$(MAINPID\b|\{MAINPID\})", "${MAINPID}", stop))
     # With a stop_command, its script keeps the time, and must not be cut short.
     lines.append(f"TimeoutStopSec={seconds(process.stop_timeout + bool(process.stop_command))}")
@@ -134,15 +166,21 @@ def _service(name: str, process: schema.Process) -> list[str]:
 
 
 def _timed(
-    name: str, what: str, when: list[str], script: str, conditions: list[str]
+    name: str,
+    what: str,
+    when: list[str],
+    commands: list[str],
+    conditions: list[str],
+    *,
+    autostart: bool = True,
 ) -> dict[str, str]:
     unit = [f"Description=alertd: {what}", "StartLimitIntervalSec=0"]
     # It runs as root, only to tell systemd what to do. The level spares the journal each start.
-    service = ["Type=oneshot", f"ExecStart={script}", "LogLevelMax=notice", "NoNewPrivileges=yes"]
+    service = ["Type=oneshot", *commands, "LogLevelMax=notice", "NoNewPrivileges=yes"]
     timer = {
         "Unit": [*unit, "PartOf=alertd.target", *conditions],
         "Timer": when,
-        "Install": ["WantedBy=timers.target alertd.target"],
+        "Install": [f"WantedBy={'timers.target alertd.target' if autostart else NEVER_STARTED}"],
     }
     return {
         f"alertd-{name}.service": unitfile.text(MARK, {"Unit": unit, "Service": service}),

@@ -1,40 +1,31 @@
-"""The files that `init` writes, chosen so as to fit the config that is there."""
+"""Writing a commented drop-in, and the files of its passwords."""
 
 import os
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from typing import Self
 
 import tomlkit
 
-from alertd import config as configs
 from alertd.config import Config, files
-from alertd.config.schema import USE_DATABASES
-from alertd.config.urls import DatabaseUrl
-from alertd.databases.tables import split_name
 from alertd.errors import AlertdError
-from alertd.setup.discovery import Candidate
-from alertd.setup.logs import Log
 from alertd.text import one_line
-
-
-class Tables(NamedTuple):
-    """Those that are to be watched in one database."""
-
-    url: DatabaseUrl
-    candidates: Sequence[Candidate]
 
 
 @dataclass
 class DropIn:
     path: Path
-    watches: dict[str, Candidate] = field(default_factory=dict)
-    files: dict[str, Log] = field(default_factory=dict)
     passwords: dict[Path, str] = field(default_factory=dict)
     _parts: list[str] = field(default_factory=list)
+
+    @classmethod
+    def beside(cls, config: Config, name: str) -> Self:
+        directory = files.drop_in_directory(config.path)
+        in_use = [path.name.partition(".")[0] for path in directory.glob("*")]
+        return cls(directory / f"{unique(name, in_use)}.conf")
 
     @property
     def text(self) -> str:
@@ -50,6 +41,9 @@ class DropIn:
 
     def set(self, key: str, value: object, comment: str = "", *, live: bool = True) -> None:
         self.comment(comment)
+        if isinstance(value, dict):
+            (table := tomlkit.inline_table()).update(value)
+            value = table
         self._add({key: value}, live)
 
     def _add(self, line: dict[str, object], live: bool) -> None:
@@ -79,153 +73,7 @@ class DropIn:
                 path.chmod(0o640)
 
 
-def section_of(config: Config, url: DatabaseUrl) -> str | None:
-    """The section that already has this database under this login."""
-    same = (
-        n
-        for n, each in config.database.items()
-        if replace(each.url, password="") == replace(url, password="")
-    )
-    return next(same, None)
-
-
-def is_watched(config: Config, url: DatabaseUrl, table: str) -> bool:
-    def place(each: DatabaseUrl) -> tuple[str, str]:
-        return each.backend, each.name
-
-    return any(
-        place(config.database[watch.database_name].url) == place(url)
-        and split_name(watch.table)[1].lower() == split_name(table)[1].lower()
-        for watch in config.watch.values()
-    )
-
-
-def by_hand(config: Config, url: DatabaseUrl, candidate: Candidate) -> list[str]:
-    """The lines to write for a table that `init` is unsure of."""
-    if not candidate.to_write:
-        return []
-    name = _unique(split_name(candidate.table)[1], config.watch)
-    keys = {"table": candidate.table, **candidate.to_write}
-    if config.database:  # with one database, it need not be named
-        keys = {"database": section_of(config, url) or "NAME", **keys}
-    elsewhere = "" if section_of(config, url) else ", beside a [database.NAME] with its url"
-    section = tomlkit.dumps({"watch": {name: keys}}).splitlines()
-    return [f"To watch it, write this{elsewhere}:", *section]
-
-
-def compose(
-    config: Config,
-    main: dict[Path, str],
-    databases: Sequence[Tables],
-    logs: Sequence[Log],
-    addresses: Sequence[str],
-    smtp: dict[str, object],
-) -> tuple[DropIn, Config]:
-    """`main` is the main file, if it has yet to be written. Also gives the resulting config."""
-    written = files.read(config.path, main).data  # with the sections that are switched off
-
-    def taken(kind: str) -> list[str]:
-        return list(written.get(kind, ()))
-
-    directory = files.drop_in_directory(config.path)
-    names = [*(_stem(each.url) for each in databases), *(log.name for log in logs)]
-    in_use = [path.name.partition(".")[0] for path in directory.glob("*")]
-    drop_in = DropIn(directory / f"{_unique('host' if names[1:] else names[0], in_use)}.conf")
-    drop_in.comment("Written by `alertd init`. It is yours to edit; see alertd.conf(5).")
-
-    for log in logs:
-        _file(drop_in, _unique(log.name, [*taken("file"), *drop_in.files]), log)
-    added: list[str] = []
-    for url, candidates in databases:
-        if (database := section_of(config, url)) is None:
-            added.append(database := _unique(_stem(url), [*taken("database"), *added]))
-            drop_in.section("database", database)
-            drop_in.set("url", url.without_password())
-            if url.password:
-                drop_in.set_password(database if databases[1:] else "database", url.password)
-        for candidate in candidates:
-            name = _unique(split_name(candidate.table)[1], [*taken("watch"), *drop_in.watches])
-            _watch(drop_in, name, database, candidate)
-            if candidate.cleanable_by:
-                _suggest_cleaning(drop_in, _unique(name, taken("clean")), database, candidate)
-    if added:
-        _pin(drop_in, config, written)
-
-    sources = [
-        *(f"watch.{name}" for name in drop_in.watches),
-        *(f"file.{n}" for n in drop_in.files),
-    ]
-    served = {
-        a.lower()
-        for r in config.recipient.values()
-        if all(map(r.wants, sources))
-        for a in r.to or ()
-    }
-    if new := [address for address in addresses if address.lower() not in served]:
-        drop_in.section("recipient", _unique(new[0].partition("@")[0], taken("recipient")))
-        drop_in.set("to", new)
-        drop_in.set("limit", "10/hour", "What does not fit is merged, never dropped.", live=False)
-    if smtp:
-        if written.get("smtp"):
-            raise AlertdError(
-                f"[smtp] is already set in {config.origin('smtp')}",
-                "Edit it there, or leave out the --smtp options.",
-            )
-        drop_in.section("smtp")
-        for key, value in smtp.items():
-            if key == "password":
-                drop_in.set_password("smtp", str(value))
-            else:
-                drop_in.set(key, value)
-    return drop_in, configs.load(config.path, {**main, drop_in.path: drop_in.text})
-
-
-def _pin(drop_in: DropIn, config: Config, written: dict[str, dict[str, dict[str, object]]]) -> None:
-    """With a second database, the sections that took the only one for granted have to name it."""
-    if len(config.database) == 1:
-        for kind in USE_DATABASES:
-            for name, table in written.get(kind, {}).items():
-                if "database" not in table and table.get("enabled") is not False:
-                    drop_in.section(kind, name, "As before, now that there are two databases.")
-                    drop_in.set("database", next(iter(config.database)))
-
-
-def _stem(url: DatabaseUrl) -> str:
-    return Path(url.name).stem if url.backend == "sqlite" else url.name
-
-
-def _file(drop_in: DropIn, name: str, log: Log) -> None:
-    drop_in.files[name] = log
-    drop_in.section("file", name)
-    drop_in.set("path", list(map(str, log.paths)) if log.paths[1:] else str(log.paths[0]))
-    for key, (value, reason) in log.keys.items():
-        drop_in.set(key, value, reason)
-    for warning in log.warnings:
-        drop_in.comment(warning)
-
-
-def _watch(drop_in: DropIn, name: str, database: str, candidate: Candidate) -> None:
-    drop_in.watches[name] = candidate
-    drop_in.section("watch", name, f"Recognised: {candidate.roles}")
-    drop_in.set("database", database)
-    drop_in.set("table", candidate.table)
-    for key, (value, reason) in candidate.keys.items():
-        drop_in.set(key, value, reason)
-    for warning in candidate.warnings:
-        drop_in.comment(warning)
-
-
-def _suggest_cleaning(drop_in: DropIn, name: str, database: str, candidate: Candidate) -> None:
-    assert candidate.layout
-    how = "To delete its old rows, remove the # below, and run: alertd clean --dry-run"
-    drop_in.section("clean", name, how, live=False)
-    keys = {"database": database, "table": candidate.table, "time": candidate.cleanable_by}
-    keys |= {"timezone": "UTC"} if candidate.layout.zone else {}
-    for key, value in {**keys, "keep": "1 month"}.items():
-        drop_in.set(key, value, live=False)
-
-
-def _unique(wanted: str, taken: Collection[str]) -> str:
+def unique(wanted: str, taken: Collection[str]) -> str:
     base = re.sub(r"[^A-Za-z0-9_]+", "-", wanted).strip("-")[:50] or "app"
     names = (base if number == 1 else f"{base}-{number}" for number in count(1))
     return next(name for name in names if name not in taken)

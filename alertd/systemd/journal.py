@@ -77,8 +77,11 @@ class Journal:
         self._call("seek_cursor", cursor.encode())
         return False
 
-    def last_cursor(self) -> str | None:
+    def seek_end(self) -> None:
         self._call("seek_tail")
+
+    def last_cursor(self) -> str | None:
+        self.seek_end()
         return self.cursor() if self._call("previous") else None
 
     def cursor(self) -> str:

@@ -3,12 +3,13 @@
 import pwd
 import re
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
 
 from alertd.systemd.journal import Entry
 
 # On what alertd's own scripts say about a process. Only believed from root.
-REPORT = "MESSAGE_ID=6f1b0c5d2e7a4c39a1d84b7e90c35f62"
-STDERR = 3  # the priority of a process's stderr; stdout has 6
+REPORT = "6f1b0c5d2e7a4c39a1d84b7e90c35f62"
+STDERR, STDOUT = 3, 6  # the priorities of a process's streams
 WARNING = 4  # a line on stderr can name its own priority, and from this one up it is an error
 
 _INSTANCE = re.compile(r"alertd-([\w-]+)@(\d+)\.service")
@@ -29,6 +30,15 @@ def timer_unit(process: str) -> str:
 def instance_of(unit: str) -> tuple[str, int] | None:
     match = _INSTANCE.fullmatch(unit)
     return (match[1], int(match[2])) if match else None
+
+
+def label(unit: str) -> str:
+    """Such as queue@1."""
+    return unit.removeprefix("alertd-").removesuffix(".service")
+
+
+def is_called(unit: str, glob: str) -> bool:
+    return fnmatchcase(unit, glob) or fnmatchcase(unit, f"{glob}.service")
 
 
 def uid_of(user: str) -> int | None:

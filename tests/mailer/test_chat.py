@@ -50,7 +50,11 @@ async def test_it_has_the_same_budget_and_digests(db, bench, web):
     assert len(web.requests) == 4
     await bench.turn(720)
     assert "396 kinds, 396 events" in posts(web)[4]["title"]
-    assert "And 386 more kinds" in posts(web)[4]["message"]
+    listed = posts(web)[4]["message"].count("•")
+    assert f"And {396 - listed} more kinds" in posts(web)[4]["message"]
+    for _ in range(12):
+        await bench.turn(720)
+    assert sum(post["message"].count("•") for post in posts(web)) == 396
 
 
 @pytest.mark.parametrize(("status", "attempts"), [(500, 8), (429, 8), (403, 8), (None, 5)])

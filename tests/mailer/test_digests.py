@@ -121,7 +121,7 @@ async def test_a_kind_of_earlier_rules_keeps_its_mute_and_hides_no_other_bug(db,
     await bench.turn()
     await bench.store.write("config", store_as_earlier)
     for _ in range(2):
-        db.log(known.replace("/cart/", "/hat/"), 'No coupon "B" here', view(source="other[0]"))
+        db.log(view(source="other[0]"), known.replace("/cart/", "/hat/"), 'No coupon "B" here')
         await bench.turn(1)
     assert [(m.subject[:13], m.events) for m in smtp.mails] == [("[errors] Type", 1)]
     await bench.turn(HOUR)

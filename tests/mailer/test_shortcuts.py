@@ -83,3 +83,8 @@ def test_a_storm_hardly_meets_the_rules(form):
 
     assert len(set(shortcuts.shapes([message(n) for n in range(20_000)]))) == 1
     assert len(calls) < 1_000
+
+
+def test_a_key_that_the_source_spells_out_is_not_taken_for_input():
+    one, other = (view(source='a[b] * c["x"]', error=f"KeyError: '{key}'") for key in "yx")
+    assert len(set(Shortcuts(by_the_rules).shapes([one] * 600 + [other]))) == 2

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from alertd.mailer.kinds.masking import shown
 from alertd.mailer.kinds.origin import Origin
 from alertd.mailer.kinds.samples import describe
 from alertd.mailer.kinds.titles import cause_in
@@ -128,9 +127,22 @@ def test_a_cut_goes_between_lines_and_spares_each_cause_and_its_frame(room):
         (f"starting\n{python()}\nINFO bye", "KeyError: order 12 in charge (pay.py:12)"),
         ("starting\nsh: 1: convert: not found", "sh: 1: convert: not found"),
         ("07:30:05 ERROR No database\n07:30:05 INFO Stopping", "No database"),
+        (f"{python()}\n08:30:05 CRITICAL Disk is full", "Disk is full"),
         ("07:30:05 INFO Working", ""),
         ("", ""),
     ],
 )
 def test_the_cause_of_a_crash(output, cause):
-    assert cause_in(output, shown) == cause
+    assert cause_in(output) == cause
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "INSERT INTO a (b) VALUES ('one\nError: hunter2secret')\n    at save (/app/db.js:12:3)",
+        'api_key: hunter2secret\nStack:\n  File "/app/a.py", line 3, in f\n    g()',
+        "Db.Password: hunter2secret\n    at save (/app/db.js:12:3)",
+    ],
+)
+def test_a_title_shows_no_more_than_the_sample(text):
+    assert "hunter2secret" not in str(described(text))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.site import toml
 from tests.system.machine import Machine
 
 SHOP = """
@@ -50,6 +51,30 @@ def shop(machine):
     machine.configure(SHOP, "shop")
     machine.sql("CREATE ROLE alertd LOGIN; GRANT SELECT ON errors TO alertd")
     machine.log = lambda text: machine.sql(f"INSERT INTO errors (message) VALUES ('{text}')")
+    return machine
+
+
+@pytest.fixture
+def host(machine):
+    """root hears what everyone does by default, and dev has asked for the output too."""
+    machine.run("useradd --create-home dev")
+    quick = {"limit": "1000/min", "repeat_after": "3s"}
+    recipients = {
+        "recipient.ops": {"to": "root@localhost", **quick},
+        "recipient.root": quick,
+        "recipient.dev": {"to": "dev@localhost", "sources": "process.*", **quick},
+    }
+    machine.configure(toml(recipients), "recipients")
+    machine.run("systemctl start alertd@mailer")
+
+    def apply(text="", expect=0, **processes):
+        sections = {
+            f"process.{name}": {"user": "nobody", **keys} for name, keys in processes.items()
+        }
+        machine.configure(toml(sections) + text)
+        return machine.run("alertd apply", expect)
+
+    machine.apply = apply
     return machine
 
 

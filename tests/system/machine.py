@@ -18,7 +18,8 @@ from tests.support.waiting import until
 IMAGES = Path("/var/cache/alertd-build")
 PACKAGES = (
     "systemd systemd-sysv dbus procps python3 adduser ca-certificates tzdata sudo man-db "
-    "bash-completion postgresql postfix php-cli acl nginx php-fpm logrotate"
+    "bash-completion postgresql postfix php-cli acl nginx php-fpm logrotate cron supervisor "
+    "monitoring-plugins-basic openssl php-laravel-framework php-sqlite3"
 ).split()
 CGROUPS = Path("/sys/fs/cgroup")
 SHUT_DOWN = signal.SIGRTMIN + 4  # to PID 1; see systemd(1)
@@ -46,6 +47,10 @@ def image(suite):
             )
             fresh.rename(root)
     return root
+
+
+def sh(script):
+    return ["sh", "-c", script]
 
 
 class Machine:

@@ -4,40 +4,11 @@ import re
 import shutil
 from pathlib import Path
 
-import pytest
-
 from tests.support.site import toml
+from tests.system.machine import sh
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 CRASH = "def pay():\n    raise KeyError('card')\nprint('paying')\npay()"
-
-
-@pytest.fixture
-def host(machine):
-    """root hears what everyone does by default, and dev has asked for the output too."""
-    machine.run("useradd --create-home dev")
-    quick = {"limit": "1000/min", "repeat_after": "3s"}
-    recipients = {
-        "recipient.ops": {"to": "root@localhost", **quick},
-        "recipient.root": quick,
-        "recipient.dev": {"to": "dev@localhost", "sources": "process.*", **quick},
-    }
-    machine.configure(toml(recipients), "recipients")
-    machine.run("systemctl start alertd@mailer")
-
-    def apply(text="", **processes):
-        sections = {
-            f"process.{name}": {"user": "nobody", **keys} for name, keys in processes.items()
-        }
-        machine.configure(toml(sections) + text)
-        machine.run("alertd apply")
-
-    machine.apply = apply
-    return machine
-
-
-def sh(script):
-    return ["sh", "-c", script]
 
 
 def everything(host, user):
@@ -48,23 +19,47 @@ def events(host, user):
     return sum({mail.id: mail.events for mail in host.mails(user)}.values())
 
 
-def test_a_crash_has_its_reason_and_last_output_and_a_loop_is_one_kind(host):
-    host.apply(pay={"command": ["python3", "-c", CRASH], "count": 2})
-    mail = host.await_mail("pay exited with status 1: KeyError")
+def test_a_crash_loop_is_mailed_when_it_begins_changes_lasts_and_ends(host):
+    host.configure(toml({"recipient.dev": {"repeat_after": "1h"}}), "zz")
+    host.write("/srv/pay.py", CRASH)
+    said = host.apply(expect=1, pay={"command": "python3 /srv/pay.py", "count": 2})
+    assert re.search(r"pay@\d exited with status 1:\n.*  KeyError: 'card'\n", said, re.DOTALL)
+    mail = host.await_mail("pay exited with status 1: KeyError: 'card' in pay (pay.py:2)")
     assert re.search(r"Traceback.*in pay.*KeyError: 'card'", mail.text, re.DOTALL)
     assert "paying" in mail.text
-    host.await_mail("Again")
-    assert sum("New ·" in mail.text for mail in host.mails()) == 1
-    host.until(lambda: sum("New ·" in mail.text for mail in host.mails("dev")) == 2)
-    assert "KeyError: 'card'" in [
-        mail.subject.rpartition("] ")[2][-16:] for mail in host.mails("dev")
-    ]
+    host.await_mail("Still: pay exited with status 1")
     assert host.json("alertd status", expect=1)["processes"][0]["last_exit"] == "status 1"
+    host.write("/srv/pay.py", "exit(3)")
+    host.await_mail("pay exited with status 3")
+    assert "restarted" not in host.run("alertd restart pay", expect=1)
+    host.write("/srv/pay.py", "import time; time.sleep(999)")
+    host.await_mail("pay works again", "dev")
+    assert [mail.subject[:30] for mail in host.mails("dev")] == [
+        "[pay] pay exited with status 1",
+        "[pay] pay exited with status 3",
+        "[pay] Cleared: pay works again",
+    ]
+
+
+def test_with_the_shipped_config_alone_one_death_is_one_mail_to_root(machine):
+    once = (
+        "[ -e /tmp/died ] && exec sleep infinity; touch /tmp/died; sleep 5; echo Oops >&2; exit 1"
+    )
+    stop = sh("echo Asking it to stop; kill $MAINPID")
+    machine.configure(toml({"process.a": {"command": sh(once), "user": "nobody"}}))
+    assert "No one" not in machine.run("systemctl start alertd@mailer; alertd apply")
+    machine.await_mail("a exited with status 1: Oops")
+    reader = {"recipient.dev": {"to": "root@localhost", "sources": "process.a"}}
+    machine.configure(toml({"process.a": {"stop_command": stop}, **reader}), "zz")
+    machine.run("alertd apply; alertd stop a; sleep 9")
+    assert "Asking it to stop" in machine.run("alertd logcat a")
+    assert len(machine.mails()) == 1
 
 
 def test_who_gets_which_output_and_what_is_no_crash(host):
     talk = "echo out-$ALERTD_PROCESS; echo err-$ALERTD_PROCESS >&2; sleep infinity"
     host.apply(
+        expect=1,
         errors={"command": sh(talk)},
         chatty={"command": sh(talk), "mail_output": "all"},
         silent={"command": sh("echo err-silent >&2; sleep 1; exit 1"), "mail_output": "never"},
@@ -94,11 +89,12 @@ def test_a_signal_that_systemd_calls_clean_is_a_crash_and_secrets_stay_out(host)
     host.apply(
         '[process.piped.environment]\nAPI_TOKEN = "s3cr3tvalue"',
         piped={"command": sh("echo using $API_TOKEN; kill -PIPE $$")},
+        expect=1,
         calm={"command": "sleep infinity"},
     )
     host.run("alertd restart calm; alertd stop calm")
     assert "using ***" in host.await_mail("piped was killed by SIGPIPE").text
-    host.await_mail("Again")
+    host.await_mail("Still")
     assert "calm" not in everything(host, "root")
 
 
@@ -147,6 +143,7 @@ def test_short_lived_children_pass_the_cpu_limit_together(host):
         loop={"command": sh(loop), "cpu_limit": "1s"},
         hog={"command": ["python3", "-c", hog], "memory_limit": "50M"},
         calm={"command": "sleep infinity", "cpu_limit": "1s", "memory_limit": "50M"},
+        expect=None,
     )
     first, calm = (host.show(f"alertd-{name}@1", "MainPID") for name in ("loop", "calm"))
     host.await_mail("loop passed its cpu_limit, and was restarted")
@@ -204,6 +201,7 @@ def test_a_function_as_a_daemon(host):
         count={"call": "jobs.py:count", **every},
         patient={"call": "jobs.py:patient", **every},
         hang={"call": "jobs.py:hang", "watchdog": "3s", **every},
+        expect=None,
     )
     assert "in count" in host.await_mail("ValueError: the second step", "dev").text
     assert '"message": "step 2 of 1"' in host.run("alertd logcat count")

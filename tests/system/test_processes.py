@@ -61,7 +61,8 @@ def test_what_cannot_run_changes_nothing(host):
         ({"user": "alertd"}, "own user"),
         ({"command": "no-such-program"}, 'there is no program "no-such-program"'),
         ({"directory": "/root"}, "may enter"),
-        ({"schedule": "*/5 * * * *"}, "no systemd calendar expression"),
+        ({"schedule": "now and then"}, "is no schedule"),
+        ({"schedule": "0 0 30 2 *"}, "never comes"),
     ]:
         host.define(b={**SLEEPER, **keys})
         assert advice in host.run("alertd apply", expect=78)
@@ -109,7 +110,7 @@ def test_text_reaches_the_program_as_written_and_secrets_no_one_else(host):
             }
         )
     )
-    host.run("alertd apply")
+    host.run("alertd apply", expect=1)  # for the spy
     line = logged(host, "SECRET", "echo --json").splitlines()[0]
     arguments, environment, directory = json.loads(json.loads(line)["message"])
     assert (arguments, environment["SECRET"], directory) == (words, secret, "/srv/a b%i")
@@ -184,7 +185,9 @@ def test_logcat_and_logclear(host):
     assert "forged" not in log
     assert "\x1b" not in log
     assert not re.search("out", logged(host, "a@2 err", "--errors"))
+    assert host.run("alertd logcat -n 1") == host.run("alertd logcat | tail -n 1")
     host.run("alertd logclear")
+    assert "out 1" in host.run("alertd logcat --since 1h -n 99")
     assert host.run("alertd logcat") == ""
     assert "out 1" in host.run("journalctl -t alertd-a")
     followed = host.run("(sleep 2; systemctl restart alertd-a@2) & timeout 6 alertd logcat -f", 124)

@@ -1,6 +1,6 @@
 """Processes, and other units."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from alertd.config import values as v
 from alertd.config.schema.base import EventSource, Output, key
@@ -12,7 +12,8 @@ class Journal(EventSource):
     example_name = "web"
 
     units: Annotated[tuple[v.Text, ...], v.OneOrMore, v.NotEmpty] = key(
-        "Their names, as globs. The config's own processes are never among them.", ["*"]
+        "Their names, as globs. The config's own processes count if no one else hears of them.",
+        ["*"],
     )
     priority: v.LevelName | None = key(
         "Their log lines of this level and worse are mailed too.", None, example="error"
@@ -60,17 +61,28 @@ class Process(EventSource):
     )
     memory_limit: v.Size | None = key("Likewise for memory.", None, example="512M")
     stop_command: v.Command | None = key(
-        "Runs instead of SIGTERM, with the process's id in $MAINPID.",
+        "Runs instead of the signal, with the process's id in $MAINPID.",
         None,
         example="php artisan queue:restart",
     )
+    stop_signal: Literal["TERM", "INT", "QUIT", "HUP", "KILL", "USR1", "USR2"] = key(
+        "The signal that asks it to stop.", "TERM"
+    )
+    restart: Literal["always", "on-failure", "never"] = key(
+        'When an instance that has ended is started again: "always", "on-failure" or "never".',
+        "always",
+    )
+    autostart: bool = key("With false, it runs only after: alertd start NAME", True)
     stop_timeout: v.Seconds = key("How long it has to stop.", "90s")
     schedule: v.Calendar | None = key(
-        "Runs the command at these times instead of all the time. See systemd.time(7).",
+        "Runs the command at these times instead of all the time: crontab's five fields, @daily "
+        "and its like, or a calendar expression of systemd.time(7).",
         None,
-        example="*:0/5",
+        example="*/5 * * * *",
     )
-    timeout: v.Seconds | None = key("How long a scheduled run may take.", None, example="4min")
+    timeout: v.Seconds | None = key(
+        "How long a scheduled run may take, with its background tasks.", None, example="4min"
+    )
     watchdog: v.Seconds | None = key(
         "For a call (by default 10min) or a program that pings systemd: it is restarted when it "
         "hangs for longer.",

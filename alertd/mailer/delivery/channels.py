@@ -1,13 +1,14 @@
 """The way to an address, be it by mail or by chat."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 from alertd.config import Config
 from alertd.config.commands import command_for
 from alertd.mailer.delivery import smtp
 from alertd.mailer.delivery.chat import Chat
+from alertd.mailer.delivery.failures import NotSent
 from alertd.mailer.delivery.render import chat as chat_message
 from alertd.mailer.delivery.render import mime
 from alertd.mailer.delivery.routing import Route
@@ -31,6 +32,15 @@ async def opened(route: Route, config: Config) -> AsyncIterator[Callable[[Mail],
     else:
         async with smtp.envelope(config.smtp, route.written) as envelope:
             yield lambda mail: envelope.send(mime.compose(mail, route, config))
+
+
+def chat_room(route: Route) -> int | None:
+    """Bytes for the body of a message, if it is a chat. 0 if it has only a title."""
+    with suppress(NotSent):  # which sending will meet again
+        if route.url:
+            chat = Chat(route.url.get_secret_value(), route.written)
+            return 0 if chat.is_brief else chat.room
+    return None
 
 
 def _severity(mail: Mail) -> int:

@@ -72,4 +72,5 @@ def _goes_alone(news: Sequence[Waiting], mails: int) -> bool:
 
 
 def _turn(each: Waiting) -> tuple[float, ...]:
-    return (0, each.since) if each.nature.is_state else (1, -each.severity, each.since)
+    is_in_order = each.nature.is_state or each.is_urgent  # a failure comes before its end
+    return (0, each.since) if is_in_order else (1, -each.severity, each.since)

@@ -107,14 +107,15 @@ class DeliveryJob:
             lambda each: counts.entry(tx, self._address, each.id),
             mime.message_id(self._config),
             now,
-            is_chat=bool(self._route.url),
+            chat_room=(room := channels.chat_room(self._route)),
         )
         # A kind that the mail only counts is not thereby known, and is named in a later one.
         named = {entry.kind.id: entry.kind for entry in mail.entries}
         known = [(kind.id, kind.count) for kind in named.values() if kind.nature is Nature.ERROR]
         news = {w.id for w in chosen if w.mailed_at is None and w.nature is not Nature.REMINDER}
-        counts.take(tx, self._address, [w.id for w in chosen], known, news - named.keys(), now)
-        if len(chosen) == 1 and chosen[0].nature is not Nature.NOTICE:
+        unnamed = news - named.keys() if room != 0 else ()  # an SMS for each would cost too much
+        counts.take(tx, self._address, [w.id for w in chosen], known, unnamed, now)
+        if len(chosen) == 1 and chosen[0].nature not in (Nature.NOTICE, Nature.REPORT):
             own, family = Thread(mail.id, wording.subject(mail)), mail.entries[0].kind.family
             mail = replace(mail, thread=threads.join(tx, self._address, family, own, now))
         outbox.post(tx, self._address, mail)

@@ -1,5 +1,6 @@
 """Sharing a mail's room among the kinds that it counts."""
 
+import html
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,7 +17,7 @@ T = TypeVar("T")
 DETAILED = 8  # entries of a mail that have their sample
 # Bytes of a mail for the titles in its list. The rest is for samples, which shrink to fit.
 _LIST_ROOM = 70_000
-_MOST_IN_CHAT = 10  # entries
+_CHAT_FOOTER = 250  # bytes
 _LONG_LIST = 20  # entries, past which look-alikes are folded
 _MANY_ALIKE = 8
 _MOST_WORDS = 40  # of a title that has look-alikes
@@ -30,9 +31,13 @@ def write(
     message_id: str,
     now: float,
     *,
-    is_chat: bool = False,
+    chat_room: int | None = None,
 ) -> Mail:
-    """Names as many kinds as there is room for, the worst news first, and counts the rest."""
+    """Names as many kinds as there is room for, the worst news first, and counts the rest.
+
+    `chat_room` is in bytes, if it is for a chat.
+    """
+    is_chat = chat_room is not None
     entries = (
         replace(fetch(each), is_counted=not each.total) for each in sorted(chosen, key=_since)
     )
@@ -42,10 +47,10 @@ def write(
     by_claim = sorted(
         ranked, key=lambda g: (g is not firsts[g[0].kind.source], g[0].kind.id in alike)
     )
-    named, room = set[str](), _LIST_ROOM
+    named, room = set[str](), _LIST_ROOM if chat_room is None else chat_room - _CHAT_FOOTER
     for group in by_claim:
-        room -= sum(_size(entry, alike.get(entry.kind.id)) for entry in group)
-        if room < 0 or (is_chat and len(named) >= _MOST_IN_CHAT):
+        room -= sum(_chat_size(e) if is_chat else _size(e, alike.get(e.kind.id)) for e in group)
+        if room < 0 and named:
             break
         named.update(entry.kind.id for entry in group)
     listed = [entry for entry in chain(*ranked) if entry.kind.id in named]
@@ -118,7 +123,9 @@ def _look_alikes(ranked: Sequence[Group]) -> dict[str, tuple[str, str]]:
         places = range(len(words)) if 1 < len(words) <= _MOST_WORDS else ()
         return [hash((about, n, *words[:n], *words[n + 1 :])) for n in places]
 
-    singles = [(group[0], keys(group[0])) for group in ranked if not group[1:]]
+    singles = [
+        (group[0], keys(group[0])) for group in ranked if not (group[1:] or _is_report(group[0]))
+    ]
     sizes = Counter(key for _, its in singles for key in its)
     firsts: dict[object, Listed] = {}
     alike = {}
@@ -136,17 +143,28 @@ def _size(entry: Listed, like: tuple[str, str] | None) -> int:
     """At worst every byte is escaped to three, in both text and HTML; then the markup."""
     if like:
         return 6 * len(like[1].encode()) + 30
-    return 6 * len(entry.kind.title.encode()) + 2 * len(entry.kind.source) + 290
+    text = entry.kind.sample.message if _is_report(entry) and entry.kind.sample else ""
+    whole = 2_500 + 1.4 * len((text + html.escape(text)).encode()) if text else 0  # in base64
+    return 6 * len(entry.kind.title.encode()) + 2 * len(entry.kind.source) + 290 + int(whole)
+
+
+def _chat_size(entry: Listed) -> int:
+    title = entry.kind.title
+    return len(title.encode()) + 3 * (title.count("@") + title.count("<")) + 70
+
+
+def _is_report(entry: Listed) -> bool:
+    return entry.kind.nature is Nature.REPORT
 
 
 def _arranged(listed: Sequence[Listed], alike: dict[str, tuple[str, str]]) -> Iterator[Listed]:
-    """Each is followed by its look-alikes, and only the first few keep their samples."""
+    """Each is followed by its look-alikes, and only reports and the first few keep their samples."""
     followers = defaultdict[str, list[Listed]](list)
     for entry in (entry for entry in listed if entry.kind.id in alike):
         first, words = alike[entry.kind.id]
         followers[first].append(replace(_bare(entry), differs_in=words))
     for number, entry in enumerate(entry for entry in listed if entry.kind.id not in alike):
-        yield entry if number < DETAILED else _bare(entry)
+        yield entry if number < DETAILED or _is_report(entry) else _bare(entry)
         yield from followers[entry.kind.id]
 
 

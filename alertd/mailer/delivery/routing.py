@@ -1,8 +1,9 @@
 """Which address hears of what."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from pydantic import SecretStr
@@ -16,6 +17,7 @@ from alertd.mailer.kinds.counting import alarm_id
 from alertd.model import KindCount, Nature
 from alertd.state import counts
 from alertd.state.store import Transaction
+from alertd.systemd import naming
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class Route:
     address: str  # in lower case, as the state knows it
     written: str
     recipients: dict[str, schema.Recipient]
+    # Processes that no one hears from, each with the sections of the journal that cover its units.
+    unheard: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @property
     def limits(self) -> list[Limit]:
@@ -53,7 +57,8 @@ class Route:
     def wants(self, kind: KindCount) -> bool:
         """A level that alertd does not understand could be the worst there is, and so passes."""
         threshold = self.threshold(kind.source)
-        passes = kind.nature is Nature.NOTICE or kind.level not in ("", str(kind.severity))
+        has_level = kind.nature not in (Nature.NOTICE, Nature.REPORT)
+        passes = not has_level or kind.level not in ("", str(kind.severity))
         return threshold is not None and (passes or kind.severity >= threshold)
 
     def asks_for(self, source: str) -> bool:
@@ -61,20 +66,36 @@ class Route:
 
     def threshold(self, source: str) -> int | None:
         """The lowest severity that it wants from the source; None if it wants nothing."""
-        levels = [r.min_level or 0 for r in self.recipients.values() if r.wants(source)]
+        names = self.unheard.get(source, [source])
+        levels = [r.min_level or 0 for r in self.recipients.values() if any(map(r.wants, names))]
         return min(levels, default=None)
 
 
 def routes(config: Config) -> list[Route]:
     found: dict[str, Route] = {}
+    unheard: dict[str, list[str]] = {
+        source: _covering(config, naming.instance_unit(source.name, 1))
+        for source in config.sources
+        if source.section == "process"
+        and not any(r.wants(source) for r in config.recipient.values())
+    }
     for name, recipient in config.recipient.items():
         ways = [(written.lower(), written) for written in recipient.to or ()]
         if recipient.url:  # a secret, so the state and the logs know it by a checksum
             checksum = hashlib.sha256(recipient.url.get_secret_value().encode()).hexdigest()
             ways.append((f"chat-{checksum[:8]}", f"recipient.{name}"))
         for address, written in ways:
-            found.setdefault(address, Route(address, written, {})).recipients[name] = recipient
+            found.setdefault(address, Route(address, written, {}, unheard)).recipients[name] = (
+                recipient
+            )
     return list(found.values())
+
+
+def _covering(config: Config, unit: str) -> list[str]:
+    covers = partial(naming.is_called, unit)
+    return [
+        f"journal.{name}" for name, each in config.journal.items() if any(map(covers, each.units))
+    ]
 
 
 def listeners(routes: Iterable[Route], sources: Collection[str]) -> list[Route]:
@@ -92,9 +113,10 @@ def count(tx: Transaction, routes: Iterable[Route], found: Sequence[KindCount], 
     """Adds to the counts of each address that wants them."""
     found = history.note(tx, found, now)
     for kind in found:
-        if kind.nature in (Nature.ALARM, Nature.CLEARED):  # which make a reminder out of date
+        # These make a reminder out of date.
+        if kind.nature in (Nature.ALARM, Nature.CLEARED) or kind.is_news:
             counts.withdraw(tx, alarm_id(kind.family, Nature.REMINDER))
-            other = Nature.CLEARED if kind.nature is Nature.ALARM else Nature.ALARM
+            other = Nature.ALARM if kind.nature is Nature.CLEARED else Nature.CLEARED
             counts.leave_unnamed(tx, alarm_id(kind.family, other))
     for route in routes:
         waiting.add(tx, route.address, [(kind, now) for kind in found if route.wants(kind)])

@@ -23,7 +23,8 @@ def add(tx: Transaction, address: str, found: Iterable[tuple[KindCount, float]])
             )
             kind = old.plus(kind)
             # Notices and alarms are put in order by this, and the last has to be what holds.
-            since = since if kind.nature.is_state else waiting[kind.id]
+            since = since if kind.nature.is_state or kind.is_news else waiting[kind.id]
         waiting[kind.id], merged[kind.id] = since, (kind, since)
     counts.put(tx, address, merged.values())
-    counts.forget_mailing(tx, address, (kind.id for kind, _ in merged.values() if kind.quiet_for))
+    new_again = (kind.id for kind, _ in merged.values() if kind.quiet_for or kind.is_news)
+    counts.forget_mailing(tx, address, new_again)

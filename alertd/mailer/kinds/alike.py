@@ -59,7 +59,7 @@ def _shortcuts(source: str) -> Shortcuts:
 
 
 def _given(event: Event) -> tuple[str, ...]:
-    return tuple(map(to_text, event.alarm[:2] if event.alarm else event.group))
+    return tuple(map(to_text, (*(event.alarm or ())[:2], *event.group)))
 
 
 def _codes(event: Event) -> list[str]:

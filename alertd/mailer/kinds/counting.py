@@ -32,6 +32,8 @@ def count(
     Masking a sample costs more than counting a batch. So a kind that is `described` and goes on
     keeps its sample, and those that are not are added there.
     """
+    if origin.is_report:
+        return [_with_extent(_report(origin, event), origin, [event], now) for event in events]
     if ignore := Patterns(origin.ignore):
         events = [event for event in events if not ignore.find(_texts(event))]
     sorted_, described = alike.sort(origin.source, events), {} if described is None else described
@@ -73,7 +75,7 @@ def _texts(event: Event) -> Iterator[str]:
 
 def _id(origin: Origin, level: str, event: Event) -> str:
     if alarm := event.alarm:
-        return alarm_id(alarm.family, alarm.nature)
+        return alarm_id(alarm.family or origin.id_of(*event.group), alarm.nature)
     traits = alike.traits_of(event)
     if event.group:
         return origin.id_of(*traits)
@@ -94,7 +96,7 @@ def _described(
     return KindCount(
         kind,
         origin.source,
-        one_line(f"{origin.place} on {origin.host}" if origin.host else origin.place),
+        origin.where,
         title,
         severity,
         0,
@@ -103,7 +105,24 @@ def _described(
         sample=sample,
         variants=tuple(variant for variant in dict.fromkeys(variants) if variant != title),
         is_urgent=origin.is_urgent,
+        is_news=origin.is_news,
         told_by=None if latest.group or latest.alarm else tuple(name for name, _ in latest.codes),
+    )
+
+
+def _report(origin: Origin, event: Event) -> KindCount:
+    title, sample = samples.describe_report(origin, event)
+    id_ = f"{origin.id_of('report')}/{event.key}"
+    return KindCount(
+        id_,
+        origin.source,
+        origin.where,
+        title,
+        Level.INFO,
+        0,
+        Nature.REPORT,
+        key_name=origin.key_name,
+        sample=sample,
     )
 
 

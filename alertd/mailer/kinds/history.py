@@ -25,25 +25,32 @@ class Recent:
 
 def note(tx: Transaction, found: Iterable[KindCount], now: float) -> list[KindCount]:
     """Returns them, with those that are back marked as such."""
-    noted, hour, grown = [], int(now // 3600), set()
+    noted, grown = [], set()
     for kind in found:
-        old = kinds.history(tx, kind.id) if kind.events else None
-        if kind.events and not old:
-            kind = succession.under_known_id(tx, kind, now)
-            old = kinds.history(tx, kind.id)
-        if old:
-            recent = {each: count for each, count in old.by_hour.items() if each > hour - HOURS}
-            recent[hour] = recent.get(hour, 0) + kind.count
-            kinds.keep(tx, History(old.kind.plus(kind), old.first_seen, now, recent))
-            if kind.nature is Nature.ERROR and now - old.last_seen >= _QUIET:
-                kind = replace(kind, quiet_for=now - old.last_seen)
-        elif kind.events:
-            kinds.keep(tx, History(kind, now, now, {hour: kind.count}))
-            grown.add(kind.source)
+        if kind.events:
+            kind, is_first = _note(tx, kind, now)
+            grown |= {kind.source} if is_first else set()
         noted.append(kind)
     for source in grown:
         kinds.prune(tx, source, now)
     return noted
+
+
+def _note(tx: Transaction, kind: KindCount, now: float) -> tuple[KindCount, bool]:
+    """Also whether it is the first of its kind."""
+    if not kinds.history(tx, kind.id):
+        kind = succession.under_known_id(tx, kind, now)
+    # All the reports of a job have one history.
+    its = replace(kind, id=kind.family) if kind.nature is Nature.REPORT else kind
+    hour = int(now // 3600)
+    if not (old := kinds.history(tx, its.id)):
+        kinds.keep(tx, History(its, now, now, {hour: kind.count}))
+        return kind, True
+    recent = {each: count for each, count in old.by_hour.items() if each > hour - HOURS}
+    recent[hour] = recent.get(hour, 0) + kind.count
+    kinds.keep(tx, History(old.kind.plus(its), old.first_seen, now, recent))
+    is_back = kind.nature is Nature.ERROR and now - old.last_seen >= _QUIET
+    return replace(kind, quiet_for=now - old.last_seen) if is_back else kind, False
 
 
 def recent(tx: Transaction, config: Config, which: str | None, now: float) -> list[Recent]:

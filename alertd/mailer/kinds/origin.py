@@ -7,6 +7,7 @@ from alertd.config.patterns import Pattern
 from alertd.levels import Level, Scale
 from alertd.mailer.kinds.grouping import kind_id
 from alertd.model import SourceName
+from alertd.text import one_line
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,14 @@ class Origin:
     min_level: Level | None = None
     zone: tzinfo | None = None
     is_urgent: bool = False  # whatever their level
+    is_news: bool = False  # none is held back as a repeat
+    is_report: bool = False  # each is the output of a run, and a kind of its own
     host: str = ""  # if the source is one host's among several
     is_moved: bool = False  # from that host's own state
+
+    @property
+    def where(self) -> str:
+        return one_line(f"{self.place} on {self.host}" if self.host else self.place)
 
     def id_of(self, *traits: str) -> str:
         """The id of a kind. What happens on one host is no repeat of what happens on another."""

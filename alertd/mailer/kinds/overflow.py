@@ -22,7 +22,7 @@ def has_room(kinds: Collection[object], severity: Level, count: int) -> bool:
 
 def admitted(kind: KindCount, kinds: Collection[str]) -> KindCount:
     """The kind itself, or its overflow if those kinds leave no room for it."""
-    is_known = kind.id in kinds or kind.nature is not Nature.ERROR
+    is_known = kind.id in kinds or kind.nature not in (Nature.ERROR, Nature.REPORT)
     return kind if is_known or has_room(kinds, kind.severity, kind.count) else as_overflow(kind)
 
 

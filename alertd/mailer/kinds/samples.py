@@ -1,11 +1,13 @@
 """What a mail shows of one event. All of it is masked before it is clipped."""
 
+import re
+
 from alertd.mailer.kinds import pickles, titles
 from alertd.mailer.kinds.masking import MASK, is_secret, shown, shown_as
 from alertd.mailer.kinds.messages import message_of
 from alertd.mailer.kinds.origin import Origin
 from alertd.mailer.kinds.traces.excerpts import fitted, folded
-from alertd.model import Event, Key, Sample
+from alertd.model import LONGEST_REPORT, Event, Key, Sample
 from alertd.text import clip, one_line
 
 _LONGEST_SAMPLE = 4000
@@ -27,13 +29,19 @@ def describe(origin: Origin, event: Event) -> tuple[str, Sample]:
     return title_of(origin, event), sample
 
 
+def describe_report(origin: Origin, event: Event) -> tuple[str, Sample]:
+    text = fitted(shown(pickles.hide(event.message), origin.redact), LONGEST_REPORT)
+    first = next((line for line in text.split("\n") if re.search(r"[^\W_]", line)), "")
+    return clip(one_line(f"{origin.source.name}: {first}"), 100), Sample(text, event.context)
+
+
 def title_of(origin: Origin, event: Event) -> str:
     message = pickles.hide(message_of(event)).strip()
     traces = (pickles.hide(text) for name, text in event.traces if text and not is_secret(name))
     # A crash is named by how it ended, and not by a trace somewhere in its last output.
     texts = [message] if origin.is_urgent else [message, *traces]
     text = "\n".join(each for each in texts if each and each != pickles.HIDDEN) or message
-    return titles.title_of(text, lambda part: shown(part, origin.redact))
+    return titles.title_of(shown(folded(text), origin.redact))
 
 
 def key(origin: Origin, value: object) -> Key:

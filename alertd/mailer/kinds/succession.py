@@ -3,6 +3,7 @@
 All that is left of it is a masked sample, so it is compared with the sample of a kind that is new.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -16,6 +17,7 @@ from alertd.mailer.kinds.traces.parsing import parse, whole_lines
 from alertd.model import Event, KindCount, Nature
 from alertd.state import kinds
 from alertd.state.store import Transaction
+from alertd.text import CUT
 
 _FRAMES = 4  # that are compared, since a sample may have lost some
 _OF_THE_JOURNAL = ("journal", "process")  # whose lines did not have their own levels
@@ -52,9 +54,8 @@ def _text(kind: KindCount) -> str:
 
 def _likeness(kind: KindCount) -> str:
     trace = parse(whole_lines(text := _text(kind)))
-    return grouping.kind_id(
-        bugs.what(trace._replace(thrown=trace.thrown[:1])) if trace else grouping.shape(text)
-    )
+    shape = bugs.what(trace._replace(thrown=trace.thrown[:1])) if trace else grouping.shape(text)
+    return grouping.kind_id(*re.findall(r"\w+", shape))  # masking may have taken punctuation along
 
 
 def _places(kind: KindCount) -> Sequence[str]:
@@ -68,5 +69,13 @@ def _is_same(old: KindCount, new: KindCount) -> bool:
         and old.place.partition(" on ")[2] in ("", new.place.partition(" on ")[2])
         and old.id.partition("/")[2] == new.id.partition("/")[2]
         and all(was[name] == now.get(name) for name in new.told_by or () if name in was)
-        and set(_places(old)[:_FRAMES]) <= set(_places(new))
+        and _has_same_places(old, new)
     )
+
+
+def _has_same_places(old: KindCount, new: KindCount) -> bool:
+    """As far as their samples still have them."""
+    was, now = _places(old), _places(new)
+    if CUT in _text(old):
+        return set(was[:_FRAMES]) <= set(now)
+    return was[:_FRAMES] == now[:_FRAMES] if CUT in _text(new) else was == now

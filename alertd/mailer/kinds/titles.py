@@ -1,7 +1,6 @@
 """The one line that names an error: its exception, its message and the application's own place."""
 
 import re
-from collections.abc import Callable
 from itertools import takewhile
 
 from alertd.levels import Level
@@ -19,37 +18,29 @@ _THROWN_AT = re.compile(r" in /\S+:\d+$|\.$")  # a title says that more briefly
 _PHP_PLACE = re.compile(r" in \S*/([^/\s]+) on line (\d+)$")
 
 
-def title_of(text: str, shown: Callable[[str], str]) -> str:
-    """`shown` masks a part of the text."""
+def title_of(text: str) -> str:
+    """The text has been masked, as a whole, since its parts alone may not show what they are."""
     if not (trace := parse(whole_lines(text))):
-        return (
-            clip(_PHP_PLACE.sub(r" (\1:\2)", _first_line(shown(_without_prefix(text)))), LONGEST)
-            or "(no message)"
-        )
+        line = _PHP_PLACE.sub(r" (\1:\2)", _first_line(_without_prefix(text)))
+        return clip(line, LONGEST) or "(no message)"
     thrown = trace.thrown[0]
-    message = _without_prefix(thrown.message)
-    what = ": ".join(
-        filter(None, (_short_type(thrown.type), _THROWN_AT.sub("", _first_line(shown(message)))))
+    message = _THROWN_AT.sub("", _first_line(_without_prefix(thrown.message)))
+    what = ": ".join(filter(None, (_short_type(thrown.type), message)))
+    place = (
+        clip(one_line(_place(own)), _WITH_PLACE // 2) if (own := _own_place(trace.frames)) else ""
     )
-    own = _own_place(trace.frames)
-    place = clip(one_line(shown(_place(own))), _WITH_PLACE // 2) if own else ""
-    return (
-        f"{clip(what, _WITH_PLACE - len(place) if place else LONGEST)} {place}".strip()
-        or "(no message)"
-    )
+    what = clip(what, _WITH_PLACE - len(place) if place else LONGEST)
+    return f"{what} {place}".strip() or "(no message)"
 
 
-def cause_in(output: str, shown: Callable[[str], str]) -> str:
-    """Why a program has ended, by its last output: its last trace, or else its last complaint."""
-    entries = (
-        Splitter(Level.DEBUG).split(output.encode(errors="replace"), 0, Ending.FINAL, 1000).entries
-    )
-    traces = [entry for entry in entries[-5:] if parse(entry.text)]
-    errors = [entry for entry in entries[-5:] if (entry.head.level or 0) >= Level.ERROR]
-    unmarked = [entry for entry in entries[-1:] if not entry.head.level]
-    if not (telling := traces or errors or unmarked):
-        return ""
-    return title_of(message_of(event_of(*telling[-1])[0]), shown)
+def cause_in(output: str) -> str:
+    """Why a program has ended, by its masked output: its last trace or error, or its last line."""
+    data = output.encode(errors="replace")
+    entries = Splitter(Level.DEBUG).split(data, 0, Ending.FINAL, len(data)).entries
+    errors = [e for e in entries[-5:] if (e.head.level or 0) >= Level.ERROR or parse(e.text)]
+    last = [e for e in entries[-1:] if (e.head.level or Level.ERROR) >= Level.WARNING]
+    telling = errors or last
+    return title_of(message_of(event_of(*telling[-1])[0])) if telling else ""
 
 
 def _first_line(text: str) -> str:
@@ -80,6 +71,7 @@ def _place(frame: Frame) -> str:
     where = f"{file}:{frame.line}" if frame.line else ""
     function = re.sub(r"\{closure.*", "{closure}", frame.function)
     function = ".".join(re.split(r"[/\\]", function)[-1].split(".")[-2:])
-    if function in ("", "{main}", "<module>", "<main>", "Object.<anonymous>"):
+    is_generated = re.search(r"\d{6}", function)  # as for a template
+    if is_generated or function in ("", "{main}", "<module>", "<main>", "Object.<anonymous>"):
         return f"in {where or file}"
     return f"in {function} ({where})" if where else f"in {function}"

@@ -22,7 +22,7 @@ def compose(
 
 def _body(mail: Mail, room: int, command: str) -> str:
     """One kind in full, or else a list of as many as fit."""
-    cards = wording.cards(mail.entries, room // 4, command)
+    cards = wording.cards(mail.entries, room // 4, room * 3 // 4, command)
     kinds = len(cards) + sum(rest.kinds for rest in mail.unlisted)
     for listed in range(len(cards), 0, -1):
         single, overview = ([], cards[:listed]) if mail.is_digest else (cards, [])

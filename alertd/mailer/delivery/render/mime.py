@@ -17,7 +17,7 @@ from alertd.mailer.delivery import smtp
 from alertd.mailer.delivery.listing import DETAILED
 from alertd.mailer.delivery.render import custom, templates, wording
 from alertd.mailer.delivery.routing import Route
-from alertd.model import KindCount, Listed, Mail
+from alertd.model import LONGEST_REPORT, KindCount, Listed, Mail
 from alertd.text import clip, one_line
 
 LARGEST_MAIL = 100_000  # bytes; Gmail hides what comes after 102 kB
@@ -27,8 +27,14 @@ log = logging.getLogger(__name__)
 # SMTP doubles each dot that starts a line, and servers add headers of their own.
 _ROOM = LARGEST_MAIL - 2_000
 _BOUNDARY = "=_alertd"  # occurs in neither quoted-printable nor base64
-# Entries with a sample, and characters for those samples together: the first pair that fits.
-_SIZES = ((DETAILED, 10_000), (DETAILED, 4_000), (3, 2_000), (1, 500), (0, 0))
+# The first that fits, of: entries with a sample, characters for those together, and for a report.
+_SIZES = (
+    (DETAILED, 10_000, LONGEST_REPORT + 1_000),
+    (DETAILED, 4_000, LONGEST_REPORT + 1_000),
+    (3, 2_000, LONGEST_REPORT + 1_000),
+    (1, 500, 4_000),
+    (0, 0, 0),
+)
 
 
 @dataclass(frozen=True)
@@ -56,8 +62,8 @@ def compose(mail: Mail, route: Route, config: Config) -> bytes:
         log.error(
             "the template for %s comes to over 100 kB, so the built-in one is used", route.written
         )
-    for detailed, room in _SIZES:
-        content = render(mail, config, detailed, room)
+    for size in _SIZES:
+        content = render(mail, config, size)
         message = _mime(
             mail, replace(content, subject=own.subject or content.subject), route, config
         )
@@ -71,16 +77,15 @@ def _overridden(content: Content, own: custom.Rendered) -> Content:
     return Content(own.subject or content.subject, text or "", html or "")
 
 
-def render(
-    mail: Mail, config: Config, detailed: int = _SIZES[0][0], room: int = _SIZES[0][1]
-) -> Content:
+def render(mail: Mail, config: Config, size: tuple[int, int, int] = _SIZES[0]) -> Content:
+    detailed, room, report_room = size
     shown = max(min(detailed, len(mail.entries)), 1)
-    cards = wording.cards(mail.entries, room // shown, command_for(config.path))
+    cards = wording.cards(mail.entries, room // shown, report_room, command_for(config.path))
     subject = wording.subject(mail)
     context = {
         "subject": subject,
         "summary": wording.summary(mail),
-        "cards": cards[:detailed],
+        "cards": [c for n, c in enumerate(cards) if n < detailed or (c.is_report and report_room)],
         "overview": cards if len(mail.entries) > min(detailed, 2) else [],
         "unlisted": mail.unlisted,
         "several_sources": len(mail.sources) > 1,

@@ -34,6 +34,7 @@ class Card:
     withheld: str
     id: str
     mute: str  # the command
+    is_report: bool
     alike: list[str]  # for each kind that is folded into it, the words in which that differs
 
 
@@ -67,15 +68,15 @@ def summary(mail: Mail) -> str:
     if mail.is_digest and mail.events:
         parts.append(f"{plural(mail.events, 'event')} of {plural(mail.kinds, 'kind')}")
         new = sum(entry.mailed_at is None for entry in mail.entries if entry.events)
-        if not mail.unlisted:
+        if not mail.unlisted and any(e.kind.nature is Nature.ERROR for e in mail.entries):
             parts.append(f"{'all' if new == mail.kinds else new or 'none'} new")
     if earlier := sum(entry.is_counted for entry in mail.entries):
         parts.append(f"{'and ' * bool(parts)}{earlier:,} that an earlier mail had no room to name")
     return ", ".join(parts)
 
 
-def cards(entries: Sequence[Listed], room: int, command: str) -> list[Card]:
-    """`room` is how many characters a sample may take, and `command` runs alertd."""
+def cards(entries: Sequence[Listed], room: int, report_room: int, command: str) -> list[Card]:
+    """The rooms are how many characters a sample and a report may take. `command` runs alertd."""
     found: list[Card] = []
     for entry in entries:
         if entry.differs_in:
@@ -83,14 +84,15 @@ def cards(entries: Sequence[Listed], room: int, command: str) -> list[Card]:
                 entry.differs_in + f" ({entry.kind.count:,}×)" * (entry.kind.count > 1)
             )
         else:
-            found.append(_card(entry, room, command))
+            is_report = entry.kind.nature is Nature.REPORT
+            found.append(_card(entry, report_room if is_report else room, command))
     return found
 
 
 def _card(entry: Listed, room: int, command: str) -> Card:
     kind = entry.kind
     sample = kind.sample
-    is_notice = kind.nature is Nature.NOTICE
+    is_notice, is_report = kind.nature is Nature.NOTICE, kind.nature is Nature.REPORT
     facts = [] if is_notice else [("Where", kind.place)]
     if kind.first_time and kind.last_time:
         first, last = clock_time(kind.first_time), clock_time(kind.last_time)
@@ -103,7 +105,8 @@ def _card(entry: Listed, room: int, command: str) -> Card:
     blocks = []
     if sample and not is_notice:
         if sample.message and sample.message != _title(kind):
-            blocks.append(("Latest message" if kind.count > 1 else "Message", sample.message))
+            name = "Output" if is_report else "Latest message" if kind.count > 1 else "Message"
+            blocks.append((name, sample.message))
         for name, value in sample.fields:
             (facts if len(value) <= 80 and "\n" not in value else blocks).append((name, value))
     # A short value leaves its share to the long ones.
@@ -125,6 +128,7 @@ def _card(entry: Listed, room: int, command: str) -> Card:
         ""
         if is_notice or kind.nature is Nature.CLEARED
         else f"{command} mute {kind.short_id} --for 2h",
+        is_report,
         [],
     )
 
@@ -159,6 +163,8 @@ def _title(kind: KindCount) -> str:
 
 def _headline(entry: Listed) -> str:
     kind = entry.kind
+    if kind.nature is Nature.REPORT:
+        return "The output of a run" + " · counted earlier" * entry.is_counted
     if kind.nature is Nature.NOTICE:
         return "Notice" if kind.count == 1 else f"Notice · {kind.count:,} times"
     age = state(entry) + (f" after {span(kind.quiet_for)}" if kind.quiet_for else "")

@@ -13,7 +13,10 @@ from alertd.mailer.kinds.traces.parsing import Thrown, Trace
 _LONGEST_MESSAGE = 2_000
 # What compilers and bundlers add to names.
 _GENERATED = re.compile(r"\$\$[\w$/]*|\{closure[^}]*|@anonymous.*|(?<=[$_])\d+|(?<=func)\d+")
-_NAME = re.compile(r"[A-Za-z_\[][A-Za-z_\[\]./\\:? -]{0,100}\d?")
+_SETTING = re.compile(r"'[A-Z]+(?:_[A-Z]+)+'")
+# A parser's words vary with what it was given.
+_OF_PARSER = re.compile(r"(?i)\S*(?:json|pars|format)|\S+ (?:failed to parse|unexpected token)")
+_NAME = re.compile(r"[A-Za-z_\[][A-Za-z_\[\]./\\:?() -]{0,100}\d?")
 _UNQUOTED_NAMES = re.compile(
     r"""(?x) (?<![\w$./\\-]) (?:
       [\w\\:>-]{1,200}+\(\) | \$[a-z_]\w*+ | (?<!:):[a-z_]{2,}+(?![\w-]) | \w++(?:\\\w++)++
@@ -57,7 +60,7 @@ def _gist(thrown: Thrown, source: str) -> list[str]:
     if thrown.type == "KeyError" and thrown.frames[0].language == "python":
         key, _, notes = text.partition("\n")  # which is input, unless the source spells it out
         is_spelt = key.strip("'") in re.findall(r"""['"](\w+)['"]""", source)
-        text = f"key {key}" * is_spelt + f"\n{notes}"
+        text = f"key {key}" * bool(is_spelt or _SETTING.fullmatch(key)) + f"\n{notes}"
     whole, table = f"{thrown.type} {text}", ""
     if statement := _STATEMENT.search(text):
         text, table = text[: statement.start()], re.sub(r"\d+", "", statement[2])
@@ -67,7 +70,7 @@ def _gist(thrown: Thrown, source: str) -> list[str]:
     return [
         _GENERATED.sub("", thrown.type),
         first[0] if first else "",
-        *(word for word in words_in(text) if word in WORDS),
+        *(word for word in words_in(text) if word in WORDS and not _OF_PARSER.match(whole)),
         *(name for name in quoted if _NAME.fullmatch(name) and not re.fullmatch("[A-Z-]+", name)),
         *_UNQUOTED_NAMES.findall(text),
         *codes,

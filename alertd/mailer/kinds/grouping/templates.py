@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from alertd.mailer.kinds.grouping.values import EMAIL, FILE_NAME
 
-_MOST_TRIALS = 400  # for one message, after which the rest of it is taken literally
+_MOST_TRIED = 600_000  # characters for one message, after which the rest of it is taken literally
 
 
 class Sort(NamedTuple):
@@ -23,11 +23,12 @@ _TELLING = (
     "",
     "a",
     "user_id",
+    "DB_URL",
     "No Such File",
     "KeyError: status 503 from a.example.com:81 refused",
 )
 _UUID = r"[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}"
-_IN_JSON = r'[^"\\\n]*+(?:\\["\\/nrtu][^"\\\n]*+)*+'
+_IN_JSON = r'[^"\\\0-\x1f]*+(?:\\(?:["\\/nrt]|u[0-9a-f]{4})[^"\\\0-\x1f]*+)*+'
 _CALLED = r"(?<=[\w}]\()(?!\d+\):)[^\n]{0,2000}\)$"
 _PATH = r"/[\w./%-]*+"
 # The widest first.
@@ -52,6 +53,9 @@ _SORTS = (
     ),
     Sort("[0-9]+", "[0-9]++", ("7", "42", "404", "500", "1062", "23505", "123456789")),
 )
+# A value means more if a line of source spells it out.
+_KEY = re.compile(r"""(?<=[\[(]['"])\w+(?=['"][\])])""")
+_MOST_KEYS = 8
 _FINDERS = [re.compile(sort.found, re.MULTILINE) for sort in _SORTS]
 
 Span = tuple[int, int]
@@ -60,11 +64,12 @@ Span = tuple[int, int]
 def template_of(example: str, rules: Callable[[str], str]) -> list[str]:
     """The pattern, as a list of its slots and single characters."""
     trials, slots = _Trials(example, rules), dict[Span, str]()
+    keys = list(dict.fromkeys(_KEY.findall(example)))[:_MOST_KEYS]
     is_taken = bytearray(len(example))
     for sort, finder in zip(_SORTS, _FINDERS, strict=True):
         found = (each for each in finder.finditer(example) if re.fullmatch(sort.slot, each[0]))
         spans = [each.span() for each in found if not any(is_taken[each.start() : each.end() + 1])]
-        for start, end in trials.ignored(spans, sort.trials):
+        for start, end in trials.ignored(spans, [*sort.trials, *keys * ("" in sort.trials)]):
             slots[start, end] = sort.slot
             is_taken[start : end + 1] = b"\1" * len(is_taken[start : end + 1])
     atoms, done = list[str](), 0
@@ -79,7 +84,7 @@ class _Trials:
         self._example = example
         self._rules = rules
         self._shape = rules(example)
-        self._left = _MOST_TRIALS
+        self._left = _MOST_TRIED
 
     def ignored(self, spans: Sequence[Span], values: Sequence[str]) -> Iterator[Span]:
         """All are tried at once, and then half of them, and so on."""
@@ -90,7 +95,7 @@ class _Trials:
             yield from self.ignored(spans[middle:], values)
 
     def _is_ignored(self, spans: Sequence[Span], value: str) -> bool:
-        self._left -= 1
+        self._left -= max(len(self._example), 1_500)
         edges = [0, *(edge for span in spans for edge in span), len(self._example)]
         between = (self._example[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
         return self._left > 0 and self._rules(value.join(between)) == self._shape

@@ -33,6 +33,7 @@ _BEFORE_NAME = re.compile(
     |reading|setting|named|module|view|template|class|variable|argument|parameter|field|route|type
     |job|task|queue|command|service|database|role|driver|channel|plugin|option|package|library
     |KeyError|violates|msg|message|error|err|reason|status|code|state|step|event|action|handler
+    |because|invoke|failed|load
     )["']?[\s:=(]{0,3}$"""
 )
 _CODE_LIKE = re.compile(
@@ -49,6 +50,10 @@ _ITEM = rf"(?:{_CAPITALISED}|\d++[a-z]?\b)"
 # A name, and any postal address around it.
 _NAMES = re.compile(rf"(?<![\w.\\/-]){_ITEM}(?:,? {_PARTICLE}{{0,2}}{_ITEM}){{1,12}}")
 _TWO_NAMES = re.compile(rf"{_CAPITALISED} {_PARTICLE}{{0,2}}{_CAPITALISED}")
+_BEFORE_SERVICE = re.compile(r"(?:reach|(?:connect\w*|call|request) to|sync with) $")
+_AFTER_SERVICE = re.compile(
+    r" (?:is down|is un|(?:has )?failed(?! to)|(?:has )?timed out|re(?:turn|spond))"
+)
 _PERSON = re.compile(
     rf"\b((?i:user|customer|member|employee|patient|student|guest|author|recipient)) {_CAPITALISED}"
 )
@@ -89,7 +94,10 @@ def without_names(text: str) -> str:
     def keep_or_not(found: re.Match[str]) -> str:
         words = found[0].split(" ")
         known = [number for number, word in enumerate(words) if word.lower().strip(",") in WORDS]
-        if known and known != [0]:
+        is_service = _AFTER_SERVICE.match(text, found.end()) or _BEFORE_SERVICE.search(
+            text, max(found.start() - 16, 0), found.start()
+        )
+        if is_service or (known and known != [0]):
             return found[0]
         rest = " ".join(words[len(known) :])
         return " ".join([*words[: len(known)], VALUE]) if _TWO_NAMES.search(rest) else found[0]

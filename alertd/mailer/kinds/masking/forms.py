@@ -49,7 +49,7 @@ _NAMED_IN_PROSE = re.compile(
         |(?:api|access|license)[ _]key|(?<=[?&])code)
     (?:[ _]?id)? (?:\ (?:is|was))? [:=\ ]\ ? ["'`(\[<]? (?P<value>[\w.+/=%~-]{5,}[\w=])"""
 )
-_PATH = re.compile(r"(?<![\w./~%=-])[\w.:~%=-]*+(?:/[\w.:~%=-]*+)+")
+_PATH = re.compile(r"(?<![\w.:/~%=-])[\w.:~%=-]*+(?:/[\w.:~%=-]*+)+")
 _SOURCE_FILE = re.compile(r"\.(?:php|py|rb|[cm]?js|ts|java|go|exs?|cs|so)\b")
 # Pages that are reached by a link with a secret in it.
 _GATE = re.compile(

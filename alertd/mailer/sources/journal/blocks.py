@@ -1,15 +1,17 @@
 """Putting the lines of a stack trace back together. The journal has an entry for each."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Annotated
 
 from alertd.levels import SCALES, Level
-from alertd.logs.continuing import continuation, extended
+from alertd.logs.continuing import continuation, extended, plain
 from alertd.logs.events import event_of
 from alertd.logs.heads import Head, head_of
 from alertd.model import Event, SourceName
 from alertd.stored import As
+from alertd.systemd.journal import Entry
 
 QUIET = 0.5  # seconds without a line, after which an event is whole
 _TOGETHER = 0.05  # seconds between lines that were written at once
@@ -53,3 +55,17 @@ class Block:
     def event(self) -> Event:
         event, level = event_of(self.head, self.text)
         return event._replace(time=self.time, level=str(level or self.level))
+
+
+def blocks_of(source: SourceName, entries: Iterable[Entry]) -> list[Block]:
+    """Of one run, whose two streams have a priority each."""
+    blocks: list[Block] = []
+    last: dict[int, int] = {}
+    for entry in entries:
+        line, number = plain(entry["MESSAGE"]), last.get(entry.priority)
+        if number is not None and (longer := blocks[number].plus(line, entry.time)):
+            blocks[number] = longer
+        elif line.strip():
+            last[entry.priority], unit = len(blocks), entry["_SYSTEMD_UNIT"]
+            blocks.append(Block(source, unit, entry.priority, entry.time, entry.time, line))
+    return blocks

@@ -3,49 +3,58 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 from glob import has_magic
 
 from alertd.config import Config
 from alertd.config.patterns import Pattern
-from alertd.levels import SCALES, Level
+from alertd.levels import PRIORITIES, Level
 from alertd.mailer.kinds.masking import is_secret
-from alertd.mailer.sources.journal.failures import FAILED
+from alertd.mailer.sources.journal.blocks import Block
 from alertd.model import SourceName
-from alertd.systemd import naming, systemctl
+from alertd.systemd import naming, runs, systemctl
 from alertd.systemd.journal import Entry
+from alertd.systemd.naming import is_called
 
-DROPPED = "MESSAGE_ID=a596d6fe7bfa4994828e72309e95d61e"
-FIELDS = (
-    "MESSAGE MESSAGE_ID PRIORITY SYSLOG_IDENTIFIER UNIT UNIT_RESULT INVOCATION_ID "
-    "_PID _UID _SYSTEMD_UNIT _STREAM_ID _TRANSPORT"
-).split()
+FIELDS = [*runs.FIELDS, *"PRIORITY SYSLOG_IDENTIFIER _SYSTEMD_UNIT _STREAM_ID _TRANSPORT".split()]
 
+_DROPPED = "a596d6fe7bfa4994828e72309e95d61e"
 _LEAST_LEVELS = {"all": Level.DEBUG, "errors": Level.WARNING}
-_PRIORITIES = {level: number for number, level in SCALES["syslog"].items()}
 
 
 class EntryFilter:
     def __init__(self, config: Config) -> None:
         self._journals = config.journal
         self._modes = {name: config.mail_output(name) for name in config.process}
+        self._jobs = {name for name, each in config.process.items() if each.schedule}
         self.uids = {name: naming.uid_of(each.user) for name, each in config.process.items()}
 
     def matches(self) -> Iterator[Sequence[str]]:
-        yield ["_PID=1", FAILED]
-        yield ["_UID=0", naming.REPORT]
-        yield ["_TRANSPORT=driver", DROPPED]
+        yield from runs.matches(runs.FAILED, naming.REPORT)
+        yield from runs.matches(runs.SUCCEEDED, runs.EXITED) if self._jobs else ()
+        yield ["_TRANSPORT=driver", f"MESSAGE_ID={_DROPPED}"]
         for name, mode in self._modes.items():
-            if mode != "never":
+            if mode != "never" and not self.is_job(name):  # whose output is read when a run ends
                 yield [f"SYSLOG_IDENTIFIER={naming.identifier(name)}"]
         for journal in self._journals.values():
             if journal.priority:
-                yield _up_to(_PRIORITIES[journal.priority])
+                yield _up_to(PRIORITIES[journal.priority])
                 # What is printed has one priority, whatever level it names.
                 units = [
                     f"_SYSTEMD_UNIT={name}" for g in journal.units for name in (g, f"{g}.service")
                 ]
                 yield ["_TRANSPORT=stdout", *(() if any(map(has_magic, journal.units)) else units)]
+
+    def is_job(self, process: str) -> bool:
+        return process in self._jobs
+
+    def of_ending(self, entry: Entry) -> list[SourceName]:
+        news = runs.news_of(entry)
+        sources = self.of_unit(entry["UNIT"]) if news else []
+        if news in (runs.SUCCEEDED, runs.EXITED):
+            return [
+                each for each in sources if each.section == "process" and self.is_job(each.name)
+            ]
+        return sources if news in (runs.FAILED, naming.REPORT) else []
 
     def of_unit(self, unit: str) -> list[SourceName]:
         """The sources that a failure of this unit belongs to."""
@@ -67,14 +76,20 @@ class EntryFilter:
     def of_line(self, entry: Entry) -> list[SourceName]:
         """Those that want it, if its level turns out high enough."""
         if name := naming.writer(entry, self.uids):
-            return [SourceName.of("process", name)] if self._modes[name] != "never" else []
-        if entry["_PID"] == str(os.getpid()):
+            is_wanted = self._modes[name] != "never" and not self.is_job(name)
+            return [SourceName.of("process", name)] if is_wanted else []
+        if entry["_PID"] in ("1", str(os.getpid())) or entry["MESSAGE_ID"] == naming.REPORT:
             return []
         return [each for each in self.of_lines(entry["_SYSTEMD_UNIT"]) if each.section == "journal"]
 
     def of_drop(self, entry: Entry) -> list[SourceName]:
-        unit = re.search(r"from (\S+)$", entry["MESSAGE"])
+        is_drop = entry["MESSAGE_ID"] == _DROPPED and entry["_TRANSPORT"] == "driver"
+        unit = re.search(r"from (\S+)$", entry["MESSAGE"]) if is_drop else None
         return self.of_lines(unit[1]) if unit else []
+
+    def wants(self, block: Block) -> bool:
+        least = self.least_level(block.source)
+        return least is not None and block.level >= least
 
     def least_level(self, source: SourceName) -> Level | None:
         """Of the lines that it wants, if it wants any."""
@@ -90,15 +105,6 @@ def redactions(config: Config, source: SourceName) -> tuple[Pattern, ...]:
     secrets = (v for n, v in process.environment.items() if is_secret(n) and len(v) >= 6)
     lines = (line for secret in secrets for line in secret.splitlines() if len(line) >= 6)
     return (*config.redactions(source), *(Pattern(re.escape(line)) for line in lines))
-
-
-def is_called(unit: str, glob: str) -> bool:
-    return fnmatchcase(unit, glob) or fnmatchcase(unit, f"{glob}.service")
-
-
-def is_about(entry: Entry, message_id: str, vouched: str) -> bool:
-    name, _, value = vouched.partition("=")
-    return f"MESSAGE_ID={entry['MESSAGE_ID']}" == message_id and entry[name] == value
 
 
 def _up_to(priority: int) -> list[str]:

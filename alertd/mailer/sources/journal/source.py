@@ -9,17 +9,20 @@ from alertd.config import Config
 from alertd.databases.pool import Database
 from alertd.errors import Outage
 from alertd.findings import Finding
+from alertd.mailer.delivery import routing
 from alertd.mailer.delivery.routing import Route
 from alertd.mailer.kinds.origin import Origin
-from alertd.mailer.sources.journal.blocks import QUIET, Block
-from alertd.mailer.sources.journal.filtering import is_called, redactions
-from alertd.mailer.sources.journal.reading import ACCESS, JournalPosition, Reader
+from alertd.mailer.sources.journal.batches import Heading, JournalPosition
+from alertd.mailer.sources.journal.filtering import EntryFilter, redactions
+from alertd.mailer.sources.journal.lines import HOLD
+from alertd.mailer.sources.journal.reading import ACCESS, Reader
 from alertd.mailer.sources.source import Batch, Events, Source, addresses
 from alertd.model import Event, SourceName
 from alertd.state.store import Store
 from alertd.stored import from_json
 from alertd.systemd import systemctl
 from alertd.systemd.journal import require_access
+from alertd.systemd.naming import is_called
 from alertd.threads import Worker
 
 _LISTS = ("list-units", "list-unit-files")
@@ -35,7 +38,12 @@ class JournalSource(Source[JournalPosition]):
     def __init__(self, config: Config) -> None:
         names = [name for name in config.sources if name.section in ("journal", "process")]
         super().__init__(config, "journal", names, config.mailer.interval)
-        self._reader = Reader(config, names)
+        self._filter, routes = EntryFilter(config), routing.routes(config)
+        repeat_after = {
+            name: {route.address: route.repeat_after for route in self.listeners(name, routes)}
+            for name in names
+        }
+        self._reader = Reader(config, self._filter, repeat_after)
         self._worker: Worker | None = None
         self._is_settling = False
 
@@ -44,20 +52,19 @@ class JournalSource(Source[JournalPosition]):
 
     async def read(self, position: JournalPosition | None, now: float) -> Batch[JournalPosition]:
         if was_settling := self._is_settling:
-            await asyncio.sleep(QUIET + 0.1)
+            await asyncio.sleep(HOLD + 0.1)
         self._worker = self._worker or Worker("journal")
         batch = await self._worker.call(partial(self._reader.read, position, now))
         # An event that was too fresh to be whole gets one more look, also under --once.
         self._is_settling = batch.unsettled and not (batch.more or was_settling)
-        has_same_blocks = position and self._wanted(position) == self._wanted(batch.position)
+        is_same = position and self._to_keep(position) == self._to_keep(batch.position)
         return Batch(
             batch.position,
-            [self._events(name, each, is_output=False) for name, each in batch.failures.items()]
-            + [self._events(name, each, is_output=True) for name, each in batch.lines.items()],
+            [self._events(heading, events) for heading, events in batch.events.items()],
             batch.notices,
             more=batch.more,
             wait=0 if self._is_settling else None,
-            is_worth_storing=batch.rotated or batch.more or not has_same_blocks,
+            is_worth_storing=batch.rotated or batch.more or not is_same,
         )
 
     async def check(self) -> list[Finding]:
@@ -85,8 +92,9 @@ class JournalSource(Source[JournalPosition]):
         readers = addresses(name, (route for route in listeners if route.asks_for(name)))
         return f"crashes go to {addresses(name, listeners)}; output to {readers}"
 
-    def _wanted(self, position: JournalPosition) -> list[Block]:
-        return list(filter(self._reader.wants, position.open_blocks.values()))
+    def _to_keep(self, position: JournalPosition) -> object:
+        wanted = list(filter(self._filter.wants, position.open_blocks.values()))
+        return wanted, position.held, position.failing
 
     def _missing_units(self) -> Iterator[Finding]:
         listed = (systemctl.run(verb, "--all", "--plain", "--no-legend") for verb in _LISTS)
@@ -100,12 +108,22 @@ class JournalSource(Source[JournalPosition]):
                     fix = "See `systemctl list-unit-files` for the names."
                     yield Finding(f"journal.{name}", "warning", f"there is no unit {glob}", fix)
 
-    def _events(self, name: SourceName, events: list[Event], *, is_output: bool) -> Events:
-        is_process = name.section == "process"
-        place = f"process {name.name}" if is_process else "the journal"
-        ignore = self.config.ignored(name) if is_output else ()
-        return Events(
-            Origin(name, place, redactions(self.config, name), ignore, is_urgent=not is_output),
-            events,
-            lambda route: route.asks_for(name) or not (is_process and is_output),
+    def _events(self, heading: Heading, events: list[Event]) -> Events:
+        name, sort, address = heading
+        is_process, is_output = name.section == "process", sort in ("output", "report")
+        origin = Origin(
+            name,
+            f"process {name.name}" if is_process else "the journal",
+            redactions(self.config, name),
+            self.config.ignored(name) if sort == "output" else (),
+            key_name="run" if sort == "report" else "",
+            is_urgent=not is_output,
+            is_news=sort == "news",
+            is_report=sort == "report",
         )
+
+        def is_for(route: Route) -> bool:
+            is_asked_for = route.asks_for(name) or not (is_process and is_output)
+            return is_asked_for and address in ("", route.address)
+
+        return Events(origin, events, is_for)

@@ -1,0 +1,35 @@
+"""What the commands that write a drop-in share."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from alertd.cli import installation
+from alertd.cli.options import F
+from alertd.config import Config
+from alertd.errors import AlertdError
+from alertd.setup.drop_in import DropIn
+from alertd.text import printable
+
+
+def options(command: F) -> F:
+    yes = click.option("--yes", "-y", is_flag=True, help="Write without asking.")
+    text = "Print the drop-in, and write nothing."
+    return yes(click.option("--dry-run", "-n", is_flag=True, help=text)(command))
+
+
+def write(
+    drop_in: DropIn, config: Config, main: dict[Path, str], *, yes: bool, dry_run: bool
+) -> None:
+    """`main` is the main file, if it has yet to be written. It asks only in a terminal."""
+    if dry_run:
+        click.echo(printable(f"It would write {drop_in.path}:\n\n{drop_in.text}"))
+        return
+    if sys.stdin.isatty() and not yes:
+        click.confirm(f"Write {drop_in.path}?", default=True, abort=True)
+    try:
+        drop_in.write(main, installation.service_group(config))
+    except OSError as error:
+        raise AlertdError(f"cannot write {error.filename}: {error.strerror}", "Use sudo.") from None
+    click.echo(f"Wrote {drop_in.path}.")

@@ -1,0 +1,72 @@
+"""`alertd import crontab` and `alertd import supervisor`"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from alertd.cli import drop_ins
+from alertd.cli.options import common, load_config
+from alertd.config.commands import command_for
+from alertd.errors import AlertdError
+from alertd.processes import checking
+from alertd.setup.dotenv import read_text
+from alertd.setup.importing import Import, composing
+from alertd.setup.importing import crontab as crontabs
+from alertd.setup.importing import supervisor as supervisors
+from alertd.text import one_line, printable
+
+_FILE = click.Path(path_type=Path, readable=False)
+
+
+@click.group("import")
+@common
+def import_() -> None:
+    """Write a drop-in with the jobs of a crontab, or the programs of Supervisor.
+
+    It overwrites nothing, leaves the old files alone and starts nothing. It says what will behave
+    differently, and how to switch the old ones off.
+    """
+
+
+def _importer(command: Callable[..., Any]) -> click.Command:
+    return import_.command()(drop_ins.options(common(command)))
+
+
+@_importer
+@click.argument("file", required=False, type=_FILE)
+@click.option("--user", "-u", metavar="NAME", help="For a crontab without a user column.")
+def crontab(file: Path | None, user: str | None, yes: bool, dry_run: bool) -> None:
+    """Import a file like those in /etc/cron.d, or with --user alone, that user's crontab."""
+    if not (file or user):
+        raise click.UsageError("name a file, or give --user NAME")
+    path = (file or crontabs.SPOOL / str(user)).absolute()
+    _write(crontabs.read(read_text(path, None), path, user), path, yes, dry_run)
+
+
+@_importer
+@click.argument("file", type=_FILE)
+def supervisor(file: Path, yes: bool, dry_run: bool) -> None:
+    """Import the programs of a Supervisor config, and of the files that it includes."""
+    _write(supervisors.read(file.absolute()), file.absolute(), yes, dry_run)
+
+
+def _write(found: Import, source: Path, yes: bool, dry_run: bool) -> None:
+    config = load_config()
+    if not (jobs := [job for job in found.jobs if not composing.is_there(job, config)]):
+        raise AlertdError(
+            f"all of {source} is in the config already" if found.jobs else f"{source} has no jobs"
+        )
+    drop_in, result = composing.compose(config, source, jobs)
+    for job in jobs:
+        click.echo(f"{click.style(job.name, bold=True)}  {one_line(job.origin)}")
+        problems = checking.problems_of(result.process[job.name])
+        for line in [*job.differences, *(f"It cannot run yet: {text}." for _, text in problems)]:
+            click.echo(f"  {one_line(line)}")
+    click.echo("\nWhat will behave differently:")
+    click.echo("".join(f"- {one_line(line)}\n" for line in found.differences))
+    drop_ins.write(drop_in, config, {}, yes=yes, dry_run=dry_run)
+    steps = [*found.switch_off, f"{command_for(config.path)} apply"]
+    click.echo("So that nothing runs twice, switch the old ones off before you start the new:\n")
+    click.echo(printable("\n".join(f"  {step}" for step in steps)))

@@ -1,0 +1,105 @@
+"""`alertd runs`, and `alertd run` for a scheduled process."""
+
+import sys
+import time
+from datetime import datetime
+from itertools import islice
+
+import click
+
+from alertd.cli import output
+from alertd.cli.daemons import DAEMONS
+from alertd.cli.options import common, json_option, since_option
+from alertd.errors import AlertdError
+from alertd.processes import control, installed
+from alertd.systemd import naming
+from alertd.systemd import runs as journal_runs
+from alertd.systemd.journal import require_access
+from alertd.systemd.runs import Run
+from alertd.text import printable, quoted, span
+
+_ID = 8  # characters that are shown
+
+
+@click.command()
+@click.argument("which", required=False, metavar="[NAME|ID]")
+@since_option
+@click.option("--limit", "-n", type=click.IntRange(1), help="How many to list. Default: 20.")
+@click.option("--last", is_flag=True, help="Show the output of the latest.")
+@json_option
+@common
+def runs(
+    which: str | None, since: float | None, limit: int | None, last: bool, as_json: bool
+) -> None:
+    """List recent runs with their start, length and result, or show the output of one."""
+    require_access("Use sudo, or join the group systemd-journal.")
+    names = installed.processes()
+    recent = journal_runs.recent([which] if which in names else names, since or 0)
+    if which and which not in names:
+        found = next((run for run in recent if len(which) >= 4 and run.id.startswith(which)), None)
+        if not found:
+            known = ", ".join(names) or "none"
+            raise click.UsageError(f"{quoted(which)} is no run, and no process; there is {known}")
+        _show(found, as_json)
+    elif last and (latest := next((run for run in recent if run.id), None)):
+        _show(latest, as_json)
+    else:
+        _list(list(islice(recent, limit or (None if since else 20)))[::-1], as_json)
+
+
+def run_now(name: str) -> None:
+    """Waits for its command, and exits with 1 if that fails."""
+    if name not in (jobs := list(filter(installed.is_scheduled, installed.processes()))):
+        raise click.UsageError(
+            f"there is no {quoted(name)} to run; there is {', '.join([*DAEMONS, *jobs])}"
+        )
+    began = time.time()
+    unit = control.trigger(name)
+    control.await_command(unit)
+    time.sleep(journal_runs.LAG)
+    run = next((run for run in journal_runs.recent([name], began) if run.unit == unit), None)
+    if not run:
+        raise AlertdError(f"{name} did not start", f"See `systemctl status {unit}`.")
+    _show(run, as_json=False)
+    sys.exit(bool(run.failure))
+
+
+def _list(found: list[Run], as_json: bool) -> None:
+    if as_json:
+        output.print_json(list(map(_as_json, found)))
+    elif found:
+        rows = ((r.id[:_ID] or "-", r.process, _start(r), _length(r), r.result) for r in found)
+        output.show(output.table(("Run", "Process", "Start", "Length>", "Result"), rows))
+    else:
+        click.echo("The journal has no such runs.")
+
+
+def _show(run: Run, as_json: bool) -> None:
+    lines = (entry["MESSAGE"] for entry in journal_runs.output(run, installed.uids(), run.ended))
+    if as_json:
+        output.print_json(_as_json(run) | {"output": "\n".join(lines)})
+        return
+    for line in lines:
+        click.echo(printable(line))
+    summary = f"{run.process}, run {run.id[:_ID]} of {_start(run)}, {_length(run)}: {run.result}"
+    click.secho(summary, bold=True, err=True)
+
+
+def _start(run: Run) -> str:
+    return f"{datetime.fromtimestamp(run.began):%F %T}"
+
+
+def _length(run: Run) -> str:
+    return span((run.ended or time.time()) - run.began) if run.id else "-"
+
+
+def _as_json(run: Run) -> dict[str, object]:
+    return {
+        "id": run.id[:_ID] or None,
+        "process": run.process,
+        "instance": naming.label(run.unit),
+        "start": run.began,
+        "seconds": run.ended and run.ended - run.began,
+        "result": run.result,
+        "failed": bool(run.failure),
+    }

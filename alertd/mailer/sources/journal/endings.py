@@ -1,0 +1,204 @@
+"""From the ends of runs to events: failures, recoveries, and the output of scheduled runs."""
+
+from collections import deque
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import islice
+
+from alertd.config import Config
+from alertd.errors import AlertdError
+from alertd.logs.continuing import plain
+from alertd.mailer.kinds import grouping, titles
+from alertd.mailer.kinds.ignoring import Patterns
+from alertd.mailer.kinds.masking import shown
+from alertd.mailer.kinds.traces.excerpts import fitted, folded
+from alertd.mailer.kinds.traces.parsing import type_in
+from alertd.mailer.sources.journal import failing
+from alertd.mailer.sources.journal.batches import Heading, JournalBatch
+from alertd.mailer.sources.journal.blocks import Block, blocks_of
+from alertd.mailer.sources.journal.failing import Death, Failing
+from alertd.mailer.sources.journal.filtering import EntryFilter, redactions
+from alertd.mailer.sources.journal.lines import HOLD, LAST_LINES, Lines
+from alertd.model import LONGEST_REPORT, Event, SourceName
+from alertd.systemd import naming, runs, systemctl
+from alertd.systemd.journal import Entry
+from alertd.systemd.runs import Run
+from alertd.text import clip_middle
+
+_LONGEST_LINE = 2_000
+_LONGEST_OUTPUT = 4_000  # characters that are kept for reminders
+_MOST_LINES = 2_000  # at each end of a run's output
+
+
+class Endings:
+    """For one batch."""
+
+    def __init__(
+        self, config: Config, filter_: EntryFilter, batch: JournalBatch, lines: Lines
+    ) -> None:
+        self.states = {
+            n: s for n, s in batch.position.failing.items() if f"process.{n}" in config.sources
+        }
+        self._config = config
+        self._filter = filter_
+        self._events = batch.events
+        self._lines = lines
+
+    def take(self, source: SourceName, entry: Entry) -> None:
+        """`entry` says that a run has failed or succeeded, or is a report of alertd's scripts."""
+        news, is_process = runs.news_of(entry), source.section == "process"
+        is_job = is_process and self._filter.is_job(source.name)
+        if news == naming.REPORT and not entry["INVOCATION_ID"]:  # of a limit or a skipped run
+            run = runs.of(entry)
+            words = self._last_words(replace(run, began=0), entry.time)
+            self._failed_once(source, self._death(source, run, words))
+            return
+        run = runs.of(entry)
+        # A run's failure does not wait for the tasks that it has left in the background.
+        lingers = (
+            is_job and run.failed_at and (run.ended or float("inf")) > run.failed_at + runs.LAG
+        )
+        if news == runs.EXITED and not (lingers and run.failed_at == entry.time):
+            return
+        if is_job and news != naming.REPORT:
+            is_rest = bool(lingers and news != runs.EXITED)
+            self._job_has_run(source, run, entry.time, is_rest=is_rest)
+        elif run.failure and not is_job:
+            words = self._last_words(run, entry.time)
+            death = self._death(source, run, words)
+            if is_process:
+                since = max(words[0].time if words else 0, death.time - HOLD)
+                self._lines.forget_last_words(source, run.unit, since, entry.time)
+                self._note(source, death, is_job=False)
+            else:
+                self._failed_once(source, death)
+
+    def look_after(
+        self, repeat_after: Mapping[SourceName, Mapping[str, float]], now: float
+    ) -> None:
+        """Ends the states that are over, and reminds of those that last."""
+        for name, state in list(self.states.items()):
+            source, is_job = SourceName.of("process", name), self._filter.is_job(name)
+            is_steady = state.is_lasting and not is_job and now >= state.steady_at
+            due = failing.due(state, repeat_after[source], now)
+            if not state.is_lasting and abs(now - state.last.time) > max(
+                [60, *repeat_after[source].values()]
+            ):
+                del self.states[name]
+            elif (is_steady or due) and not _is_meant_to_run(name, state, is_job):
+                self.states[name] = replace(state, is_lasting=False, is_over=True)
+            elif is_steady:
+                self._end(source, state, now)
+            elif due:
+                self.states[name] = replace(
+                    state, reminded=state.reminded | dict.fromkeys(due, now)
+                )
+                for address in due:
+                    self._events[Heading(source, "failure", address)].append(
+                        failing.reminder(state)
+                    )
+
+    def _job_has_run(self, source: SourceName, run: Run, until: float, *, is_rest: bool) -> None:
+        """With `is_rest`, its failure has been seen to, and only its tasks have written since."""
+        after = (run.failed_at or 0) + runs.LAG if is_rest else 0
+        entries = _both_ends(
+            e for e in runs.output(run, self._filter.uids, until) if e.time > after
+        )
+        state, is_all = self.states.get(source.name), self._config.mail_output(source.name) == "all"
+        is_latest = not is_rest and (not state or run.began > state.last.began)
+        if run.failure and is_latest:
+            if self._note(source, self._death(source, run, entries), is_job=True) or not is_all:
+                return
+        elif state and state.is_lasting and is_latest and not run.was_stopped:
+            self._end(source, state, until, "" if is_all else self._shown(source, entries))
+        ignore = Patterns(self._config.ignored(source))
+        if is_all:
+            lines = (
+                text for entry in entries if not ignore.find([text := plain(entry["MESSAGE"])])
+            )
+            if (text := "\n".join(lines)).strip():
+                result = (("Result", run.result),) * (run.result != "ok")
+                event = Event(
+                    clip_middle(text, 2 * LONGEST_REPORT), run.began, key=run.id[:8], context=result
+                )
+                self._events[Heading(source, "report")].append(event)
+        elif blocks := [
+            b
+            for b in blocks_of(source, entries)
+            if self._filter.wants(b) and not ignore.find([b.text])
+        ]:
+            self._events[Heading(source, "output")].append(_as_one(blocks, run))
+
+    def _note(self, source: SourceName, death: Death, *, is_job: bool) -> bool:
+        """Whether it is mailed."""
+        if self._is_ignored(source, death):
+            return False
+        verdict = failing.after_death(self.states.get(source.name), death, is_job=is_job)
+        self.states[source.name] = verdict.state
+        if verdict.is_event:
+            self._events[Heading(source, "news" if verdict.is_news else "failure")].append(
+                death.event()
+            )
+        return verdict.is_event
+
+    def _failed_once(self, source: SourceName, death: Death) -> None:
+        if not self._is_ignored(source, death):
+            self._events[Heading(source, "failure")].append(death.event())
+
+    def _end(self, source: SourceName, state: Failing, now: float, output: str = "") -> None:
+        self.states[source.name], event = failing.ended(state, source.name, now, output)
+        self._events[Heading(source, "failure")].append(event)
+
+    def _is_ignored(self, source: SourceName, death: Death) -> bool:
+        """Not by its output, or a line that is ignored would hide the crash after it."""
+        return Patterns(self._config.ignored(source)).find([death.title.partition(": ")[0]])
+
+    def _last_words(self, run: Run, until: float) -> list[Entry]:
+        entries = runs.output(run, self._filter.uids, until, backwards=True)
+        return list(islice(entries, LAST_LINES))[::-1]
+
+    def _death(self, source: SourceName, run: Run, entries: list[Entry]) -> Death:
+        who = source.name if source.section == "process" else run.unit
+        output = self._shown(source, entries)
+        # A crash loop is one kind whatever it prints, unless it dies of something else.
+        cause = f"{grouping.shape(who)} {run.failure} {type_in(output)}"
+        said = titles.cause_in(output)
+        title = f"{who} {run.failure}" + f": {said}" * bool(said and run.id)
+        time = run.failed_at or run.began
+        return Death(run.unit, run.began, time, cause, title, output)
+
+    def _shown(self, source: SourceName, entries: list[Entry]) -> str:
+        return fitted(
+            shown(folded(_text(entries)), redactions(self._config, source)), _LONGEST_OUTPUT
+        )
+
+
+def _text(entries: list[Entry]) -> str:
+    lines = (plain(entry["MESSAGE"][:_LONGEST_LINE]) for entry in entries)
+    return clip_middle("\n".join(lines), 2 * LONGEST_REPORT)
+
+
+def _both_ends(entries: Iterable[Entry]) -> list[Entry]:
+    rest = iter(entries)
+    first = list(islice(rest, _MOST_LINES))
+    last = deque(rest, maxlen=_MOST_LINES + 1)
+    if len(last) > _MOST_LINES:
+        last[0] = Entry(last[0].time, {"MESSAGE": "[...]"})
+    return [*first, *last]
+
+
+def _as_one(blocks: list[Block], run: Run) -> Event:
+    """All that a run has complained of."""
+    worst = max(blocks, key=lambda block: block.level).event()
+    text = "\n".join(block.text for block in blocks)
+    event = worst._replace(message=clip_middle(text, 2 * LONGEST_REPORT)) if blocks[1:] else worst
+    return event._replace(context=(*event.context, ("run", run.id[:8])))
+
+
+def _is_meant_to_run(name: str, state: Failing, is_job: bool) -> bool:
+    """One that a person has stopped neither fails nor works."""
+    try:
+        units = systemctl.show([naming.timer_unit(name)] if is_job else state.units, "ActiveState")
+    except AlertdError:
+        return True
+    return any(facts["ActiveState"] in ("active", "activating") for facts in units)

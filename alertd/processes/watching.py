@@ -1,0 +1,33 @@
+"""Seeing whether instances that have just been started stay up."""
+
+import time
+from collections.abc import Sequence
+from itertools import islice
+
+from alertd.errors import AlertdError
+from alertd.processes import installed
+from alertd.systemd import naming, runs
+
+_WATCH = 4.0  # seconds
+_LAST_LINES = 20
+
+
+def require_up(units: Sequence[str], since: float) -> None:
+    """Raises, with the last output of each process that fails. An exit with 0 is no failure."""
+    names = {found[0] for unit in units if (found := naming.instance_of(unit))}
+    give_up, failed = time.monotonic() + _WATCH, dict[str, runs.Run]()
+    while names - failed.keys() and time.monotonic() < give_up:
+        time.sleep(0.2)
+        failed = {r.process: r for r in runs.recent(names, since) if r.failure and r.unit in units}
+    if failed:
+        time.sleep(runs.LAG)
+        raise AlertdError(
+            "\n\n".join(map(_described, failed.values())) + "\n\nIt does not stay up",
+            "Mend that; `alertd logcat` has more.",
+        )
+
+
+def _described(run: runs.Run) -> str:
+    entries = runs.output(run, installed.uids(), run.failed_at, backwards=True)
+    lines = [f"  {entry['MESSAGE']}" for entry in islice(entries, _LAST_LINES)]
+    return "\n".join([f"{naming.label(run.unit)} {run.failure}{':' * bool(lines)}", *lines[::-1]])

@@ -1,0 +1,51 @@
+"""The drop-in that an import comes to."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from alertd import config as configs
+from alertd.config import Config, files, schema
+from alertd.setup.drop_in import DropIn, unique
+from alertd.setup.importing import Job
+
+_RESERVED = ("mailer", "cleaner", "limits")
+
+
+def is_there(job: Job, config: Config) -> bool:
+    """Whether the config has it already, as after an earlier import."""
+    return any(
+        (list(each.command or ()), each.user, each.schedule, each.environment)
+        == (
+            job.keys["command"],
+            job.keys["user"],
+            job.keys.get("schedule"),
+            job.keys["environment"],
+        )
+        for each in config.process.values()
+    )
+
+
+def compose(config: Config, source: Path, jobs: list[Job]) -> tuple[DropIn, Config]:
+    """Gives each job its final name. Also returns the resulting config."""
+    written = files.read(config.path, {}).data  # with the sections that are switched off
+    drop_in = DropIn.beside(config, source.stem)
+    drop_in.comment(f"Written by `alertd import` from {source}. See alertd.conf(5).")
+    taken, readers = [*_RESERVED, *written.get("process", ())], defaultdict[str, list[str]](list)
+    for job in jobs:
+        job.name = unique(job.name, taken)
+        taken.append(job.name)
+        drop_in.section("process", job.name, job.origin)
+        for difference in job.differences:
+            drop_in.comment(difference)
+        for key, value in job.keys.items():
+            if value != schema.Process.model_fields[key].default:
+                drop_in.set(key, value)
+        for address in job.mail_to:
+            readers[address].append(f"process.{job.name}")
+    taken = list(written.get("recipient", ()))
+    for address, sources in readers.items():
+        taken.append(name := unique(f"{address.partition('@')[0]}-cron", taken))
+        drop_in.section("recipient", name, "Who gets the output, as with MAILTO.")
+        drop_in.set("to", address)
+        drop_in.set("sources", sources)
+    return drop_in, configs.load(config.path, {drop_in.path: drop_in.text})

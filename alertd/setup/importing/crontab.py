@@ -1,0 +1,129 @@
+"""A crontab, read as Debian's cron does."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from alertd.config import schedules
+from alertd.errors import AlertdError
+from alertd.setup.importing import Import, Job
+
+SPOOL = Path("/var/spool/cron/crontabs")
+
+_DEFAULTS = {"SHELL": "/bin/sh", "PATH": "/usr/bin:/bin"}
+_VARIABLE = re.compile(r"""(["']?)([A-Za-z_]\w*)\1\s*=\s*(?:"([^"]*)"|'([^']*)'|(.*))""")
+_SCHEDULE = r"-?(?P<schedule>@\S+|(?:\S+\s+){4}\S+)\s+"
+_OF_CRON_ITSELF = ("MAILTO", "MAILFROM", "CONTENT_TYPE", "CONTENT_TRANSFER_ENCODING", "CRON_TZ")
+# Words of a command that say nothing about its purpose.
+_PLUMBING = re.compile(
+    r"cd|if|then|fi|else|test|command|exec|env|nice|ionice|flock|timeout|chronic|sudo|sleep|true"
+    r"|echo|(?:ba|da)?sh|php[\d.]*|python[\d.]*|perl|ruby|node|bundle|artisan|manage|console|rake|null"
+    r"|system|run-parts"
+)
+_DIFFERENCES = [
+    "A run that exits with another status than 0 is mailed even if it prints nothing, and so is the "
+    "next good one.",
+    "Runs do not overlap: while one is going the next is skipped, and that is mailed.",
+    "Mail is paced by each recipient's `limit`, is masked, and has no empty lines.",
+    "/etc/environment and PAM's limits are not applied.",
+]
+
+
+def read(text: str, path: Path, user: str | None) -> Import:
+    """Without a `user`, each line names its own."""
+    jobs = list(_jobs(text, path, user))
+    if len(jobs) == 1 and not user and path.name != "crontab":
+        jobs[0].name = path.name
+    return Import(jobs, _DIFFERENCES, _switch_off(path, user))
+
+
+def _jobs(text: str, path: Path, user: str | None) -> Iterator[Job]:
+    variables = dict(_DEFAULTS)
+    form = _SCHEDULE + (r"" if user else r"(?P<user>\w[\w.@-]*)\s+") + r"(?P<command>.+)"
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if not line or line.startswith("#"):
+            continue
+        if variable := _VARIABLE.fullmatch(line):
+            variables[variable[2]] = variable[3] or variable[4] or variable[5] or ""
+            continue
+        try:
+            if not (entry := re.fullmatch(form, line)):
+                raise ValueError(
+                    "it takes a schedule, a user and a command"
+                    if not user
+                    else "it takes a schedule and a command"
+                )
+            schedule = " ".join(entry["schedule"].split())
+            schedules.calendars(schedule)
+        except ValueError as error:
+            fix = "" if user else "For a crontab that has no user column, give --user NAME."
+            raise AlertdError(f"{path}, line {number}: {error}", fix) from None
+        yield _job(line, schedule, user or entry["user"], entry["command"], variables)
+
+
+def _job(line: str, schedule: str, user: str, written: str, variables: dict[str, str]) -> Job:
+    command, input_ = _split(written)
+    script = f"printf %s {shlex.quote(input_)} | ({command}\n)" if input_ else command
+    environment = {n: v for n, v in variables.items() if n not in (*_OF_CRON_ITSELF, "LOGNAME")}
+    addresses = variables.get("MAILTO", user).replace(",", " ").split()
+    keys: dict[str, object] = {"schedule": schedule, "user": user}
+    keys["command"] = [variables["SHELL"], "-c", script]
+    keys |= {"directory": home} if (home := variables.get("HOME")) else {}
+    keys |= {"environment": environment, "mail_output": "all" if addresses else "never"}
+    mail_to = tuple(each if "@" in each else f"{each}@localhost" for each in addresses)
+    return Job(
+        _name(command), line, keys, mail_to, list(_differences(schedule, command, variables))
+    )
+
+
+def _split(written: str) -> tuple[str, str]:
+    """The command, and its input: what follows the first bare %, in which each ends a line."""
+    command, percent, rest = re.split(r"(%|\Z)", re.sub(r"\\%|\\\\", _hidden, written), maxsplit=1)
+    input_ = rest.replace("%", "\n").replace("\0", "%").replace("\1", "\\\\")
+    input_ += "\n" * bool(percent and input_ and not input_.endswith("\n"))
+    return command.replace("\0", "%").replace("\1", "\\").rstrip(), input_
+
+
+def _hidden(escaped: re.Match[str]) -> str:
+    return "\0" if escaped[0].endswith("%") else "\1"
+
+
+def _name(command: str) -> str:
+    """Its program, or its task, with the directory that it is in."""
+    directory = re.match(r"\s*cd\s+(\S+?)(?:/current)?/?\s*(?:&&|;)", command)
+    rest = re.sub(
+        r"\[[^\]]*\]|[12&]?>>?\s*\S+|\S+\.lock\b|\w+=\S*",
+        " ",
+        command[directory.end() if directory else 0 :],
+    )
+    words = (Path(word).name for word in re.findall(r"(?<![\w$-])[A-Za-z/.][\w/.:-]*", rest))
+    stems = (re.sub(r"\.(sh|php|py|pl|rb|js)$", "", word) for word in words)
+    task = next(
+        (stem for stem in stems if stem.strip(".") and not _PLUMBING.fullmatch(stem)), "job"
+    )
+    return f"{Path(directory[1]).name}-{task}".strip("-") if directory else task
+
+
+def _differences(schedule: str, command: str, variables: dict[str, str]) -> Iterator[str]:
+    if "/run/systemd/system" in command:
+        yield "It is meant to do nothing under systemd, and may then count as failed. Remove it."
+    elif re.match(r"(\[|test |command -v )[^;|]*&&", command):
+        yield "When its first test is false, it counts as failed."
+    if re.search(r"/dev/std(out|err)", command):
+        yield "/dev/stdout and /dev/stderr cannot be opened. Write >&1 and >&2."
+    if not schedule.startswith("@") and re.fullmatch(r"0?[123]", schedule.split()[1]):
+        yield "If the clock skips its time in spring, that run is not made up for."
+    for name in variables.keys() & set(_OF_CRON_ITSELF[1:]):
+        yield f"{name} is not carried over."
+    if variables.get("MAILTO") == "":
+        yield "As MAILTO is empty, not even its failures are mailed. For those, remove mail_output."
+
+
+def _switch_off(path: Path, user: str | None) -> list[str]:
+    if user:
+        name = shlex.quote(user)
+        return [f"sudo crontab -u {name} -l > {name}.crontab && sudo crontab -u {name} -r"]
+    if path.parent.name == "cron.d":  # where cron ignores a name with a dot
+        return [f"sudo mv {shlex.quote(str(path))} {shlex.quote(f'{path}.imported')}"]
+    return [f"sudoedit {shlex.quote(str(path))}    # and put a # before each of its jobs"]

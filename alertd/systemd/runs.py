@@ -1,0 +1,151 @@
+"""What the journal has of one run of a unit: when it was, how it ended, and what it wrote."""
+
+import signal
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from alertd.systemd import naming
+from alertd.systemd.journal import Entry, Journal
+
+LAG = 0.5  # seconds by which journald may take in a run's last lines after the news of its end
+
+_SLIP = 0.1  # and its first ones before the news of its start
+
+# What systemd says, from systemd's catalog.
+FAILED = "d9b373ed55a64feb8242e02dbe79a49c"
+SUCCEEDED = "7ad2d189f7e94e70a38c781354912448"
+EXITED = "98e322203f7a4ed290d09fe03c09fe15"  # of a process that has failed
+_STARTING = "7d4958e842da4a758f6c1cdc7b36dcc5"
+_STOPPING = "de5b426a63be47a7b6ac3eaac82e2f6f"
+
+FIELDS = (
+    "MESSAGE MESSAGE_ID UNIT UNIT_RESULT INVOCATION_ID COMMAND EXIT_CODE EXIT_STATUS _PID _UID"
+).split()
+_OF_OUTPUT = "MESSAGE PRIORITY SYSLOG_IDENTIFIER _SYSTEMD_UNIT _SYSTEMD_INVOCATION_ID _UID".split()
+_RESULTS = {
+    "timeout": "ran past its timeout",
+    "watchdog": "hung, and was killed by the watchdog",
+    "oom-kill": "ran out of memory (its memory_limit, or the machine's)",
+    "start-limit-hit": "failed too often, and is not started again",
+    "resources": "could not be started",
+}
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str  # systemd's for the invocation. Empty for one that never started
+    unit: str
+    began: float
+    ended: float | None  # with all that it has started
+    failure: str  # follows the unit's name; empty if there is none
+    failed_at: float | None  # before its end, if it has left tasks in the background
+    was_stopped: bool
+
+    @property
+    def process(self) -> str:
+        return (naming.instance_of(self.unit) or ("",))[0]
+
+    @property
+    def result(self) -> str:
+        return self.failure or (
+            "stopped" if self.was_stopped else "ok" if self.ended else "running"
+        )
+
+
+def news_of(entry: Entry) -> str:
+    """What it says of a unit, if it comes from systemd or from alertd's own scripts."""
+    is_vouched = (
+        entry["_UID"] == "0" if entry["MESSAGE_ID"] == naming.REPORT else entry["_PID"] == "1"
+    )
+    return entry["MESSAGE_ID"] if is_vouched else ""
+
+
+def matches(*news: str) -> list[list[str]]:
+    return [
+        ["_UID=0" if each == naming.REPORT else "_PID=1", f"MESSAGE_ID={each}"] for each in news
+    ]
+
+
+def of(entry: Entry) -> Run:
+    """The run that an entry of systemd's is about."""
+    life = []
+    if invocation := entry["INVOCATION_ID"]:
+        with Journal(
+            [[by, f"INVOCATION_ID={invocation}"] for by in ("_PID=1", "_UID=0")]
+        ) as journal:
+            life = list(filter(news_of, journal.entries(FIELDS)))
+    return _run(life or [entry])
+
+
+def recent(processes: Collection[str], since: float) -> Iterator[Run]:
+    """The latest first. One that was skipped has no id."""
+    lives = defaultdict[str, list[Entry]](list)
+    with Journal(
+        matches(_STARTING, _STOPPING, EXITED, FAILED, SUCCEEDED, naming.REPORT)
+    ) as journal:
+        journal.seek_end()
+        for entry in journal.entries(FIELDS, backwards=True):
+            if entry.time < since:
+                break
+            if (naming.instance_of(entry["UNIT"]) or ("",))[0] in processes:
+                lives[entry["INVOCATION_ID"]].insert(0, entry)
+                if news_of(entry) == _STARTING or not entry["INVOCATION_ID"]:
+                    yield _run(lives.pop(entry["INVOCATION_ID"]))
+
+
+def output(
+    run: Run, uids: Mapping[str, int | None], until: float | None, *, backwards: bool = False
+) -> Iterator[Entry]:
+    """Up to a moment after `until`."""
+    identifier = f"SYSLOG_IDENTIFIER={naming.identifier(run.process)}"
+    first, last = run.began - LAG * (not run.id), (until or float("inf")) + LAG
+    with Journal([[f"_SYSTEMD_UNIT={run.unit}"], [identifier]]) as journal:
+        if backwards and not until:
+            journal.seek_end()
+        else:
+            journal.seek_time(last if backwards else first - LAG)
+        for entry in journal.entries(_OF_OUTPUT, backwards=backwards):
+            if entry.time > last or entry.time < first - LAG:
+                break
+            unit, invocation = entry["_SYSTEMD_UNIT"], entry["_SYSTEMD_INVOCATION_ID"]
+            is_its = unit == run.unit or (not unit and naming.writer(entry, uids) == run.process)
+            is_of_it = (
+                invocation == run.id if invocation and run.id else entry.time >= first - _SLIP
+            )
+            if is_its and is_of_it:
+                yield entry
+
+
+def _run(life: Sequence[Entry]) -> Run:
+    firsts = {entry["MESSAGE_ID"]: entry for entry in reversed(life)}
+    end = firsts.get(FAILED) or firsts.get(SUCCEEDED)
+    causes = [entry for entry in life if entry["MESSAGE_ID"] in (_STOPPING, EXITED, naming.REPORT)]
+    cause, result = causes[0] if causes else None, end["UNIT_RESULT"] if end else ""
+    was_stopped = bool(cause and cause["MESSAGE_ID"] == _STOPPING) and result != "start-limit-hit"
+    failure, failed = "", None
+    if not was_stopped:  # however it took the signal, it has then done as it was asked
+        said = _reason(cause) if cause else f"failed ({result})" * bool(result)
+        failure, failed = _RESULTS.get(result, said), cause or end
+    ended = end.time if end else None if life[0]["INVOCATION_ID"] else life[0].time
+    failed_at = failed.time if failure and failed else None
+    return Run(
+        life[0]["INVOCATION_ID"],
+        life[0]["UNIT"],
+        life[0].time,
+        ended,
+        failure,
+        failed_at,
+        was_stopped,
+    )
+
+
+def _reason(cause: Entry) -> str:
+    if cause["MESSAGE_ID"] == naming.REPORT:
+        return cause["MESSAGE"]
+    if cause["EXIT_CODE"] == "exited":
+        return f"exited with status {cause['EXIT_STATUS']}"
+    try:
+        return f"was killed by {signal.Signals(int(cause['EXIT_STATUS'])).name}"
+    except ValueError:
+        return f"was killed by signal {cause['EXIT_STATUS']}"

@@ -1,0 +1,9 @@
+<?php
+
+class Charge
+{
+    public function handle()
+    {
+        echo "Charged\n";
+    }
+}
