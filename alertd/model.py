@@ -1,7 +1,8 @@
 """The nouns that all of the mailer shares: events, their counts by kind, and mails."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import Enum
 from typing import Annotated, Any, NamedTuple
@@ -16,6 +17,7 @@ Key = int | str
 Fields = tuple[tuple[str, Any], ...]  # each a name and its value
 
 MOST_VARIANTS = 3
+MOST_OCCURRENCES = 5
 LONGEST_REPORT = 24_000  # characters
 
 
@@ -39,6 +41,9 @@ class SourceName(str):
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: object) -> CoreSchema:
         return core_schema.no_info_after_validator_function(cls, core_schema.str_schema())
+
+
+SUMMARY = SourceName("summary")  # of the notices that are summaries
 
 
 class Nature(Enum):
@@ -100,6 +105,20 @@ class Sample:
     withheld: Annotated[tuple[str, ...], As("withheld")] = ()  # the names of the columns left out
 
 
+def family_of(kind: str) -> str:
+    return kind.partition("/")[0]
+
+
+def short_id(kind: str) -> str:
+    """What people know a kind's family by."""
+    return hashlib.blake2b(family_of(kind).encode(), digest_size=4).hexdigest()
+
+
+class Occurrence(NamedTuple):
+    time: datetime | None
+    key: Key | None
+
+
 @dataclass(frozen=True)
 class KindCount:
     """Some events of one kind."""
@@ -121,7 +140,12 @@ class KindCount:
     variants: Annotated[tuple[str, ...], As("variants")] = ()  # titles of other events of the kind
     quiet_for: Annotated[float, As("quiet_for")] = 0  # if it is back
     is_urgent: Annotated[bool, As("is_urgent")] = False  # whatever its level
+    is_regression: Annotated[bool, As("is_regression")] = False  # it had been resolved
     is_news: Annotated[bool, UNSTORED] = False  # even if it has been mailed lately
+    is_first: Annotated[bool, UNSTORED] = False  # it had no history
+    # For its history: how many happened about when, and the last few.
+    times: Annotated[Mapping[datetime | None, int], UNSTORED] = field(default_factory=dict)
+    latest: Annotated[tuple[Occurrence, ...], UNSTORED] = ()
     # The fields that make its kind together with its text. None if the text plays no part.
     told_by: Annotated[tuple[str, ...] | None, UNSTORED] = None
 
@@ -132,11 +156,20 @@ class KindCount:
     @property
     def family(self) -> str:
         """What it shares with its closest kinds: their id in mails, their mute and their thread."""
-        return self.id.partition("/")[0]
+        return family_of(self.id)
 
     @property
     def short_id(self) -> str:
-        return hashlib.blake2b(self.family.encode(), digest_size=4).hexdigest()
+        return short_id(self.id)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether its text is the point of it, and so is shown in full even in a digest."""
+        return self.nature is Nature.REPORT or self.source == SUMMARY
+
+    def is_of(self, target: str) -> bool:
+        """Whether it is ignored with that source or family. A notice never is."""
+        return self.nature is not Nature.NOTICE and target in (self.source, self.family)
 
     def plus(self, later: "KindCount") -> "KindCount":
         """Both together, with the later one's sample."""
@@ -152,6 +185,7 @@ class KindCount:
             later,
             count=self.count + later.count,
             quiet_for=max(self.quiet_for, later.quiet_for),
+            is_regression=self.is_regression or later.is_regression,
             severity=worse.severity,
             level=worse.level,
             first_time=min(times, key=instant, default=None),
@@ -170,6 +204,7 @@ class Listed:
     is_counted: Annotated[bool, As("is_counted")] = False  # by an earlier mail, which had no room
     # If it is folded into the entry before: the words in which its title differs.
     differs_in: Annotated[str, As("differs_in")] = ""
+    is_resolved: Annotated[bool, As("is_resolved")] = False  # since these events
 
     @property
     def events(self) -> int:

@@ -112,6 +112,6 @@ class Cleaner(Work):
             if clean.archive:
                 Archive(clean.archive, name, 0).inspect()
         except AlertdError as error:
-            return diagnose(error, source, clean.database_name, clean.table, "SELECT, DELETE")
+            return [diagnose(error, source, clean.database_name)]
         before = f"{planned.expiry.time.name} before {clock_time(planned.cutoff.moment)}"
         return [Finding(source, "ok", f"would delete from {clean.table} the rows with {before}")]

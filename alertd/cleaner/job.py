@@ -46,6 +46,7 @@ class CleanJob:
         self.sweep: Sweep | None = None
         self.record = Cleaning()
         self.waiting = ""  # for what, if anything
+        self._usual = 0  # rows that the last whole run deleted
         self._key = config.key_of(self.source)
         self._config, self._clean = config, config.clean[name]
         self._databases, self._database = databases, databases[self._clean.database_name]
@@ -90,7 +91,7 @@ class CleanJob:
             return min(wait, _LOOK_EVERY)
         if not await self._lock.acquire(self._key):
             return await self._wait("another run to end")
-        self.waiting = ""
+        self.waiting, self._usual = "", old.deleted if old.ended else 0
         self.record = Cleaning(
             now,
             settings=schedule.checksum(self._clean),
@@ -130,6 +131,8 @@ class CleanJob:
         self.record = replace(
             self.record, ended=time.time(), succeeded=time.time(), error="", failing_since=None
         )
+        if self.sweep.deleted > 2 * self._usual:  # else new rows fill what old ones have freed
+            self.record = replace(self.record, shrinking=self.sweep.plan.shrinking)
         await self._save()
         await self._abandon()
         about = {"job": self.source, "deleted": self.record.deleted, "kept": self.record.kept}

@@ -31,6 +31,7 @@ class Plan:
     dependents: Dependents
     partitions: Sequence[Partition]
     strains_replicas: bool
+    shrinking: str  # the statement, if the file does not shrink by itself
     guards: Sequence[Guard] = ()
 
     @property
@@ -108,7 +109,10 @@ def _examine(clean: schema.Clean, session: Session) -> Plan:
     indexed = age.time.column and age.time.column.indexed
     walk = deleter.walk(table, age.time, age.ranges if indexed else ())
     strains_replicas = deleter.strains_replicas(table)
-    return Plan(table, cutoff, age, where, walk, dependents, partitions, strains_replicas)
+    shrinking = deleter.shrinking(table)
+    return Plan(
+        table, cutoff, age, where, walk, dependents, partitions, strains_replicas, shrinking
+    )
 
 
 def _refuse_side_effects(clean: schema.Clean, table: Table, dependents: Dependents) -> None:

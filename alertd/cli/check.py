@@ -120,7 +120,7 @@ def _as_daemons(config: Config, offline: bool) -> Iterator[Finding]:
         if enabled:
             yield Finding("systemd", "ok", f"the {name} starts at boot")
         else:
-            fix = f"Run: sudo systemctl enable --now {units[-1].removesuffix('.service')}"
+            fix = f"Run: {daemons.start_command(name)}"
             yield Finding("systemd", "warning", f"the {name} would not start at boot", fix)
 
 

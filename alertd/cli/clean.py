@@ -21,6 +21,7 @@ from alertd.config import Config
 from alertd.databases.pool import opened
 from alertd.errors import AlertdError, Outage
 from alertd.state import stores
+from alertd.state.cleanings import about_room
 from alertd.state.directory import StateDirectory
 from alertd.state.store import Store
 from alertd.text import clock_time, one_line
@@ -126,6 +127,7 @@ def _describe(source: str, run: DryRun, index: str | None) -> Result:
         "index": index,
         "cascades_to": plan.dependents.reached,
         "fires": plan.dependents.triggers,
+        "shrinking": plan.shrinking or None,
         "partitions": [partition.name for partition in plan.partitions],
     }
 
@@ -162,6 +164,8 @@ def _print(result: Result) -> None:
         ("fires", "Deletes fire"),
     ):
         notes += [f"{lead}: {', '.join(result[field])}"] if result[field] else []
+    if result["shrinking"] and result["go"]["rows"] and not result["partitions"]:
+        notes.append(about_room(result["shrinking"]))
     click.echo("\n".join(map(one_line, notes)) + "\n")
 
 

@@ -19,6 +19,11 @@ def work(name: str) -> type[Work]:
     return found
 
 
+def start_command(name: str) -> str:
+    """Starts it now and at each boot, by its timer if it has one."""
+    return f"sudo systemctl enable --now {work(name).timer or f'alertd@{name}'}"
+
+
 def ask(
     daemon: str, request: str, path: Path, config: Config | None, timeout: float = 10
 ) -> control.Answer | None:

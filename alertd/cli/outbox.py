@@ -1,17 +1,25 @@
 """`alertd outbox`"""
 
 import time
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
 import click
 
 from alertd.cli import output, stored
 from alertd.cli.options import common, json_option
+from alertd.config import Config
 from alertd.mailer.delivery import routing
 from alertd.mailer.delivery.render import wording
+from alertd.mailer.delivery.status import recipient_status
+from alertd.state import counts
 from alertd.state import outbox as mails
 from alertd.state.outbox import StoredMail
 from alertd.state.store import Transaction
 from alertd.text import clip, one_line, plural, quoted, span
+
+Item = dict[str, Any]
 
 
 @click.command()
@@ -21,30 +29,46 @@ from alertd.text import clip, one_line, plural, quoted, span
 @json_option
 @common
 def outbox(action: str | None, ids: tuple[str, ...], everything: bool, as_json: bool) -> None:
-    """Show waiting and refused mail with the server's reply, or retry or drop it."""
-    config = stored.service_config()
-    stored_mails = stored.read(config, mails.everything)
+    """Show what waits to be mailed and what was refused, or retry or drop a mail."""
+    config, now = stored.service_config(), time.time()
     if action:
         if bool(ids) == everything:
             raise click.UsageError(f"name the mails to {action}, or give --all")
-        if unknown := [each for each in ids if not any(_is(kept, each) for kept in stored_mails)]:
-            raise click.UsageError(f"the outbox has no mail {quoted(unknown[0])}")
-        chosen = [
-            kept for kept in stored_mails if everything or any(_is(kept, each) for each in ids)
-        ]
-
-        def operation(tx: Transaction) -> None:
-            for kept in chosen:
-                (mails.retry if action == "retry" else mails.remove)(tx, kept.address, kept.mail)
-
-        stored.write(config, operation)
         done = "To be tried again, as the budget allows" if action == "retry" else "Dropped"
-        click.echo(f"{done}: {plural(len(chosen), 'mail')}.")
+        click.echo(f"{done}: {plural(stored.write(config, partial(_act, action, ids)), 'mail')}.")
         return
+    report = stored.read(config, lambda tx: list(_items(tx, config, now)))
+    if as_json:
+        output.print_json(report)
+        return
+    for item in report:
+        name, age = (
+            click.style(item["id"] or "-" * 8, bold=True),
+            span(max(now - item["written"], 1)),
+        )
+        click.echo(f"{name}  {item['state']}  to {item['to']}, {age} old")
+        click.echo(f"  {clip(item['subject'], 150)}\n  {one_line(item['remark'])}")
+    if not report:
+        click.echo("No mail is waiting.")
 
-    names = {route.address: route.written for route in routing.routes(config)}
-    report = [
-        {
+
+def _act(action: str, ids: tuple[str, ...], tx: Transaction) -> int:
+    every = mails.everything(tx)
+    if unknown := [each for each in ids if not any(_is(kept, each) for kept in every)]:
+        raise click.UsageError(f"the outbox has no mail {quoted(unknown[0])}")
+    chosen = [kept for kept in every if not ids or any(_is(kept, each) for each in ids)]
+    for kept in chosen:
+        (mails.retry if action == "retry" else mails.remove)(tx, kept.address, kept.mail)
+    return len(chosen)
+
+
+def _items(tx: Transaction, config: Config, now: float) -> Iterator[Item]:
+    """The mails, and then for each address what has been counted for its next ones."""
+    routes = {route.address: route for route in routing.routes(config)}
+    names = {address: route.written for address, route in routes.items()}
+    removed = "It has left the config. This goes to whoever next hears its source"
+    for kept in mails.everything(tx):
+        yield {
             "id": _short(kept),
             "message_id": kept.mail.id,
             "to": names.get(kept.address, kept.address),
@@ -53,22 +77,29 @@ def outbox(action: str | None, ids: tuple[str, ...], everything: bool, as_json: 
             "events": kept.mail.events,
             "subject": wording.subject(kept.mail),
             "reply": kept.reply,
+            "remark": kept.reply or ("Not tried yet" if kept.address in routes else removed),
         }
-        for kept in stored_mails
-    ]
-    if as_json:
-        output.print_json(report)
-    elif not report:
-        click.echo("No mail is waiting.")
-    else:
-        for kept, item in zip(stored_mails, report, strict=True):
-            age = span(max(time.time() - kept.mail.written_at, 1))
-            click.echo(
-                f"{click.style(item['id'], bold=True)}  {item['state']}  to {item['to']}, {age} old"
-            )
-            click.echo(
-                f"  {clip(str(item['subject']), 150)}\n  {one_line(kept.reply or 'Not tried yet')}"
-            )
+    for address in sorted(routes.keys() | mails.addresses(tx).keys()):
+        if not (waiting := counts.waiting(tx, address)):
+            continue
+        events, remark = sum(each.events for each in waiting), removed
+        if address in routes:
+            wait = (recipient_status(routes[address], now, tx).next_mail or now) - now
+            remark = f"The next mail is due {f'in {span(wait)}' if wait >= 1 else 'now'}"
+        amount = f"{plural(events, 'event')} of {plural(len(waiting), 'kind')}"
+        amount = amount if events else plural(len(waiting), "message")
+        first = counts.entry(tx, address, max(waiting, key=lambda w: (w.severity, w.total)).id)
+        yield {
+            "id": None,
+            "message_id": None,
+            "to": names.get(address, address),
+            "state": "counted",
+            "written": min(each.since for each in waiting),
+            "events": events,
+            "subject": f"{amount}: {first.kind.title}",
+            "reply": None,
+            "remark": remark,
+        }
 
 
 def _short(kept: StoredMail) -> str:

@@ -6,13 +6,13 @@ import sys
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 import click
 
 from alertd.findings import Finding
-from alertd.text import one_line
+from alertd.text import clock_time, one_line
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
@@ -75,6 +75,10 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> "Table":
     for row in rows:
         grid.add_row(*(cell if isinstance(cell, Text) else one_line(str(cell)) for cell in row))
     return grid
+
+
+def clock(moment: float) -> str:
+    return clock_time(datetime.fromtimestamp(moment, UTC))
 
 
 def _as_text(value: object) -> str:

@@ -125,14 +125,17 @@ def _source(item: Report) -> Sequence[object]:
 
 
 def _recipient(item: Report) -> Sequence[object]:
-    waiting = [plural(item["waiting_events"], "event")] if item["waiting_kinds"] else []
-    waiting += ["1 unsent mail"] * item["unsent_mails"]
-    if item["refused_mails"]:
-        waiting.append(plural(item["refused_mails"], "refused mail"))
+    amounts = {
+        "event": item["waiting_events"],
+        "message": 0 if item["waiting_events"] else item["waiting_kinds"],
+        "unsent mail": item["unsent_mails"],
+        "refused mail": item["refused_mails"],
+    }
+    waiting = [plural(amount, noun) for noun, amount in amounts.items() if amount]
     return (
         item["address"],
         _state("ok" if item["last_success"] else "-", item),
-        f"{item['budget']} of {item['capacity']} ({item['limit']})",
+        f"{item['budget']} of {item['capacity']} ({item['limit']})" if item["limit"] else "removed",
         _when(item["next_run"] if item["error"] else item["next_mail"]),
         ", ".join(waiting) or "nothing",
     )

@@ -33,6 +33,8 @@ def gather(path: Path, config: Config | None, problems: list[str]) -> Report:
         except AlertdError as error:
             problems = [*problems, str(error)]
     errors = [item["error"] for items in parts.values() for item in items]
+    unshown = {name: job["error"] for name, job in jobs.items() if job["error"] not in errors}
+    problems = [*problems, *(f"{name}: {error}" for name, error in unshown.items() if error)]
     return {"healthy": not any(errors) and not problems, **parts, "problems": problems}
 
 
@@ -69,7 +71,7 @@ def _absent(name: str, path: Path, config: Config | None) -> Report:
     start = f"alertd run {name}"
     if installation.is_supervised(path):
         unit = systemctl.daemon_unit(name)
-        start = f"sudo systemctl enable --now alertd@{name}"
+        start = daemons.start_command(name)
         [facts] = systemctl.show([unit], "ActiveState", "StatusText", "Result")
         if facts["ActiveState"] in ("failed", "activating"):
             state = "failed" if facts["ActiveState"] == "failed" else "starting"

@@ -288,6 +288,13 @@ Calendar = Annotated[str, _parsed(_schedule)]
 Select = Annotated[str, _parsed(_query)]
 ChatUrl = Annotated[SecretStr, _url_of('"slack://TokenA/TokenB/TokenC"', r"\w+")]
 WebUrl = Annotated[SecretStr, _url_of('"https://example.com/ping/KEY"', "https?")]
+PageUrl = Annotated[
+    str,
+    _matching(
+        r"https?://[^\s/?#@<>\"]+(/[^\s?<>\"]*)?",
+        'write an address such as "https://shop.example.com:9090", without a login',
+    ),
+]
 PrivateUrl = Annotated[str, _parsed(_private_url)]
 Name = Annotated[str, _matching(r"[A-Za-z0-9_.-]{1,63}", "write only letters, digits, ., - and _")]
 Rate = Annotated[Limit, PlainValidator(Limit.parse)]

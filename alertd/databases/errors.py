@@ -1,6 +1,7 @@
 """How databases fail, sorted by what can be done about it."""
 
 import re
+from collections.abc import Iterable
 
 from alertd.errors import Outage
 
@@ -24,6 +25,10 @@ class NoSuchLogin(Unreachable):
     def __init__(self, cause: str, fix: str, grant: str) -> None:
         super().__init__(cause, fix)
         self.grant = grant  # a statement, with places for {rights} and {table}
+
+    def with_grants(self, needs: Iterable[tuple[str, str]]) -> Unreachable:
+        grants = (self.grant.format(rights=rights, table=table) for rights, table in needs)
+        return Unreachable(self.cause, f"{self.fix} Then run: {' '.join(dict.fromkeys(grants))}")
 
 
 class WrongPassword(Unreachable):

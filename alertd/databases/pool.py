@@ -2,19 +2,21 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
 from alertd import lazy
 from alertd.config import Config, schema
-from alertd.databases.errors import Unreachable
+from alertd.databases.errors import NoSuchLogin, Unreachable
 from alertd.databases.session import SILENCE_TIMEOUT, Session
+from alertd.databases.tables import as_typed
 from alertd.text import span
 from alertd.threads import Worker
 
 T = TypeVar("T")
+Needs = Sequence[tuple[str, str]]  # rights, each with the table that they are needed on
 
 _CONNECTIONS = 4
 _SESSIONS = {
@@ -30,8 +32,11 @@ def connect(config: schema.Database) -> Session:
 
 
 class Database:
-    def __init__(self, name: str, config: schema.Database, *, repeat: bool = True) -> None:
+    def __init__(
+        self, name: str, config: schema.Database, *, repeat: bool = True, needs: Needs = ()
+    ) -> None:
         """With `repeat`, work must be safe to do twice, and gets past a stale connection."""
+        self._needs = needs
         self._repeat = repeat
         self.name = name
         self.config = config
@@ -71,9 +76,11 @@ class Database:
         connection = self._idle.pop() if was_idle else _Connection(self.name, self.config)
         try:
             result = await connection.run(work)
-        except Unreachable:
+        except Unreachable as error:
             connection.close()
             self.close()
+            if isinstance(error, NoSuchLogin) and self._needs:
+                raise error.with_grants(self._needs) from None
             if self._repeat and was_idle and not connection.silent:  # the server hung up meanwhile
                 return await self._run(work)
             raise
@@ -90,12 +97,24 @@ class Database:
 @contextmanager
 def opened(config: Config) -> Iterator[dict[str, Database]]:
     """All databases of the config. None is connected to before it is used."""
-    databases = {name: Database(name, each) for name, each in config.database.items()}
+    databases = {
+        name: Database(name, each, needs=_needs(config, name))
+        for name, each in config.database.items()
+    }
     try:
         yield databases
     finally:
         for database in databases.values():
             database.close()
+
+
+def _needs(config: Config, database: str) -> Needs:
+    rights = {"watch": "SELECT", "query": "SELECT", "clean": "SELECT, DELETE"}
+    return [
+        (rights[name.section], as_typed(getattr(config.section_of(name), "table", "its_tables")))
+        for name in config.sources
+        if config.database_of(name) == database
+    ]
 
 
 class _Connection:

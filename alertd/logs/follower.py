@@ -34,6 +34,7 @@ _MOST_MISSING = 200
 class Reading:
     position: FilesPosition
     entries: dict[str, list[Entry]] = field(default_factory=dict)  # by file
+    modified: dict[str, float] = field(default_factory=dict)  # when each of those last was
     problems: dict[str, OSError] = field(default_factory=dict)  # what cannot be read
     losses: list[tuple[str, str]] = field(default_factory=list)  # a file, and what has happened
     more: bool = False
@@ -123,6 +124,7 @@ class Follower:
                     entries, found[file] = self._step(file, found[file], ending, room)
                     if entries:
                         reading.entries.setdefault(file.path, []).extend(entries)
+                        reading.modified[file.path] = file.stamp.modified / 1e9
                     if is_last and not room.is_used_up:
                         break
             except Changed:

@@ -1,6 +1,8 @@
 """What can be told about the mailer's config without connecting to anything."""
 
+import time
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 from alertd import access
@@ -11,6 +13,8 @@ from alertd.findings import Finding
 from alertd.mailer.delivery import routing
 from alertd.mailer.delivery.checking import check_templates
 from alertd.mailer.sources.source import Source
+from alertd.systemd import calendar
+from alertd.text import clock_time
 
 
 def check_config(config: Config, sources: Sequence[Source[Any]]) -> Iterator[Finding]:
@@ -28,6 +32,17 @@ def check_config(config: Config, sources: Sequence[Source[Any]]) -> Iterator[Fin
             else:
                 yield Finding.failure(name, routing.unheard())
     yield from check_templates(config)
+    for section, recipient in config.recipient.items():
+        if recipient.summary:
+            yield _check_summary(f"recipient.{section}", recipient.summary)
+
+
+def _check_summary(subject: str, schedule: str) -> Finding:
+    try:
+        due = datetime.fromtimestamp(calendar.next_time(schedule, time.time()), UTC)
+    except AlertdError as error:
+        return Finding(subject, "failed", f"summary: {error}")
+    return Finding(subject, "ok", f"gets a summary at {clock_time(due)}")
 
 
 def _check_files(config: Config) -> Iterator[Finding]:

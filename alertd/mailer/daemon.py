@@ -18,11 +18,13 @@ from alertd.mailer.delivery import job as delivery
 from alertd.mailer.delivery.checking import check_delivery
 from alertd.mailer.delivery.job import DeliveryJob
 from alertd.mailer.delivery.state_failure import StateFailureNotices
-from alertd.mailer.delivery.status import recipient_status
+from alertd.mailer.delivery.status import recipients
 from alertd.mailer.leased import Leased
 from alertd.mailer.sources import outages
 from alertd.mailer.sources.job import SourceJob
 from alertd.mailer.sources.source import Source
+from alertd.mailer.summaries import job as summaries
+from alertd.mailer.summaries.job import SummaryJob
 from alertd.runtime.jobs import NO_REPORT, Job
 from alertd.runtime.work import Report, Work
 from alertd.state import servers
@@ -30,7 +32,8 @@ from alertd.state.directory import StateDirectory
 from alertd.state.store import Transaction
 from alertd.text import plural
 
-_REGISTERING, _READING, _DELIVERING, _MONITORING = range(4)  # the stages of a run with --once
+# The stages of a run with --once.
+_REGISTERING, _READING, _SUMMING, _DELIVERING, _MONITORING = range(5)
 _NEVER = 1e9  # seconds
 
 
@@ -61,7 +64,11 @@ class Mailer(Work):
 
         async with AsyncExitStack() as stack:
             self._sources = sources.of(config, stack.enter_context(opened(config)), store)
+            summers = [
+                SummaryJob(route, config, store, wake) for route in routes if route.summaries
+            ]
             keys = [*(each.key for each in self._sources), *(route.job for route in routes)]
+            keys += [each.name for each in summers]
             stack.push_async_callback(store.release, *keys)
             for source in self._sources:
                 reader = SourceJob(source, store, routes, wake)
@@ -85,7 +92,11 @@ class Mailer(Work):
                     wake()
 
             first = Job("config", register, _NEVER, stage=_REGISTERING)
-            yield [first, *readers, *senders, *self._monitors(config, readers + senders)]
+            summing = [
+                Job(s.name, Leased(s.name, store, s).step, summaries.INTERVAL, stage=_SUMMING)
+                for s in summers
+            ]
+            yield [first, *readers, *summing, *senders, *self._monitors(config, readers + senders)]
 
     def summary(self, config: Config) -> str:
         if (
@@ -117,10 +128,7 @@ class Mailer(Work):
             every = [each for each in sources.of(config, databases, self._store) if each.noun]
             backlogs = await sources.backlogs(every, self._store)
         positions = [await self._store.read(each.stored_position) for each in every]
-        routes = routing.routes(config)
-        boxes = [
-            await self._store.read(partial(recipient_status, r, self._store.now())) for r in routes
-        ]
+        boxes = await self._store.read(partial(recipients, config, self._store.now()))
         return {
             "sources": [
                 {
@@ -135,8 +143,7 @@ class Mailer(Work):
                 for name in each.names
             ],
             "recipients": [
-                asdict(box) | {"key": route.job} | jobs.get(route.job, NO_REPORT)
-                for route, box in zip(routes, boxes, strict=True)
+                asdict(box) | {"key": job} | jobs.get(job, NO_REPORT) for job, box in boxes.items()
             ],
         }
 
@@ -159,4 +166,5 @@ class Mailer(Work):
 def _register(config: Config, keys: Sequence[str], now: float, tx: Transaction) -> None:
     """Brings the state in line with what has come into the config, and what has left it."""
     inheritance.register(tx, routing.routes(config), config.sources, now)
+    summaries.register(tx, routing.routes(config), now)
     outages.forget_others(tx, [*keys, *map(config.key_of, config.sources)], config.state)

@@ -6,6 +6,7 @@ import pwd
 import re
 import stat
 import subprocess
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -13,8 +14,9 @@ from pathlib import Path
 from alertd import access
 from alertd.config import Config, schedules, schema
 from alertd.config.files import drop_in_directory
+from alertd.errors import AlertdError
 from alertd.processes import environment, units
-from alertd.systemd import naming
+from alertd.systemd import calendar, naming
 from alertd.text import quoted
 
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"  # what systemd gives a unit
@@ -133,18 +135,9 @@ def _run_as(uid: int, *command: str) -> subprocess.CompletedProcess[bytes]:
 
 
 def _schedule_problem(schedule: str) -> str | None:
-    if not (calendars := schedules.calendars(schedule)):
-        return None
     try:
-        done = subprocess.run(
-            ["systemd-analyze", "calendar", "--", *calendars], capture_output=True
-        )
-    except FileNotFoundError:
-        return "this takes systemd, which is not installed"
-    if done.returncode:
-        return (
-            f'"{schedule}" is no schedule; write crontab\'s five fields, like "*/5 * * * *", or a '
-            'calendar expression, like "Mon 08:00"'
-        )
-    is_never = done.stdout.count(b"never") == len(calendars)
-    return f'"{schedule}" never comes; correct the date' if is_never else None
+        if schedules.calendars(schedule):
+            calendar.next_time(schedule, time.time())
+    except AlertdError as error:
+        return error.cause
+    return None

@@ -30,6 +30,8 @@ class Cleaning:
     error: Annotated[str, As("error")] = ""
     failing_since: Annotated[float | None, As("failing_since")] = None
     final: Annotated[bool, As("final")] = False  # no retry is about to mend the error
+    # If it has freed far more room than usual: the statement that would give that back.
+    shrinking: Annotated[str, As("shrinking")] = ""
 
     def outcome(self) -> str:
         text = f"deleted {plural(self.deleted, 'row')}"
@@ -38,7 +40,15 @@ class Cleaning:
         text += f" in {span(self.ended - self.began)}" if self.began and self.ended else ""
         kept = (f"kept {rows:,}: {why}" for why, rows in self.kept.items())
         left = (f"did not drop {name}: {why}" for name, why in list(self.undropped.items())[:3])
-        return "; ".join([text, *kept, *left])
+        text = "; ".join([text, *kept, *left])
+        return f"{text}. {about_room(self.shrinking)}" if self.shrinking else text
+
+
+def about_room(shrinking: str) -> str:
+    return (
+        "The table's file will not shrink by itself; new rows reuse the room. To give it back, "
+        f"run this when the table can be locked for a while: {shrinking}"
+    )
 
 
 def latest(tx: Transaction, name: str) -> Cleaning | None:

@@ -76,6 +76,12 @@ def withdraw(tx: Transaction, kind: str) -> None:
     tx.execute("DELETE FROM tally WHERE kind = ?", kind)
 
 
+def drop(tx: Transaction, target: str) -> None:
+    """Gives up what waits of a source or a family, for all addresses. Notices stay."""
+    sql = "UPDATE tally SET count = 0, details = NULL WHERE ? IN (family, source) AND nature <> ?"
+    tx.execute(sql, target, Nature.NOTICE.value)
+
+
 def leave_unnamed(tx: Transaction, kind: str) -> None:
     """For one that has been counted, and is out of date before it has been named."""
     tx.execute("DELETE FROM tally WHERE kind = ? AND count = 0", kind)

@@ -1,22 +1,56 @@
-"""The recent history of each kind, and which kinds and sources are muted."""
+"""The recent history of each kind, and whether it is resolved."""
 
-from dataclasses import dataclass
-from typing import Annotated
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, NamedTuple
 
-from alertd.model import KindCount
+from alertd.model import Key, KindCount, SourceName
 from alertd.state.store import Transaction
 from alertd.stored import As, from_json, to_json
+from alertd.times import instant
 
-_MOST = 2_000  # of one source
-_REMEMBER = 90 * 86400
+REMEMBER = 90 * 86400
+_MOST = 2_000  # of one source, and as many again that are resolved
+_PAGE = 200
 
 
 @dataclass(frozen=True)
 class History:
     kind: Annotated[KindCount, As("tally")]  # of all its events
+    # When they were read.
     first_seen: Annotated[float, As("first_seen")]
     last_seen: Annotated[float, As("last_seen")]
+    # The rest is about when they happened.
     by_hour: Annotated[dict[int, int], As("by_hour")]  # by the number of the hour since 1970
+    by_day: Annotated[dict[int, int], As("by_day")] = field(default_factory=dict)  # by ordinal
+    began: Annotated[float | None, As("began")] = None
+    latest: Annotated[tuple[tuple[float, Key | None], ...], As("latest")] = ()  # oldest first
+
+    @property
+    def first_at(self) -> float:
+        return self.began or _earlier(self.kind, "first_time", self.first_seen)
+
+    @property
+    def last_at(self) -> float:
+        return (
+            self.latest[-1][0] if self.latest else _earlier(self.kind, "last_time", self.last_seen)
+        )
+
+
+def _earlier(kind: KindCount, end: str, read_at: float) -> float:
+    """For a history in format 4."""
+    return min(instant(time), read_at) if (time := getattr(kind, end)) else read_at
+
+
+class Line(NamedTuple):
+    """What a list goes by."""
+
+    id: str
+    source: SourceName
+    last_at: float
+    total: int
+    resolved_at: float | None
+    regressed_at: float | None
 
 
 def history(tx: Transaction, kind: str) -> History | None:
@@ -27,28 +61,67 @@ def history(tx: Transaction, kind: str) -> History | None:
 def keep(tx: Transaction, history: History) -> None:
     tx.execute(
         """
-        INSERT INTO kind (kind, source, last_seen, record) VALUES (?, ?, ?, ?)
-        ON CONFLICT (kind) DO UPDATE SET last_seen = excluded.last_seen, record = excluded.record
+        INSERT INTO kind (kind, source, last_seen, happened_at, total, record)
+        VALUES (?, ?, ?, ?, ?, ?)
+        ON CONFLICT (kind) DO UPDATE SET last_seen = excluded.last_seen, total = excluded.total,
+            happened_at = excluded.happened_at, record = excluded.record
         """,
         history.kind.id,
         history.kind.source,
         history.last_seen,
+        history.last_at,
+        history.kind.count,
         to_json(history),
     )
 
 
 def prune(tx: Transaction, source: str, now: float) -> None:
-    tx.execute("DELETE FROM kind WHERE last_seen < ?", now - _REMEMBER)
-    newest = "SELECT kind FROM kind WHERE source = ? ORDER BY last_seen DESC LIMIT ?"
-    tx.execute(
-        f"DELETE FROM kind WHERE source = ? AND kind NOT IN ({newest})", source, source, _MOST
+    tx.execute("DELETE FROM kind WHERE last_seen < ?", now - REMEMBER)
+    for pool in ("source = ? AND resolved_at IS NULL", "source = ? AND resolved_at IS NOT NULL"):
+        newest = f"SELECT kind FROM kind WHERE {pool} ORDER BY last_seen DESC LIMIT ?"
+        tx.execute(
+            f"DELETE FROM kind WHERE {pool} AND kind NOT IN ({newest})", source, source, _MOST
+        )
+
+
+def lines(tx: Transaction) -> list[Line]:
+    rows = tx.execute(
+        "SELECT kind, source, happened_at, total, resolved_at, regressed_at FROM kind"
     )
+    found = {id_: Line(id_, SourceName(source), *rest) for id_, source, *rest in rows}
+    for old in histories(tx, [id_ for id_, _, _, total, *_ in rows if total is None]):
+        found[old.kind.id] = found[old.kind.id]._replace(last_at=old.last_at, total=old.kind.count)
+    return list(found.values())
 
 
-def histories(tx: Transaction) -> list[History]:
-    """The latest first."""
-    rows = tx.execute("SELECT record FROM kind ORDER BY last_seen DESC")
-    return [from_json(History, record) for (record,) in rows]
+def histories(tx: Transaction, ids: Sequence[str], containing: str = "") -> Iterator[History]:
+    """In their order, and read only as they are needed. `containing` is casefolded JSON."""
+    for page in (ids[n : n + _PAGE] for n in range(0, len(ids), _PAGE)):
+        sql = f"SELECT kind, record FROM kind WHERE kind IN ({', '.join('?' * len(page))})"
+        records = dict(tx.execute(sql, *page))
+        for record in filter(None, map(records.get, page)):
+            if not containing or containing in record.casefold():
+                yield from_json(History, record)
+
+
+def resolve(tx: Transaction, ids: Iterable[str], when: float) -> None:
+    sql = "UPDATE kind SET resolved_at = ?, regressed_at = NULL WHERE kind = ?"
+    tx.execute_many(sql, [(when, kind) for kind in ids])
+
+
+def resolved(tx: Transaction, source: str) -> list[str]:
+    sql = "SELECT kind FROM kind WHERE source = ? AND resolved_at IS NOT NULL"
+    return [kind for (kind,) in tx.execute(sql, source)]
+
+
+def resolved_at(tx: Transaction, kind: str) -> float | None:
+    rows = tx.execute("SELECT resolved_at FROM kind WHERE kind = ?", kind)
+    return rows[0][0] if rows else None
+
+
+def reopen(tx: Transaction, kind: str, when: float | None) -> None:
+    """Without `when`, it is no regression."""
+    tx.execute("UPDATE kind SET resolved_at = NULL, regressed_at = ? WHERE kind = ?", when, kind)
 
 
 def has_earlier(tx: Transaction, source: str) -> bool:
@@ -74,13 +147,3 @@ def stand_for(tx: Transaction, kind: str, other: str) -> None:
 def standing_for(tx: Transaction, other: str) -> str | None:
     rows = tx.execute("SELECT kind FROM kind WHERE stands_for = ?", other)
     return rows[0][0] if rows else None
-
-
-def mutes(tx: Transaction, now: float) -> dict[str, float]:
-    return dict(tx.execute("SELECT target, until FROM mute WHERE until > ? ORDER BY 2", now))
-
-
-def mute(tx: Transaction, target: str, until: float, now: float) -> None:
-    """A mute that has ended is kept for a while, since its end is when its events are due."""
-    tx.execute("DELETE FROM mute WHERE target = ? OR until < ?", target, now - _REMEMBER)
-    tx.execute("INSERT INTO mute (target, until) VALUES (?, ?)", target, until)

@@ -58,6 +58,11 @@ def in_flight(tx: Transaction, address: str) -> Mail | None:
     return from_json(Mail, rows[0][0]) if rows else None
 
 
+def unsent(tx: Transaction, address: str) -> list[Mail]:
+    rows = tx.execute("SELECT letter FROM mail WHERE address = ? AND refused_at IS NULL", address)
+    return [from_json(Mail, mail) for (mail,) in rows]
+
+
 def everything(tx: Transaction) -> list[StoredMail]:
     rows = tx.execute("SELECT address, letter, refused_at, reply FROM mail")
     kept = (StoredMail(address, from_json(Mail, mail), *rest) for address, mail, *rest in rows)

@@ -6,7 +6,10 @@ from alertd.state.store import Transaction
 
 Contents = dict[str, list[dict[str, Any]]]  # by table
 
-_TABLES = "source account cleaning trouble address tally mail kind mute thread counter".split()
+_TABLES = (
+    "source account cleaning trouble address tally mail kind mute ignored told thread counter "
+    "summary summed zone"
+).split()
 
 
 def export(tx: Transaction) -> Contents:

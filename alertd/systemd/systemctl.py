@@ -59,5 +59,5 @@ def moment(shown: str) -> float | None:
 
 def forget_failures(units: Sequence[str]) -> None:
     shown = show(units, "ActiveState")
-    if failed := [facts["Id"] for facts in shown if facts["ActiveState"] == "failed"]:
+    if failed := {facts["Id"] for facts in shown if facts["ActiveState"] == "failed"}:
         run("reset-failed", "--", *failed)

@@ -185,3 +185,12 @@ def test_status_knows_that_changed_settings_make_a_run_due(site, sqlite):
     assert next_run() > 80_000
     site.clean(sqlite, keep="7 days")
     assert next_run() <= 0
+
+
+def test_it_says_when_the_file_will_not_shrink_and_how_to_shrink_it(app, site):
+    create_logs(app, [90, 60, 5])
+    site.clean(app)
+    assert "will not shrink by itself" in site.run("clean", "--dry-run").stdout
+    app.execute(site.run("clean").stdout.partition("locked for a while: ")[2].splitlines()[0])
+    add_logs(app, [40, 40])
+    assert "shrink" not in site.run("clean").stdout  # as many as usual

@@ -34,9 +34,11 @@ def test_check_gives_statements_that_mend_what_it_finds(site, postgres):
     postgres.create_errors(name='"Logs".errors')
     site.watch(postgres, table="Logs.errors")
     site.set("database.app", url=postgres.server.url(postgres.name, role))
-    assert f'GRANT SELECT ON "Logs".errors TO {role};' in failures(site)["watch.errors"]
+    assert f'GRANT SELECT ON "Logs".errors TO {role};' in failures(site)["database.app"]
     for subject in ("database.app", "watch.errors"):
-        postgres.execute(re.search("run: (.*)", failures(site)[subject])[1])
+        postgres.execute(
+            re.search("run: (.*)", failures(site)[subject])[1].replace("Then run:", "")
+        )
     site.run("check")
 
 

@@ -60,6 +60,11 @@ def test_mariadb_through_its_socket_and_with_a_password(mariadb, site):
     )
     report = site.run("check", expect=1).stdout
     assert f"CREATE USER '{user}'@'localhost' IDENTIFIED VIA unix_socket;" in report
+    daemon = site.start()
+    error = daemon.until(lambda: site.json("status", expect=None)["sources"][0]["error"])
+    assert error.partition(". As root")[2] in report
+    assert "GRANT SELECT" in error
+    daemon.stop()
     mariadb.execute(f"CREATE USER {user}@localhost IDENTIFIED BY 'pä§§ 🔑'")
     mariadb.execute(report.partition("Then run: ")[2].partition("\n")[0])
     (site.directory / "password").write_text("pä§§ 🔑\n")

@@ -195,4 +195,4 @@ async def test_a_pager_is_given_the_least_news_as_an_alert(db, site, bench, web,
     await bench.turn()
     [(_, body)] = web.requests
     assert "merely news" in body
-    assert "resolve" not in body
+    assert '"resolve' not in body

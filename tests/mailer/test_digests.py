@@ -10,7 +10,7 @@ import pytest
 from alertd.mailer.kinds import counting
 from alertd.mailer.kinds.origin import Origin
 from alertd.model import Event, Sample, SourceName
-from alertd.state import counts, kinds
+from alertd.state import counts, kinds, mutes
 from alertd.text import clip_middle
 from tests.mailer.test_grouping import view
 
@@ -115,7 +115,7 @@ async def test_a_kind_of_earlier_rules_keeps_its_mute_and_hides_no_other_bug(db,
             kinds.keep(tx, kinds.History(kind, now, now, {}))
             counts.put(tx, "ops@example.com", [(kind, now)])
             counts.take(tx, "ops@example.com", [name], [(name, 1)], (), now)
-        kinds.mute(tx, "muted", now + 9 * HOUR, now)
+        mutes.mute(tx, "muted", now + 9 * HOUR, now)
         tx.execute("UPDATE kind SET likeness = ''")  # as the migration does
 
     await bench.turn()

@@ -106,7 +106,7 @@ async def test_pruning_forgets_old_kinds_but_never_a_count(store):
         add(tx, "a", kinds(["mailed", "recurs"]))
         counts.take(tx, "a", ["mailed", "recurs"], [("mailed", 1), ("recurs", 1)], (), 0)
         add(tx, "a", kinds(["recurs", "unmailed"]))
-        counts.take(tx, "a", [], [], 10**9)
+        counts.take(tx, "a", [], [], (), 10**9)
         return tx.execute("SELECT kind, count FROM tally ORDER BY 1")
 
     assert await store.write("job", story) == [("recurs", 1), ("unmailed", 1)]

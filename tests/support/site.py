@@ -66,7 +66,7 @@ class Site:
         done = subprocess.run(
             self.command(*arguments), capture_output=True, text=True, timeout=120, **options
         )
-        assert done.returncode == expect, done.stdout + done.stderr
+        assert expect in (None, done.returncode), done.stdout + done.stderr
         assert "Traceback (most" not in done.stderr
         return done
 

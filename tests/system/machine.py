@@ -19,7 +19,8 @@ IMAGES = Path("/var/cache/alertd-build")
 PACKAGES = (
     "systemd systemd-sysv dbus procps python3 adduser ca-certificates tzdata sudo man-db "
     "bash-completion postgresql postfix php-cli acl nginx php-fpm logrotate cron supervisor "
-    "monitoring-plugins-basic openssl php-laravel-framework php-sqlite3"
+    "monitoring-plugins-basic openssl php-laravel-framework php-sqlite3 "
+    "cockpit-ws cockpit-bridge cockpit-system"
 ).split()
 CGROUPS = Path("/sys/fs/cgroup")
 SHUT_DOWN = signal.SIGRTMIN + 4  # to PID 1; see systemd(1)
@@ -95,6 +96,10 @@ class Machine:
         until(self._init)
         up = ("running", "degraded")
         until(lambda: self.run("systemctl is-system-running", expect=None).strip() in up, 120)
+
+    @property
+    def pid(self):
+        return self._init()
 
     def reboot(self):
         self._halt(SHUT_DOWN)

@@ -26,6 +26,7 @@ def test_from_init_to_a_mail_about_a_fatal_error_and_on_through_rotation(machine
     machine.write("/etc/nginx/sites-enabled/shop", SITE)
     machine.write("/srv/shop/public/pay.php", "<?php\n\nfunction pay() { charge(); }\npay();")
     machine.write("/srv/shop/public/crash.php", "<?php posix_kill(getmypid(), 11);")
+    machine.run("truncate --size=0 /var/log/postgresql/*")  # which has the fixture's own probes
     machine.run("systemctl restart nginx php$(ls /etc/php)-fpm")
     grant(machine, machine.run("alertd init --to root@localhost"))
     machine.run("systemctl enable --now alertd@mailer; alertd check")

@@ -106,6 +106,10 @@ class Deleter(ABC):
         """SQL for the row whose key would be given out again if it were deleted."""
         return None
 
+    @abstractmethod
+    def shrinking(self, table: Table) -> str:
+        """The statement that gives the room of deleted rows back. Empty if that takes none."""
+
     def replica_lag(self) -> float:
         return 0
 

@@ -82,6 +82,9 @@ class PostgresDeleter(Deleter):
                 "Have TimescaleDB drop them, with add_retention_policy.",
             )
 
+    def shrinking(self, table: Table) -> str:
+        return f"VACUUM FULL {table.name};"
+
     def dependents(self, table: Table) -> Dependents:
         return postgres_relations.dependents(self.session, table)
 

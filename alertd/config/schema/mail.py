@@ -101,6 +101,11 @@ class Mailer(Section):
         example="https://hc.example.com/ping/KEY",
     )
     heartbeat_interval: v.Seconds = key("How often it is.", "1min")
+    panel_url: v.PageUrl | None = key(
+        "The address of Cockpit on this host. Mails then link to each kind in the panel.",
+        None,
+        example="https://shop.example.com:9090",
+    )
     metrics_file: v.FilePath | None = key(
         "Prometheus metrics are written here.",
         None,
@@ -137,6 +142,12 @@ class Recipient(Named):
     )
     min_level: v.LevelName | None = key(
         "Events below this level are not mailed here.", None, example="warning"
+    )
+    summary: v.Calendar | None = key(
+        "When to send a mail on what has happened since the last such. Written like a process's "
+        "schedule.",
+        None,
+        example="0 8 * * mon-fri",
     )
 
     subject: v.Text | None = key(

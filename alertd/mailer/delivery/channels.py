@@ -5,12 +5,11 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 from alertd.config import Config
-from alertd.config.commands import command_for
 from alertd.mailer.delivery import smtp
 from alertd.mailer.delivery.chat import Chat
 from alertd.mailer.delivery.failures import NotSent
 from alertd.mailer.delivery.render import chat as chat_message
-from alertd.mailer.delivery.render import mime
+from alertd.mailer.delivery.render import mime, wording
 from alertd.mailer.delivery.routing import Route
 from alertd.model import Mail, Nature
 
@@ -20,12 +19,11 @@ async def opened(route: Route, config: Config) -> AsyncIterator[Callable[[Mail],
     """Goes as far as it can without sending, and gives what sends one mail."""
     if route.url:
         chat = Chat(route.url.get_secret_value(), route.written)
-        command = command_for(config.path)
         compose = partial(
             chat_message.compose,
             route=route,
             room=chat.room,
-            command=command,
+            ways=wording.Ways.of(config),
             is_brief=chat.is_brief,
         )
         yield lambda mail: chat.post(*compose(mail), _severity(mail))

@@ -14,7 +14,7 @@ from alertd.mailer.delivery.routing import Route
 from alertd.mailer.delivery.state_failure import StateFailureNotices
 from alertd.model import Budget, Mail, Nature, Thread
 from alertd.runtime.jobs import finishing
-from alertd.state import counters, counts, outbox, sources, threads
+from alertd.state import counters, counts, kinds, outbox, sources, threads, told
 from alertd.state.sources import KnownOutage
 from alertd.state.store import Store, Transaction
 
@@ -102,9 +102,12 @@ class DeliveryJob:
         if not (chosen := digests.choose(waiting, *pace)):
             when = digests.next_mail(waiting, *pace)
             return None, None if when is None else when - now
+        resolved = {
+            id_ for source in {w.source for w in chosen} for id_ in kinds.resolved(tx, source)
+        }
         mail = listing.write(
             chosen,
-            lambda each: counts.entry(tx, self._address, each.id),
+            lambda w: replace(counts.entry(tx, self._address, w.id), is_resolved=w.id in resolved),
             mime.message_id(self._config),
             now,
             chat_room=(room := channels.chat_room(self._route)),
@@ -161,6 +164,7 @@ class DeliveryJob:
         self._charge(before, tx)
         outbox.remove(tx, self._address, mail)
         counters.add(tx, "mails_sent", self._address)
+        told.note(tx, self._address, mail, self._store.now())
         if mail.refusals >= 2 and any(notices.is_refusal(e.kind) for e in mail.entries):
             # The server refused even alertd's own words, so the mail before was not to blame.
             outbox.retry_last_refused(tx, self._address)
@@ -168,8 +172,8 @@ class DeliveryJob:
             sources.forget_outage(tx, self.name)
             if outage.told_at is not None:
                 now = self._store.now()
-                told = [other for other in self._others if outage.subject != _SERVER or other.url]
-                routing.tell(tx, told, notices.deliverable(self._route.written, now), now)
+                others = [each for each in self._others if outage.subject != _SERVER or each.url]
+                routing.tell(tx, others, notices.deliverable(self._route.written, now), now)
 
     def _maybe_sent(
         self, mail: Mail, before: Budget, error: failures.MaybeSent, tx: Transaction

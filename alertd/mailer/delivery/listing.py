@@ -95,7 +95,7 @@ def _tier(entry: Listed) -> tuple[int, ...]:
     kind = entry.kind
     severity = 0 if kind.nature is Nature.CLEARED else kind.severity
     is_repeat = entry.mailed_at is not None or kind.nature is Nature.REMINDER
-    is_urgent = kind.is_urgent or kind.nature in (Nature.ALARM, Nature.NOTICE)
+    is_urgent = kind.is_urgent or kind.is_regression or kind.nature in (Nature.ALARM, Nature.NOTICE)
     return -severity, is_repeat, entry.is_counted, not is_urgent
 
 
@@ -124,7 +124,7 @@ def _look_alikes(ranked: Sequence[Group]) -> dict[str, tuple[str, str]]:
         return [hash((about, n, *words[:n], *words[n + 1 :])) for n in places]
 
     singles = [
-        (group[0], keys(group[0])) for group in ranked if not (group[1:] or _is_report(group[0]))
+        (group[0], keys(group[0])) for group in ranked if not (group[1:] or group[0].kind.is_whole)
     ]
     sizes = Counter(key for _, its in singles for key in its)
     firsts: dict[object, Listed] = {}
@@ -143,7 +143,7 @@ def _size(entry: Listed, like: tuple[str, str] | None) -> int:
     """At worst every byte is escaped to three, in both text and HTML; then the markup."""
     if like:
         return 6 * len(like[1].encode()) + 30
-    text = entry.kind.sample.message if _is_report(entry) and entry.kind.sample else ""
+    text = entry.kind.sample.message if entry.kind.is_whole and entry.kind.sample else ""
     whole = 2_500 + 1.4 * len((text + html.escape(text)).encode()) if text else 0  # in base64
     return 6 * len(entry.kind.title.encode()) + 2 * len(entry.kind.source) + 290 + int(whole)
 
@@ -153,18 +153,14 @@ def _chat_size(entry: Listed) -> int:
     return len(title.encode()) + 3 * (title.count("@") + title.count("<")) + 70
 
 
-def _is_report(entry: Listed) -> bool:
-    return entry.kind.nature is Nature.REPORT
-
-
 def _arranged(listed: Sequence[Listed], alike: dict[str, tuple[str, str]]) -> Iterator[Listed]:
-    """Each is followed by its look-alikes, and only reports and the first few keep their samples."""
+    """Each is followed by its look-alikes. Only reports and the first few keep their samples."""
     followers = defaultdict[str, list[Listed]](list)
     for entry in (entry for entry in listed if entry.kind.id in alike):
         first, words = alike[entry.kind.id]
         followers[first].append(replace(_bare(entry), differs_in=words))
     for number, entry in enumerate(entry for entry in listed if entry.kind.id not in alike):
-        yield entry if number < DETAILED or _is_report(entry) else _bare(entry)
+        yield entry if number < DETAILED or entry.kind.is_whole else _bare(entry)
         yield from followers[entry.kind.id]
 
 

@@ -15,9 +15,11 @@ from alertd.mailer.delivery import waiting
 from alertd.mailer.kinds import history
 from alertd.mailer.kinds.counting import alarm_id
 from alertd.model import KindCount, Nature
-from alertd.state import counts
+from alertd.state import counts, mutes, summaries
 from alertd.state.store import Transaction
 from alertd.systemd import naming
+
+_SUMMED = (Nature.ERROR, Nature.OVERFLOW, Nature.ALARM)
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,11 @@ class Route:
     @property
     def template(self) -> Path | None:
         return next((r.template for r in self.recipients.values() if r.template), None)
+
+    @property
+    def summaries(self) -> list[str]:
+        """Their schedules."""
+        return [each.summary for each in self.recipients.values() if each.summary]
 
     @property
     def job(self) -> str:
@@ -112,6 +119,8 @@ def unheard() -> Outage:
 def count(tx: Transaction, routes: Iterable[Route], found: Sequence[KindCount], now: float) -> None:
     """Adds to the counts of each address that wants them."""
     found = history.note(tx, found, now)
+    if found and (ignored := mutes.ignored(tx)):
+        found = [kind for kind in found if not any(map(kind.is_of, ignored))]
     for kind in found:
         # These make a reminder out of date.
         if kind.nature in (Nature.ALARM, Nature.CLEARED) or kind.is_news:
@@ -119,7 +128,10 @@ def count(tx: Transaction, routes: Iterable[Route], found: Sequence[KindCount], 
             other = Nature.ALARM if kind.nature is Nature.CLEARED else Nature.CLEARED
             counts.leave_unnamed(tx, alarm_id(kind.family, other))
     for route in routes:
-        waiting.add(tx, route.address, [(kind, now) for kind in found if route.wants(kind)])
+        wanted = list(filter(route.wants, found))
+        waiting.add(tx, route.address, [(kind, now) for kind in wanted])
+        if route.summaries and (errors := [kind for kind in wanted if kind.nature in _SUMMED]):
+            summaries.add(tx, route.address, errors)
 
 
 def tell(tx: Transaction, routes: Iterable[Route], notice: KindCount, now: float) -> None:

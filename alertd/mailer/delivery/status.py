@@ -1,8 +1,9 @@
-"""How things stand for one address, for `alertd status` and the metrics."""
+"""What waits for each address, for `alertd status`, `alertd outbox` and the metrics."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from alertd.mailer.delivery import digests
+from alertd.config import Config
+from alertd.mailer.delivery import digests, routing
 from alertd.mailer.delivery.budget import BudgetRules
 from alertd.mailer.delivery.routing import Route
 from alertd.state import counts, outbox
@@ -12,37 +13,55 @@ from alertd.state.store import Transaction
 @dataclass(frozen=True)
 class RecipientStatus:
     address: str
-    limit: str
-    budget: int
-    capacity: int
+    # In unsent mails, or yet to be written into one.
     waiting_events: int
     waiting_kinds: int
+    waiting_since: float | None
     unsent_mails: int
     refused_mails: int
-    waiting_since: float | None
-    next_mail: float | None
+    limit: str = ""  # empty if it has left the config
+    budget: int = 0
+    capacity: int = 0
+    next_mail: float | None = None
+
+
+def recipients(config: Config, now: float, tx: Transaction) -> dict[str, RecipientStatus]:
+    """By their jobs. One that has left the config is there while anything is kept for it."""
+    routes = {route.address: route for route in routing.routes(config)}
+    found = {route.job: recipient_status(route, now, tx) for route in routes.values()}
+    for address in sorted(outbox.addresses(tx).keys() - routes.keys()):
+        if (left := _kept(tx, address)).waiting_kinds or left.refused_mails:
+            found[f"mail.{address}"] = left
+    return found
 
 
 def recipient_status(route: Route, now: float, tx: Transaction) -> RecipientStatus:
-    rules = BudgetRules(route.limits)
+    rules, kept = BudgetRules(route.limits), _kept(tx, route.address)
     budget = rules.clamped(outbox.budget(tx, route.address), now)
-    waiting, mail = counts.waiting(tx, route.address), outbox.in_flight(tx, route.address)
+    waiting = counts.waiting(tx, route.address)
     due = (
         rules.ready_at(budget)
-        if mail
+        if kept.unsent_mails
         else digests.next_mail(waiting, rules, budget, route.repeat_after, now)
     )
-    events = sum(each.events for each in waiting)
-    since = [each.since for each in waiting if each.total] + ([mail.written_at] if mail else [])
+    return replace(
+        kept,
+        address=route.written,
+        limit=" and ".join(dict.fromkeys(map(str, route.limits))),
+        budget=rules.at_hand(budget, now),
+        capacity=rules.capacity,
+        next_mail=None if due is None else max(due, now),
+    )
+
+
+def _kept(tx: Transaction, address: str) -> RecipientStatus:
+    waiting, mails = counts.waiting(tx, address), outbox.unsent(tx, address)
+    since = [each.since for each in waiting if each.total] + [mail.written_at for mail in mails]
     return RecipientStatus(
-        route.written,
-        " and ".join(dict.fromkeys(map(str, route.limits))),
-        rules.at_hand(budget, now),
-        rules.capacity,
-        events + (mail.events if mail else 0),
-        len(waiting) + (len(mail.entries) if mail else 0),
-        int(mail is not None),
-        outbox.refused(tx, route.address),
+        address,
+        sum(each.events for each in waiting) + sum(mail.events for mail in mails),
+        len(waiting) + sum(len(mail.entries) for mail in mails),
         min(since, default=None),
-        None if due is None else max(due, now),
+        len(mails),
+        outbox.refused(tx, address),
     )

@@ -1,6 +1,6 @@
 """Counting a batch of events by kind. No event can make that fail."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,11 +14,20 @@ from alertd.mailer.kinds.ignoring import Patterns
 from alertd.mailer.kinds.masking import mask_secrets
 from alertd.mailer.kinds.messages import message_of
 from alertd.mailer.kinds.origin import Origin
-from alertd.model import MOST_VARIANTS, AlarmChange, Event, KindCount, Nature
+from alertd.model import (
+    MOST_OCCURRENCES,
+    MOST_VARIANTS,
+    AlarmChange,
+    Event,
+    KindCount,
+    Nature,
+    Occurrence,
+)
 from alertd.text import clip, one_line, to_text
-from alertd.times import first_and_last, instant
+from alertd.times import first_and_last, instant, to_time
 
 _STORM = 5  # events of a kind in a batch
+_QUARTER = 900  # seconds, in which no zone's hour or day changes
 
 # The kinds of earlier batches of a backlog, by their origin and what their events had in common.
 Described = dict[tuple[Origin, object], KindCount]
@@ -58,6 +67,8 @@ def count(
         some = list(chain.from_iterable(sorted_[key] for key in keys))
         known = described.get((origin, keys[0])) if len(some) >= _STORM else None
         counted = _with_extent(known or _described(origin, *group, some), origin, some, now)
+        tails = [event for key in keys for event in sorted_[key][-MOST_OCCURRENCES:]]
+        counted = replace(counted, latest=_latest(origin, tails))
         if len(some) >= _STORM and counted.id:
             described[origin, keys[0]] = counted
         counts.append(counted if counted.id else overflow.as_overflow(counted))
@@ -132,17 +143,40 @@ def _with_extent(kind: KindCount, origin: Origin, events: list[Event], now: floa
     if set(map(type, keys)) == {int}:
         keys = [min(keys), max(keys)]  # late commits have low keys
     keys = [key for key in keys if key is not None]
-    times = first_and_last(list(map(attrgetter("time"), events)), origin.zone)
-    times = times or [datetime.fromtimestamp(now, UTC)]
+    written = list(map(attrgetter("time"), events))
+    times = first_and_last(written, origin.zone) or [datetime.fromtimestamp(now, UTC)]
+    first, last = min(times, key=instant), max(times, key=instant)
+    spread = Counter[datetime | None]()
+    if instant(first) // _QUARTER != instant(last) // _QUARTER:
+        for value, count in Counter(written).items():
+            spread[_quarter(to_time(value, origin.zone) or last)] += count
     kind = replace(
         kind,
         count=len(events),
-        first_time=min(times, key=instant),
-        last_time=max(times, key=instant),
+        first_time=first,
+        last_time=last,
+        times=spread,
         first_key=samples.key(origin, keys[0]) if keys else None,
         last_key=samples.key(origin, keys[-1]) if keys else None,
     )
     return _as_alarm(kind, alarm) if (alarm := events[-1].alarm) else kind
+
+
+def _quarter(time: datetime) -> datetime:
+    return time.replace(minute=time.minute - time.minute % 15, second=0, microsecond=0)
+
+
+def _latest(origin: Origin, events: list[Event]) -> tuple[Occurrence, ...]:
+    for order in ("key", "time"):
+        with suppress(TypeError):  # values of one form sort as their times do
+            events = sorted(events, key=attrgetter(order))
+    return tuple(
+        Occurrence(
+            to_time(event.time, origin.zone),
+            None if event.key is None else samples.key(origin, event.key),
+        )
+        for event in events[-MOST_OCCURRENCES:]
+    )
 
 
 def _as_alarm(kind: KindCount, alarm: AlarmChange) -> KindCount:

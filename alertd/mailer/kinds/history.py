@@ -1,106 +1,104 @@
-"""What has happened lately, whoever was told: noting it, listing it, and muting it."""
+"""Noting what has happened, whoever is told, and finding the kinds that have come back."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
 
-from alertd.config import Config
-from alertd.errors import UsageError
-from alertd.mailer.kinds import succession
-from alertd.model import KindCount, Nature
-from alertd.state import kinds
+from alertd.mailer.kinds import moments, succession
+from alertd.mailer.kinds.moments import Clock
+from alertd.model import MOST_OCCURRENCES, KindCount, Nature, Occurrence, SourceName
+from alertd.state import kinds, zones
 from alertd.state.kinds import History
 from alertd.state.store import Transaction
-from alertd.text import quoted
 
-HOURS = 24  # of a trend
+HOURS, DAYS = 7 * 24, 90  # that have their counts
 _QUIET = 7 * 86400  # after so long without it, a kind is back
 
 
-@dataclass(frozen=True)
-class Recent:
-    history: History
-    trend: list[int]  # its events in each of the last hours
-    muted_until: float | None
-
-
-def note(tx: Transaction, found: Iterable[KindCount], now: float) -> list[KindCount]:
-    """Returns them, with those that are back marked as such."""
-    noted, grown = [], set()
+def note(tx: Transaction, found: Sequence[KindCount], now: float) -> list[KindCount]:
+    """Returns them, with those that are the first of their kind, or back, marked as such."""
+    clocks = {source: _clock(tx, source, found, now) for source in {k.source for k in found}}
+    noted = [_note(tx, kind, clocks[kind.source]) if kind.events else kind for kind in found]
     for kind in found:
-        if kind.events:
-            kind, is_first = _note(tx, kind, now)
-            grown |= {kind.source} if is_first else set()
-        noted.append(kind)
-    for source in grown:
+        if kind.nature is Nature.CLEARED and is_alarm(kind.source):
+            kinds.resolve(tx, [kind.family], now)
+        elif kind.nature in (Nature.ALARM, Nature.REMINDER) and kinds.resolved_at(tx, kind.family):
+            kinds.reopen(tx, kind.family, None)
+    for source in {kind.source for kind in noted if kind.is_first}:
         kinds.prune(tx, source, now)
     return noted
 
 
-def _note(tx: Transaction, kind: KindCount, now: float) -> tuple[KindCount, bool]:
-    """Also whether it is the first of its kind."""
-    if not kinds.history(tx, kind.id):
+def is_alarm(source: SourceName) -> bool:
+    """Such kinds are resolved when they clear, and not by a person."""
+    return source.section == "query"
+
+
+def days_of(history: History) -> Counter[int]:
+    """Format 4 has only hours."""
+    days = Counter(history.by_day)
+    for hour, count in () if days else history.by_hour.items():
+        days[day_of(hour * 3600)] += count
+    return days
+
+
+def day_of(moment: float) -> int:
+    return date.fromtimestamp(moment).toordinal()
+
+
+def _clock(tx: Transaction, source: str, found: Sequence[KindCount], now: float) -> Clock:
+    times = (kind.last_time for kind in found if kind.source == source)
+    if not (newest := max((time for time in times if time and not time.tzinfo), default=None)):
+        return Clock(now)
+    old = zones.of(tx, source)
+    if (zone := moments.learnt(old, newest, now)) != old:
+        zones.keep(tx, source, zone)
+    return Clock.of(zone, newest, now)
+
+
+def _note(tx: Transaction, kind: KindCount, clock: Clock) -> KindCount:
+    now = clock.now
+    if not (old := kinds.history(tx, _own_id(kind))):
         kind = succession.under_known_id(tx, kind, now)
-    # All the reports of a job have one history.
-    its = replace(kind, id=kind.family) if kind.nature is Nature.REPORT else kind
-    hour = int(now // 3600)
-    if not (old := kinds.history(tx, its.id)):
-        kinds.keep(tx, History(its, now, now, {hour: kind.count}))
-        return kind, True
-    recent = {each: count for each, count in old.by_hour.items() if each > hour - HOURS}
-    recent[hour] = recent.get(hour, 0) + kind.count
-    kinds.keep(tx, History(old.kind.plus(its), old.first_seen, now, recent))
-    is_back = kind.nature is Nature.ERROR and now - old.last_seen >= _QUIET
-    return replace(kind, quiet_for=now - old.last_seen) if is_back else kind, False
+        old = kinds.history(tx, _own_id(kind))
+    its = replace(kind, id=_own_id(kind))
+    kinds.keep(tx, _with(old, its, clock))
+    if not old:
+        return replace(kind, is_first=True)
+    is_error, resolved_at = kind.nature is Nature.ERROR, kinds.resolved_at(tx, its.id)
+    if (
+        resolved_at
+        and not kind.nature.is_of_alarm
+        and clock.at_latest(kind.last_time) >= resolved_at
+    ):
+        kinds.reopen(tx, its.id, clock.when(kind.last_time))
+        return replace(kind, is_regression=is_error, is_news=is_error)
+    is_back = is_error and now - old.last_seen >= _QUIET and not resolved_at
+    return replace(kind, quiet_for=now - old.last_seen) if is_back else kind
 
 
-def recent(tx: Transaction, config: Config, which: str | None, now: float) -> list[Recent]:
-    """The latest first. `which` names a kind or sources, as a person would."""
-    histories, mutes, hour = kinds.histories(tx), kinds.mutes(tx, now), int(now // 3600)
-    targets = _targets(which, config, histories) if which else None
-    return [
-        Recent(
-            each,
-            [each.by_hour.get(hour - ago, 0) for ago in reversed(range(HOURS))],
-            max(mutes.get(each.kind.family, 0), mutes.get(each.kind.source, 0)) or None,
-        )
-        for each in histories
-        if each.kind.nature is not Nature.CLEARED
-        and (targets is None or each.kind.family in targets or each.kind.source in targets)
-    ]
+def _own_id(kind: KindCount) -> str:
+    """All the reports of a job have one history."""
+    return kind.family if kind.nature is Nature.REPORT else kind.id
 
 
-def mute(tx: Transaction, config: Config, which: str, until: float, now: float) -> list[str]:
-    """Returns what it has muted, in words."""
-    targets = _targets(which, config, kinds.histories(tx))
-    for target in targets:
-        kinds.mute(tx, target, until, now)
-    return list(targets.values())
-
-
-def unmute(tx: Transaction, config: Config, which: str | None, now: float) -> int:
-    """Without `which`, all. Returns how many mutes it has ended."""
-    ending = set(kinds.mutes(tx, now))
-    if which:
-        ending &= _targets(which, config, kinds.histories(tx)).keys()
-    for target in ending:
-        kinds.mute(tx, target, now, now)
-    return len(ending)
-
-
-def _targets(which: str, config: Config, histories: Sequence[History]) -> dict[str, str]:
-    """What the state calls them, and what a person does."""
-    if sources := config.sources_called(which):
-        return {source: source for source in sources}
-    found = {
-        each.kind.family: each.kind.title
-        for each in histories
-        if len(which) >= 4 and each.kind.short_id.startswith(which.lower())
-    }
-    if len(found) > 1:
-        raise UsageError("several kinds begin like that", "Give the whole id.")
-    if not found:
-        raise UsageError(
-            f"{quoted(which)} is no kind that `alertd alerts` lists, and none of the sources "
-            f"{', '.join(config.sources)}"
-        )
-    return found
+def _with(old: History | None, kind: KindCount, clock: Clock) -> History:
+    now = clock.now
+    hours, days = Counter(old.by_hour if old else ()), days_of(old) if old else Counter()
+    for time, count in (kind.times or {kind.last_time: kind.count}).items():
+        when = max(clock.when(time), now - 86400 * (DAYS + 2))
+        hours[int(when // 3600)] += count
+        days[day_of(when)] += count
+    new = kind.latest or [Occurrence(kind.last_time, kind.last_key)]
+    latest = [*(old.latest or [(old.last_at, old.kind.last_key)] if old else ())]
+    latest += [(clock.when(each.time), each.key) for each in new]
+    return History(
+        old.kind.plus(kind) if old else kind,
+        old.first_seen if old else now,
+        now,
+        {hour: count for hour, count in hours.items() if hour > now // 3600 - HOURS},
+        {day: count for day, count in days.items() if day > day_of(now) - DAYS},
+        min(clock.when(kind.first_time), old.first_at if old else now),
+        tuple(sorted(latest, key=lambda each: each[0])[-MOST_OCCURRENCES:]),
+    )

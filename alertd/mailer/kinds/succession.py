@@ -15,7 +15,7 @@ from alertd.mailer.kinds.masking import shown
 from alertd.mailer.kinds.messages import message_of
 from alertd.mailer.kinds.traces.parsing import parse, whole_lines
 from alertd.model import Event, KindCount, Nature
-from alertd.state import kinds
+from alertd.state import kinds, mutes
 from alertd.state.store import Transaction
 from alertd.text import CUT
 
@@ -36,8 +36,8 @@ def under_known_id(tx: Transaction, kind: KindCount, now: float) -> KindCount:
     alike = [old for old in kinds.earlier(tx, kind.source, _likeness(kind)) if _is_same(old, kind)]
     if not alike:
         return kind
-    mutes = kinds.mutes(tx, now)
-    known = max(alike, key=lambda old: mutes.get(old.family, 0)).id
+    muted = mutes.muted(tx, now)
+    known = max(alike, key=lambda old: muted.get(old.family, 0)).id
     kinds.stand_for(tx, known, kind.id)
     return replace(kind, id=known)
 

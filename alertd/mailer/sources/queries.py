@@ -59,7 +59,7 @@ class QuerySource(Source[Alarms]):
         try:
             seen = await self._database.ask(self._look)
         except DatabaseError as error:
-            return diagnose(error, self.job, self._database.name, "its_tables", "SELECT")
+            return [diagnose(error, self.job, self._database.name)]
         return [Finding(self.job, "ok", f"has {plural(len(seen), 'alarm')} now")]
 
     def from_beginning(self) -> None:

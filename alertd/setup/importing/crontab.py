@@ -22,8 +22,8 @@ _PLUMBING = re.compile(
     r"|system|run-parts"
 )
 _DIFFERENCES = [
-    "A run that exits with another status than 0 is mailed even if it prints nothing, and so is the "
-    "next good one.",
+    "A run that exits with another status than 0 is mailed even if it prints nothing, and so is "
+    "the next good one.",
     "Runs do not overlap: while one is going the next is skipped, and that is mailed.",
     "Mail is paced by each recipient's `limit`, is masked, and has no empty lines.",
     "/etc/environment and PAM's limits are not applied.",
@@ -45,7 +45,8 @@ def _jobs(text: str, path: Path, user: str | None) -> Iterator[Job]:
         if not line or line.startswith("#"):
             continue
         if variable := _VARIABLE.fullmatch(line):
-            variables[variable[2]] = variable[3] or variable[4] or variable[5] or ""
+            value = variable[3] or variable[4] or variable[5] or ""
+            variables[variable[2]] = value.rstrip()  # even within quotes
             continue
         try:
             if not (entry := re.fullmatch(form, line)):

@@ -9,25 +9,23 @@ from alertd.model import Mail
 
 
 def compose(
-    mail: Mail, route: Route, room: int, command: str, *, is_brief: bool
+    mail: Mail, route: Route, room: int, ways: wording.Ways, *, is_brief: bool
 ) -> tuple[str, str]:
     """A title, and a body of at most `room` bytes. A brief one has none, unless the user's own."""
     own = custom.render_or_not(mail, route)
-    body = (
-        own.body if own.body and not own.is_html else "" if is_brief else _body(mail, room, command)
-    )
+    body = own.body if own.body and not own.is_html else "" if is_brief else _body(mail, room, ways)
     title = own.subject or wording.subject(replace(mail, thread=None))
     return _harmless(title), _harmless(body).encode()[:room].decode(errors="ignore")
 
 
-def _body(mail: Mail, room: int, command: str) -> str:
+def _body(mail: Mail, room: int, ways: wording.Ways) -> str:
     """One kind in full, or else a list of as many as fit."""
-    cards = wording.cards(mail.entries, room // 4, room * 3 // 4, command)
+    cards = wording.cards(mail.entries, room // 4, room * 3 // 4, ways)
     kinds = len(cards) + sum(rest.kinds for rest in mail.unlisted)
     for listed in range(len(cards), 0, -1):
         single, overview = ([], cards[:listed]) if mail.is_digest else (cards, [])
         text = templates.get("chat.txt").render(
-            cards=single, overview=overview, more=kinds - listed, command=command
+            cards=single, overview=overview, more=kinds - listed, command=ways.command
         )
         body = re.sub(r"\n{3,}", "\n\n", text).strip()
         if len(_harmless(body).encode()) <= room:

@@ -12,7 +12,6 @@ from email.header import Header
 from email.utils import format_datetime, formataddr
 
 from alertd.config import Config
-from alertd.config.commands import command_for
 from alertd.mailer.delivery import smtp
 from alertd.mailer.delivery.listing import DETAILED
 from alertd.mailer.delivery.render import custom, templates, wording
@@ -80,12 +79,12 @@ def _overridden(content: Content, own: custom.Rendered) -> Content:
 def render(mail: Mail, config: Config, size: tuple[int, int, int] = _SIZES[0]) -> Content:
     detailed, room, report_room = size
     shown = max(min(detailed, len(mail.entries)), 1)
-    cards = wording.cards(mail.entries, room // shown, report_room, command_for(config.path))
+    cards = wording.cards(mail.entries, room // shown, report_room, wording.Ways.of(config))
     subject = wording.subject(mail)
     context = {
         "subject": subject,
         "summary": wording.summary(mail),
-        "cards": [c for n, c in enumerate(cards) if n < detailed or (c.is_report and report_room)],
+        "cards": [c for n, c in enumerate(cards) if n < detailed or (c.is_whole and report_room)],
         "overview": cards if len(mail.entries) > min(detailed, 2) else [],
         "unlisted": mail.unlisted,
         "several_sources": len(mail.sources) > 1,

@@ -4,11 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from urllib.parse import urlsplit
 
+from alertd.config import Config
+from alertd.config.commands import command_for
 from alertd.levels import Level
 from alertd.mailer.kinds.overflow import MOST_KINDS
 from alertd.mailer.kinds.traces.excerpts import fitted, stressed
-from alertd.model import KindCount, Listed, Mail, Nature
+from alertd.model import SUMMARY, KindCount, Listed, Mail, Nature
 from alertd.text import clip, clock_time, plural, span
 
 _LONGEST_SUBJECT = 180
@@ -33,9 +36,41 @@ class Card:
     variants: tuple[str, ...]
     withheld: str
     id: str
-    mute: str  # the command
-    is_report: bool
+    commands: list[tuple[str, str]]  # each with what it is for
+    link: str
+    is_whole: bool
     alike: list[str]  # for each kind that is folded into it, the words in which that differs
+
+
+@dataclass(frozen=True)
+class Ways:
+    """By which a reader reaches alertd."""
+
+    command: str
+    panel: str | None = None
+
+    @classmethod
+    def of(cls, config: Config) -> "Ways":
+        return cls(command_for(config.path), config.mailer.panel_url)
+
+    def link(self, kind: KindCount) -> str:
+        if not self.panel or kind.nature is Nature.NOTICE:
+            return ""
+        cockpit = self.panel.partition("#")[0].rstrip("/")
+        page = cockpit if urlsplit(cockpit).path.endswith("/alertd") else f"{cockpit}/alertd"
+        return f"{page}#/errors/{kind.short_id}"
+
+    def commands(self, kind: KindCount) -> list[tuple[str, str]]:
+        if kind.nature in (Nature.NOTICE, Nature.CLEARED):
+            return []
+        verbs = ["resolve"] * (kind.nature is Nature.ERROR) + ["mute", "ignore"]
+        return [
+            (
+                f"To {verb} it",
+                f"{self.command} {verb} {kind.short_id}" + " --for 2h" * (verb == "mute"),
+            )
+            for verb in verbs
+        ]
 
 
 def subject(mail: Mail) -> str:
@@ -57,7 +92,7 @@ def subject(mail: Mail) -> str:
         title = lead + "; ".join(map(_title_with_state, mail.entries[:_MOST_IN_SUBJECT]))
     elif not is_new and mail.thread:  # Gmail threads only mails of one subject
         return f"Re: {_COUNT.sub('', mail.thread.subject, count=1)}"
-    elif first.kind.nature.is_of_alarm or not is_new or first.kind.quiet_for:
+    elif first.kind.nature.is_of_alarm or state(first) in ("Again", "Back", "Regression"):
         title = f"{state(first)}: {title}"
     return clip(f"{tag} {title}", _LONGEST_SUBJECT)
 
@@ -67,7 +102,7 @@ def summary(mail: Mail) -> str:
     parts = []
     if mail.is_digest and mail.events:
         parts.append(f"{plural(mail.events, 'event')} of {plural(mail.kinds, 'kind')}")
-        new = sum(entry.mailed_at is None for entry in mail.entries if entry.events)
+        new = sum(e.mailed_at is None for e in mail.entries if e.events)
         if not mail.unlisted and any(e.kind.nature is Nature.ERROR for e in mail.entries):
             parts.append(f"{'all' if new == mail.kinds else new or 'none'} new")
     if earlier := sum(entry.is_counted for entry in mail.entries):
@@ -75,8 +110,8 @@ def summary(mail: Mail) -> str:
     return ", ".join(parts)
 
 
-def cards(entries: Sequence[Listed], room: int, report_room: int, command: str) -> list[Card]:
-    """The rooms are how many characters a sample and a report may take. `command` runs alertd."""
+def cards(entries: Sequence[Listed], room: int, report_room: int, ways: Ways) -> list[Card]:
+    """The rooms are how many characters a sample and a report may take."""
     found: list[Card] = []
     for entry in entries:
         if entry.differs_in:
@@ -84,12 +119,11 @@ def cards(entries: Sequence[Listed], room: int, report_room: int, command: str) 
                 entry.differs_in + f" ({entry.kind.count:,}×)" * (entry.kind.count > 1)
             )
         else:
-            is_report = entry.kind.nature is Nature.REPORT
-            found.append(_card(entry, report_room if is_report else room, command))
+            found.append(_card(entry, report_room if entry.kind.is_whole else room, ways))
     return found
 
 
-def _card(entry: Listed, room: int, command: str) -> Card:
+def _card(entry: Listed, room: int, ways: Ways) -> Card:
     kind = entry.kind
     sample = kind.sample
     is_notice, is_report = kind.nature is Nature.NOTICE, kind.nature is Nature.REPORT
@@ -125,10 +159,9 @@ def _card(entry: Listed, room: int, command: str) -> Card:
         kind.variants,
         ", ".join(sample.withheld) if sample else "",
         "" if is_notice else kind.short_id,
-        ""
-        if is_notice or kind.nature is Nature.CLEARED
-        else f"{command} mute {kind.short_id} --for 2h",
-        is_report,
+        ways.commands(kind),
+        ways.link(kind),
+        kind.is_whole,
         [],
     )
 
@@ -140,12 +173,14 @@ def state(entry: Listed) -> str:
             if entry.kind.nature is Nature.REMINDER
             else entry.kind.nature.value.capitalize()
         )
+    if entry.kind.is_regression:
+        return "Regression"
     return "Back" if entry.kind.quiet_for else "Again" if entry.mailed_at else "New"
 
 
 def _title_with_state(entry: Listed) -> str:
-    is_alarm = entry.kind.nature.is_of_alarm
-    return f"{state(entry)}: {entry.kind.title}" if is_alarm else _title(entry.kind)
+    is_marked = entry.kind.nature.is_of_alarm or entry.kind.is_regression
+    return f"{state(entry)}: {entry.kind.title}" if is_marked else _title(entry.kind)
 
 
 def _colour(kind: KindCount) -> str:
@@ -165,6 +200,8 @@ def _headline(entry: Listed) -> str:
     kind = entry.kind
     if kind.nature is Nature.REPORT:
         return "The output of a run" + " · counted earlier" * entry.is_counted
+    if kind.source == SUMMARY:
+        return kind.place
     if kind.nature is Nature.NOTICE:
         return "Notice" if kind.count == 1 else f"Notice · {kind.count:,} times"
     age = state(entry) + (f" after {span(kind.quiet_for)}" if kind.quiet_for else "")
@@ -172,4 +209,5 @@ def _headline(entry: Listed) -> str:
         return f"{age} · {kind.level}"
     times = "once" if kind.count == 1 else f"{kind.count:,} times"
     level = f"level {kind.level}" if kind.level.isdigit() else kind.level
-    return " · ".join(filter(None, (age, level, times, "counted earlier" * entry.is_counted)))
+    remarks = ("counted earlier" * entry.is_counted, "resolved since" * entry.is_resolved)
+    return " · ".join(filter(None, (age, level, times, *remarks)))

@@ -34,7 +34,14 @@ def sources(config: Config, _: Mapping[str, Database], store: Store) -> Iterator
     return (FileSource(config, SourceName.of("file", name), store) for name in config.file)
 
 
-def events_of(config: Config, name: SourceName, path: str, entries: Sequence[Entry]) -> Events:
+def events_of(
+    config: Config,
+    name: SourceName,
+    path: str,
+    entries: Sequence[Entry],
+    modified: float | None = None,
+) -> Events:
+    """An entry without a time is dated by when its file was `modified`."""
     section, events = config.file[name.name], list[Event]()
     match, ignore = Patterns(section.match, in_doubt=True), Patterns(section.ignore)
     for head, text in entries:
@@ -42,7 +49,7 @@ def events_of(config: Config, name: SourceName, path: str, entries: Sequence[Ent
         texts = (text, event.message)
         is_wanted = not section.match or match.find(texts)
         if is_wanted and not (level and level < section.min_level) and not ignore.find(texts):
-            events.append(event)
+            events.append(event if event.time else event._replace(time=modified))
     origin = Origin(name, path, config.redactions(name), section.ignore, zone=section.timezone)
     return Events(origin, events)
 
@@ -123,7 +130,10 @@ class FileSource(Source[FilesPosition]):
         self._read_at = time.time()
         self._error = checking.unreadable(reading.problems)
         entries, reading.entries = reading.entries, {}
-        return reading, [events_of(self.config, self._name, *each) for each in entries.items()]
+        return reading, [
+            events_of(self.config, self._name, path, its, reading.modified[path])
+            for path, its in entries.items()
+        ]
 
     def _take_over(self, now: float, tx: Transaction) -> FilesPosition | None:
         """The position that a section of the same `path` has left, as when it is renamed."""

@@ -126,7 +126,7 @@ class TableSource(Source[Position]):
             work = partial(checking.try_out, self._name, self._watch, self._database.config)
             return await self._database.run(work)
         except DatabaseError as error:
-            return diagnose(error, self._name, self._database.name, self._watch.table, "SELECT")
+            return [diagnose(error, self._name, self._database.name)]
 
     async def backlog(self, position: Position | None) -> int:
         follower = Follower(self._watch, self._database.config)  # the other may be in use

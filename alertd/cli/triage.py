@@ -1,0 +1,78 @@
+"""`alertd resolve`, `mute`, `ignore` and `unmute`"""
+
+import math
+import time
+
+import click
+
+from alertd.cli import output, stored
+from alertd.cli.options import common
+from alertd.durations import Duration
+from alertd.mailer.kinds import triage
+from alertd.state.store import Transaction
+from alertd.text import plural, printable
+
+_which = click.argument("which", metavar="KIND|SOURCE")
+_which_or_all = click.argument("which", required=False, metavar="KIND|SOURCE")
+_all = click.option("--all", "everything", is_flag=True, help="Instead of naming one.")
+
+
+@click.command()
+@_which_or_all
+@_all
+@common
+def resolve(which: str | None, everything: bool) -> None:
+    """Mark kinds as fixed. One that happens again is mailed at once, as a regression."""
+    _require_one(which, everything)
+    config = stored.service_config()
+    # Many logs have whole seconds, so only on one is it clear what came before and what after.
+    time.sleep(1 - time.time() % 1)
+
+    def operation(tx: Transaction) -> str:
+        ids = triage.resolve(tx, config, which, math.floor(time.time()))
+        titles = triage.titles(tx, ids[:2])
+        return f": {titles.popitem()[1]}" if len(ids) == 1 else f" {plural(len(ids), 'kind')}."
+
+    click.echo(f"Resolved{stored.write(config, operation)}")
+
+
+@click.command()
+@_which
+@click.option("--for", "duration", default="1h", metavar="TIME", help="Such as 2h. Default: 1h.")
+@common
+def mute(which: str, duration: str) -> None:
+    """Hold back the mail about a kind or a source. It is counted, and mailed afterwards."""
+    try:
+        seconds = Duration.parse(duration).total_seconds
+    except ValueError as error:
+        raise click.BadParameter(printable(str(error)), param_hint="--for") from None
+    config, now = stored.service_config(), time.time()
+    for name in stored.write(config, lambda tx: triage.mute(tx, config, which, now + seconds, now)):
+        click.echo(f"Muted until {output.clock(now + seconds)}: {name}")
+
+
+@click.command()
+@_which
+@common
+def ignore(which: str) -> None:
+    """Count a kind or a source but never mail it, until `unmute`."""
+    config = stored.service_config()
+    for name in stored.write(config, lambda tx: triage.ignore(tx, config, which)):
+        click.echo(f"Ignored, until it is unmuted: {name}")
+
+
+@click.command()
+@_which_or_all
+@_all
+@common
+def unmute(which: str | None, everything: bool) -> None:
+    """End a mute, and mail what it has held back. Also ends `ignore`."""
+    _require_one(which, everything)
+    config, now = stored.service_config(), time.time()
+    ended = stored.write(config, lambda tx: triage.unmute(tx, config, which, now))
+    click.echo(f"Ended {plural(ended, 'mute')}.")
+
+
+def _require_one(which: str | None, everything: bool) -> None:
+    if bool(which) == everything:
+        raise click.UsageError("name a kind or a source, or give --all")

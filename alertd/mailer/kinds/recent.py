@@ -1,0 +1,116 @@
+"""Looking back: the kinds that have happened, how often, and how each stands."""
+
+import json
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+
+from alertd.config import Config
+from alertd.mailer.kinds import triage
+from alertd.mailer.kinds.history import DAYS, HOURS, day_of, days_of
+from alertd.model import KindCount, family_of, short_id
+from alertd.state import kinds, mutes
+from alertd.state.kinds import History, Line
+from alertd.state.store import Transaction
+
+STATES = ("open", "regressed", "resolved", "muted", "ignored")
+
+
+@dataclass(frozen=True)
+class Query:
+    which: str | None = None  # a kind or sources, as a person would name them
+    since: float | None = None
+    search: str = ""
+    state: str | None = None
+    by_count: bool = False
+    limit: int = 30
+
+
+@dataclass(frozen=True)
+class Recent:
+    history: History
+    line: Line
+    state: str
+    muted_until: float | None
+    count: int  # since the query's time
+
+    def hours(self, now: float) -> dict[int, int]:
+        """Its events in each hour of a week, by the time at which that begins."""
+        last = int(now // 3600)
+        every = range(last - HOURS + 1, last + 1)
+        return {hour * 3600: self.history.by_hour.get(hour, 0) for hour in every}
+
+    def days(self, now: float) -> dict[int, int]:
+        """And on each of the last days, by its ordinal."""
+        days, last = days_of(self.history), day_of(now)
+        return {day: days[day] for day in range(last - DAYS + 1, last + 1)}
+
+
+def find(tx: Transaction, config: Config, query: Query, now: float) -> list[Recent]:
+    """The latest first, or the most frequent."""
+    muted, ignored = mutes.muted(tx, now), mutes.ignored(tx)
+    lines = {
+        line.id: line
+        for line in triage.lines_of(tx, config, query.which)
+        if (not query.since or line.last_at >= query.since)
+        and (not query.state or query.state in _states(line, muted, ignored))
+    }
+    ids = sorted(lines, key=lambda id_: lines[id_].total if query.by_count else lines[id_].last_at)
+    found = (
+        Recent(
+            history,
+            line := lines[history.kind.id],
+            _states(line, muted, ignored)[0],
+            _muted_until(line, muted),
+            _count_since(history, query.since, now),
+        )
+        for history in _matching(tx, ids[::-1], query.search.casefold())
+    )
+    if query.by_count and query.since:
+        return sorted(found, key=lambda each: -each.count)[: query.limit]
+    return list(islice(found, query.limit))
+
+
+def _states(line: Line, muted: Mapping[str, float], ignored: Collection[str]) -> list[str]:
+    """All that it is in, the one to show first."""
+    flags = {
+        "ignored": line.source in ignored or family_of(line.id) in ignored,
+        "resolved": line.resolved_at,
+        "muted": _muted_until(line, muted),
+        "regressed": line.regressed_at,
+    }
+    states = [state for state, holds in flags.items() if holds]
+    return states + ["open"] * (states in ([], ["regressed"]))
+
+
+def _muted_until(line: Line, muted: Mapping[str, float]) -> float | None:
+    return max(muted.get(family_of(line.id), 0), muted.get(line.source, 0)) or None
+
+
+def _matching(tx: Transaction, ids: list[str], search: str) -> Iterator[History]:
+    """Those that have each word of the search, or whose id it is."""
+    if re.fullmatch("[0-9a-f]{6,8}", search) and (
+        own := [i for i in ids if short_id(i).startswith(search)]
+    ):
+        return kinds.histories(tx, own)
+    words = search.split()
+    longest = json.dumps(max(words, key=len, default=""), ensure_ascii=False)[1:-1]
+    found = kinds.histories(tx, ids, containing=longest)
+    return (each for each in found if all(word in _text(each.kind) for word in words))
+
+
+def _text(kind: KindCount) -> str:
+    sample = (
+        [kind.sample.message, *(value for _, value in kind.sample.fields)] if kind.sample else []
+    )
+    return "\n".join([kind.title, kind.source, *kind.variants, *sample]).casefold()
+
+
+def _count_since(history: History, since: float | None, now: float) -> int:
+    """By whole hours within a week, and by whole days before that."""
+    if not since or since <= history.first_at:
+        return history.kind.count
+    if since // 3600 > now // 3600 - HOURS:
+        return sum(count for hour, count in history.by_hour.items() if hour >= since // 3600)
+    return sum(count for day, count in days_of(history).items() if day >= day_of(since))

@@ -1,0 +1,104 @@
+"""What a person does about kinds and sources: resolving, muting and ignoring them."""
+
+from collections.abc import Collection, Sequence
+
+from alertd.config import Config
+from alertd.errors import UsageError
+from alertd.mailer.kinds.history import is_alarm
+from alertd.model import family_of, short_id
+from alertd.state import counts, kinds, mutes, outbox, summaries
+from alertd.state.kinds import Line
+from alertd.state.store import Transaction
+from alertd.text import quoted
+
+_SHORTEST_ID = 4
+
+
+def targets(which: str, config: Config, ids: Collection[str]) -> list[str]:
+    """The sources that a person means, or the one family among those of `ids`."""
+    if sources := config.sources_called(which):
+        return list(sources)
+    begun = which.lower() if len(which) >= _SHORTEST_ID else None
+    found = {family_of(each) for each in ids if begun and short_id(each).startswith(begun)}
+    if len(found) > 1:
+        raise UsageError("several kinds begin like that", "Give the whole id.")
+    if not found:
+        raise UsageError(
+            f"{quoted(which)} is no kind that `alertd alerts` lists, and none of the sources "
+            f"{', '.join(config.sources)}"
+        )
+    return list(found)
+
+
+def lines_of(tx: Transaction, config: Config, which: str | None) -> list[Line]:
+    """Without `which`, all. An alarm's clearing is no kind to a person."""
+    lines = [line for line in kinds.lines(tx) if not line.id.endswith("/cleared")]
+    if not which:
+        return lines
+    if any(line.source == which for line in lines):  # it may have left the config
+        return [line for line in lines if line.source == which]
+    chosen = targets(which, config, [line.id for line in lines])
+    return [line for line in lines if line.source in chosen or family_of(line.id) in chosen]
+
+
+def resolve(tx: Transaction, config: Config, which: str | None, when: float) -> list[str]:
+    """Returns the ids of those that were not resolved yet."""
+    lines = lines_of(tx, config, which)
+    if which and lines and all(is_alarm(line.source) for line in lines):
+        raise UsageError("an alarm is resolved when it clears", "Until then, you can mute it.")
+    ids = [line.id for line in lines if not (line.resolved_at or is_alarm(line.source))]
+    kinds.resolve(tx, ids, when)
+    return ids
+
+
+def mute(tx: Transaction, config: Config, which: str, until: float, now: float) -> list[str]:
+    """Returns what it has muted, in words."""
+    named = _named(tx, config, which)
+    for target in named:
+        mutes.mute(tx, target, until, now)
+    return list(named.values())
+
+
+def ignore(tx: Transaction, config: Config, which: str) -> list[str]:
+    """Returns what it has ignored, in words."""
+    named = _named(tx, config, which)
+    for target in named:
+        mutes.ignore(tx, target)
+        counts.drop(tx, target)
+        summaries.drop(tx, target)
+        for address, mail, *_ in outbox.everything(tx):
+            if not mail.unlisted and all(entry.kind.is_of(target) for entry in mail.entries):
+                outbox.remove(tx, address, mail)
+    return list(named.values())
+
+
+def unmute(tx: Transaction, config: Config, which: str | None, now: float) -> int:
+    """Without `which`, all. Returns how many were muted or ignored."""
+    muted = mutes.muted(tx, now)
+    ending = muted.keys() | mutes.ignored(tx)
+    if which:
+        sources = {family_of(line.id): line.source for line in kinds.lines(tx)}
+        chosen = targets(which, config, [*ending, *sources])
+        if (source := sources.get(chosen[0])) in ending and chosen[0] not in ending:
+            raise UsageError(
+                f"all of {source} is muted or ignored", f"Run `alertd unmute {source}`."
+            )
+        ending &= set(chosen)
+    for target in ending:
+        mutes.heed(tx, target)
+        if target in muted:
+            mutes.mute(tx, target, now, now)
+    return len(ending)
+
+
+def titles(tx: Transaction, ids: Sequence[str]) -> dict[str, str]:
+    """By their families."""
+    return {each.kind.family: each.kind.title for each in kinds.histories(tx, ids)}
+
+
+def _named(tx: Transaction, config: Config, which: str) -> dict[str, str]:
+    """What the state calls them, and what a person does."""
+    if sources := config.sources_called(which):
+        return {source: source for source in sources}
+    lines = lines_of(tx, config, which)
+    return {which: which} if lines[0].source == which else titles(tx, [lines[0].id])

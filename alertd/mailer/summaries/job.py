@@ -1,0 +1,87 @@
+"""The job that writes one address's summaries. They wait for its budget like any other news."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from alertd.config import Config
+from alertd.mailer.delivery import routing
+from alertd.mailer.delivery.routing import Route
+from alertd.mailer.summaries import wording
+from alertd.model import SUMMARY
+from alertd.state import counters, counts, summaries
+from alertd.state.store import Store, Transaction
+from alertd.state.summaries import Period
+from alertd.systemd import calendar
+from alertd.threads import in_thread
+
+INTERVAL = 30.0  # seconds, for a clock that has been set
+
+
+def register(tx: Transaction, routes: Sequence[Route], now: float) -> None:
+    """A first summary tells of the time from now on."""
+    addresses = [route.address for route in routes if route.summaries]
+    summaries.forget_others(tx, addresses)
+    for address in addresses:
+        if not summaries.period(tx, address):
+            summaries.begin(tx, address, Period(now, counters.of(tx, "rows_cleaned")))
+
+
+class SummaryJob:
+    def __init__(
+        self, route: Route, config: Config, store: Store, wake: Callable[[], None]
+    ) -> None:
+        """`wake` brings the next step of every address forward."""
+        self.name = f"summary.{route.address}"
+        self._route = route
+        self._sources = [name for name in config.sources if route.threshold(name) is not None]
+        self._store = store
+        self._wake = wake
+        self.forget()
+
+    def forget(self) -> None:
+        self._due: tuple[float, float] | None = None  # after which time, and when
+
+    async def step(self) -> float | None:
+        period = await self._store.read(partial(summaries.period, address=self._route.address))
+        if not period:
+            return 1  # it is about to be registered
+        now = self._store.now()
+        if not self._due or self._due[0] != period.since or now < period.since:
+            self._due = period.since, await in_thread(partial(self._next, min(period.since, now)))
+        if now < self._due[1]:
+            return min(self._due[1] - now, INTERVAL)
+        runs = await in_thread(partial(self._runs, period.since))
+        await self._store.write(self.name, partial(self._write, period, runs, now))
+        self._wake()
+        return None
+
+    def _next(self, after: float) -> float:
+        return min(calendar.next_time(schedule, after) for schedule in self._route.summaries)
+
+    def _runs(self, since: float) -> list[wording.Runs]:
+        if not (names := [each.name for each in self._sources if each.section == "process"]):
+            return []
+        from alertd.systemd import runs  # only now, since it loads libsystemd
+
+        found: dict[str, wording.Runs] = {}
+        for run in runs.recent(names, since):
+            name, total, failed, failure = found.get(run.process, (run.process, 0, 0, ""))
+            failed += bool(run.failure)
+            found[name] = wording.Runs(name, total + 1, failed, failure or run.failure)
+        return list(found.values())
+
+    def _write(
+        self, period: Period, runs: Sequence[wording.Runs], now: float, tx: Transaction
+    ) -> None:
+        address = self._route.address
+        if counts.waiting_since(tx, address, SUMMARY):
+            return  # the last one has not gone yet, so this one grows
+        totals = counters.of(tx, "rows_cleaned")
+        cleaned: dict[str, int] = {
+            name: totals.get(name, 0) - period.cleaned.get(name, 0)
+            for name in self._sources
+            if name.section == "clean"
+        }
+        summary = wording.summary(summaries.summed(tx, address), runs, cleaned, period.since, now)
+        routing.tell(tx, [self._route], summary, now)
+        summaries.begin(tx, address, Period(now, totals))

@@ -1,0 +1,66 @@
+"""What a summary says."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import NamedTuple
+
+from alertd.levels import Level
+from alertd.mailer import notices
+from alertd.model import SUMMARY, KindCount, Sample, short_id
+from alertd.state.summaries import OTHERS, Summed
+from alertd.text import clip, plural
+
+_MOST, _MOST_FREQUENT = 20, 5  # lines under a heading
+
+
+class Runs(NamedTuple):
+    process: str
+    total: int
+    failed: int
+    failure: str  # the last
+
+
+def summary(
+    summed: Sequence[Summed],
+    runs: Sequence[Runs],
+    cleaned: Mapping[str, int],
+    since: float,
+    now: float,
+) -> KindCount:
+    """`summed` has the most frequent first."""
+    kinds = [each for each in summed if each.id != OTHERS]
+    new, back = [k for k in kinds if k.is_new], [k for k in kinds if k.is_back]
+    failed = sorted((each for each in runs if each.failed), key=lambda each: -each.failed)
+    events, failures = sum(each.events for each in summed), sum(each.failed for each in failed)
+    news = [f"{len(some):,} {word}" for word, some in (("new", new), ("back", back)) if some]
+    news += [plural(events, "event") if events else "no errors"]
+    news += [plural(failures, "failed run")] * bool(failures)
+    over = "over " * (len(kinds) < len(summed))
+    lead = f"{plural(events, 'event')} of {over}{plural(len(kinds), 'kind')}."
+    parts = {
+        "New": list(map(_kind, new)),
+        "Back": list(map(_kind, back)),
+        "Most frequent": list(map(_kind, kinds[:_MOST_FREQUENT])),
+        "Failed runs": [
+            f"{r.process}: {r.failed:,} of {r.total:,}; the last {r.failure}" for r in failed
+        ],
+        "Rows cleaned": [f"{name}: {rows:,}" for name, rows in cleaned.items()],
+    }
+    paragraphs = [_part(heading, lines) for heading, lines in parts.items() if lines]
+    notice = notices.notice("summary", SUMMARY, f"Summary: {', '.join(news)}", "", now, Level.INFO)
+    text = "\n\n".join([lead if events else "There were no errors.", *paragraphs])
+    return replace(notice, place=f"{_clock(since)} to {_clock(now)}", sample=Sample(text))
+
+
+def _kind(kind: Summed) -> str:
+    return f"{kind.events:,}× {clip(kind.title, 160)} ({kind.source}, {short_id(kind.id)})"
+
+
+def _part(heading: str, lines: Sequence[str]) -> str:
+    more = [f"and {len(lines) - _MOST:,} more"] * (len(lines) > _MOST)
+    return "\n- ".join([f"{heading}:", *lines[:_MOST], *more])
+
+
+def _clock(moment: float) -> str:
+    return f"{datetime.fromtimestamp(moment):%a %Y-%m-%d %H:%M}"

@@ -1,0 +1,27 @@
+"""Which sources and families of kinds are muted, and which are ignored."""
+
+from alertd.state.kinds import REMEMBER
+from alertd.state.store import Transaction
+
+
+def muted(tx: Transaction, now: float) -> dict[str, float]:
+    """Each with the end of its mute."""
+    return dict(tx.execute("SELECT target, until FROM mute WHERE until > ? ORDER BY 2", now))
+
+
+def mute(tx: Transaction, target: str, until: float, now: float) -> None:
+    """A mute that has ended is kept for a while, since its end is when its events are due."""
+    tx.execute("DELETE FROM mute WHERE target = ? OR until < ?", target, now - REMEMBER)
+    tx.execute("INSERT INTO mute (target, until) VALUES (?, ?)", target, until)
+
+
+def ignored(tx: Transaction) -> set[str]:
+    return {target for (target,) in tx.execute("SELECT target FROM ignored")}
+
+
+def ignore(tx: Transaction, target: str) -> None:
+    tx.execute("INSERT INTO ignored (target) VALUES (?) ON CONFLICT DO NOTHING", target)
+
+
+def heed(tx: Transaction, target: str) -> None:
+    tx.execute("DELETE FROM ignored WHERE target = ?", target)

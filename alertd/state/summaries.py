@@ -1,0 +1,79 @@
+"""For each address that gets summaries, what has happened since the last one."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from alertd.model import KindCount
+from alertd.state.store import Transaction
+
+OTHERS = ""  # stands for the kinds past the most that are kept apart
+_MOST = 5_000
+
+
+class Period(NamedTuple):
+    since: float
+    cleaned: Mapping[str, int]  # the counters of rows at that time
+
+
+class Summed(NamedTuple):
+    id: str
+    title: str
+    source: str
+    events: int
+    is_new: bool
+    is_back: bool
+
+
+def period(tx: Transaction, address: str) -> Period | None:
+    rows = tx.execute("SELECT since, cleaned FROM summary WHERE address = ?", address)
+    return Period(rows[0][0], json.loads(rows[0][1])) if rows else None
+
+
+def begin(tx: Transaction, address: str, period: Period) -> None:
+    _forget(tx, address)
+    sql = "INSERT INTO summary (address, since, cleaned) VALUES (?, ?, ?)"
+    tx.execute(sql, address, period.since, json.dumps(period.cleaned))
+
+
+def add(tx: Transaction, address: str, kinds: Sequence[KindCount]) -> None:
+    known = {kind for (kind,) in tx.execute("SELECT kind FROM summed WHERE address = ?", address)}
+    rows: list[tuple[object, ...]] = []
+    for kind in kinds:
+        is_back = bool(kind.is_regression or kind.quiet_for)
+        if kind.id in known or is_back or len(known) < _MOST:
+            known.add(kind.id)
+            flags = (int(kind.is_first), int(is_back))
+            rows.append((address, kind.id, kind.title, kind.source, kind.events, *flags))
+        else:
+            rows.append((address, OTHERS, "", "", kind.events, 0, 0))
+    tx.execute_many(
+        """
+        INSERT INTO summed (address, kind, title, source, events, is_new, is_back)
+        VALUES (?, ?, ?, ?, ?, ?, ?)
+        ON CONFLICT (address, kind) DO UPDATE SET events = summed.events + excluded.events,
+            title = excluded.title, is_back = summed.is_back | excluded.is_back
+        """,
+        rows,
+    )
+
+
+def summed(tx: Transaction, address: str) -> list[Summed]:
+    """The most frequent first."""
+    sql = "SELECT kind, title, source, events, is_new, is_back FROM summed WHERE address = ?"
+    return [Summed(*row) for row in tx.execute(f"{sql} ORDER BY events DESC, title", address)]
+
+
+def drop(tx: Transaction, target: str) -> None:
+    tx.execute("DELETE FROM summed WHERE ? IN (kind, source)", target)
+
+
+def forget_others(tx: Transaction, addresses: Collection[str]) -> None:
+    for (address,) in tx.execute("SELECT address FROM summary"):
+        if address not in addresses:
+            _forget(tx, address)
+
+
+def _forget(tx: Transaction, address: str) -> None:
+    for table in ("summary", "summed"):
+        tx.execute(f"DELETE FROM {table} WHERE address = ?", address)

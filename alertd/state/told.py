@@ -1,0 +1,38 @@
+"""Who was told of each family of kinds, and when."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from alertd.model import Mail, Nature
+from alertd.state.store import Transaction
+
+_MOST = 20_000  # for one address
+
+
+class Told(NamedTuple):
+    address: str
+    time: float
+    events: int
+
+
+def note(tx: Transaction, address: str, mail: Mail, now: float) -> None:
+    events = Counter[str]()
+    for kind in (entry.kind for entry in mail.entries if entry.kind.nature is not Nature.NOTICE):
+        events[kind.family] += kind.events
+    tx.execute_many(
+        """
+        INSERT INTO told (address, told_at, family, events) VALUES (?, ?, ?, ?)
+        ON CONFLICT (address, told_at, family) DO UPDATE SET events = told.events + excluded.events
+        """,
+        [(address, now, *each) for each in events.items()],
+    )
+    oldest = "SELECT told_at FROM told WHERE address = ? ORDER BY told_at DESC LIMIT 1 OFFSET ?"
+    tx.execute(
+        f"DELETE FROM told WHERE address = ? AND told_at <= ({oldest})", address, address, _MOST
+    )
+
+
+def of(tx: Transaction, family: str, limit: int) -> list[Told]:
+    """The latest first."""
+    sql = "SELECT address, told_at, events FROM told WHERE family = ? ORDER BY 2 DESC, 1 LIMIT ?"
+    return [Told(*row) for row in tx.execute(sql, family, limit)]

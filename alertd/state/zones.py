@@ -1,0 +1,22 @@
+"""What has been learnt of the zone in which each source writes its times."""
+
+from typing import NamedTuple
+
+from alertd.state.store import Transaction
+
+
+class Zone(NamedTuple):
+    """In seconds behind UTC."""
+
+    known: int | None = None
+    suspected: int | None = None
+
+
+def of(tx: Transaction, source: str) -> Zone:
+    rows = tx.execute("SELECT known, suspected FROM zone WHERE source = ?", source)
+    return Zone(*rows[0]) if rows else Zone()
+
+
+def keep(tx: Transaction, source: str, zone: Zone) -> None:
+    tx.execute("DELETE FROM zone WHERE source = ?", source)
+    tx.execute("INSERT INTO zone (source, known, suspected) VALUES (?, ?, ?)", source, *zone)

@@ -1,0 +1,31 @@
+// What the page uses of Cockpit's own library.
+
+interface CockpitFailure {
+  message: string;
+  problem: string | null;
+}
+
+interface CockpitProcess extends Promise<string> {
+  stream(take: (data: string) => void): CockpitProcess;
+  close(problem: string): void;
+}
+
+interface CockpitSuperuser extends EventTarget {
+  Current?: string;
+  wait(ready: () => void): void;
+}
+
+interface CockpitLocation {
+  path: string[];
+  options: Record<string, string | undefined>;
+  replace(path: string[], options: Record<string, string>): void;
+}
+
+declare const cockpit: EventTarget & {
+  hidden: boolean;
+  location: CockpitLocation;
+  spawn(command: string[], options: { superuser: "require"; err: "message" }): CockpitProcess;
+  dbus(name: null, options: { bus: "internal" }): {
+    proxy(face: string, path: string): CockpitSuperuser;
+  };
+};

@@ -1,0 +1,96 @@
+// `alertd alerts`, with its filters in the page's address.
+
+import { bars } from "./chart.js";
+import { badge, el, link, quiet, select, table } from "./dom.js";
+import { number, when } from "./words.js";
+
+/** @import { View } from "./view.js" */
+
+const MOST = 100;
+const TYPING = 300; // milliseconds without a key, after which a search begins
+const OPTIONS = ["search", "state", "since", "sort"];
+
+/** The form outlasts a change of its filters. @param {View} view @param {Element} main */
+export function errors(view, main) {
+  if (!main.firstChild) {
+    main.append(el("section", { class: "card" }, el("h1", {}, "Errors"), filters(), el("div")));
+  }
+  const chosen = cockpit.location.options;
+  const form = /** @type {HTMLFormElement} */ (main.querySelector("form"));
+  for (const name of [...OPTIONS, "source"]) {
+    if (form[name] !== document.activeElement) form[name].value = chosen[name] ?? "";
+  }
+  const words = OPTIONS.filter((name) => chosen[name]).map((name) => `--${name}=${chosen[name]}`);
+  words.push(...chosen.source ? ["--", chosen.source] : []);
+  const isFiltered = Object.keys(chosen).some((name) => name !== "sort");
+  view.poll(
+    /** @type {Element} */ (form.nextElementSibling),
+    ["alerts", `--limit=${MOST + 1}`, ...words],
+    (/** @type {Kind[]} */ kinds) => [
+      quiet(...chosen.source ? [`Only ${chosen.source}. `, link("Show all", "errors")] : []),
+      table(
+        ["Error", "State", "Count", "24 hours", "Last"],
+        kinds.slice(0, MOST).map(row),
+        isFiltered ? "No error matches." : "No error has been seen.",
+      ),
+      quiet(kinds.length > MOST && `These are the first ${MOST}. Search to find others.`),
+    ],
+  );
+}
+
+/** @param {Kind} kind */
+export function stateOf({ state }) {
+  const tones = /** @type {const} */ ({ open: "warning", regressed: "bad", resolved: "good" });
+  return badge(state, tones[/** @type {keyof tones} */ (state)] ?? "plain");
+}
+
+/** @param {Kind} kind */
+function row(kind) {
+  return [
+    [
+      link(kind.title, "errors", kind.id),
+      quiet([kind.source, kind.level].filter(Boolean).join(" · ")),
+    ],
+    stateOf(kind),
+    number(kind.count_since),
+    bars("In 24 hours", kind.trend),
+    when(kind.last_seen),
+  ];
+}
+
+function filters() {
+  const form = el(
+    "form",
+    { class: "actions", role: "search" },
+    el("input", { name: "search", type: "search", "aria-label": "Search", placeholder: "Search" }),
+    el("input", { name: "source", type: "hidden" }),
+    select({ name: "state", "aria-label": "State" }, {
+      "": "Any state",
+      open: "Open",
+      regressed: "Regressed",
+      resolved: "Resolved",
+      muted: "Muted",
+      ignored: "Ignored",
+    }),
+    select({ name: "since", "aria-label": "Since" }, {
+      "": "Any time",
+      "1h": "Last hour",
+      "8h": "Last 8 hours",
+      yesterday: "Since yesterday",
+      "7d": "Last 7 days",
+    }),
+    select({ name: "sort", "aria-label": "Order" }, { "": "Latest first", count: "Most frequent" }),
+  );
+  const apply = () => {
+    const given = [...new FormData(form)].filter(([, value]) => value);
+    const options = Object.fromEntries(given.map(([name, value]) => [name, String(value)]));
+    if (form.isConnected) cockpit.location.replace(["errors"], options);
+  };
+  let timer = 0;
+  form.oninput = () => {
+    clearTimeout(timer);
+    timer = setTimeout(apply, TYPING);
+  };
+  form.onsubmit = (event) => event.preventDefault();
+  return form;
+}

@@ -1,0 +1,138 @@
+// Running alertd for a view: its reports, kept up to date, and its commands.
+
+import { el, patch } from "./dom.js";
+
+const REFRESH = 5000; // milliseconds
+
+/** The names of the commands under way. @type {Set<string>} */
+const running = new Set();
+let fading = 0;
+
+/** @param {string[]} words */
+function alertd(words) {
+  return cockpit.spawn(["alertd", ...words], { superuser: "require", err: "message" });
+}
+
+/** Without the hint on usage. @param {unknown} failure */
+function reason(failure) {
+  const { message, problem } = /** @type {CockpitFailure} */ (failure);
+  if (problem === "not-found") return "alertd is not installed.";
+  return message.replace(/^Usage: .*\nTry .*\n+Error: /, "");
+}
+
+/**
+ * Says how a command is going. That it is done is soon out of date, and so goes away.
+ * @param {string} text @param {"running" | "done" | "failed"} state
+ */
+export function tell(text, state = "done") {
+  const outcome = /** @type {HTMLElement} */ (document.getElementById("outcome"));
+  outcome.className = state === "failed" ? "banner bad" : "banner";
+  outcome.textContent = text.trim();
+  clearTimeout(fading);
+  if (text && state === "done") fading = setTimeout(() => tell(""), 2 * REFRESH);
+}
+
+export class View {
+  /** @type {Set<() => void>} */
+  #closers = new Set();
+  /** @type {Set<() => void>} */
+  #refreshers = new Set();
+  #isOpen = true;
+
+  close() {
+    this.#isOpen = false;
+    for (const close of this.#closers) close();
+  }
+
+  /**
+   * Shows a report in `target`, and asks for it again every few seconds.
+   * @template T
+   * @param {Element} target
+   * @param {string[]} words
+   * @param {(report: T) => Node[]} render
+   */
+  poll(target, [command, ...rest], render) {
+    let timer = 0, turn = 0;
+    const refresh = async () => {
+      const own = ++turn;
+      clearTimeout(timer);
+      let nodes;
+      try {
+        nodes = render(JSON.parse(await alertd([command, "--json", ...rest])));
+      } catch (failure) {
+        nodes = [failed(failure)];
+      }
+      if (!this.#isOpen || own !== turn) return;
+      patch(target, nodes);
+      timer = setTimeout(refresh, REFRESH);
+    };
+    this.#closers.add(() => clearTimeout(timer));
+    this.#refreshers.add(refresh);
+    loading(target);
+    refresh();
+  }
+
+  /**
+   * Hands on the records of a command that keeps printing them. If it ends, it is run again.
+   * @template T
+   * @param {Element} target shows why it has ended
+   * @param {string[]} words
+   * @param {() => (records: T[]) => void} begin is called for each run
+   */
+  follow(target, [command, ...rest], begin) {
+    const take = begin();
+    let unfinished = "";
+    const process = alertd([command, "--json", ...rest]).stream((data) => {
+      const lines = (unfinished + data).split("\n");
+      unfinished = lines.pop() ?? "";
+      if (this.#isOpen && lines.length) take(lines.map((line) => JSON.parse(line)));
+    });
+    const close = () => process.close("terminated");
+    /** @param {unknown} failure */
+    const ended = (failure) => {
+      this.#closers.delete(close);
+      if (!this.#isOpen) return;
+      patch(target, [failed(failure)]);
+      setTimeout(() => this.#isOpen && this.follow(target, [command, ...rest], begin), REFRESH);
+    };
+    this.#closers.add(close);
+    process.then(() => ended({ message: "alertd has stopped reporting." }), ended);
+  }
+
+  /**
+   * A button that runs a command.
+   * @param {string} text
+   * @param {string[] | (() => string[])} words
+   * @param {{ about?: string, isPrimary?: boolean }} options `about` completes its name
+   */
+  button(text, words, { about = "", isPrimary = false } = {}) {
+    const name = `${text} ${about}`.trim();
+    const button = el("button", { "aria-label": name, class: isPrimary ? "primary" : "" }, text);
+    button.onclick = () => this.#run(name, typeof words === "function" ? words() : words);
+    return button;
+  }
+
+  /** @param {string} name @param {string[]} words */
+  async #run(name, words) {
+    if (running.has(name)) return;
+    running.add(name);
+    tell(`${[...running].join(", ")}…`, "running");
+    try {
+      tell(await alertd(words));
+    } catch (failure) {
+      tell(`${name} failed. ${reason(failure)}`, "failed");
+    }
+    running.delete(name);
+    if (this.#isOpen) this.#refreshers.forEach((refresh) => refresh());
+  }
+}
+
+/** @param {Element} target */
+export function loading(target) {
+  if (!target.firstChild) target.append(el("p", { class: "quiet" }, "Loading…"));
+}
+
+/** @param {unknown} failure */
+function failed(failure) {
+  return el("p", { class: "banner bad", role: "alert" }, reason(failure));
+}
