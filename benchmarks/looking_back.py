@@ -11,7 +11,7 @@ from tests.support.mail import MailServer
 from tests.support.site import Site
 
 SOURCES, ROUNDS = 10, 3
-FRAMES = "".join(f"#{n} /srv/shop/app/Step{n}.php({n}): App\\Step{n}->run()\n" for n in range(30))
+FRAMES = "".join(f"#{n} /srv/shop/app/Step{n}.php({n}): App\\Step{n}->run()\n" for n in range(8))
 COMMANDS = ("alerts", "alerts --sort count --since 8h", "alerts --search nowhere")
 
 

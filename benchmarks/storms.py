@@ -5,12 +5,17 @@ scripts/bench storms [NAME...]
 
 import statistics
 import sys
+import tempfile
+import time
 from contextlib import closing
+from pathlib import Path
 
-from benchmarks.mailing import ALIKE, LETTERS, TWENTY_KINDS, bare_read, fill, storm
-from benchmarks.measuring import table
+from benchmarks.mailing import ALIKE, LETTERS, TWENTY_KINDS, bare_read, fill
+from benchmarks.measuring import run_measured, table
 from tests.support.apps import PostgresApp
+from tests.support.mail import MailServer
 from tests.support.servers import Postgres
+from tests.support.site import Site
 
 ROUNDS = 3
 WORD = LETTERS.format("n * 7919 % 1000003")
@@ -48,9 +53,21 @@ STORMS = {
 }
 
 
+def storm(app, rows):
+    """Seconds from the start to the last mail, and MiB. With --once, no count waits as a repeat."""
+    (smtp := MailServer()).start()
+    with tempfile.TemporaryDirectory() as path, closing(Site(Path(path), smtp.port)) as site:
+        site.watch(app)
+        began = time.time()
+        _, memory = run_measured(site.command("run", "mailer", "--once"))
+    smtp.stop()
+    assert smtp.events() == rows
+    return smtp.mails[-1].arrived - began, memory
+
+
 def measure(app, title, message, rows):
     fill(app, rows, message)
-    rounds = [(bare_read(app), *storm(app, rows)[:2]) for _ in range(ROUNDS)]
+    rounds = [(bare_read(app), *storm(app, rows)) for _ in range(ROUNDS)]
     bare, seconds, memory = map(statistics.median, zip(*rounds, strict=True))
     rate = rows / seconds
     return title, f"{rate:,.0f} rows/s, {rate / bare:.2f} of a bare read; {memory:.0f} MiB"
