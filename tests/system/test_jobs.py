@@ -4,6 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
+from tests.support.site import toml
 from tests.system.machine import sh
 
 NEVER = "0 0 1 1 *"
@@ -78,6 +79,16 @@ def test_the_checks_in_the_manual(machine):
         "certificate exited with status 1: .*expires in.*certificate works again",
     ):
         assert re.search(story, subjects, re.DOTALL)
+
+
+def test_a_summary_has_the_failed_runs(host):
+    summary = toml(
+        {"recipient.boss": {"to": "dev@localhost", "summary": "*:*:0/10", "limit": "99/min"}}
+    )
+    host.apply(summary, backup={"command": sh("exit 3"), "schedule": "@yearly"})
+    host.run("alertd reload mailer; alertd check")
+    host.run("alertd run backup", expect=1)
+    host.await_mail("backup: 1 of 1; the last exited with status 3", "dev")
 
 
 CRONTAB = r"""
