@@ -28,7 +28,8 @@ class NoSuchLogin(Unreachable):
 
     def with_grants(self, needs: Iterable[tuple[str, str]]) -> Unreachable:
         grants = (self.grant.format(rights=rights, table=table) for rights, table in needs)
-        return Unreachable(self.cause, f"{self.fix} Then run: {' '.join(dict.fromkeys(grants))}")
+        lead = self.fix if self.fix.endswith(";") else f"{self.fix} To give them, run:"
+        return Unreachable(self.cause, " ".join([lead, *dict.fromkeys(grants)]))
 
 
 class WrongPassword(Unreachable):

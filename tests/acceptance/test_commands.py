@@ -36,9 +36,7 @@ def test_check_gives_statements_that_mend_what_it_finds(site, postgres):
     site.set("database.app", url=postgres.server.url(postgres.name, role))
     assert f'GRANT SELECT ON "Logs".errors TO {role};' in failures(site)["database.app"]
     for subject in ("database.app", "watch.errors"):
-        postgres.execute(
-            re.search("run: (.*)", failures(site)[subject])[1].replace("Then run:", "")
-        )
+        postgres.execute(re.search("run: (.*)", failures(site)[subject])[1])
     site.run("check")
 
 

@@ -66,7 +66,7 @@ def test_mariadb_through_its_socket_and_with_a_password(mariadb, site):
     assert "GRANT SELECT" in error
     daemon.stop()
     mariadb.execute(f"CREATE USER {user}@localhost IDENTIFIED BY 'pä§§ 🔑'")
-    mariadb.execute(report.partition("Then run: ")[2].partition("\n")[0])
+    mariadb.execute(report.partition("VIA unix_socket; ")[2].partition("\n")[0])
     (site.directory / "password").write_text("pä§§ 🔑\n")
     site.set("database.app", password_file="password")
     site.run("check")
