@@ -41,7 +41,8 @@ def test_from_init_to_a_mail_about_a_fatal_error_and_on_through_rotation(machine
         machine.run(f"{GET.format('crash')}; sleep 1; logrotate --force /etc/logrotate.conf")
     machine.run("systemctl start alertd@mailer; alertd check")
     machine.await_mail("exited on signal 11")
-    machine.until(lambda: sum(each.events for each in machine.mails()) == 5)  # with nginx's two
+    # With nginx's two, of which the fresher may be read later, and then wait as a repeat.
+    machine.until(lambda: sum(kind["count"] for kind in machine.json("alertd alerts")) == 5)
     machine.run("alertd status")
 
 

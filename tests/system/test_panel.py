@@ -88,8 +88,9 @@ class Browser:
         self.page.get_by_role("button", name="Limited access").click()
         self.page.fill("#switch-to-admin-access-password", PASSWORD)
         self.page.get_by_role("button", name="Authenticate").click()
-        expect(self.page.get_by_role("button", name="Administrative access")).to_be_attached()
-        self.page.keyboard.press("Escape")
+        expect(self.panel.locator("main")).not_to_contain_text("Administrative access is needed")
+        if self._suite == "bookworm":  # whose Cockpit reports its success
+            self.page.get_by_role("dialog").get_by_role("button", name="Close").last.click()
 
     def sees(self, text):
         expect(self.panel.locator("body")).to_contain_text(text)
