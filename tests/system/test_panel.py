@@ -89,8 +89,7 @@ class Browser:
         self.page.fill("#switch-to-admin-access-password", PASSWORD)
         self.page.get_by_role("button", name="Authenticate").click()
         expect(self.panel.locator("main")).not_to_contain_text("Administrative access is needed")
-        if self._suite == "bookworm":  # whose Cockpit reports its success
-            self.page.get_by_role("dialog").get_by_role("button", name="Close").last.click()
+        self.page.keyboard.press("Escape")  # some versions report their success
 
     def sees(self, text):
         expect(self.panel.locator("body")).to_contain_text(text)
