@@ -165,6 +165,7 @@ class Mailer(Work):
 
 def _register(config: Config, keys: Sequence[str], now: float, tx: Transaction) -> None:
     """Brings the state in line with what has come into the config, and what has left it."""
-    inheritance.register(tx, routing.routes(config), config.sources, now)
-    summaries.register(tx, routing.routes(config), now)
+    routes = routing.routes(config)
+    inheritance.register(tx, routes, config.sources, now)
+    summaries.register(tx, routes, now)
     outages.forget_others(tx, [*keys, *map(config.key_of, config.sources)], config.state)

@@ -30,15 +30,16 @@ def recipients(config: Config, now: float, tx: Transaction) -> dict[str, Recipie
     routes = {route.address: route for route in routing.routes(config)}
     found = {route.job: recipient_status(route, now, tx) for route in routes.values()}
     for address in sorted(outbox.addresses(tx).keys() - routes.keys()):
-        if (left := _kept(tx, address)).waiting_kinds or left.refused_mails:
+        left = _kept(tx, address, counts.waiting(tx, address))
+        if left.waiting_kinds or left.refused_mails:
             found[f"mail.{address}"] = left
     return found
 
 
 def recipient_status(route: Route, now: float, tx: Transaction) -> RecipientStatus:
-    rules, kept = BudgetRules(route.limits), _kept(tx, route.address)
+    rules, waiting = BudgetRules(route.limits), counts.waiting(tx, route.address)
     budget = rules.clamped(outbox.budget(tx, route.address), now)
-    waiting = counts.waiting(tx, route.address)
+    kept = _kept(tx, route.address, waiting)
     due = (
         rules.ready_at(budget)
         if kept.unsent_mails
@@ -54,8 +55,8 @@ def recipient_status(route: Route, now: float, tx: Transaction) -> RecipientStat
     )
 
 
-def _kept(tx: Transaction, address: str) -> RecipientStatus:
-    waiting, mails = counts.waiting(tx, address), outbox.unsent(tx, address)
+def _kept(tx: Transaction, address: str, waiting: list[counts.Waiting]) -> RecipientStatus:
+    mails = outbox.unsent(tx, address)
     since = [each.since for each in waiting if each.total] + [mail.written_at for mail in mails]
     return RecipientStatus(
         address,

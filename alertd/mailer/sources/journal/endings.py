@@ -48,12 +48,11 @@ class Endings:
         """`entry` says that a run has failed or succeeded, or is a report of alertd's scripts."""
         news, is_process = runs.news_of(entry), source.section == "process"
         is_job = is_process and self._filter.is_job(source.name)
+        run = runs.of(entry)
         if news == naming.REPORT and not entry["INVOCATION_ID"]:  # of a limit or a skipped run
-            run = runs.of(entry)
             words = self._last_words(replace(run, began=0), entry.time)
             self._failed_once(source, self._death(source, run, words))
             return
-        run = runs.of(entry)
         # A run's failure does not wait for the tasks that it has left in the background.
         lingers = (
             is_job and run.failed_at and (run.ended or float("inf")) > run.failed_at + runs.LAG
