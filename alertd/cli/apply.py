@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import click
 
-from alertd.cli import output
+from alertd.cli import daemons, output
 from alertd.cli.options import common, json_option, load_config
 from alertd.config import Config
 from alertd.errors import AlertdError
@@ -76,8 +76,7 @@ def _tell_mailer() -> None:
         except AlertdError:
             click.echo("The mailer did not reload. See `alertd status`.", err=True)
     else:
-        advice = "Nothing is mailed until you run: sudo systemctl enable --now alertd@mailer"
-        click.echo(advice, err=True)
+        click.echo(f"Nothing is mailed until you run: {daemons.start_command('mailer')}", err=True)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from pathlib import Path
 import click
 
 from alertd import config as configs
-from alertd.cli import drop_ins, installation
+from alertd.cli import daemons, drop_ins, installation
 from alertd.cli import init_search as search
 from alertd.cli.options import common, config_path
 from alertd.config import Config
@@ -172,6 +172,7 @@ def _next_command(config: Config, logs: Sequence[Log]) -> str:
     if not installation.is_supervised(config.path):
         return f"{command_for(config.path)} run mailer"
     [mailer] = systemctl.show([systemctl.daemon_unit("mailer")], "ActiveState")
-    again = "restart" if any(log.needs_rights for log in logs) else "reload"  # for a new group
-    verb = again if mailer["ActiveState"] == "active" else "enable --now"
+    if mailer["ActiveState"] != "active":
+        return daemons.start_command("mailer")
+    verb = "restart" if any(log.needs_rights for log in logs) else "reload"  # for a new group
     return f"sudo systemctl {verb} alertd@mailer"

@@ -90,8 +90,11 @@ def _discover(
         return asyncio.run(Database("init", database).run(partial(discover, database, tables)))
     except NoSuchLogin as error:
         everything = "ALL TABLES IN SCHEMA public" if database.url.backend == "postgresql" else "*"
-        grant = error.grant.format(rights="SELECT", table=", ".join(tables) or everything)
-        return error.cause, f"{error.fix} {grant}", False
+        return (
+            error.cause,
+            error.with_grants([("SELECT", ", ".join(tables) or everything)]).fix,
+            False,
+        )
     except Unreachable as error:
         return error.cause, error.fix, isinstance(error, WrongPassword)
 

@@ -24,10 +24,10 @@ class NoSuchLogin(Unreachable):
 
     def __init__(self, cause: str, fix: str, grant: str) -> None:
         super().__init__(cause, fix)
-        self.grant = grant  # a statement, with places for {rights} and {table}
+        self._grant = grant  # a statement, with places for {rights} and {table}
 
     def with_grants(self, needs: Iterable[tuple[str, str]]) -> Unreachable:
-        grants = (self.grant.format(rights=rights, table=table) for rights, table in needs)
+        grants = (self._grant.format(rights=rights, table=table) for rights, table in needs)
         lead = self.fix if self.fix.endswith(";") else f"{self.fix} To give them, run:"
         return Unreachable(self.cause, " ".join([lead, *dict.fromkeys(grants)]))
 

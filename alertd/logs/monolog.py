@@ -8,7 +8,7 @@ from itertools import islice
 _CONTEXT = re.compile(r' (?:\{"[^"\n]{1,200}":|\[["{\d]|\[\](?= |$))')
 _MOST_TRIES = 5  # places at which it might begin
 _EXCEPTION = re.compile(
-    r"(?:\[previous exception\] )?\[object\] \((?P<type>[^\s(]{1,300})\(code: [^)]{0,40}\): "
+    r"\[(?:previous exception\] \[)?object\] \((?P<type>[^\s(]{1,300})\(code: [^)]{0,40}\): "
     r"(?P<message>(?s:.){0,8000}?) at (?P<place>[^\s:]{1,500}:\d+)\)"
 )
 _UNESCAPED = {"n": "\n", "r": "", "t": "\t"}

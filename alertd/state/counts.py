@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from alertd.model import KindCount, Listed, Nature, SourceName
+from alertd.state.kinds import REMEMBER
 from alertd.state.store import Transaction
 from alertd.stored import from_json, to_json
 
 _MOST_REMEMBERED = 10_000  # mailed, for one address; a kind that is forgotten is new again
 _MOST_UNNAMED = 2_000
-_REMEMBER = 90 * 86400
 
 
 class Waiting(NamedTuple):
@@ -139,7 +139,7 @@ def take(
             ORDER BY severity DESC, since DESC LIMIT ?
         )
         """,
-        *(address, address, now - _REMEMBER, _MOST_REMEMBERED, address, _MOST_UNNAMED),
+        *(address, address, now - REMEMBER, _MOST_REMEMBERED, address, _MOST_UNNAMED),
     )
 
 

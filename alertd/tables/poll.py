@@ -59,15 +59,16 @@ class Poll:
         self._account = account
         self._comparer = comparer
         self._sizes = sizes
+        self._start = STRAYS if self._layout.axis.strays else FIRST  # of the table's marks
         self._more = False
 
     def make(self, now: float, room: int, idle: float, *, begins_pass: bool) -> Reading:
         """`idle` is how many seconds before now may count as the audit's rest."""
         comparer, sizes = self._comparer, self._sizes
         comparer.size, comparer.space = sizes.batch, room
-        behind, took = address_of(self._follow_cursor() - self.position.cursor), self.table.spent
         if begins_pass and self.position.audited is None:
             self.position = replace(self.position, audited=STRAYS)
+        behind, took = address_of(self._follow_cursor() - self.position.cursor), self.table.spent
         is_due = len(comparer.events) >= comparer.size > 1 or self._audit(now, idle)
         if self._more and comparer.size == sizes.batch:
             fitting = int(0.9 * room * len(comparer.events) / max(self.table.fetched, 1))
@@ -80,7 +81,7 @@ class Poll:
 
     def unread(self) -> Iterator[Mark]:
         """The marks of the rows that have not been counted, in order. It changes nothing."""
-        low = STRAYS if self._layout.axis.strays else FIRST
+        low = self._start
         while low < END:
             high, is_same = self._narrow(low, END)
             if not is_same:
@@ -98,6 +99,8 @@ class Poll:
         if reached < top:
             end = min(self.table.step(cursor, self._comparer.size) or top, top)
             reached = self._comparer.mend(cursor, end, is_ahead=True)
+            if self._is_audited_until(cursor):  # then the pass need not compare those again
+                self.position = replace(self.position, audited=reached)
         self.position, self._more = replace(self.position, cursor=reached), reached < top
         if self._layout.is_indexed and not self._more and (behind := min(cursor, top)) > FIRST:
             rows = min(self._sizes.audit.rows // 4 + 1, _MOST_BEHIND)
@@ -112,6 +115,11 @@ class Poll:
             witnesses = reuse.witnesses(self.table, self._account, self.position.cursor)
             self.position = replace(self.position, witnesses=witnesses)
         return top
+
+    def _is_audited_until(self, cursor: Mark) -> bool:
+        if (self.position.audited, cursor) == (STRAYS, FIRST):
+            return self._start == FIRST or self._matches(STRAYS, FIRST)
+        return self.position.audited == cursor
 
     def _audit(self, now: float, idle: float) -> bool:
         """Goes on with the pass, as far as its rest allows. Returns whether more of it is due."""
@@ -140,8 +148,7 @@ class Poll:
 
     def _audit_slice(self, low: Mark) -> Mark:
         """What lies past the cursor is left to that, but for marks of rows that have gone."""
-        low = low if self._layout.axis.strays else max(low, FIRST)
-        cursor = self.position.cursor
+        low, cursor = max(low, self._start), self.position.cursor
         high, is_same = self._narrow(low, cursor if low < cursor else END)
         if is_same and not self._account.has_expired(low, high, self._comparer.today):
             return high

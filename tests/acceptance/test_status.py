@@ -77,7 +77,8 @@ def test_reload_gives_the_daemons_verdict(site, db):
 
 def test_watch_keeps_reporting_until_interrupted(site, db):
     site.start()
-    command = site.command("status", "--watch", "--json")
+    # A shell that runs the tests in the background has them ignore SIGINT.
+    command = ["env", "--default-signal=INT", *site.command("status", "--watch", "--json")]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as watch:
         reports = [json.loads(watch.stdout.readline()) for _ in range(2)]
         watch.send_signal(signal.SIGINT)

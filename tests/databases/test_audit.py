@@ -53,6 +53,15 @@ def test_random_keys(app, follow):
     assert keys(reader) == []
 
 
+def test_a_pass_goes_along_with_a_backlog_and_the_next_finds_what_came_behind_it(app, follow):
+    write, reader = keyed_table(app), follow(app)
+    write(range(2, 6000))
+    assert reader.step().more
+    assert reader.position.audited == reader.position.cursor
+    write([1])
+    assert [*keys(reader)[-1:], *keys(reader)] == [5999, 1]
+
+
 def test_rows_that_are_dated_anyhow(app, follow):
     write, reader, chance = uuid_table(app), follow(app), random.Random(2)
     for step in range(12):

@@ -59,9 +59,9 @@ def _clock(tx: Transaction, source: str, found: Sequence[KindCount], now: float)
 
 def _note(tx: Transaction, kind: KindCount, clock: Clock) -> KindCount:
     now = clock.now
-    if not (old := kinds.history(tx, _own_id(kind))):
-        kind = succession.under_known_id(tx, kind, now)
-        old = kinds.history(tx, _own_id(kind))
+    old = kinds.history(tx, _own_id(kind))
+    if not old and (known := succession.known_id(tx, kind, now)):
+        kind, old = replace(kind, id=known), kinds.history(tx, known)
     its = replace(kind, id=_own_id(kind))
     kinds.keep(tx, _with(old, its, clock))
     if not old:

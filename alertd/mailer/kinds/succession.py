@@ -5,7 +5,6 @@ All that is left of it is a masked sample, so it is compared with the sample of 
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from alertd.logs.events import event_of
 from alertd.logs.heads import head_of
@@ -23,23 +22,23 @@ _FRAMES = 4  # that are compared, since a sample may have lost some
 _OF_THE_JOURNAL = ("journal", "process")  # whose lines did not have their own levels
 
 
-def under_known_id(tx: Transaction, kind: KindCount, now: float) -> KindCount:
-    """For a kind that has no history."""
+def known_id(tx: Transaction, kind: KindCount, now: float) -> str | None:
+    """The id that earlier rules gave to a kind that has no history."""
     if kind.told_by is None or kind.nature is not Nature.ERROR:
-        return kind
+        return None
     if known := kinds.standing_for(tx, kind.id):
-        return replace(kind, id=known)
+        return known
     if not kinds.has_earlier(tx, kind.source):
-        return kind
+        return None
     for old in kinds.earlier(tx, kind.source, likeness=""):
         kinds.note_likeness(tx, old.id, _likeness(old))
     alike = [old for old in kinds.earlier(tx, kind.source, _likeness(kind)) if _is_same(old, kind)]
     if not alike:
-        return kind
+        return None
     muted = mutes.muted(tx, now)
     known = max(alike, key=lambda old: muted.get(old.family, 0)).id
     kinds.stand_for(tx, known, kind.id)
-    return replace(kind, id=known)
+    return known
 
 
 def _text(kind: KindCount) -> str:

@@ -93,8 +93,9 @@ class TableSource(Source[Position]):
         return parse_position(stored)
 
     async def read(self, position: Position | None, now: float) -> Batch[Position]:
-        await self._lookout.look()
-        if (last := self._last) and last.position is position:
+        if not ((last := self._last) and last.more):  # a backlog is read whatever has changed
+            await self._lookout.look()
+        if last and last.position is position:
             account, begins_pass = last.account, self._lookout.is_pass_due(position, now)
             is_auditing = position.audited is not None and position.rested_at <= now
             if self._lookout.is_unchanged() and not (last.more or begins_pass or is_auditing):
