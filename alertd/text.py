@@ -7,6 +7,7 @@ from datetime import datetime
 # Controls that move a terminal's cursor, marks that reverse text, and what UTF-8 cannot hold.
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _INVISIBLE = re.compile("[\xa0\xad\u1680\u2000-\u200f\u202f\u205f\u2060\u3000\ufeff]")
+_COLOUR = re.compile("\x1b\\[[0-9;]{0,40}m")
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 
 # Stands where the middle of a long value was left out. ASCII, since it is sent to databases too.
@@ -28,7 +29,7 @@ def to_text(value: object) -> str:
 
 def printable(text: str) -> str:
     """The text with plain newlines, and nothing that a terminal or a mail server would act on."""
-    return _UNPRINTABLE.sub("\ufffd", _LINE_BREAK.sub("\n", text))
+    return _UNPRINTABLE.sub("\ufffd", _LINE_BREAK.sub("\n", _COLOUR.sub("", text)))
 
 
 def one_line(text: str) -> str:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import islice
 
 _CONTEXT = re.compile(r' (?:\{"[^"\n]{1,200}":|\[["{\d]|\[\](?= |$))')
+_PREFIX = re.compile(r"\A\[[^\]]{10,40}\] [\w.-]{1,60}\.[A-Z]{4,9}: ")  # if a whole line was stored
 _MOST_TRIES = 5  # places at which it might begin
 _EXCEPTION = re.compile(
     r"\[(?:previous exception\] \[)?object\] \((?P<type>[^\s(]{1,300})\(code: [^)]{0,40}\): "
@@ -21,7 +22,8 @@ def without_context(text: str) -> str:
         message, rest = text[: context.start()], text[context.start() + 1 :]
         start = rest.find('"[object] (') if rest[0] == "{" else -1
         if start >= 0 and (exception := _exception(rest[start + 1 :])):
-            return exception if message in exception else f"{message}\n{exception}"
+            is_said = _PREFIX.sub("", message) in exception
+            return exception if is_said else f"{message}\n{exception}"
         with suppress(ValueError, RecursionError):
             fields, end = json.JSONDecoder(strict=False).raw_decode(rest)
             if rest[end:].lstrip()[:1] in ("", "[", "{"):  # only its `extra` may follow

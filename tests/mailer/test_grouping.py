@@ -95,6 +95,18 @@ TRACES = (python, php, java, ruby)
             "read tcp 10.0.0.1:51234->10.0.0.2:80: timeout",
             "read tcp 10.0.0.1:4->10.0.0.2:80: timeout",
         ),
+        tuple(f"read tcp 10.0.0.2:80->10.2.0.{n}:5123{n}: connection refused" for n in (1, 2)),
+        ("No slot on Monday", "No slot on Friday"),
+        ("Timed out for https://a.example/?n=Lee", "Timed out for https://a.example/?n=O'Neil"),
+        tuple(f"Too long (SQL: update `a` set `b` = {v} where `id` = 1)" for v in ("x", "x or y")),
+        tuple(
+            f"{python().rpartition(chr(10))[0]}\nJSONDecodeError: {said}: line 1"
+            for said in ("Expecting value", "Extra data")
+        ),
+        tuple(
+            dotnet().replace("No object", f"The given key '{k}' is gone") for k in ("Ann", "Bob")
+        ),
+        tuple(dotnet(f"<>c__DisplayClass{n}_0.<Price>b__0") for n in (4, 7)),
         ("login refused from 10.0.0.1 port 51234", "login refused from 10.0.0.9 port 40001"),
         ("503 from https://a.example.com/x/red", "503 from https://a.example.com/y/blue?z=1"),
         ('No results for "red shoes"', 'No results for "hat"', "No results for 'O'Neil'"),
@@ -174,6 +186,22 @@ def test_one_kind(messages):
         (php(), php().replace("#2 {main}", "#2 /srv/app/Cron.php(3): Pay->run()")),
         (php().replace("order 12", "Cart is empty"), php().replace("order 12", "Cart is locked")),
         tuple(php().replace("order 12", f"Undefined variable ${name}") for name in "ab"),
+        *(
+            tuple(php().replace("order 12", form.format(each)) for each in pair.split())
+            for form, pair in {
+                "Patient has no {}": "insurer guardian",
+                "Missing {} letter": "referral consent",
+                "{} must not be null": "doctor ward",
+                "Couldn't find {} with id 4": "Doctor Ward",
+                'Undefined constant "{}"': "FOO BAR",
+                'Class "App\\{}" not found': "S3Client OAuth2Client",
+                "name '{}' is not defined": "foo bar",
+                "An error occurred ({})": "AccessDenied SlowDown",
+            }.items()
+        ),
+        ("Request to pay.example.com failed", "Request to maps.example.org failed"),
+        ("No answer at https://a.example.com/x", "No answer at https://b.example.com/x"),
+        ("Lab Results import stalled", "Insurance Claims import stalled"),
         (dotnet(), dotnet(function="Refund")),
         (dotnet(words=("bei", "Zeile")), dotnet(function="Refund", words=("bei", "Zeile"))),
         (go(), go(function="refund")),

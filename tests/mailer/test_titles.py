@@ -47,6 +47,32 @@ def described(message, **fields):
             "#0 /srv/b.php(5): App\\Cart->total('x')\n#1 {main}\n  thrown in /srv/a.php on line 3",
             "Oops: no in Cart->total (a.php:3)",
         ),
+        (
+            "Exception: no in /srv/A.php:5\nStack trace:\n#0 /vendor/r.php(1): App\\A->show()\n"
+            "#1 /vendor/r.php(2): R->run()\n#2 /vendor/r.php(3): R->go()\n"
+            "#3 /srv/public/index.php(3): Kernel->handle()\n#4 {main}",
+            "Exception: no in A->show (A.php:5)",
+        ),
+        (
+            '[2026-03-09 07:30:05] live.ERROR: SQLSTATE[HY000]: General error: 1 gone {"exception":'
+            '"[object] (PDOException(code: 0): SQLSTATE[HY000]: General error: 1 gone at /a.php:3)'
+            '\n[stacktrace]\n#0 {main}\n"}',
+            "PDOException: 1 gone in a.php:3",
+        ),
+        (
+            java(function="x").replace("x$lambda$12", "lambda$sum$2"),
+            "KeyException: order 12 in Pay.sum (Pay.java:12)",
+        ),
+        (
+            dotnet("<Charge>d__5.MoveNext"),
+            "NullReferenceException: No object in Pay.Charge (Pay.cs:12)",
+        ),
+        (
+            "[7f-3a] View::Error (no method):\n[7f-3a] 4: <%= a %>\n[7f-3a] app/a.erb:4:in `show'",
+            "View::Error: no method in show (a.erb:4)",
+        ),
+        ('{"msg": "page failed", "err": "no pager"}', "page failed: no pager"),
+        ("\x1b[31mStock\x1b[0m is low", "Stock is low"),
         (java(), "KeyException: order 12 in Pay.charge$lambda$12 (Pay.java:12)"),
         (ruby(), "KeyError: order 12 in charge (pay.rb:12)"),
         ("a.rb:1:in `f': no (IOError)\n\tfrom b.rb:2:in `g'", "IOError: no in f (a.rb:1)"),
@@ -80,8 +106,8 @@ def test_a_long_message_leaves_room_for_the_place():
 
 def test_monologs_json_keeps_its_file_and_its_cause():
     assert described(json.dumps(MONOLOG))[1].message == (
-        "App\\Declined: No card in /srv/app/Pay.php:6\nStack trace:\n... 2 library frames\n"
-        "#2 /srv/app/Cart.php(3)\n#3 {main}\n"
+        "App\\Declined: No card in /srv/app/Pay.php:6\nStack trace:\n#0 /srv/vendor/A.php(1)\n"
+        "#1 /srv/vendor/B.php(2)\n#2 /srv/app/Cart.php(3)\n#3 {main}\n"
         "Caused by: PDOException: Gone in /srv/app/Db.php:9\nStack trace:\n#0 {main}"
     )
 
@@ -128,6 +154,7 @@ def test_a_cut_goes_between_lines_and_spares_each_cause_and_its_frame(room):
         ("starting\nsh: 1: convert: not found", "sh: 1: convert: not found"),
         ("07:30:05 ERROR No database\n07:30:05 INFO Stopping", "No database"),
         (f"{python()}\n08:30:05 CRITICAL Disk is full", "Disk is full"),
+        ("In Str.php line 113:\n    \n  No method x.  \n    \n", "No method x. (Str.php:113)"),
         ("07:30:05 INFO Working", ""),
         ("", ""),
     ],

@@ -136,6 +136,8 @@ def _words(value: Any, depth: int = 0) -> str:
     for name in (*_NESTED, *_TRACES):
         if (more := said.get(name)) and more not in parts:
             parts.append(more)
+    if parts[1:] and parts[1] in map(said.get, _NESTED) and "\n" not in parts[0] + parts[1]:
+        parts[:2] = [": ".join(filter(None, parts[:2]))]  # so that a title has the cause too
     return "\n".join(filter(None, parts))
 
 

@@ -14,7 +14,12 @@ from alertd.text import clip, one_line
 
 LONGEST = 200
 _WITH_PLACE = 135  # characters, so that a subject has room for all of it
-_THROWN_AT = re.compile(r" in /\S+:\d+$|\.$")  # a title says that more briefly
+# The place, which a title says more briefly, and what PDO puts before the server's own words.
+_NEEDLESS = re.compile(r" in /\S+:\d+$|\.$|^SQLSTATE\[\w+\]: [^:]{1,60}: (?=\d+ )")
+# What compilers make of a lambda or an async method, around the name of the method that it is in.
+_COMPILED = re.compile(r"(?:<>c\w*\.)?<(\w+)>[bd]__\w+(?:\.MoveNext)?|lambda\$(\w+)\$\d+")
+# How Symfony's console, and so artisan, prints an exception.
+_CONSOLE_BOX = re.compile(r"(?m)^In (\S+) line (\d+):\s+(\S.*\S) *(?:\n .*)*")
 _PHP_PLACE = re.compile(r" in \S*/([^/\s]+) on line (\d+)$")
 
 
@@ -24,7 +29,7 @@ def title_of(text: str) -> str:
         line = _PHP_PLACE.sub(r" (\1:\2)", _first_line(_without_prefix(text)))
         return clip(line, LONGEST) or "(no message)"
     thrown = trace.thrown[0]
-    message = _THROWN_AT.sub("", _first_line(_without_prefix(thrown.message)))
+    message = _NEEDLESS.sub("", _first_line(_without_prefix(thrown.message)))
     what = ": ".join(filter(None, (_short_type(thrown.type), message)))
     place = (
         clip(one_line(_place(own)), _WITH_PLACE // 2) if (own := _own_place(trace.frames)) else ""
@@ -35,7 +40,7 @@ def title_of(text: str) -> str:
 
 def cause_in(output: str) -> str:
     """Why a program has ended, by its masked output: its last trace or error, or its last line."""
-    data = output.encode(errors="replace")
+    data = _CONSOLE_BOX.sub(r"\3 (\1:\2)", output).encode(errors="replace")
     entries = Splitter(Level.DEBUG).split(data, 0, Ending.FINAL, len(data)).entries
     errors = [e for e in entries[-5:] if (e.head.level or 0) >= Level.ERROR or parse(e.text)]
     last = [e for e in entries[-1:] if (e.head.level or Level.ERROR) >= Level.WARNING]
@@ -69,7 +74,7 @@ def _short_type(name: str) -> str:
 def _place(frame: Frame) -> str:
     file = re.split(r"[/\\]", frame.file)[-1]
     where = f"{file}:{frame.line}" if frame.line else ""
-    function = re.sub(r"\{closure.*", "{closure}", frame.function)
+    function = re.sub(r"\{closure.*", "{closure}", _COMPILED.sub(r"\1\2", frame.function))
     function = ".".join(re.split(r"[/\\]", function)[-1].split(".")[-2:])
     is_generated = re.search(r"\d{6}", function)  # as for a template
     if is_generated or function in ("", "{main}", "<module>", "<main>", "Object.<anonymous>"):

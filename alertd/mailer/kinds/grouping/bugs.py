@@ -12,17 +12,29 @@ from alertd.mailer.kinds.traces.parsing import Thrown, Trace
 
 _LONGEST_MESSAGE = 2_000
 # What compilers and bundlers add to names.
-_GENERATED = re.compile(r"\$\$[\w$/]*|\{closure[^}]*|@anonymous.*|(?<=[$_])\d+|(?<=func)\d+")
+_GENERATED = re.compile(
+    r"\$\$[\w$/]*|\{closure[^}]*|@anonymous.*|(?<=[$_])\d+|(?<=func)\d+|DisplayClass\d+"
+)
 _SETTING = re.compile(r"'[A-Z]+(?:_[A-Z]+)+'")
 # A parser's words vary with what it was given.
-_OF_PARSER = re.compile(r"(?i)\S*(?:json|pars|format)|\S+ (?:failed to parse|unexpected token)")
-_NAME = re.compile(r"[A-Za-z_\[][A-Za-z_\[\]./\\:?() -]{0,100}\d?")
+_OF_PARSER = re.compile(
+    r"(?i)\S*(?:json|pars|format)|SyntaxError .*JSON"
+    r"|\S+ (?:\S+\(\): )?(?:failed to parse|unexpected token)"
+)
+_NAME = re.compile(r"[A-Za-z_\[][A-Za-z_\[\]./\\:?() -]{0,100}\d?|\w++(?:\\\w++)++")
+# The thing that a message complains of, whatever the application calls it.
+_SUBJECT = re.compile(
+    r"""(?ix) (?: \b(?:no|missing|find|unknown|invalid|constant|without|requires?) | is\ empty: )
+      \ (?:an?\ |the\ )? ([a-z_]++) (?![^\s,.:;!)] | [.:]\w)
+    | (?<![^\s(]) ([a-z_]++) (?=\ (?:must|should|can(?:'t|not)\ be|is\ required)\b)"""
+)
 _UNQUOTED_NAMES = re.compile(
     r"""(?x) (?<![\w$./\\-]) (?:
       [\w\\:>-]{1,200}+\(\) | \$[a-z_]\w*+ | (?<!:):[a-z_]{2,}+(?![\w-]) | \w++(?:\\\w++)++
     | (?:(?<=column:\ )|(?<=table:\ )|(?<=constraint\ failed:\ )|(?<=column\ ))[a-z_.]++
     | [\w./-]{1,200}\.(?:html|twig|erb|j2|jinja2?|hbs|ejs)\b
-    | [\w.$]++(?=\ is\ not\ (?:a\ function|defined|iterable|a\ constructor)) | E[A-Z]{5,}+\b )"""
+    | [\w.$]++(?=\ is\ not\ (?:a\ function|defined|iterable|a\ constructor)) | E[A-Z]{5,}+\b
+    | (?:[A-Z][a-z]{2,}+){2,}+\b )"""
 )
 _STATEMENT = re.compile(
     r"""(?is)\b(select\s.{1,2000}?\sfrom|insert\sinto|delete\sfrom|update(?=\s\S+\sset))\s[`"]?([\w.]+)"""
@@ -66,14 +78,21 @@ def _gist(thrown: Thrown, source: str) -> list[str]:
         text, table = text[: statement.start()], re.sub(r"\d+", "", statement[2])
     quoted, text = values.quoted_names(text)
     codes = words.codes(f"{thrown.type}: {text}")
+    is_of_parser = _OF_PARSER.match(whole)
     first = re.match(r"[A-Z][a-z]+(?= [^A-Z]|:)", text)
+    telling = [*filter(WORDS.__contains__, words_in(text)), *map("".join, _SUBJECT.findall(text))]
     return [
         _GENERATED.sub("", thrown.type),
-        first[0] if first else "",
-        *(word for word in words_in(text) if word in WORDS and not _OF_PARSER.match(whole)),
-        *(name for name in quoted if _NAME.fullmatch(name) and not re.fullmatch("[A-Z-]+", name)),
+        first[0] if first and (thrown.frames[0].is_own or not is_of_parser) else "",
+        *(() if is_of_parser else telling),
+        *(name for name in quoted if _NAME.fullmatch(name) and not _is_stock_code(name, text)),
         *_UNQUOTED_NAMES.findall(text),
         *codes,
         *services.unreached(whole, codes),
         table,
     ]
+
+
+def _is_stock_code(name: str, text: str) -> bool:
+    """Such as EUR or SHOE-RED."""
+    return bool(re.fullmatch("[A-Z-]+", name)) and "constant" not in text

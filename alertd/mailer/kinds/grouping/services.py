@@ -12,6 +12,7 @@ HOST = (
 _UNREACHED = re.compile(
     r"""(?ix) refused|timed?[ -]?out|unreachable|unavailable|resolv|getaddrinfo|ENOTFOUND|ECONN
     |\bdial\b|no\ route|handshake|certificate|upstream|\bcurl\b|gateway|is\ down
+    |\bto\ \S{1,200}+\ (?:has\ )?failed|\bcalling\b|\bfetch|respon[ds]|\banswer
     |(?:not|n't|unable\ to|failed\ to|error)\ (?:connect|reach|open|translate)|ConnectionError
     |connect\w*+(?:\(\))?\ (?:to\ [^\n]{1,100}?\ )?(?:failed|reset|lost|error)|lost\ connection"""
 )
@@ -20,7 +21,7 @@ _SERVICE = re.compile(
     rf"""(?x) (?<![\w.:/-]) (?:
       # A visitor, and this end of a connection.
       (?: from|by|[Cc]lient:?|peer|rhost= )\ ?(?:{_ADDRESS})(?:(?::|\ port\ )\d++)?
-    | (?:{_ADDRESS}):\d++->
+    | (?:{_ADDRESS}):(?:\d{{1,4}}->(?:{_ADDRESS}):\d{{5}}|\d++->)
     | \w++://(?P<url>[\w.-]++|{_ADDRESS})(?::(?P<url_port>\d{{1,5}}))?
     | (?: host(?:\ name)?[=:\ ]\ ?["'] | host= | (?:server\ (?:at|on)|to)\ ["'] | resolve\ host:\s
         | ENOTFOUND\ | EAI_AGAIN\ | lookup\ ) (?P<named>[\w.-]++)

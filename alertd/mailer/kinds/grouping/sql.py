@@ -12,7 +12,7 @@ _STRING = re.compile(
 # Laravel fills in its bindings without quotes.
 _BOUND = re.compile(
     r"(?i)(\bvalues\s*\(|[`\"] (?:=|like|in) \(?)"
-    r"(?:(?! and | or |, [`\"]| where | limit | order ).)*"
+    r"(?:(?!(?: and| or|,) \(*[`\"]| where | limit | order ).)*"
 )
 # In what servers and drivers say, the first group stays and the rest is a value.
 _QUOTED_VALUES = re.compile(

@@ -14,7 +14,8 @@ _EXTENSIONS = (
 FILE_NAME = rf"[\w./-]{{1,300}}\.(?i:{_EXTENSIONS})(?![\w/-]|\.\w)"
 # Of a URL, the host stays for `services`.
 _ADDRESSES = re.compile(
-    rf"""(?<![\w.+/-])(?:(\w++://)(?:[^\s/@]*+@)?([\w.:\[\]-]*+)[^\s"'<>]*+|{EMAIL}|{FILE_NAME})"""
+    rf"""(?<![\w.+/-])(?:(\w++://)(?:[^\s/@]*+@)?([\w.:\[\]-]*+)"""
+    rf"""(?:[^\s"'<>]|(?<=\w)'(?=\w))*+|{EMAIL}|{FILE_NAME})"""
 )
 # The words of a file's name that come before its last space, where a noun has announced it.
 _SPACED_FILE_NAME = re.compile(
@@ -29,11 +30,11 @@ _QUOTED = re.compile(
     r"""|[“„«‘](?P<curly>[^“”«»‘’\n]{0,500}+)[”“»’]|`(?P<back>[^`'\n]{0,200}+)[`']"""
 )
 _BEFORE_NAME = re.compile(
-    r"""(?ix) \b(?: attribute|column|table|relation|constraint|index|key|method|function|property
+    r"""(?ix) \b(?: attribute|column|table|relation|constraint|index|method|function|property
     |reading|setting|named|module|view|template|class|variable|argument|parameter|field|route|type
     |job|task|queue|command|service|database|role|driver|channel|plugin|option|package|library
     |KeyError|violates|msg|message|error|err|reason|status|code|state|step|event|action|handler
-    |because|invoke|failed|load
+    |because|invoke|failed|load|constant|(?<!given\ )key|(?:\A|Error:\ |import\ )name
     )["']?[\s:=(]{0,3}$"""
 )
 _CODE_LIKE = re.compile(
@@ -52,7 +53,8 @@ _NAMES = re.compile(rf"(?<![\w.\\/-]){_ITEM}(?:,? {_PARTICLE}{{0,2}}{_ITEM}){{1,
 _TWO_NAMES = re.compile(rf"{_CAPITALISED} {_PARTICLE}{{0,2}}{_CAPITALISED}")
 _BEFORE_SERVICE = re.compile(r"(?:reach|(?:connect\w*|call|request) to|sync with) $")
 _AFTER_SERVICE = re.compile(
-    r" (?:is down|is un|(?:has )?failed(?! to)|(?:has )?timed out|re(?:turn|spond))"
+    r" (?:is down|is un|(?:has )?failed(?! to)|(?:has )?timed out|re(?:turn|spond)"
+    r"|(?:import|export|sync|job|task|feed|queue|service|worker|backup|API)\b)"
 )
 _PERSON = re.compile(
     rf"\b((?i:user|customer|member|employee|patient|student|guest|author|recipient)) {_CAPITALISED}"

@@ -39,6 +39,7 @@ _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
 _DAY = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6}"
 _DATE = re.compile(
     rf"\b(?:{_DAY},? {{1,3}})?(?:\d\d? )?{_MONTH}\.? {{1,3}}\d"
+    r"|\b(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day\b"
     rf"|(?<=\d )(?:[AP]M|UTC|GMT|[A-Z]{{1,2}}[SD]?T)\b|(?<=\d)\s?(?i:[ap]\.?\s?m\b\.?)"
 )
 _UNIT = re.compile(

@@ -4,6 +4,8 @@ import re
 
 from alertd.text import MASK
 
+_NEXT = r"""(?: |["'], ?["'])"""  # argument of a command, which may be a list
+_ARGUMENT = r"""\S+?(?=["']?(?:\s|$)|["'][,\]])"""
 # In each of these, the first group, which may be empty, stays. The rest of the match is masked.
 _FORMS = [
     re.compile(pattern)
@@ -15,7 +17,8 @@ _FORMS = [
         r"(?i)(\b(?:identified (?:with \w{1,40} )?by|password) )'(?:[^'\n]|'')*+'?",
         r"(?i)(--[a-z-]{0,20}(?:password|token|secret|api-key) )(?!-)\S+",
         r"(\bmysql(?:dump|admin)?\b[^\n]{0,200}? '?-p)[^\s']+",
-        r"(\bcurl\b[^\n]{0,200}? (?:-u|--user) [^\s:]{1,100}:)\S+",
+        rf"(\bcurl\b[^\n]{{0,200}}?{_NEXT}(?:-u|--user){_NEXT}[^\s:]{{1,100}}:){_ARGUMENT}",
+        rf"(\b(?:sshpass{_NEXT}-p|redis-cli\b[^\n]{{0,200}}?{_NEXT}-a){_NEXT}){_ARGUMENT}",
         r"(?s)(-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----).*?(?=-----END|\Z)",
         r"(?m)^()[A-Za-z0-9+/]{64}$",  # what is left of a key whose beginning was cut off
         r"(?<![\w-])()eyJ[\w-]{8,}+\.[\w-]{4,}+\.[\w-]*",  # a JSON Web Token

@@ -14,10 +14,9 @@ def folded(text: str) -> str:
     parts = parts_of(text) if "\n" in text else []
     if not any(map(_is_own, parts)):
         return text
-    lines = []
-    for is_library, group in groupby(
-        parts_of(whole_lines(text)) if CUT in text else parts, _is_library
-    ):
+    lines, parts = [], parts_of(whole_lines(text)) if CUT in text else parts
+    foldable = map(_is_foldable, parts, [Part("", "prose"), *parts])
+    for is_library, group in groupby(parts, lambda _: next(foldable)):
         run = [part.text for part in group]
         indent = run[0][: len(run[0]) - len(run[0].lstrip())]
         lines += [f"{indent}... {len(run)} library frames"] if is_library and run[1:] else run
@@ -75,6 +74,12 @@ def _short(line: str, length: int) -> str:
 
 def _is_own(part: Part) -> bool:
     return bool(part.frame and part.frame.is_own)
+
+
+def _is_foldable(part: Part, before: Part) -> bool:
+    """PHP names the function of a place only in the next frame, so that one stays."""
+    is_php = part.frame and part.frame.language == "php"
+    return _is_library(part) and (_is_library(before) or not is_php)
 
 
 def _is_library(part: Part) -> bool:

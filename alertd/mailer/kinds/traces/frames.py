@@ -15,7 +15,8 @@ _FORMS: dict[str, Language] = {
     # Xdebug: "PHP   2. Gateway->charge() /app/Pay.php:12"
     r"PHP +\d+\. (?P<function>[^(]{1,500}+)\(.*\) (?P<file>\S{1,500}):(?P<line>\d+)$": "other",
     # Ruby: "from /app/pay.rb:12:in `charge'"
-    r"\s*(?:from )?(?P<file>(?:\S+ \([\d.]+\) )?<?[^\s:]{1,500}+(?::\w+>)?):(?P<line>\d+)"
+    r"\s*(?:\[[^\]\s]{1,100}\] +){0,5}(?:from )?"  # after Rails's tags
+    r"(?P<file>(?:\S+ \([\d.]+\) )?<?[^\s:]{1,500}+(?::\w+>)?):(?P<line>\d+)"
     r":in [`'](?P<function>[^']*)'$": "other",
     # Java and JavaScript: "at shop.Pay.charge(Pay.java:12)", "at new Pay (/app/pay.js:12:3)"
     rf"\s+at (?:async |new )?(?P<function>{_NAME})(?: \[as {_NAME})? ?\((?P<file>[^()]{{1,500}}?"

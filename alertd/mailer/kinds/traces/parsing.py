@@ -159,7 +159,7 @@ def _thrown_before(said: str, frames: list[Frame]) -> tuple[str, Thrown]:
     if not (found := next(starts, None) or next(iter(every), None)):
         return "", Thrown("", said, frames)
     message = said[found.end() :].strip()
-    message = message.removesuffix(":").removesuffix(")") if found["bracket"] else message
+    message = re.sub(r"(?m)\):$|\)\Z", "", message, count=1) if found["bracket"] else message
     type_ = found["announced"] or found["named"] or found["qualified"]
     return said[: found.start()], Thrown(type_, message, frames)
 
