@@ -142,6 +142,7 @@ class KindCount:
     is_urgent: Annotated[bool, As("is_urgent")] = False  # whatever its level
     is_regression: Annotated[bool, As("is_regression")] = False  # it had been resolved
     is_news: Annotated[bool, UNSTORED] = False  # even if it has been mailed lately
+    is_told: Annotated[bool, UNSTORED] = False  # already, so it is mailed only as a regression
     is_first: Annotated[bool, UNSTORED] = False  # it had no history
     # For its history: how many happened about when, and the last few.
     times: Annotated[Mapping[datetime | None, int], UNSTORED] = field(default_factory=dict)

@@ -10,6 +10,7 @@ from alertd.cli import drop_ins
 from alertd.cli.options import common, load_config
 from alertd.config.commands import command_for
 from alertd.errors import AlertdError
+from alertd.mailer.kinds.masking import mask_secrets
 from alertd.processes import checking
 from alertd.setup.dotenv import read_text
 from alertd.setup.importing import Import, composing
@@ -18,6 +19,10 @@ from alertd.setup.importing import supervisor as supervisors
 from alertd.text import one_line, printable
 
 _FILE = click.Path(path_type=Path, readable=False)
+_AS_ROOT = (
+    "What runs as root has mounts of its own: the host does not see what it mounts, and it does "
+    "not see alertd's config and state. Leave a job that mounts, or backs up /etc, where it is."
+)
 
 
 @click.group("import")
@@ -42,7 +47,9 @@ def crontab(file: Path | None, user: str | None, yes: bool, dry_run: bool) -> No
     if not (file or user):
         raise click.UsageError("name a file, or give --user NAME")
     path = (file or crontabs.SPOOL / str(user)).absolute()
-    _write(crontabs.read(read_text(path, None), path, user), path, yes, dry_run)
+    text = read_text(path, None, errors="replace")
+    found = crontabs.read(text, path, user, has_secret=lambda line: mask_secrets(line) != line)
+    _write(found, path, yes, dry_run)
 
 
 @_importer
@@ -59,13 +66,17 @@ def _write(found: Import, source: Path, yes: bool, dry_run: bool) -> None:
             f"all of {source} is in the config already" if found.jobs else f"{source} has no jobs"
         )
     drop_in, result = composing.compose(config, source, jobs)
-    for job in jobs:
+    for job in found.jobs:
         click.echo(f"{click.style(job.name, bold=True)}  {one_line(job.origin)}")
+        if job not in jobs:
+            click.echo("  It is in the config already.")
+            continue
         problems = checking.problems_of(result.process[job.name])
         for line in [*job.differences, *(f"It cannot run yet: {text}." for _, text in problems)]:
             click.echo(f"  {one_line(line)}")
     click.echo("\nWhat will behave differently:")
-    click.echo("".join(f"- {one_line(line)}\n" for line in found.differences))
+    differences = found.differences + [_AS_ROOT] * any(j.keys["user"] == "root" for j in jobs)
+    click.echo("".join(f"- {one_line(line)}\n" for line in differences))
     drop_ins.write(drop_in, config, {}, yes=yes, dry_run=dry_run)
     steps = [*found.switch_off, f"{command_for(config.path)} apply"]
     click.echo("So that nothing runs twice, switch the old ones off before you start the new:\n")

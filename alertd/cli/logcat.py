@@ -116,13 +116,13 @@ def _is_error(entry: Entry) -> bool:
 
 
 def _print(name: str, entry: Entry, as_json: bool) -> None:
-    instance = naming.instance_of(entry["_SYSTEMD_UNIT"])
+    unit = entry["_SYSTEMD_UNIT"]
+    label = naming.label(unit) if naming.process_of(unit) else name
     if as_json:
-        about = {"time": entry.time, "process": name, "instance": instance and instance[1]}
+        number = label.partition("@")[2]
+        about = {"time": entry.time, "process": name, "instance": int(number) if number else None}
         click.echo(json.dumps({**about, "error": _is_error(entry), "message": entry["MESSAGE"]}))
         return
-    lead = (
-        f"{datetime.fromtimestamp(entry.time):%F %T} {name}{f'@{instance[1]}' if instance else ''}"
-    )
+    lead = f"{datetime.fromtimestamp(entry.time):%F %T} {label}"
     text = click.style(printable(entry["MESSAGE"]), fg="red" if _is_error(entry) else None)
     click.echo(f"{click.style(lead, dim=True)} {text}")

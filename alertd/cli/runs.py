@@ -18,8 +18,6 @@ from alertd.systemd.journal import require_access
 from alertd.systemd.runs import Run
 from alertd.text import printable, quoted, span
 
-_ID = 8  # characters that are shown
-
 
 @click.command()
 @click.argument("which", required=False, metavar="[NAME|ID]")
@@ -57,8 +55,8 @@ def run_now(name: str) -> None:
     unit = control.trigger(name)
     control.await_command(unit)
     time.sleep(journal_runs.LAG)
-    run = next((run for run in journal_runs.recent([name], began) if run.unit == unit), None)
-    if not run:
+    recent = journal_runs.recent([name], began)
+    if not (run := next((run for run in recent if run.id and run.unit == unit), None)):
         raise AlertdError(f"{name} did not start", f"See `systemctl status {unit}`.")
     _show(run, as_json=False)
     sys.exit(bool(run.failure))
@@ -68,7 +66,7 @@ def _list(found: list[Run], as_json: bool) -> None:
     if as_json:
         output.print_json(list(map(_as_json, found)))
     elif found:
-        rows = ((r.id[:_ID] or "-", r.process, _start(r), _length(r), r.result) for r in found)
+        rows = ((r.short_id or "-", r.process, _start(r), _length(r), r.result) for r in found)
         output.show(output.table(("Run", "Process", "Start", "Length>", "Result"), rows))
     else:
         click.echo("The journal has no such runs.")
@@ -81,7 +79,7 @@ def _show(run: Run, as_json: bool) -> None:
         return
     for line in lines:
         click.echo(printable(line))
-    summary = f"{run.process}, run {run.id[:_ID]} of {_start(run)}, {_length(run)}: {run.result}"
+    summary = f"{run.process}, run {run.short_id} of {_start(run)}, {_length(run)}: {run.result}"
     click.secho(summary, bold=True, err=True)
 
 
@@ -95,7 +93,7 @@ def _length(run: Run) -> str:
 
 def _as_json(run: Run) -> dict[str, object]:
     return {
-        "id": run.id[:_ID] or None,
+        "id": run.short_id or None,
         "process": run.process,
         "instance": naming.label(run.unit),
         "start": run.began,

@@ -78,6 +78,8 @@ def _process_problems(name: str, table: dict[str, Any]) -> Iterator[tuple[str, s
         yield "schedule", "this runs one command at a time; remove `call` and `count`"
     if "schedule" in table and "restart" in table:
         yield "restart", "a scheduled run is never started again; remove this"
+    if table.get("overlap") and "schedule" not in table:
+        yield "overlap", "this is for a `schedule`; see count instead"
     if "timeout" in table and "schedule" not in table:
         yield "timeout", "this is for a `schedule`; see cpu_limit and watchdog instead"
 

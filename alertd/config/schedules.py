@@ -1,6 +1,7 @@
 """Schedules as crontab(5) writes them, turned into the calendar expressions of systemd.time(7)."""
 
 import re
+import time
 from typing import NamedTuple
 
 AT_BOOT = "@reboot"
@@ -51,7 +52,9 @@ def calendars(schedule: str) -> list[str]:
     is_either = not (fields[2].startswith("*") or fields[4].startswith("*"))
     dates = [f"*-{month}-{day}", f"{on_weekdays}*-{month}-*"]
     dates = dates if is_either else [on_weekdays + dates[0]]
-    return [f"{date} {hour}:{minute}:00" for date in dates]
+    # In local time, systemd would rest through the hour that comes twice in autumn.
+    is_zoneless = set(dates) == {"*-*-*"} and hour == "*" and not time.timezone % 3600
+    return [f"{date} {hour}:{minute}:00{' UTC' * is_zoneless}" for date in dates]
 
 
 def _values(written: str, field: _Field) -> list[int]:

@@ -130,15 +130,20 @@ def _change(name: str, bundle: Bundle) -> Change:
     if timer in bundle.enabled:
         is_changed = timer in write or installed.has_flag(name, _STALE)
     new = [unit for unit in bundle.enabled if unit not in enabled]
-    is_stopped = (enabled and not set(enabled) & set(running)) or installed.has_flag(name, "paused")
+    has_flipped = bool(enabled) and installed.is_manual(name) == bundle.autostart
+    # One that has failed for good gets another try with what has changed.
+    failed = [facts["Id"] for facts in loaded if facts["ActiveState"] == "failed" and is_changed]
+    is_stopped = enabled and not has_flipped and not set(enabled) & {*running, *failed}
+    is_held = is_stopped or installed.has_flag(name, "paused") or not bundle.autostart
+    starting = set(bundle.enabled) - set(running) if has_flipped else {*new, *failed}
     return Change(
         name,
         write,
         delete,
         retire,
         restart=[unit for unit in bundle.enabled if is_changed and unit in running],
-        start=[] if is_stopped or not bundle.autostart else new,
-        enable=bundle.enabled if enabled and installed.is_manual(name) == bundle.autostart else new,
+        start=[unit for unit in bundle.enabled if unit in starting and not is_held],
+        enable=bundle.enabled if has_flipped else new,
     )
 
 

@@ -16,10 +16,8 @@ from alertd.config import Config, schedules, schema
 from alertd.config.files import drop_in_directory
 from alertd.errors import AlertdError
 from alertd.processes import environment, units
-from alertd.systemd import calendar, naming
+from alertd.systemd import calendar, naming, unitfile
 from alertd.text import quoted
-
-_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"  # what systemd gives a unit
 
 
 def problems(config: Config) -> list[str]:
@@ -74,7 +72,9 @@ def problems_of(process: schema.Process) -> Iterator[tuple[str, str]]:
         except ValueError as error:
             yield "environment_file", str(error)
         else:
-            search = process.environment.get("PATH") or os.fsdecode(variables.get(b"PATH", _PATH))
+            search = process.environment.get("PATH") or os.fsdecode(
+                variables.get(b"PATH", unitfile.PATH)
+            )
             yield from _program_problems(process, uid, search.split(":"))
 
 

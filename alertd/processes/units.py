@@ -70,13 +70,16 @@ def bundle(name: str, config: Config, directory: Path, *, is_privileged: bool) -
         instances = (naming.instance_unit(name, number + 1) for number in range(process.count))
         return Bundle(files, tuple(instances), process.autostart)
     files[template(name)] = unitfile.text(MARK, sections)
-    when = [f"OnCalendar={path(each)}" for each in schedules.calendars(process.schedule)]
-    once = [] if when else [f"ExecCondition={command(['/bin/mkdir', str(has_booted(name))])}"]
+    if calendars := schedules.calendars(process.schedule):
+        when = [f"OnCalendar={path(each)}" for each in calendars]
+        is_due = _script("due", str(directory / naming.timer_unit(name)), *calendars)
+    else:
+        when, is_due = ["OnBootSec=1s"], command(["/bin/mkdir", str(has_booted(name))])
     files |= _timed(
         name,
         f"the schedule of {name}",
-        [*(when or ["OnBootSec=1s"]), "AccuracySec=1ms"],
-        [*once, f"ExecStart={command(trigger(name))}"],
+        [*when, "AccuracySec=1ms"],
+        [f"ExecCondition={is_due}", f"ExecStart={command(trigger(name))}"],
         [unpaused],
         autostart=process.autostart,
     )
@@ -149,6 +152,8 @@ def _service(name: str, process: schema.Process, *, has_one_stream: bool) -> lis
         lines.append("ExitType=cgroup")  # what a run has started may finish
     else:
         lines += [f"Restart={_RESTARTS[process.restart]}", f"RestartSec={seconds(_RESTART_DELAY)}"]
+    if process.overlap:
+        lines.append("X-Overlap=yes")  # for the trigger
     if process.stop_signal != "TERM":
         lines.append(f"KillSignal=SIG{process.stop_signal}")
     if process.timeout:

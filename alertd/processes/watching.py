@@ -14,7 +14,7 @@ _LAST_LINES = 20
 
 def require_up(units: Sequence[str], since: float) -> None:
     """Raises, with the last output of each process that fails. An exit with 0 is no failure."""
-    names = {found[0] for unit in units if (found := naming.instance_of(unit))}
+    names = set(filter(None, map(naming.process_of, units)))
     give_up, failed = time.monotonic() + _WATCH, dict[str, runs.Run]()
     while names - failed.keys() and time.monotonic() < give_up:
         time.sleep(0.2)

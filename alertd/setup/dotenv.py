@@ -128,11 +128,11 @@ def _as_symfony(path: Path, text: str, objection: Objection | None) -> dict[str,
     return values | {"DATABASE_URL": url}
 
 
-def read_text(path: Path, objection: Objection | None) -> str:
+def read_text(path: Path, objection: Objection | None, errors: str = "strict") -> str:
     """Without an objection, it is one that the user has named, and may be a pipe."""
     try:
         opened = open_regular(path, objection) if objection else path.open("rb")
-        with TextIOWrapper(opened, encoding="utf-8-sig") as file:
+        with TextIOWrapper(opened, encoding="utf-8-sig", errors=errors) as file:
             text = file.read(_LARGEST + 1)
     except OSError as error:
         raise AlertdError(f"cannot read {path}: {error.strerror}") from None

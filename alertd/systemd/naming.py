@@ -12,7 +12,8 @@ REPORT = "6f1b0c5d2e7a4c39a1d84b7e90c35f62"
 STDERR, STDOUT = 3, 6  # the priorities of a process's streams
 WARNING = 4  # a line on stderr can name its own priority, and from this one up it is an error
 
-_INSTANCE = re.compile(r"alertd-([\w-]+)@(\d+)\.service")
+_INSTANCE = re.compile(r"alertd-([\w-]+)@\d+\.service")
+_SU_SESSION = re.compile(r"session-c\d+\.scope")  # a person's login has no letter
 
 
 def identifier(process: str) -> str:
@@ -27,9 +28,9 @@ def timer_unit(process: str) -> str:
     return f"alertd-{process}.timer"
 
 
-def instance_of(unit: str) -> tuple[str, int] | None:
-    match = _INSTANCE.fullmatch(unit)
-    return (match[1], int(match[2])) if match else None
+def process_of(unit: str) -> str:
+    """Empty unless it is an instance of one."""
+    return match[1] if (match := _INSTANCE.fullmatch(unit)) else ""
 
 
 def label(unit: str) -> str:
@@ -52,11 +53,13 @@ def writer(entry: Entry, uids: Mapping[str, int | None]) -> str | None:
     """Which of these processes wrote the entry.
 
     Anyone can write under any identifier. journald knows the unit, except for stdout from a
-    process that was gone when it looked; then the user has to do.
+    process that was gone when it looked; then the user has to do. And `su` moves what it starts
+    into a session.
     """
     name = entry["SYSLOG_IDENTIFIER"].removeprefix("alertd-")
     if name not in uids:
         return None
     if unit := entry["_SYSTEMD_UNIT"]:
-        return name if unit.startswith(f"alertd-{name}@") else None
+        is_by_su = uids[name] == 0 and _SU_SESSION.fullmatch(unit)
+        return name if is_by_su or process_of(unit) == name else None
     return name if entry["_UID"] == str(uids[name]) else None

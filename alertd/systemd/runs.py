@@ -22,7 +22,9 @@ _STOPPING = "de5b426a63be47a7b6ac3eaac82e2f6f"
 FIELDS = (
     "MESSAGE MESSAGE_ID UNIT UNIT_RESULT INVOCATION_ID COMMAND EXIT_CODE EXIT_STATUS _PID _UID"
 ).split()
-_OF_OUTPUT = "MESSAGE PRIORITY SYSLOG_IDENTIFIER _SYSTEMD_UNIT _SYSTEMD_INVOCATION_ID _UID".split()
+_OF_OUTPUT = (
+    "MESSAGE PRIORITY SYSLOG_IDENTIFIER _SYSTEMD_UNIT _SYSTEMD_INVOCATION_ID _UID _TRANSPORT"
+).split()
 _RESULTS = {
     "timeout": "ran past its timeout",
     "watchdog": "hung, and was killed by the watchdog",
@@ -43,8 +45,12 @@ class Run:
     was_stopped: bool
 
     @property
+    def short_id(self) -> str:
+        return self.id[:8]
+
+    @property
     def process(self) -> str:
-        return (naming.instance_of(self.unit) or ("",))[0]
+        return naming.process_of(self.unit)
 
     @property
     def result(self) -> str:
@@ -88,7 +94,7 @@ def recent(processes: Collection[str], since: float) -> Iterator[Run]:
         for entry in journal.entries(FIELDS, backwards=True):
             if entry.time < since:
                 break
-            if (naming.instance_of(entry["UNIT"]) or ("",))[0] in processes:
+            if naming.process_of(entry["UNIT"]) in processes:
                 lives[entry["INVOCATION_ID"]].insert(0, entry)
                 if news_of(entry) == _STARTING or not entry["INVOCATION_ID"]:
                     yield _run(lives.pop(entry["INVOCATION_ID"]))
@@ -109,11 +115,14 @@ def output(
             if entry.time > last or entry.time < first - LAG:
                 break
             unit, invocation = entry["_SYSTEMD_UNIT"], entry["_SYSTEMD_INVOCATION_ID"]
-            is_its = unit == run.unit or (not unit and naming.writer(entry, uids) == run.process)
-            is_of_it = (
-                invocation == run.id if invocation and run.id else entry.time >= first - _SLIP
-            )
-            if is_its and is_of_it:
+            if unit == run.unit and invocation and run.id:
+                is_its = invocation == run.id
+            else:
+                is_astray = not naming.process_of(unit) and naming.writer(entry, uids)
+                is_its = (
+                    unit == run.unit or is_astray == run.process
+                ) and entry.time >= first - _SLIP
+            if is_its:
                 yield entry
 
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Mapping
 
+PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"  # that a unit gets
+
 
 def path(value: object) -> str:
     """For a setting that takes the rest of its line. The config admits no odd characters there."""

@@ -60,6 +60,14 @@ def test_the_same_times_as_cron(schedule):
     assert len(found) >= min(len(expected), 4)
 
 
+def test_a_job_of_every_hour_also_runs_in_the_one_that_comes_twice(monkeypatch):
+    monkeypatch.setattr("time.timezone", -3600)
+    command = ["systemd-analyze", "calendar", "--base-time=2027-10-31 00:58:00 UTC"]
+    berlin = os.environ | {"TZ": "Europe/Berlin"}
+    shown = subprocess.check_output([*command, *calendars("*/5 * * * *")], text=True, env=berlin)
+    assert "2027-10-31 01:00:00 UTC" in shown
+
+
 @pytest.mark.parametrize(
     ("one", "other"),
     [("@daily", "0 0 * * *"), ("@WEEKLY", "0 0 * * sunday"), ("0 0 * * fri-sun", "0 0 * * 5,6,7")],

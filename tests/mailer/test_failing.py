@@ -5,12 +5,12 @@ from alertd.mailer.sources.journal.failing import Death
 
 
 def mailed(deaths, *, is_job, state=None):
-    """Which of them are events, and the state afterwards. Each is a time and an exit status."""
+    """Which of them are mailed, and the state afterwards. Each is a time and an exit status."""
     events = []
     for time, status in deaths:
         death = Death("alertd-a@1.service", time - 1, time, str(status), "a failed", "")
-        state, is_event, _ = failing.after_death(state, death, is_job=is_job)
-        events += [time] * is_event
+        state, sort = failing.after_death(state, death, is_job=is_job)
+        events += [time] * (sort != "more")
     return events, state
 
 

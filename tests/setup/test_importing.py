@@ -37,9 +37,9 @@ command=crashmail
 
 def imported(site, sort, name, text, *options, expect=0):
     (path := site.directory / name).parent.mkdir(exist_ok=True)
-    path.write_text(text, newline="")
+    path.write_bytes(raw := text.encode(errors="surrogateescape"))
     done = site.run("import", sort, path, *options, input="", expect=expect)
-    assert path.read_bytes() == text.encode()
+    assert path.read_bytes() == raw
     return done.stdout + done.stderr
 
 
@@ -77,6 +77,8 @@ def test_a_crontab_with_a_user_column(site):
     [
         ("\n* * * * * /usr/bin/backup --all", "line 2: .* give --user NAME"),
         ("61 * * * * root true", 'line 1: "61" is no minute'),
+        ("* * * * * cd /srv && backup", "line 1: .* give --user NAME"),
+        ("# caf\udce9\n@daily root echo caf\udce9", "line 2: it is not UTF-8"),
         ("# nothing", "has no jobs"),
     ],
 )
@@ -88,8 +90,40 @@ def test_a_bad_crontab_writes_nothing(site, text, complaint):
 def test_a_dry_run_writes_nothing(site):
     said = imported(site, "crontab", "tab", "@daily backup\n", "--user", "nobody", "--dry-run")
     assert "[process.backup]" in said
-    assert "crontab -u nobody -r" in said
+    assert "crontab -u nobody -e" in said  # since that file is not the user's own crontab
     assert not site.config().process
+
+
+def test_a_user_column_is_not_taken_for_a_command(site):
+    said = imported(site, "crontab", "tab", "@daily nobody backup\n", "--user", "root", expect=1)
+    assert "leave out --user" in said
+
+
+def test_names_and_what_is_said_of_odd_jobs(site):
+    text = """MAILTO=ops@example.com # the team
+30 2,14 * * * root test -x /usr/sbin/anacron || run-parts --report /etc/cron.daily
+@daily root source /srv/venv/bin/activate && python manage.py clearsessions
+@daily root su - postgres -c vacuumdb
+@daily root PGPASSWORD=hunter2 flock /tmp/x.lck pg_dump shop
+"""
+    said = imported(site, "crontab", "cron.d/jobs.off", text)
+    config = site.config()
+    assert list(config.process) == ["cron-daily", "clearsessions", "vacuumdb", "pg_dump"]
+    assert [r.to for name, r in config.recipient.items() if name != "ops"] == [("ops@example.com",)]
+    dump = config.process["pg_dump"]
+    assert dump.overlap
+    assert "hunter2" not in " ".join(dump.command)
+    assert dump.environment["SECRET_COMMAND"].startswith("PGPASSWORD=hunter2 flock")
+    for note in ("cron ignores a file", "in spring", "What su starts", "mounts of its own"):
+        assert said.count(note) == 1
+
+
+def test_the_same_worker_of_another_site_is_another(site):
+    program = "[program:{0}]\ncommand=php artisan queue:work\ndirectory=/srv/{0}\n".format
+    imported(site, "supervisor", "shop.conf", program("shop"))
+    text = program("shop") + program("blog") + program("off") + "numprocs=0"
+    assert "in the config already" in imported(site, "supervisor", "both.conf", text)
+    assert sorted(site.config().process) == ["blog", "shop"]
 
 
 def test_supervisors_programs_through_groups_and_includes(site):

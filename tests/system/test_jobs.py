@@ -53,6 +53,70 @@ def test_background_tasks_finish_and_hold_up_nothing(host):
     assert sleeping(903) == 0
 
 
+def test_only_its_time_starts_a_job(host):
+    def runs():
+        return host.run("sleep 2; cat /tmp/runs").split()
+
+    def job(name, at):
+        return {"command": sh(f"echo {name} >> /tmp/runs"), "schedule": at}
+
+    soon = host.run("date -d '+8 sec' +%T").strip()
+    jobs = {"a": job("a", soon), "paused": job("paused", soon)}
+    host.apply(**jobs, moved=job("moved", NEVER))
+    host.run("alertd pause paused")
+    host.until(lambda: host.run("cat /tmp/runs", expect=None) == "a\n")
+    host.run("sleep 1; alertd restart a; alertd stop a; alertd start a; alertd resume paused")
+    host.apply(**jobs, moved=job("moved", soon))
+    host.run("systemctl restart alertd.target")
+    assert runs() == ["a"]
+
+
+def test_runs_that_may_overlap_and_what_counts_as_output(host):
+    def job(script):
+        return {"command": sh(script), "schedule": NEVER, "mail_output": "all", "user": "root"}
+
+    host.apply(
+        slow={"command": ["sleep", "3"], "schedule": "*:*:0/2", "overlap": True},
+        quiet=job("sudo -u nobody true; logger noted"),
+        dump=job("su - postgres -c 'sleep 1; pg_dump nope'"),
+        long=job("seq -f 'row %g of the nightly report' 400; exit 1"),
+    )
+    host.run("alertd run quiet; ! alertd run dump; ! alertd run long")
+    host.await_mail("dump exited with status 1: pg_dump: error")
+    host.await_mail("row 200 of the nightly report", "dev")
+    assert not [mail for mail in host.mails("dev") if "quiet" in mail.text]
+    results = host.until(lambda: (runs := host.json("alertd runs slow"))[2:] and runs)
+    assert {run["result"] for run in results} <= {"ok", "running"}
+
+
+def test_the_last_word_on_a_job_is_what_holds(host):
+    def run(*statuses):
+        host.run("".join(f"echo {n} > /tmp/status; alertd run a || true\n" for n in statuses))
+
+    host.configure(
+        '[recipient.ops]\nrepeat_after = "1h"\n[recipient.root]\nrepeat_after = "1h"', "z"
+    )
+    host.apply(a={"command": sh("exit $(cat /tmp/status)"), "schedule": NEVER})
+    host.run("systemctl stop alertd@mailer")
+    run(1, 0, 1)
+    host.run("systemctl start alertd@mailer")
+    host.until(lambda: sum(mail.events for mail in host.mails()) == 3)
+    assert "exited with status 1" in host.mails()[-1].subject
+    run(1)
+    host.until(lambda: host.json("alertd alerts process.a")[0]["count"] == 3)
+    host.run("alertd resolve --all")
+    run(1)
+    host.await_mail("Regression: a exited with status 1")
+    assert sum(mail.events for mail in host.mails()) == 4
+
+
+def test_apply_starts_what_a_change_has_mended(host):
+    worker = {"command": ["sleep", "999"], "restart": "never"}
+    host.apply(expect=1, a=worker | {"command": ["false"]}, b=worker | {"autostart": False})
+    host.apply(a=worker, b=worker)
+    assert host.run("pgrep -cfx 'sleep 999'") == "2\n"
+
+
 def test_the_checks_in_the_manual(machine):
     manual = (Path(__file__).parents[2] / "docs/processes.md").read_text()
     recipes = re.search(r"(?s)\[process.disk\].*?(?=```)", manual)[0]

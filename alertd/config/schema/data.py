@@ -60,7 +60,8 @@ class Watch(EventSource, UsesDatabase):
         example="error",
     )
     timezone: v.Zone | None = key(
-        "The zone of times that have none. Without it they are shown as written.",
+        "The zone of times that have none. Without it, mails show them as written, and `alerts` "
+        "guesses it.",
         None,
         example="UTC",
     )

@@ -30,7 +30,8 @@ class File(EventSource):
         example="^=== ",
     )
     timezone: v.Zone | None = key(
-        "The zone of times that have none. Without it they are shown as written.",
+        "The zone of times that have none. Without it, mails show them as written, and `alerts` "
+        "guesses it.",
         None,
         example="UTC",
     )

@@ -80,6 +80,9 @@ class Process(EventSource):
         None,
         example="*/5 * * * *",
     )
+    overlap: bool = key(
+        "With true, a scheduled run starts even if the last is still going, as with cron.", False
+    )
     timeout: v.Seconds | None = key(
         "How long a scheduled run may take, with its background tasks.", None, example="4min"
     )

@@ -118,7 +118,7 @@ def unheard() -> Outage:
 
 def count(tx: Transaction, routes: Iterable[Route], found: Sequence[KindCount], now: float) -> None:
     """Adds to the counts of each address that wants them."""
-    found = history.note(tx, found, now)
+    found = [k for k in history.note(tx, found, now) if k.is_regression or not k.is_told]
     if found and (ignored := mutes.ignored(tx)):
         found = [kind for kind in found if not any(map(kind.is_of, ignored))]
     for kind in found:

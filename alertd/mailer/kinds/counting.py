@@ -117,6 +117,7 @@ def _described(
         variants=tuple(variant for variant in dict.fromkeys(variants) if variant != title),
         is_urgent=origin.is_urgent,
         is_news=origin.is_news,
+        is_told=origin.is_told,
         told_by=None if latest.group or latest.alarm else tuple(name for name, _ in latest.codes),
     )
 

@@ -24,6 +24,7 @@ class Origin:
     zone: tzinfo | None = None
     is_urgent: bool = False  # whatever their level
     is_news: bool = False  # none is held back as a repeat
+    is_told: bool = False  # already, so they are mailed only as a regression
     is_report: bool = False  # each is the output of a run, and a kind of its own
     host: str = ""  # if the source is one host's among several
     is_moved: bool = False  # from that host's own state

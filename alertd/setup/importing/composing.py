@@ -13,14 +13,11 @@ _RESERVED = ("mailer", "cleaner", "limits")
 
 def is_there(job: Job, config: Config) -> bool:
     """Whether the config has it already, as after an earlier import."""
+    keys = job.keys
+    directory = Path(str(keys["directory"])) if "directory" in keys else None
     return any(
-        (list(each.command or ()), each.user, each.schedule, each.environment)
-        == (
-            job.keys["command"],
-            job.keys["user"],
-            job.keys.get("schedule"),
-            job.keys["environment"],
-        )
+        (list(each.command or ()), each.user, each.schedule, each.environment, each.directory)
+        == (keys["command"], keys["user"], keys.get("schedule"), keys["environment"], directory)
         for each in config.process.values()
     )
 

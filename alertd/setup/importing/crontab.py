@@ -2,73 +2,95 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+import shutil
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from alertd.config import schedules
 from alertd.errors import AlertdError
 from alertd.setup.importing import Import, Job
+from alertd.systemd.naming import uid_of
 
 SPOOL = Path("/var/spool/cron/crontabs")
 
 _DEFAULTS = {"SHELL": "/bin/sh", "PATH": "/usr/bin:/bin"}
 _VARIABLE = re.compile(r"""(["']?)([A-Za-z_]\w*)\1\s*=\s*(?:"([^"]*)"|'([^']*)'|(.*))""")
-_SCHEDULE = r"-?(?P<schedule>@\S+|(?:\S+\s+){4}\S+)\s+"
+_ENTRY = re.compile(
+    r"-?(?P<schedule>@\S+|(?:\S+\s+){4}\S+)\s+(?P<rest>(?:(?P<word>\w[\w.@-]*)\s+)?(?P<command>.+))"
+)
 _OF_CRON_ITSELF = ("MAILTO", "MAILFROM", "CONTENT_TYPE", "CONTENT_TRANSFER_ENCODING", "CRON_TZ")
 # Words of a command that say nothing about its purpose.
 _PLUMBING = re.compile(
     r"cd|if|then|fi|else|test|command|exec|env|nice|ionice|flock|timeout|chronic|sudo|sleep|true"
     r"|echo|(?:ba|da)?sh|php[\d.]*|python[\d.]*|perl|ruby|node|bundle|artisan|manage|console|rake|null"
-    r"|system|run-parts"
+    r"|system|run-parts|anacron|source|export|activate|\.?(?:bash_?)?(?:profile|rc)|su|runuser"
+)
+# Tests, redirections, locks, variables and users.
+_NOT_WORDS = re.compile(
+    r"\[[^\]]*\]|[12&]?>>?\s*\S+|\S+\.(?:lock|lck|pid)\b|\w+=\S*|(?:\bsu(?: -l?)?| -u) \w[\w-]*"
 )
 _DIFFERENCES = [
     "A run that exits with another status than 0 is mailed even if it prints nothing, and so is "
     "the next good one.",
-    "Runs do not overlap: while one is going the next is skipped, and that is mailed.",
     "Mail is paced by each recipient's `limit`, is masked, and has no empty lines.",
     "/etc/environment and PAM's limits are not applied.",
 ]
 
 
-def read(text: str, path: Path, user: str | None) -> Import:
+def read(text: str, path: Path, user: str | None, has_secret: Callable[[str], bool]) -> Import:
     """Without a `user`, each line names its own."""
-    jobs = list(_jobs(text, path, user))
+    jobs = list(_jobs(text, path, user, has_secret))
     if len(jobs) == 1 and not user and path.name != "crontab":
         jobs[0].name = path.name
-    return Import(jobs, _DIFFERENCES, _switch_off(path, user))
+    is_dormant = path.parent.name == "cron.d" and not re.fullmatch(r"[\w-]+", path.name, re.ASCII)
+    woken = ["cron ignores a file of this name, so these jobs do not run now."] * is_dormant
+    return Import(jobs, [*woken, *_DIFFERENCES], _switch_off(path, user))
 
 
-def _jobs(text: str, path: Path, user: str | None) -> Iterator[Job]:
+def _jobs(
+    text: str, path: Path, user: str | None, has_secret: Callable[[str], bool]
+) -> Iterator[Job]:
     variables = dict(_DEFAULTS)
-    form = _SCHEDULE + (r"" if user else r"(?P<user>\w[\w.@-]*)\s+") + r"(?P<command>.+)"
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if not line or line.startswith("#"):
             continue
-        if variable := _VARIABLE.fullmatch(line):
-            value = variable[3] or variable[4] or variable[5] or ""
-            variables[variable[2]] = value.rstrip()  # even within quotes
-            continue
         try:
-            if not (entry := re.fullmatch(form, line)):
-                raise ValueError(
-                    "it takes a schedule, a user and a command"
-                    if not user
-                    else "it takes a schedule and a command"
-                )
-            schedule = " ".join(entry["schedule"].split())
-            schedules.calendars(schedule)
+            if "\ufffd" in line:
+                raise ValueError("it is not UTF-8; save the file as UTF-8")
+            if variable := _VARIABLE.fullmatch(line):
+                value = variable[3] or variable[4] or variable[5] or ""
+                variables[variable[2]] = value.rstrip()  # even within quotes
+            else:
+                yield _job(line, user, variables, has_secret)
         except ValueError as error:
-            fix = "" if user else "For a crontab that has no user column, give --user NAME."
-            raise AlertdError(f"{path}, line {number}: {error}", fix) from None
-        yield _job(line, schedule, user or entry["user"], entry["command"], variables)
+            raise AlertdError(f"{path}, line {number}: {error}") from None
 
 
-def _job(line: str, schedule: str, user: str, written: str, variables: dict[str, str]) -> Job:
+def _fields(line: str, user: str | None) -> tuple[str, str, str]:
+    """Its schedule, user and command."""
+    if not (entry := _ENTRY.fullmatch(line)):
+        raise ValueError("it takes a schedule and a command")
+    schedules.calendars(schedule := " ".join(entry["schedule"].split()))
+    word = entry["word"] or ""
+    is_user, is_program = uid_of(word) is not None, word == "cd" or shutil.which(word)
+    if user and is_user and not is_program:
+        raise ValueError(f"it names the user {word}; for such a crontab, leave out --user")
+    if not user and (not word or (is_program and not is_user)):
+        raise ValueError("it names no user; for such a crontab, give --user NAME")
+    return (schedule, user, entry["rest"]) if user else (schedule, word, entry["command"])
+
+
+def _job(
+    line: str, user: str | None, variables: dict[str, str], has_secret: Callable[[str], bool]
+) -> Job:
+    schedule, user, written = _fields(line, user)
     command, input_ = _split(written)
     script = f"printf %s {shlex.quote(input_)} | ({command}\n)" if input_ else command
     environment = {n: v for n, v in variables.items() if n not in (*_OF_CRON_ITSELF, "LOGNAME")}
-    addresses = variables.get("MAILTO", user).replace(",", " ").split()
-    keys: dict[str, object] = {"schedule": schedule, "user": user}
+    if has_secret(script):  # any user can read a unit's command, but not its environment
+        environment["SECRET_COMMAND"], script = script, 'eval "$SECRET_COMMAND"'
+    addresses = variables.get("MAILTO", user).partition("#")[0].replace(",", " ").split()
+    keys: dict[str, object] = {"schedule": schedule, "overlap": True, "user": user}
     keys["command"] = [variables["SHELL"], "-c", script]
     keys |= {"directory": home} if (home := variables.get("HOME")) else {}
     keys |= {"environment": environment, "mail_output": "all" if addresses else "never"}
@@ -93,11 +115,7 @@ def _hidden(escaped: re.Match[str]) -> str:
 def _name(command: str) -> str:
     """Its program, or its task, with the directory that it is in."""
     directory = re.match(r"\s*cd\s+(\S+?)(?:/current)?/?\s*(?:&&|;)", command)
-    rest = re.sub(
-        r"\[[^\]]*\]|[12&]?>>?\s*\S+|\S+\.lock\b|\w+=\S*",
-        " ",
-        command[directory.end() if directory else 0 :],
-    )
+    rest = _NOT_WORDS.sub(" ", command[directory.end() if directory else 0 :])
     words = (Path(word).name for word in re.findall(r"(?<![\w$-])[A-Za-z/.][\w/.:-]*", rest))
     stems = (re.sub(r"\.(sh|php|py|pl|rb|js)$", "", word) for word in words)
     task = next(
@@ -113,7 +131,9 @@ def _differences(schedule: str, command: str, variables: dict[str, str]) -> Iter
         yield "When its first test is false, it counts as failed."
     if re.search(r"/dev/std(out|err)", command):
         yield "/dev/stdout and /dev/stderr cannot be opened. Write >&1 and >&2."
-    if not schedule.startswith("@") and re.fullmatch(r"0?[123]", schedule.split()[1]):
+    if re.search(r"\bsu\s", command):
+        yield "What su starts is out of reach of a stop and of `timeout`. Set `user` instead."
+    if re.search(r"[ ,]0[123](?:,\d\d)*:", " ".join(schedules.calendars(schedule))):
         yield "If the clock skips its time in spring, that run is not made up for."
     for name in variables.keys() & set(_OF_CRON_ITSELF[1:]):
         yield f"{name} is not carried over."
@@ -122,9 +142,11 @@ def _differences(schedule: str, command: str, variables: dict[str, str]) -> Iter
 
 
 def _switch_off(path: Path, user: str | None) -> list[str]:
-    if user:
-        name = shlex.quote(user)
+    name = shlex.quote(user or "")
+    if user and path.parent == SPOOL:
         return [f"sudo crontab -u {name} -l > {name}.crontab && sudo crontab -u {name} -r"]
+    if user:
+        return [f"sudo crontab -u {name} -e    # and put a # before each of these jobs"]
     if path.parent.name == "cron.d":  # where cron ignores a name with a dot
         return [f"sudo mv {shlex.quote(str(path))} {shlex.quote(f'{path}.imported')}"]
     return [f"sudoedit {shlex.quote(str(path))}    # and put a # before each of its jobs"]

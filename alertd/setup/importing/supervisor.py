@@ -11,6 +11,7 @@ from pathlib import Path
 from alertd.errors import AlertdError
 from alertd.setup.dotenv import read_text
 from alertd.setup.importing import Import, Job
+from alertd.systemd import unitfile
 
 Section = Mapping[str, str]
 
@@ -21,9 +22,8 @@ _CARRIED_OVER = {
     *"autorestart stopasgroup killasgroup redirect_stderr priority".split(),
 }
 _RESTARTS = {"unexpected": "on-failure", True: "always", False: "never"}
-# What supervisord has when systemd starts it.
-_ITS_ENVIRONMENT = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
-_VARIABLE = re.compile(r"""\s*(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^,]*?))\s*(?:,|\Z)""")
+_ITS_ENVIRONMENT = {"PATH": unitfile.PATH}  # of supervisord, which systemd starts
+_VARIABLE = re.compile(r"""\s*(\w+)\s*=\s*("[^"]*"|'[^']*'|[^,]*?)\s*(?:,|\Z)""")
 _DIFFERENCES = [
     "Output goes to the journal, not to log files. Read it with `alertd logcat`.",
     "A program that keeps failing is started again every 2 s for ever, and that is mailed.",
@@ -84,7 +84,7 @@ def _jobs(program: str, group: str, keys: Section, own: Section, file: Path) -> 
     is_numbered = count > 1 and any("%(process_num)" in keys.get(key, "") for key in _EXPANDED)
     names = {"program_name": program, "group_name": group, "numprocs": count}
     names |= {"here": str(file.parent), "host_node_name": socket.gethostname()}
-    for number in range(first, first + (count if is_numbered else 1)):
+    for number in range(first, first + (count if is_numbered else min(count, 1))):
         variables = _variables(own.get("environment", ""), names, {})
         values = {**names, "process_num": number}
         variables |= _variables(keys.get("environment", ""), values, variables)
@@ -126,7 +126,7 @@ def _variables(written: str, values: Mapping[str, object], known: Section) -> di
     while done < len(text):
         if not (found := _VARIABLE.match(text, done)):
             raise ValueError('its environment is not of the form KEY="value",KEY2="value"')
-        variables[found[1]], done = found[2] or found[3] or found[4] or "", found.end()
+        variables[found[1]], done = found[2].strip("'\""), found.end()
     return variables
 
 

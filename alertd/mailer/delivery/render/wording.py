@@ -86,7 +86,8 @@ def subject(mail: Mail) -> str:
     title = _title(first.kind)
     if mail.is_digest and mail.events:
         kinds = plural(mail.kinds, "kind") + " again" * (not is_new)
-        title = f"{kinds}, {plural(mail.events, 'event')}: {_title_with_state(first)}"
+        *_, holds = (e for e in mail.entries if e.kind.family == first.kind.family)
+        title = f"{kinds}, {plural(mail.events, 'event')}: {_title_with_state(holds)}"
     elif mail.is_digest:
         lead = "Counted earlier: " * all(entry.is_counted for entry in mail.entries)
         title = lead + "; ".join(map(_title_with_state, mail.entries[:_MOST_IN_SUBJECT]))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Literal, NamedTuple
 
 from alertd.mailer.sources.journal.blocks import Block
-from alertd.mailer.sources.journal.failing import Failing
+from alertd.mailer.sources.journal.failing import Failing, Sort
 from alertd.model import Event, KindCount, SourceName
 from alertd.stored import As
 
@@ -26,7 +26,7 @@ class Heading(NamedTuple):
     """What decides how some events are counted, and for whom."""
 
     source: SourceName
-    sort: Literal["output", "report", "failure", "news"]  # news is a failure that is never held
+    sort: Literal["output", "report"] | Sort
     address: str = ""  # if they are for one alone
 
 

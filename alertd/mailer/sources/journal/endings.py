@@ -39,6 +39,7 @@ class Endings:
         self.states = {
             n: s for n, s in batch.position.failing.items() if f"process.{n}" in config.sources
         }
+        self.has_recovery = False
         self._config = config
         self._filter = filter_
         self._events = batch.events
@@ -81,7 +82,7 @@ class Endings:
             is_steady = state.is_lasting and not is_job and now >= state.steady_at
             due = failing.due(state, repeat_after[source], now)
             if not state.is_lasting and abs(now - state.last.time) > max(
-                [60, *repeat_after[source].values()]
+                [failing.LOOP, *repeat_after[source].values()]
             ):
                 del self.states[name]
             elif (is_steady or due) and not _is_meant_to_run(name, state, is_job):
@@ -100,13 +101,14 @@ class Endings:
     def _job_has_run(self, source: SourceName, run: Run, until: float, *, is_rest: bool) -> None:
         """With `is_rest`, its failure has been seen to, and only its tasks have written since."""
         after = (run.failed_at or 0) + runs.LAG if is_rest else 0
-        entries = _both_ends(
-            e for e in runs.output(run, self._filter.uids, until) if e.time > after
-        )
+        written = runs.output(run, self._filter.uids, until)
+        # What it has sent to syslog, as sudo does, is no output.
+        entries = _both_ends(e for e in written if e.time > after and e["_TRANSPORT"] != "syslog")
         state, is_all = self.states.get(source.name), self._config.mail_output(source.name) == "all"
         is_latest = not is_rest and (not state or run.began > state.last.began)
         if run.failure and is_latest:
-            if self._note(source, self._death(source, run, entries), is_job=True) or not is_all:
+            is_mailed = self._note(source, self._death(source, run, entries), is_job=True)
+            if not is_all or (is_mailed and len(_text(entries)) <= _LONGEST_OUTPUT):
                 return
         elif state and state.is_lasting and is_latest and not run.was_stopped:
             self._end(source, state, until, "" if is_all else self._shown(source, entries))
@@ -118,7 +120,10 @@ class Endings:
             if (text := "\n".join(lines)).strip():
                 result = (("Result", run.result),) * (run.result != "ok")
                 event = Event(
-                    clip_middle(text, 2 * LONGEST_REPORT), run.began, key=run.id[:8], context=result
+                    clip_middle(text, 2 * LONGEST_REPORT),
+                    run.began,
+                    key=run.short_id,
+                    context=result,
                 )
                 self._events[Heading(source, "report")].append(event)
         elif blocks := [
@@ -134,11 +139,8 @@ class Endings:
             return False
         verdict = failing.after_death(self.states.get(source.name), death, is_job=is_job)
         self.states[source.name] = verdict.state
-        if verdict.is_event:
-            self._events[Heading(source, "news" if verdict.is_news else "failure")].append(
-                death.event()
-            )
-        return verdict.is_event
+        self._events[Heading(source, verdict.sort)].append(death.event())
+        return verdict.sort != "more"
 
     def _failed_once(self, source: SourceName, death: Death) -> None:
         if not self._is_ignored(source, death):
@@ -147,6 +149,7 @@ class Endings:
     def _end(self, source: SourceName, state: Failing, now: float, output: str = "") -> None:
         self.states[source.name], event = failing.ended(state, source.name, now, output)
         self._events[Heading(source, "failure")].append(event)
+        self.has_recovery = True
 
     def _is_ignored(self, source: SourceName, death: Death) -> bool:
         """Not by its output, or a line that is ignored would hide the crash after it."""
@@ -191,7 +194,7 @@ def _as_one(blocks: list[Block], run: Run) -> Event:
     worst = max(blocks, key=lambda block: block.level).event()
     text = "\n".join(block.text for block in blocks)
     event = worst._replace(message=clip_middle(text, 2 * LONGEST_REPORT)) if blocks[1:] else worst
-    return event._replace(context=(*event.context, ("run", run.id[:8])))
+    return event._replace(context=(*event.context, ("run", run.short_id)))
 
 
 def _is_meant_to_run(name: str, state: Failing, is_job: bool) -> bool:

@@ -6,15 +6,18 @@ that dies once is in no such state, so that is one mail.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from alertd.model import AlarmChange, Event, Nature
 from alertd.stored import As
 from alertd.text import plural, span
 
-_LOOP = 60.0  # seconds between deaths that belong together
+LOOP = 60.0  # seconds between deaths that belong together
 _STEADY = 10.0  # seconds that a worker has to stay up, and at least twice as long as it last did
 _MOST_CAUSES = 20
+
+# News is mailed even if its kind has been lately. More of the same only adds to the kind's history.
+Sort = Literal["failure", "news", "more"]
 
 
 class Death(NamedTuple):
@@ -60,18 +63,17 @@ class Failing:
 
 class Verdict(NamedTuple):
     state: Failing
-    is_event: bool
-    is_news: bool  # even if its kind has been mailed lately
+    sort: Sort
 
 
 def after_death(old: Failing | None, death: Death, *, is_job: bool) -> Verdict:
-    if not old or old.is_over or not (old.is_lasting or death.time - old.last.time < _LOOP):
+    if not old or old.is_over or not (old.is_lasting or death.time - old.last.time < LOOP):
         is_news = is_job or bool(old and old.is_over)
         is_told = is_news or not old or death.cause not in old.causes
         state = Failing(
             death, death.time, is_job, is_told, causes=(death.cause,), units=(death.unit,)
         )
-        return Verdict(replace(state, told_at=death.time), True, is_news)
+        return Verdict(replace(state, told_at=death.time), "news" if is_news else "failure")
     is_lasting = old.is_lasting or death.unit in old.units
     # The instances of a worker may take turns with their causes.
     has_changed = death.cause != old.last.cause if is_job else death.cause not in old.causes
@@ -85,9 +87,9 @@ def after_death(old: Failing | None, death: Death, *, is_job: bool) -> Verdict:
         causes=tuple(dict.fromkeys([*old.causes, death.cause]))[-_MOST_CAUSES:],
         units=tuple(dict.fromkeys([*old.units, death.unit])),
     )
-    return Verdict(
-        replace(state, told_at=death.time, reminded={}) if is_news else state, is_news, is_news
-    )
+    if is_news:
+        return Verdict(replace(state, told_at=death.time, reminded={}), "news")
+    return Verdict(state, "more")
 
 
 def ended(state: Failing, name: str, now: float, output: str = "") -> tuple[Failing, Event]:

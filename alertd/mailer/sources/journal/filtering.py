@@ -58,7 +58,7 @@ class EntryFilter:
 
     def of_unit(self, unit: str) -> list[SourceName]:
         """The sources that a failure of this unit belongs to."""
-        name = (naming.instance_of(unit) or ("",))[0]
+        name = naming.process_of(unit)
         if name in self._modes:
             return [SourceName.of("process", name)] if self._modes[name] != "never" else []
         return [

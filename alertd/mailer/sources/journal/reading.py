@@ -117,7 +117,8 @@ class Reader:
             for source in _since(self._filter.of_line(entry), entry, batch.position):
                 lines.take(source, entry)
             cursor, work = journal.cursor(), work + 1 + len(entry["MESSAGE"]) // _LINE
-            if work >= _BATCH:
+            # A batch has no order, and a failure after a recovery has to be the last word.
+            if work >= _BATCH or endings.has_recovery:
                 batch.more = True
                 break
         return cursor

@@ -119,6 +119,7 @@ class JournalSource(Source[JournalPosition]):
             key_name="run" if sort == "report" else "",
             is_urgent=not is_output,
             is_news=sort == "news",
+            is_told=sort == "more",
             is_report=sort == "report",
         )
 
