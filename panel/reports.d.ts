@@ -28,6 +28,7 @@ interface Source extends Part {
   name: string;
   backlog: number | null;
   unit: string;
+  silenced: "muted" | "ignored" | null;
 }
 
 interface Recipient extends Part {

@@ -75,6 +75,7 @@ def alerts(
         remarks += ["There are more. -n says how many to list."] * bool(items[limit:])
     for remark in remarks:
         click.echo(remark)
+    stored.warn_if_stale(config)
 
 
 def _silent_sources(tx: Transaction, config: Config, now: float) -> Iterator[str]:

@@ -25,6 +25,9 @@ def _moment(_context: click.Context, _option: click.Parameter, written: str | No
         return None
     if (days := {"today": 0, "yesterday": 1}.get(written.strip().lower())) is not None:
         written = str(date.today() - timedelta(days=days))
+    with suppress(ValueError):  # the last time that the clock showed it
+        at = datetime.combine(date.today(), datetime.strptime(written.strip(), "%H:%M").time())
+        return (at - timedelta(days=at > datetime.now())).timestamp()
     with suppress(ValueError, OverflowError):
         return datetime.fromisoformat(written.strip()).timestamp()
     try:
@@ -34,7 +37,7 @@ def _moment(_context: click.Context, _option: click.Parameter, written: str | No
 
 
 since_option = click.option(
-    "--since", metavar="TIME", callback=_moment, help="Such as 8h, yesterday or 2026-03-09."
+    "--since", metavar="TIME", callback=_moment, help="Such as 8h, 22:00, yesterday or 2026-03-09."
 )
 
 

@@ -50,6 +50,7 @@ def outbox(action: str | None, ids: tuple[str, ...], everything: bool, as_json: 
         click.echo(f"  {clip(item['subject'], 150)}\n  {one_line(item['remark'])}")
     if not report:
         click.echo("No mail is waiting.")
+    stored.warn_if_stale(config)
 
 
 def _act(action: str, ids: tuple[str, ...], tx: Transaction) -> int:
@@ -86,6 +87,8 @@ def _items(tx: Transaction, config: Config, now: float) -> Iterator[Item]:
         if address in routes:
             wait = (recipient_status(routes[address], now, tx).next_mail or now) - now
             remark = f"The next mail is due {f'in {span(wait)}' if wait >= 1 else 'now'}"
+            if muted := sum(each.muted_until > now for each in waiting):
+                remark += f". A mute holds {plural(muted, 'kind')} back"
         amount = f"{plural(events, 'event')} of {plural(len(waiting), 'kind')}"
         amount = amount if events else plural(len(waiting), "message")
         first = counts.entry(tx, address, max(waiting, key=lambda w: (w.severity, w.total)).id)

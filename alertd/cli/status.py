@@ -114,7 +114,7 @@ def _source(item: Report) -> Sequence[object]:
     size, unit = item["backlog"], item["unit"]
     return (
         item["name"],
-        _state("ok" if item["last_success"] else "-", item),
+        _state(item["silenced"] or ("ok" if item["last_success"] else "-"), item),
         _when(item["last_success"]),
         _when(item["next_run"]),
         "-"

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import TypeVar
 
+import click
+
 from alertd.cli import daemons, installation
 from alertd.cli.options import load_config
 from alertd.config import Config
@@ -34,3 +36,12 @@ def write(config: Config, operation: Callable[[Transaction], T]) -> T:
     with suppress(TimeoutError):
         daemons.ask("mailer", "wake", config.path, config, timeout=2)
     return result
+
+
+def warn_if_stale(config: Config) -> None:
+    """Without a mailer at work, the state looks like a quiet night."""
+    with suppress(TimeoutError):
+        answer = daemons.ask("mailer", "status", config.path, config, timeout=2)
+        if not config.state.url and (not answer or answer["state"] == "paused"):
+            how = "paused" if answer else "not running"
+            click.echo(f"The mailer is {how}, so nothing is being read or sent.", err=True)

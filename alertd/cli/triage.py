@@ -13,23 +13,24 @@ from alertd.state.store import Transaction
 from alertd.text import plural, printable
 
 _which = click.argument("which", metavar="KIND|SOURCE")
-_which_or_all = click.argument("which", required=False, metavar="KIND|SOURCE")
-_all = click.option("--all", "everything", is_flag=True, help="Instead of naming one.")
+_some = click.argument("which", nargs=-1, metavar="[KIND|SOURCE]...")
+_all = click.option("--all", "everything", is_flag=True, help="Instead of naming them.")
 
 
 @click.command()
-@_which_or_all
+@_some
 @_all
 @common
-def resolve(which: str | None, everything: bool) -> None:
+def resolve(which: tuple[str, ...], everything: bool) -> None:
     """Mark kinds as fixed. One that happens again is mailed at once, as a regression."""
-    _require_one(which, everything)
+    _require_either(which, everything)
     config = stored.service_config()
     # Many logs have whole seconds, so only on one is it clear what came before and what after.
     time.sleep(1 - time.time() % 1)
 
     def operation(tx: Transaction) -> str:
-        ids = triage.resolve(tx, config, which, math.floor(time.time()))
+        when = math.floor(time.time())
+        ids = [id_ for each in which or [None] for id_ in triage.resolve(tx, config, each, when)]
         titles = triage.titles(tx, ids[:2])
         return f": {titles.popitem()[1]}" if len(ids) == 1 else f" {plural(len(ids), 'kind')}."
 
@@ -62,17 +63,19 @@ def ignore(which: str) -> None:
 
 
 @click.command()
-@_which_or_all
+@_some
 @_all
 @common
-def unmute(which: str | None, everything: bool) -> None:
+def unmute(which: tuple[str, ...], everything: bool) -> None:
     """End a mute, and mail what it has held back. Also ends `ignore`."""
-    _require_one(which, everything)
+    _require_either(which, everything)
     config, now = stored.service_config(), time.time()
-    ended = stored.write(config, lambda tx: triage.unmute(tx, config, which, now))
+    ended = stored.write(
+        config, lambda tx: sum(triage.unmute(tx, config, each, now) for each in which or [None])
+    )
     click.echo(f"Ended {plural(ended, 'mute')}.")
 
 
-def _require_one(which: str | None, everything: bool) -> None:
+def _require_either(which: tuple[str, ...], everything: bool) -> None:
     if bool(which) == everything:
         raise click.UsageError("name a kind or a source, or give --all")

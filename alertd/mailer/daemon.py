@@ -27,7 +27,7 @@ from alertd.mailer.summaries import job as summaries
 from alertd.mailer.summaries.job import SummaryJob
 from alertd.runtime.jobs import NO_REPORT, Job
 from alertd.runtime.work import Report, Work
-from alertd.state import servers
+from alertd.state import mutes, servers
 from alertd.state.directory import StateDirectory
 from alertd.state.store import Transaction
 from alertd.text import plural
@@ -62,10 +62,15 @@ class Mailer(Work):
             for job in senders:
                 job.nudge()
 
+        def has_read() -> bool:
+            return all(job.last_success or job.outage for job in readers)
+
         async with AsyncExitStack() as stack:
             self._sources = sources.of(config, stack.enter_context(opened(config)), store)
             summers = [
-                SummaryJob(route, config, store, wake) for route in routes if route.summaries
+                SummaryJob(route, config, store, wake, has_read)
+                for route in routes
+                if route.summaries
             ]
             keys = [*(each.key for each in self._sources), *(route.job for route in routes)]
             keys += [each.name for each in summers]
@@ -108,10 +113,9 @@ class Mailer(Work):
                 f"Run `alertd init --to ADDRESS`, or name a source in {config.path} and reload"
             )
         sorts = Counter(type(source) for source in self._sources if source.noun)
-        watched = " and ".join(sort.counted(count) for sort, count in sorts.items())
-        return (
-            f"Watching {watched or 'nothing'} for {plural(len(routing.routes(config)), 'address')}"
-        )
+        *others, last = [sort.counted(count) for sort, count in sorts.items()] or ["nothing"]
+        watched = f"{', '.join(others)} and {last}" if others else last
+        return f"Watching {watched} for {plural(len(routing.routes(config)), 'address')}"
 
     async def check(self, config: Config, *, offline: bool) -> list[Finding]:
         with opened(config) as databases:
@@ -129,12 +133,14 @@ class Mailer(Work):
             backlogs = await sources.backlogs(every, self._store)
         positions = [await self._store.read(each.stored_position) for each in every]
         boxes = await self._store.read(partial(recipients, config, self._store.now()))
+        silenced = await self._store.read(partial(mutes.silenced, now=self._store.now()))
         return {
             "sources": [
                 {
                     "name": name,
                     "backlog": backlogs[name],
                     "unit": each.backlog_unit,
+                    "silenced": silenced.get(name),
                     "key": each.key,
                 }
                 | each.report(position)

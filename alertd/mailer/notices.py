@@ -131,6 +131,7 @@ def refused(address: str, mail: Mail, reply: str, now: float) -> KindCount:
             f"alertd has kept that mail, {mail.id}. It was about",
             *places,
             *(["- and more"] if mail.entries[10:] or mail.unlisted else []),
+            "\n`alertd outbox` lists it, and can retry or drop it.",
         ]
     )
     title = f"A mail to {address} about {plural(mail.events, 'event')} was refused"

@@ -117,6 +117,9 @@ def compose(
         drop_in.section("recipient", unique(new[0].partition("@")[0], taken("recipient")))
         drop_in.set("to", new)
         drop_in.set("limit", "10/hour", "What does not fit is merged, never dropped.", live=False)
+        for name, other in config.recipient.items():
+            if {a.lower() for a in other.to or ()} & {a.lower() for a in new}:
+                drop_in.comment(f"The limit of [recipient.{name}] holds too, so raise both.")
     if smtp:
         if written.get("smtp"):
             raise AlertdError(

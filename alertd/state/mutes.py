@@ -19,6 +19,10 @@ def ignored(tx: Transaction) -> set[str]:
     return {target for (target,) in tx.execute("SELECT target FROM ignored")}
 
 
+def silenced(tx: Transaction, now: float) -> dict[str, str]:
+    return dict.fromkeys(muted(tx, now), "muted") | dict.fromkeys(ignored(tx), "ignored")
+
+
 def ignore(tx: Transaction, target: str) -> None:
     tx.execute("INSERT INTO ignored (target) VALUES (?) ON CONFLICT DO NOTHING", target)
 

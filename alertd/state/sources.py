@@ -55,6 +55,11 @@ def hold(tx: Transaction, names: Iterable[str], until: float) -> None:
     )
 
 
+def behind(tx: Transaction) -> set[str]:
+    """Those that had more to read after their last batch."""
+    return {name for (name,) in tx.execute("SELECT name FROM source WHERE hold_until > 0")}
+
+
 def outages(tx: Transaction) -> dict[str, KnownOutage]:
     rows = tx.execute("SELECT source, subject, since, told_at FROM trouble")
     return {row[0]: KnownOutage(*row) for row in rows}

@@ -30,12 +30,29 @@ function filled(element, attributes, children) {
 }
 
 /**
- * Gives `parent` these children. Those that it has are changed in place, so that the focus, a
- * selection and a click under way all last. A control is kept only for the same purpose.
- * @param {Node} parent
+ * Gives `parent` these children. The focus follows a control that has moved, and from one that has
+ * gone it passes to its neighbours.
+ * @param {Element} parent
  * @param {Node[]} children
  */
 export function patch(parent, children) {
+  const focused = document.activeElement, place = focused?.parentElement;
+  const was = focused && parent.contains(focused) && purpose(focused);
+  merge(parent, children);
+  if (!was || focused.isConnected) return;
+  const controls = [...parent.querySelectorAll("a, button, select")];
+  const next = controls.find((each) => purpose(each) === was) ??
+    controls.find((each) => place?.contains(each));
+  if (next instanceof HTMLElement) next.focus({ preventScroll: true });
+}
+
+/**
+ * Changes nodes in place, so that a selection and a click under way last. A control is kept only
+ * for the same purpose.
+ * @param {Node} parent
+ * @param {Node[]} children
+ */
+function merge(parent, children) {
   for (const [number, fresh] of children.entries()) {
     const old = parent.childNodes[number];
     if (!old) parent.appendChild(fresh);
@@ -47,7 +64,7 @@ export function patch(parent, children) {
         else if (value !== old.getAttribute(name)) old.setAttribute(name, value);
       }
       if (old instanceof HTMLElement && fresh instanceof HTMLElement) old.onclick = fresh.onclick;
-      patch(old, [...fresh.childNodes]);
+      merge(old, [...fresh.childNodes]);
     } else if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
   }
   while (parent.childNodes.length > children.length) parent.lastChild?.remove();
@@ -57,6 +74,11 @@ export function patch(parent, children) {
 function purpose(node) {
   const isControl = node instanceof HTMLButtonElement || node instanceof HTMLAnchorElement;
   return node.nodeName + (isControl ? node.getAttribute("href") ?? node.ariaLabel : "");
+}
+
+/** alertd quotes commands in backticks. @param {string} text */
+export function prose(text) {
+  return text.split(/`([^`]+)`/).map((part, number) => number % 2 ? el("code", {}, part) : part);
 }
 
 /** @param {string} heading @param {Child[]} children */

@@ -7,6 +7,10 @@ import { clock, number, plural } from "./words.js";
 
 /** @import { View } from "./view.js" */
 
+const LENGTHS = { "1h": "for 1 hour", "8h": "for 8 hours", "1d": "for a day", "7d": "for a week" };
+
+let length = "1h"; // of a mute, as last chosen
+
 /**
  * Where hosts share their state, each may have a part of it.
  * @param {View} view @param {Element} main @param {string} id
@@ -76,21 +80,18 @@ function facts(kind) {
 }
 
 /** @param {View} view @param {KindInFull} kind */
-function commands(view, { id, state, resolved_at, muted_until }) {
-  const lengths = {
-    "1h": "for 1 hour",
-    "8h": "for 8 hours",
-    "1d": "for a day",
-    "7d": "for a week",
-  };
-  const length = () => /** @type {HTMLSelectElement} */ (document.getElementById("length")).value;
+function commands(view, { id, source, state, resolved_at, muted_until }) {
+  const choice = select({ "aria-label": "How long to mute" }, LENGTHS);
+  choice.value = length;
+  choice.onchange = () => length = choice.value;
+  const isAlarm = source.startsWith("query."); // which is resolved when it clears
   const isIgnored = state === "ignored";
   return actions(
-    !resolved_at && view.button("Resolve", ["resolve", id], { isPrimary: true }),
+    !resolved_at && !isAlarm && view.button("Resolve", ["resolve", id], { isPrimary: true }),
     !isIgnored && view.button("Ignore", ["ignore", id]),
     (isIgnored || !!muted_until) && view.button("Unmute", ["unmute", id]),
-    !isIgnored && view.button("Mute", () => ["mute", id, `--for=${length()}`]),
-    !isIgnored && select({ id: "length", "aria-label": "How long to mute" }, lengths),
+    !isIgnored && view.button("Mute", () => ["mute", id, `--for=${length}`]),
+    !isIgnored && choice,
   );
 }
 

@@ -34,7 +34,9 @@ function route() {
     if (hadFocus) main.focus();
   }
   if (superuser.Current === "none") main.replaceChildren(noRights());
-  else if (section === "errors" && name) kind(view, main, name);
+  else if (section === "errors" && name?.includes(".")) {
+    cockpit.location.replace(["errors"], { source: name });
+  } else if (section === "errors" && name) kind(view, main, name);
   else if (section === "errors") errors(view, main);
   else if (section === "processes" && name) processPage(view, main, name, run);
   else if (section === "outbox") outbox(view, main);

@@ -1,6 +1,6 @@
 // `alertd status`, with the commands for daemons and processes.
 
-import { actions, badge, card, el, link, patch, quiet, table } from "./dom.js";
+import { actions, badge, card, el, link, patch, prose, quiet, table } from "./dom.js";
 import { loading } from "./view.js";
 import { number, plural, span, when } from "./words.js";
 
@@ -14,9 +14,12 @@ export function overview(view, main) {
     health(status),
     card("Daemons", daemons(view, status.daemons)),
     card("Processes", processes(view, status.processes)),
-    card("Sources", sources(status.sources)),
-    card("Recipients", recipients(status.recipients)),
-    card("Cleaned tables", tables(status.tables)),
+    // Without a config that can be read, nothing is known of these.
+    ...status.problems.length && !status.sources.length ? [] : [
+      card("Sources", sources(view, status.sources)),
+      card("Recipients", recipients(status.recipients)),
+      card("Cleaned tables", tables(status.tables)),
+    ],
   ]);
 }
 
@@ -37,7 +40,7 @@ function health({ healthy, problems, daemons, processes, sources, recipients, ta
     "section",
     { class: `banner ${healthy ? "good" : "bad"}` },
     el("h1", {}, healthy ? "Healthy" : "Unhealthy"),
-    ...[...problems, ...reasons].map((reason) => el("p", {}, reason)),
+    ...[...problems, ...reasons].map((reason) => el("p", {}, ...prose(reason))),
   );
 }
 
@@ -53,7 +56,8 @@ function controls(view, state, name, whole = name) {
   /** @param {string} verb */
   const button = (verb) => {
     const target = verb === "Pause" || verb === "Resume" ? whole : name;
-    return view.button(verb, [verb.toLowerCase(), "--", target], { about: target });
+    const text = target === name ? verb : `${verb} all`;
+    return view.button(text, [verb.toLowerCase(), "--", target], { about: target });
   };
   const isDown = state === "stopped" || state === "failed";
   const verbs = state === "paused" ? ["Resume"] : isDown ? ["Start"] : ["Pause", "Restart", "Stop"];
@@ -65,7 +69,7 @@ function daemons(view, items) {
   const rows = items.map((each) => [
     each.name,
     stateOf(each, each.state),
-    each.summary,
+    prose(each.summary),
     controls(view, each.state, each.name),
   ]);
   return table(["Daemon", "State", "Doing", ""], rows, "");
@@ -87,15 +91,16 @@ export function processes(view, items) {
   return table(headings, rows, "The config has no [process.NAME].");
 }
 
-/** @param {Source[]} items */
-function sources(items) {
+/** @param {View} view @param {Source[]} items */
+function sources(view, items) {
   const rows = items.map((each) => [
     el("a", { href: `#/errors?source=${encodeURIComponent(each.name)}` }, each.name),
-    stateOf(each),
+    stateOf(each, each.silenced ?? undefined),
     when(each.last_success),
     each.backlog === null ? "" : plural(each.backlog, each.unit),
+    each.silenced && actions(view.button("Unmute", ["unmute", each.name], { about: each.name })),
   ]);
-  return table(["Source", "State", "Last read", "Backlog"], rows, "Nothing is watched yet.");
+  return table(["Source", "State", "Last read", "Backlog", ""], rows, "Nothing is watched yet.");
 }
 
 /** @param {Recipient[]} items */

@@ -20,14 +20,15 @@ export function processPage(view, main, name, run) {
   watchStatus(view, state, (status) => {
     const own = status.processes.filter((each) => each.process === name);
     const isScheduled = own.some((each) => each.next_run);
-    return [processes(view, own), actions(isScheduled && view.button("Run now", ["run", name]))];
+    const runNow = view.button("Run now", ["run", name], { done: `${name} has run.` });
+    return [processes(view, own), actions(isScheduled && runNow)];
   });
   view.poll(runs, ["runs", "--", name], (/** @type {Run[]} */ found) => [
     table(["Start", "Instance", "Length", "Result"], rows(name, found), "The journal has none."),
   ]);
   if (!run) return follow(view, output, name);
   view.poll(output, ["runs", "--", run], (/** @type {Run} */ found) => [
-    el("pre", { class: "output", tabindex: "0" }, found.output ?? ""),
+    el("pre", { class: "output", tabindex: "0" }, plain(found.output ?? "")),
     link("Show the live output", "processes", name),
   ]);
 }
@@ -59,5 +60,11 @@ function follow(view, target, name) {
 /** @param {Line} line */
 function line({ time, instance, error, message }) {
   const lead = el("span", { class: "quiet" }, `${clock(time)} ${instance ? `@${instance} ` : ""}`);
-  return el("div", error ? { class: "stderr" } : {}, lead, message);
+  return el("div", error ? { class: "stderr" } : {}, lead, plain(message));
+}
+
+/** Without a terminal's colours. @param {string} text */
+function plain(text) {
+  // deno-lint-ignore no-control-regex
+  return text.replace(/\x1b\[[0-9;]*m/g, "");
 }

@@ -1,6 +1,6 @@
 // Running alertd for a view: its reports, kept up to date, and its commands.
 
-import { el, patch } from "./dom.js";
+import { actions, el, patch, prose } from "./dom.js";
 
 const REFRESH = 5000; // milliseconds
 
@@ -27,9 +27,13 @@ function reason(failure) {
 export function tell(text, state = "done") {
   const outcome = /** @type {HTMLElement} */ (document.getElementById("outcome"));
   outcome.className = state === "failed" ? "banner bad" : "banner";
-  outcome.textContent = text.trim();
+  outcome.replaceChildren(...prose(text.trim()).filter(Boolean));
   clearTimeout(fading);
   if (text && state === "done") fading = setTimeout(() => tell(""), 2 * REFRESH);
+  if (state !== "failed") return;
+  const dismiss = el("button", {}, "Dismiss");
+  dismiss.onclick = () => tell("");
+  outcome.append(actions(dismiss));
 }
 
 export class View {
@@ -103,22 +107,24 @@ export class View {
    * A button that runs a command.
    * @param {string} text
    * @param {string[] | (() => string[])} words
-   * @param {{ about?: string, isPrimary?: boolean }} options `about` completes its name
+   * @param {{ about?: string, isPrimary?: boolean, done?: string }} options `about` completes its
+   * name, and `done` is said in place of what it prints
    */
-  button(text, words, { about = "", isPrimary = false } = {}) {
+  button(text, words, { about = "", isPrimary = false, done = "" } = {}) {
     const name = `${text} ${about}`.trim();
     const button = el("button", { "aria-label": name, class: isPrimary ? "primary" : "" }, text);
-    button.onclick = () => this.#run(name, typeof words === "function" ? words() : words);
+    button.onclick = () => this.#run(name, typeof words === "function" ? words() : words, done);
     return button;
   }
 
-  /** @param {string} name @param {string[]} words */
-  async #run(name, words) {
+  /** @param {string} name @param {string[]} words @param {string} done */
+  async #run(name, words, done) {
     if (running.has(name)) return;
     running.add(name);
     tell(`${[...running].join(", ")}…`, "running");
     try {
-      tell(await alertd(words));
+      const said = await alertd(words);
+      tell(done || said);
     } catch (failure) {
       tell(`${name} failed. ${reason(failure)}`, "failed");
     }
@@ -134,5 +140,5 @@ export function loading(target) {
 
 /** @param {unknown} failure */
 function failed(failure) {
-  return el("p", { class: "banner bad", role: "alert" }, reason(failure));
+  return el("p", { class: "banner bad", role: "alert" }, ...prose(reason(failure)));
 }

@@ -240,6 +240,28 @@ async def test_a_summary_tells_what_has_happened_since_the_last(log, sqlite, sit
     assert (smtp.events(), sum("Summary" in s for s in smtp.subjects())) == (6, 3)
 
 
+def test_a_summary_waits_for_a_backlog_and_names_what_it_could_not_read(log, sqlite, site, smtp):
+    site.set("recipient.ops", summary="*:*:*")
+    site.set("watch.gone", table="gone")
+    site.run("run", "mailer", "--once", expect=1)
+    smtp.mails.clear()
+    sqlite.insert("errors", "message", [("Checkout failed",)] * 30_000)
+    site.start().until(lambda: any("30,000 events of 1 kind." in m.text for m in smtp.mails))
+    first = next(mail for mail in smtp.mails if "Summary" in mail.subject + mail.text)
+    assert "30,000 events, 1 source not read" in first.subject + first.text
+    assert "there may be more:\n- watch.gone" in first.text
+
+
+def test_what_keeps_a_source_quiet_is_shown(log, site):
+    log("Checkout failed", "Import failed")
+    site.once()
+    assert "The mailer is not running" in site.run("alerts", "--since", "23:59").stderr
+    ids = [kind["id"] for kind in site.json("alerts")]
+    assert site.run("resolve", *ids).stdout == "Resolved 2 kinds.\n"
+    site.run("ignore", "watch.errors")
+    assert re.search("watch.errors +ignored", site.run("status", expect=None).stdout)
+
+
 async def test_summaries_stay_within_the_cap_and_leave_nothing_out(log, site, bench, smtp):
     site.set("recipient.ops", summary="* * * * *", limit="4/hour")
     for _ in range(59):

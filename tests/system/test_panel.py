@@ -99,16 +99,20 @@ class Browser:
         self.panel.get_by_role(role, name=name, exact=role == "button").first.press("Enter")
 
     def look(self, name):
-        """In both themes and at both widths. Nothing may stick out sideways."""
+        """In both themes and at three widths. Nothing may stick out sideways."""
         body = self.panel.locator("body")
-        for scheme, width, height in (("dark", 390, 1400), ("light", 1280, 860)):
+        for scheme, width, height in (
+            ("light", 900, 860),
+            ("dark", 390, 1400),
+            ("light", 1280, 860),
+        ):
             self.page.emulate_media(color_scheme=scheme)
             self.page.set_viewport_size({"width": width, "height": height})
             colour = "rgb(21, 21, 21)" if scheme == "dark" else "rgb(242, 242, 242)"
             expect(body).to_have_css("background-color", colour)
             self.page.wait_for_timeout(500)  # Cockpit's menu slides
             assert body.evaluate("body => body.scrollWidth <= innerWidth")
-            self.page.screenshot(path=DIST / f"{self._suite}-{name}-{scheme}.png")
+            self.page.screenshot(path=DIST / f"{self._suite}-{name}-{width}.png")
 
 
 @pytest.fixture
@@ -163,6 +167,7 @@ def test_an_error_is_found_resolved_and_seen_to_return(cockpit, browser):
     for button, state in (("Mute", "muted"), ("Ignore", "ignored"), ("Unmute", "regressed")):
         browser.press(button)
         expect(browser.panel.locator(".badge")).to_have_text(state)
+        expect(browser.panel.locator(".actions :focus")).to_have_count(1)
 
     browser.page.goto(f"{COCKPIT}/alertd#/errors/00000000")
     expect(browser.panel.get_by_role("alert")).to_contain_text("is no kind")
@@ -172,7 +177,11 @@ def test_daemons_processes_and_the_outbox(cockpit, browser):
     browser.log_in("admin")
     browser.become_admin()
     browser.sees("Healthy")
+    cockpit.run("alertd ignore file.shop")
+    browser.sees("ignored")
     browser.look("overview")
+    browser.press("Unmute file.shop")
+    browser.sees("Ended 1 mute")
     browser.press("Pause mailer")
     browser.sees("mailer: paused")
     assert cockpit.json("alertd status", None)["daemons"][0]["state"] == "paused"

@@ -73,7 +73,9 @@ async def envelope(config: schema.Smtp, address: str) -> AsyncIterator[Envelope]
     )
     unreachable = "Check that it runs, and [smtp] host and port."
     if config.is_loopback and config.port is None:
-        unreachable = "Install one (`sudo apt install postfix`), or name a relay as [smtp] host."
+        unreachable = (
+            "Start or install one (`sudo apt install postfix`), or name a relay as [smtp] host."
+        )
     try:
         with _step(f"cannot connect to {server}", unreachable):
             await client.connect()

@@ -8,13 +8,14 @@ from alertd.mailer.delivery import routing
 from alertd.mailer.delivery.routing import Route
 from alertd.mailer.summaries import wording
 from alertd.model import SUMMARY
-from alertd.state import counters, counts, summaries
+from alertd.state import counters, counts, sources, summaries
 from alertd.state.store import Store, Transaction
 from alertd.state.summaries import Period
 from alertd.systemd import calendar
 from alertd.threads import in_thread
 
 INTERVAL = 30.0  # seconds, for a clock that has been set
+_PATIENCE = 300.0  # seconds for the sources to catch up, as after downtime
 
 
 def register(tx: Transaction, routes: Sequence[Route], now: float) -> None:
@@ -28,18 +29,28 @@ def register(tx: Transaction, routes: Sequence[Route], now: float) -> None:
 
 class SummaryJob:
     def __init__(
-        self, route: Route, config: Config, store: Store, wake: Callable[[], None]
+        self,
+        route: Route,
+        config: Config,
+        store: Store,
+        wake: Callable[[], None],
+        has_read: Callable[[], bool],
     ) -> None:
-        """`wake` brings the next step of every address forward."""
+        """`wake` brings the next step of every address forward.
+
+        `has_read` says whether each source has been tried since the start.
+        """
         self.name = f"summary.{route.address}"
         self._route = route
         self._sources = [name for name in config.sources if route.threshold(name) is not None]
         self._store = store
         self._wake = wake
+        self._has_read = has_read
         self.forget()
 
     def forget(self) -> None:
         self._due: tuple[float, float] | None = None  # after which time, and when
+        self._started = self._store.now()
 
     async def step(self) -> float | None:
         period = await self._store.read(partial(summaries.period, address=self._route.address))
@@ -50,10 +61,25 @@ class SummaryJob:
             self._due = period.since, await in_thread(partial(self._next, min(period.since, now)))
         if now < self._due[1]:
             return min(self._due[1] - now, INTERVAL)
+        is_patient = now < max(self._due[1], self._started) + _PATIENCE
+        if is_patient and (not self._has_read() or await self._store.read(self._is_catching_up)):
+            return 1
         runs = await in_thread(partial(self._runs, period.since))
         await self._store.write(self.name, partial(self._write, period, runs, now))
         self._wake()
         return None
+
+    def _is_catching_up(self, tx: Transaction) -> bool:
+        return bool(sources.behind(tx) & set(self._sources) - self._unreadable(tx))
+
+    def _unreadable(self, tx: Transaction) -> set[str]:
+        jobs = {job.partition("@")[0] for job in sources.outages(tx)}
+        return {
+            name
+            for name in self._sources
+            if name.section != "clean"
+            and ("journal" if name.section in ("journal", "process") else name) in jobs
+        }
 
     def _next(self, after: float) -> float:
         return min(calendar.next_time(schedule, after) for schedule in self._route.summaries)
@@ -82,6 +108,8 @@ class SummaryJob:
             for name in self._sources
             if name.section == "clean"
         }
-        summary = wording.summary(summaries.summed(tx, address), runs, cleaned, period.since, now)
+        unread = sorted(sources.behind(tx) & set(self._sources) | self._unreadable(tx))
+        summed = summaries.summed(tx, address)
+        summary = wording.summary(summed, runs, cleaned, unread, period.since, now)
         routing.tell(tx, [self._route], summary, now)
         summaries.begin(tx, address, Period(now, totals))

@@ -25,6 +25,7 @@ def summary(
     summed: Sequence[Summed],
     runs: Sequence[Runs],
     cleaned: Mapping[str, int],
+    unread: Sequence[str],
     since: float,
     now: float,
 ) -> KindCount:
@@ -36,9 +37,11 @@ def summary(
     news = [f"{len(some):,} {word}" for word, some in (("new", new), ("back", back)) if some]
     news += [plural(events, "event") if events else "no errors"]
     news += [plural(failures, "failed run")] * bool(failures)
+    news += [f"{plural(len(unread), 'source')} not read"] * bool(unread)
     over = "over " * (len(kinds) < len(summed))
     lead = f"{plural(events, 'event')} of {over}{plural(len(kinds), 'kind')}."
     parts = {
+        "Not read to the end, so there may be more": list(unread),
         "New": list(map(_kind, new)),
         "Back": list(map(_kind, back)),
         "Most frequent": list(map(_kind, kinds[:_MOST_FREQUENT])),
