@@ -30,6 +30,7 @@ class Column:
     readable: bool = True
     indexed: bool = False  # first in some index
     default: str = ""  # SQL
+    precision: int | None = None  # of a time. A change to it rounds the values that are there
     on_update: bool = False  # the database sets it whenever the row is changed
 
 

@@ -14,7 +14,7 @@ _CHAINED = ("During handling of the above", "The above exception was")
 _CONTINUATION = re.compile(
     r"""\s | $ | \#\d+\  | Stack\ trace: | PHP\ (Stack\ trace:|\s*\d+\.\ ) | Next\ \S+:\s
     | \[stacktrace\] | \[previous\ exception\] | Caused\ by:\  | goroutine\ \d+\ \[
-    | created\ by\s | \[signal\ SIG | ["}\])]+[,;]?(\ \[\]|\ \{.*)?\s*$ | Node\.js\ v
+    | created\ by\s | note:\s | \[signal\ SIG | ["}\])]+[,;]?(\ \[\]|\ \{.*)?\s*$ | Node\.js\ v
     | (DETAIL|HINT|QUERY|CONTEXT|STATEMENT|LOCATION|LINE\ \d+):\s""",
     re.VERBOSE,
 )
@@ -23,12 +23,14 @@ _NODE_EXCERPT = re.compile(r"\S+\.[cm]?[jt]s:\d+(\n.*(\n *\^+)?)?\s*")  # before
 # What a program prints as it dies, past its logger.
 _CRASH = re.compile(
     r"panic: |[Ff]atal error: |Exception in thread |Unhandled [Ee]xception|Segmentation fault"
-    r"|Killed$|thread '.*' panicked|\S+\.[cm]?[jt]s:\d+$"
+    r"|Killed$|thread '.*' panicked|\S+\.[cm]?[jt]s:\d+$|\S+\.rb:\d+:in .* \([\w:]+\)$"
 )
 _ALARMING = re.compile(
-    r"(?![\w$]+\.[\w.$]+Exception\b).{0,200}?"
-    r"(Error\b|(?i:\b(error|exception|fatal|failed|cannot|denied|killed|segmentation fault)\b))"
+    r""".{0,200}? (?: (?:Error|Exception)\b | (?i:\b(?:error|exception|fatal|failed|cannot|unable
+    |could\ not|denied|refused|timed\ out|not\ found|no\ such|killed|segmentation\ fault)\b) )""",
+    re.VERBOSE,
 )
+_LOGGED_EXCEPTION = re.compile(r"[\w$]+\.[\w.$]+Exception\b")  # as Java adds one to any entry
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|^\ufeff|(?<!\r)\r++$", re.MULTILINE)
 
 
@@ -49,8 +51,9 @@ def continuation(head: Head, text: str, line: str, *, is_late: bool) -> str | No
     """
     own = head_of(line)
     if own.is_timed:  # some logs put their prefix before every line
-        is_more = head.is_timed and not own.level and own.logger == head.logger
-        return own.message if is_more and _has_its_form(head, text, own.message, is_late) else None
+        more = _indent(line, own, text, head) + own.message
+        is_more = head.is_timed and own.logger == head.logger and _may_go_on(head, text, own)
+        return more if is_more and _has_its_form(head, text, more, is_late) else None
     if head.is_record:
         return None if line.strip() else ""
     if _has_its_form(head, text, line, is_late):
@@ -58,9 +61,25 @@ def continuation(head: Head, text: str, line: str, *, is_late: bool) -> str | No
     if own.has_prefix or not head.has_prefix or line.startswith(_BEGINS_TRACEBACK):
         return None
     # It is more of a message, unless the program has printed it past its logger.
-    is_in_doubt = is_late or (_is_calm(head) and not head.has_context)
+    is_plainly_logged = head.has_context or _LOGGED_EXCEPTION.match(line)
+    is_in_doubt = is_late or (_is_calm(head) and not is_plainly_logged)
     is_apart = _CRASH.match(line) or (is_in_doubt and _ALARMING.match(line))
     return None if is_apart else line
+
+
+def _may_go_on(head: Head, text: str, own: Head) -> bool:
+    """Apache gives its level to each line of a trace, which is written within a second."""
+    if not own.level:
+        return True
+    is_together = own.level == head.level and (own.time or "")[:19] == (head.time or "")[:19]
+    return is_together and not own.has_context and bool(own.message or _TRACEBACK in text)
+
+
+def _indent(line: str, own: Head, text: str, head: Head) -> str:
+    """The spaces before its message, beyond those before the first line's."""
+    prefixes = line.removesuffix(own.message), text.partition("\n")[0].removesuffix(head.message)
+    spaces, usual = (len(prefix) - len(prefix.rstrip()) for prefix in prefixes)
+    return " " * (spaces - usual) if head.message else ""
 
 
 def _has_its_form(head: Head, text: str, line: str, is_late: bool) -> bool:

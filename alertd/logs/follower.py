@@ -1,6 +1,8 @@
 """Following the files of one source from poll to poll."""
 
+import errno
 import os
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -154,6 +156,8 @@ class Follower:
             not low and crc32(data[:WINDOW]) != bookmark.head
         ):
             raise Changed
+        if not low and data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):  # it could not be masked
+            raise OSError(errno.EILSEQ, "it is UTF-16, and only UTF-8 can be read")
         is_cut = size < bookmark.unread
         entries, end = self._splitter.split(
             data, start, Ending.OPEN if is_cut else ending, room.entries

@@ -12,8 +12,9 @@ from alertd.levels import NAMES, SCALES, Level
 from alertd.logs import records
 from alertd.logs.times import TIME, in_iso
 
+_VAGUE_NAMES = ("log", "note", "system", "config", "success")  # more often a word, or a logger
 _LEVELS = NAMES | {
-    **dict.fromkeys(("log", "note", "system", "config", "success"), Level.INFO),
+    **dict.fromkeys(_VAGUE_NAMES, Level.INFO),
     **dict.fromkeys(("debu", "trac"), Level.DEBUG),
     **dict.fromkeys(("erro", "fail"), Level.ERROR),
     **dict.fromkeys(("fata", "pani", "dpanic"), Level.CRITICAL),
@@ -28,12 +29,18 @@ _INITIALS = {"I": Level.INFO, "W": Level.WARNING, "E": Level.ERROR, "F": Level.C
 
 _NAME = f"(?:{'|'.join(sorted(_LEVELS, key=len, reverse=True))})"
 _CAPITALS = _NAME.upper()
+_VAGUE = f"(?i:{'|'.join(_VAGUE_NAMES)})"
 _BRACKETS = r"\[[^\[\]\n]{0,200}+\]"
 _GAP = r"[\s|:,\]-]"
 _FIELD = rf"(?:{_BRACKETS}|\([^()\n]{{0,100}}+\)|[^\s\[|]*?[\d@=][^\s\[|]*+)"
 _WORD = r"[A-Za-z_][\w.$\\/]{0,100}+(?:-\w{1,50}+){0,3}+"
 # After a logger's name: a module or a thread. Unlike prose, it is set apart or is no plain word.
 _NEXT_WORD = rf"(?:(?<=[|-]\ ){_WORD}|(?=\w*?[A-Z._]){_WORD}){_GAP}++"
+# A vague name is no level in the middle of prose, or before one that is not.
+_NO_MERE_WORD = (
+    rf"(?!{_VAGUE}\ \w|(?!LOG:\ \ )\[?{_VAGUE}{_GAP}++"
+    rf"(?:{_BRACKETS}\ |[a-z]++\ ){{0,2}}(?:{_CAPITALS}\b|\[{_NAME}\]))"
+)
 
 _TIMED = re.compile(
     rf"""(?x) (?:<(?P<priority>\d{{1,3}})>(?:1\ )? | [DIWEFA],[ ]
@@ -43,15 +50,17 @@ _TIMED = re.compile(
 _LEVEL = re.compile(
     rf"""(?x) (?:{_GAP}*+{_FIELD}){{0,6}}? {_GAP}*+
     (?: (?P<logger>{_WORD}){_GAP}++ (?:{_FIELD}{_GAP}*+|{_NEXT_WORD}){{0,3}}? )??
-    (?: (?:(?P<channel>[\w.-]{{1,60}})\.)? (?P<bare>{_CAPITALS})\d?(?:/[\w-]+)?(?![\w.=-])
+    {_NO_MERE_WORD}
+    (?: (?:(?P<channel>[\w.\\/-]{{0,60}})\.)? (?P<bare>{_CAPITALS})\d?(?:/[\w-]+)?(?![\w.=-])
       | (?: [\[<(]\ ?(?:\w*:)?(?P<enclosed>(?i:{_NAME}))\d?\ *+[\]>)]
-          | (?P<small>(?i:{_NAME}))(?=:\s|\t|\ \ |\ [|-]\ |\ [A-Z\[])(?(logger)(?=\ [|-]\ |\t)) )
+          | (?!{_VAGUE})(?P<small>(?i:{_NAME}))
+            (?=:\s|\t|\ \ |\ [|-]\ |\ [A-Z\[])(?(logger)(?=\ [|-]\ |\t)) )
         (?!{_GAP}*+\[?{_CAPITALS}\b[\]:\ ]) )"""  # or it was a logger of that name
 )
 _UNTIMED = re.compile(
-    rf"""(?x) (?:{_BRACKETS}\ ?|\d+\ |{_WORD}\ [|-]\ ){{0,3}}?
+    rf"""(?x) (?:{_BRACKETS}\ ?|\d+\ ++|{_WORD}\ [|-]\ ){{0,3}}? {_NO_MERE_WORD}
     (?: (?P<bare>{_CAPITALS})(?: :(?P<logger>[\w.]+): | (?=[:\[\s]) )
-      | \[\ ?(?P<enclosed>(?i:{_NAME}))\ *+\] | (?P<small>{_NAME})(?=:\ ) )
+      | \[\ ?(?P<enclosed>(?i:{_NAME}))\ *+\] | (?!{_VAGUE})(?P<small>{_NAME})(?=:\ ) )
     (?:{_GAP}*+\[?(?P<time>{TIME})\]?)?"""
 )
 _ID = r"""(?: (?:pid|tid|client|remote)\ [^\]\n]{1,100}+ | (?![45]\d\d\])[\d.:\#-]++
@@ -72,6 +81,7 @@ _POSTGRES = re.compile(
     r"|(?=(?:DETAIL|HINT|QUERY|CONTEXT|STATEMENT|LOCATION):  ))"
 )
 PHP = re.compile(rf" ?(?P<php>PHP )?(?P<level>{'|'.join(PHP_LEVELS)}): ")
+_OF_MOD_PHP = re.compile(r"\[php\d?:notice\]\Z")
 _GLOG = re.compile(r"([IWEF])\d{4} [\d:.]+ +\d+ \S+\] ")
 _REQUEST = re.compile(
     rf"""(?x) (?:\S+\ ){{0,4}} \[(?P<time>{TIME})\]\ (?P<request>"(?:[^"\\]|\\.)*+"
@@ -171,12 +181,15 @@ def _with_level(line: str, found: re.Match[str]) -> Head:
     group = "bare" if found["bare"] else "enclosed" if found["enclosed"] else "small"
     fields = _skip_fields(line, found.end())
     logger = fields["logger"] or found["logger"] or ""
-    level = _LEVELS[found[group].lower()]
-    has_context = found.re is _LEVEL and bool(found["channel"])
-    level_at = found.span(group)
-    return Head(
-        line[fields.end() :], level, None, logger, has_context=has_context, level_at=level_at
-    )
+    name, message = found[group].lower(), line[fields.end() :]
+    if _OF_MOD_PHP.search(line, 0, found.end()):  # its level for whatever error_log() is given
+        return Head(message, PHP_LEVELS[php["level"]] if (php := PHP.match(message)) else None)
+    has_context = found.re is _LEVEL and found["channel"] is not None
+    if has_context and line.startswith(":  {", found.end()):  # an empty message, and its context
+        message = f" {message}"
+    is_sure = name not in _VAGUE_NAMES or line.startswith(":  ", found.end())
+    level_at = found.span(group) if is_sure else None
+    return Head(message, _LEVELS[name], None, logger, has_context=has_context, level_at=level_at)
 
 
 def _skip_fields(line: str, start: int) -> re.Match[str]:

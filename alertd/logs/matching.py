@@ -7,7 +7,7 @@ from zlib import crc32
 from alertd.logs.contents import Changed, Contents, can_unpack
 from alertd.logs.finding import LogFile
 from alertd.logs.position import OPENING, UNSEEN, WINDOW, Bookmark
-from alertd.logs.rotation import earlier_names, first_name, is_compressed
+from alertd.logs.rotation import earlier_names, first_name, is_compressed, is_of_another_day
 from alertd.text import printable
 
 _COMPRESSING = 60.0  # seconds without a change, after which a compressed file will not become whole
@@ -134,9 +134,11 @@ class Matching:
         return age < _COMPRESSING and not self._contents.measure(file)[1]
 
     def _is_copy(self, file: LogFile) -> bool:
-        """Whether all of it is still in the file that it is named after, which is read instead."""
+        """Whether all of it is still in the file that it is named after, or was unpacked from."""
         directory, read = os.path.dirname(file.path), self._contents.read
-        for name in earlier_names(file.name):
+        packed = self._by_path.get(f"{file.path}.gz")
+        is_unpacked = packed in self.found and not self.found[packed].is_of_copy
+        for name in (*earlier_names(file.name), *[f"{file.name}.gz"] * is_unpacked):
             if original := self._by_path.get(os.path.join(directory, name)):
                 length = self._contents.measure(file)[0]
                 size = min(length, WINDOW)
@@ -202,5 +204,6 @@ def _may_be(bookmark: Bookmark, file: LogFile, length: int) -> bool:
     if length < bookmark.length:  # a copy, made before the last lines were written
         return is_older and file.stamp.inode != bookmark.stamp.inode
     # A short file that had gone may well have been written anew, with the same words.
-    is_new = bookmark.missing_since and bookmark.length < WINDOW and not earlier_names(file.name)
-    return is_older or not is_new
+    is_new = bookmark.missing_since and not earlier_names(file.name)
+    is_new = is_new or is_of_another_day(file.name, os.path.basename(bookmark.path))
+    return is_older or not (is_new and bookmark.length < WINDOW)

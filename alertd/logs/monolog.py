@@ -28,7 +28,10 @@ def without_context(text: str) -> str:
             fields, end = json.JSONDecoder(strict=False).raw_decode(rest)
             if rest[end:].lstrip()[:1] in ("", "[", "{"):  # only its `extra` may follow
                 told = [fields.get(name) for name in _TELLING] if isinstance(fields, dict) else []
-                return ": ".join([message, *(each for each in told if isinstance(each, str))])
+                return (
+                    ": ".join(t for t in (message, *told) if t and isinstance(t, str))
+                    or "(no message)"
+                )
     return text
 
 

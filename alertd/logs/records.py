@@ -12,7 +12,7 @@ from typing import NamedTuple
 from alertd.levels import Level, recognise
 
 _LEVELS = {"level", "level_name", "levelname", "loglevel", "log_level", "log.level", "lvl", "@l"}
-_LEVELS |= {"severity", "@level", "levelno", "severity_text", "severitytext"}
+_LEVELS |= {"severity", "@level", "levelno", "severity_text", "severitytext", "error_severity"}
 _TIMES = {"time", "timestamp", "ts", "t", "datetime", "asctime", "@timestamp", "@t"}
 _PINO = {10: Level.DEBUG, 20: Level.DEBUG, 30: Level.INFO, 40: Level.WARNING, 50: Level.ERROR}
 
@@ -37,7 +37,9 @@ class Record(NamedTuple):
 def record_of(line: str) -> Record | None:
     if not _BEGINNING.match(line):
         return None
-    fields = {field[1].lower(): field[2] for field in _fields(line)}
+    fields: dict[str, str] = {}
+    for field in _fields(line):  # a logger writes its own first, and may repeat a name
+        fields.setdefault(field[1].lower(), field[2])
     time = next((value.strip('"') for name, value in fields.items() if name in _TIMES), None)
     level = _level(fields)
     if line[0] == "{":
@@ -78,7 +80,7 @@ def _level(fields: dict[str, str]) -> Level | None:
             written[name] = nested[1]
     for name, value in sorted(written.items(), key=lambda each: each[1].isdigit()):
         if not (value.isascii() and value.isdigit() and len(value) < 4):
-            level = recognise(value.partition("+")[0], None)
+            level = Level.INFO if value == "LOG" else recognise(value.partition("+")[0], None)
         elif name == "levelno" or int(value) >= 100:
             level = recognise(value, None)
         elif int(value) >= 10:

@@ -10,6 +10,7 @@ from alertd.levels import Level
 from alertd.logs import heads
 from alertd.logs.continuing import LONGEST, continuation, extended, plain
 from alertd.logs.heads import Head, head_of
+from alertd.logs.position import WINDOW
 from alertd.text import clip_middle
 
 _PLAINLY_MORE = re.compile(rb"(?:(?:[ \t](?! \+ Exception Group)|#\d+ )[^\n]*+\n)++")
@@ -18,6 +19,7 @@ _WORTH_IT = 3  # lines, before a pattern is made for their like
 _MOST_PATTERNS = 30
 _MOST_SEEN = 1_000
 _LONGEST_PATTERN = 5_000
+_KNOWN_BY = 1_000  # bytes
 
 
 class Ending(IntEnum):
@@ -45,6 +47,7 @@ class Splitter:
         self._first_line = first_line
         self._seen = Counter[str]()
         self._patterns: list[str] = []
+        self._long: dict[bytes, Head] = {}  # of entries that may go on, by their last bytes
         self._compile()
 
     def split(self, data: bytes, start: int, ending: Ending, most: int) -> Stretch:
@@ -53,6 +56,9 @@ class Splitter:
         if not data.endswith(b"\n") and _takes_half_line(data, ending):
             data += b"\n"
         end, entries = data.rfind(b"\n") + 1, list[Entry]()
+        if at < start and (head := self._long.get(data[start - _KNOWN_BY : start])):
+            at = self._entry(data, at, end, 0, head)[1]
+            self._remember(data, at, head)
         while at < end and len(entries) < most:
             at = self._past_quiet(data, at, end)
             entry, after = self._entry(data, at, end, start)
@@ -61,8 +67,18 @@ class Splitter:
                 break
             if at >= start and level >= self._least and entry.text.strip():
                 entries.append(entry)
+            if after - at > WINDOW // 2:
+                self._remember(data, after, entry.head)
             at = after
         return Stretch(entries, min(max(at, start), size))
+
+    def _remember(self, data: bytes, end: int, head: Head) -> None:
+        """The next stretch may begin too far into the entry to show its first line."""
+        if head.has_prefix:
+            kept = list(self._long.items())[-_MOST_PATTERNS:]
+            self._long = dict(
+                [*kept, (data[end - _KNOWN_BY : end], head._replace(message="", level_at=None))]
+            )
 
     def _past_quiet(self, data: bytes, at: int, end: int) -> int:
         """Stops at the last quiet line if the next may belong to it."""
@@ -75,10 +91,12 @@ class Splitter:
                 return after
         return max(data.rfind(b"\n", at, after - 1) + 1, at)
 
-    def _entry(self, data: bytes, at: int, end: int, start: int) -> tuple[Entry, int]:
+    def _entry(
+        self, data: bytes, at: int, end: int, start: int, head: Head | None = None
+    ) -> tuple[Entry, int]:
         after = data.index(b"\n", at) + 1
         text = _text(data[at : after - 1])
-        head = self._head_of(text)
+        head = head or self._head_of(text)
         if head.level and head.level < self._least and not self._is_quiet(data, at):
             self._learn(text, head)
         while after < end and not self._is_quiet(data, after):

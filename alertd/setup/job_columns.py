@@ -8,7 +8,7 @@ from alertd.tables.column_guessing import find
 
 # Each list is in order of preference. Names are compared in lower case, less underscores.
 _TASKS = "taskname taskpath jobname jobclass taskidentifier func funcname actorname"
-_VAGUE_TASKS = "task job name kind classname"  # these name a task only in a table of jobs
+_VAGUE_TASKS = "task job name kind classname hook"  # these name a task only in a table of jobs
 _IDS = "taskid jobid uuid jobuuid taskuuid jid"
 _QUEUES = "queuename"  # a column called queue is shown anyway
 _MACHINERY = (
@@ -31,7 +31,9 @@ def holds_jobs(name: str, table: Table) -> bool:
     """It takes two signs, since a to-do list is also called tasks and has a status."""
     machinery = find(table, _MACHINERY)
     says_so = sounds_like_jobs(name) or find(table, f"{_TASKS} taskid jobid") or len(machinery) > 1
-    return bool(says_so and (machinery or column_guessing.errors(table) or failed_at(table)))
+    has_outcome = column_guessing.has_named_message(table) and ended_at(table)
+    has_failures = column_guessing.errors(table) or failed_at(table)
+    return bool(says_so and (machinery or has_failures or has_outcome))
 
 
 def status(table: Table, names: str = "status state jobstatus taskstatus outcome") -> Column | None:

@@ -93,7 +93,7 @@ class _Jobs:
                 return by_events
             keys["where"] = (failed, "Only jobs that have failed are mailed.")
             if ended_at:
-                self._follow(ended_at)
+                self._follow(ended_at, is_seen=self._has(failed))
             else:
                 self._warn("Unsure when a job ends. If a column has that time, set it as key.")
         elif job_columns.status(self.table) or job_columns.result(self.table):
@@ -155,7 +155,8 @@ class _Jobs:
                 return time
         return None
 
-    def _follow(self, time: Column) -> None:
+    def _follow(self, time: Column, *, is_seen: bool) -> None:
+        """Unless a failure `is_seen` to have it, it is no key, or one without would be no event."""
         keys, why = self.advice.keys, "A job is an old row by the time that this is set."
         own_id = self.table.column("id")
         if own_id and own_id.type != "integer" and own_id.name in self.table.key[:-1]:
@@ -163,7 +164,7 @@ class _Jobs:
             # does not rise, the time is followed all the same.
             keys["key"], keys["time"] = (own_id.name, "Mails give this id."), (time.name, why)
         else:
-            keys["key"] = (time.name, why)
+            keys["key" if is_seen else "time"] = (time.name, why)
 
     def _by_events(self, name: str, failed: str) -> Advice | None:
         """Beside x_jobs may be x_events, where each change of status is a new row."""

@@ -27,8 +27,8 @@ _TRACES = (
     "log details detail"
 )
 _ERRORS = (
-    "errormessage errormsg exceptionmessage lasterrormessage error errortext lasterror errors "
-    "exception failurereason failedreason traceback stacktrace backtrace"
+    "errormessage errormsg exceptionmessage excmessage lasterrormessage error errortext lasterror "
+    "errors exception failurereason failedreason traceback stacktrace backtrace"
 )
 _OTHER_ERROR = re.compile(
     "(last)?(error|exception|exc)(info|details?|description|reason|class(path)?|type)"
@@ -65,7 +65,9 @@ _BESIDE_CLOCK = set(
     "date_part strftime round floor text int integer bigint numeric double precision".split()
 )
 _TIME_WORDS = {"time", "timestamp", "date", "datetime", "at", "ts", "created", "when"}
-_LATER_WORDS = {"updated", "modified", "deleted", "expires", "resolved", "last", "local"}
+_LATER_WORDS = set(
+    "updated modified deleted expires resolved fixed acknowledged handled closed last local".split()
+)
 _MESSAGE_WORDS = {"message", "msg", "error", "exception", "text", "description"}
 _PRIVATE_WORDS = set("email mail user username name phone address ip password token".split())
 _TEXTUAL: tuple[Type, ...] = ("text", "json", "array", "binary")

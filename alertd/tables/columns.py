@@ -86,7 +86,7 @@ def choose_columns(
     text = message if message.column else choose("message", None, found_message)
     content = [term for term in (text, level, *traces, *codes) if term and term.column]
     recurrence = tuple(map(session.term_of, identity.recurrence(table) if key or unique else ()))
-    dates_marks, witness = bool(key and written and identity.stays(written)), ""
+    dates_marks, witness = bool(key and written and identity.tells_apart(written)), ""
     if key:
         # Keys are given out again after TRUNCATE, a restore or a failover.
         marked_by = [key, *filter(None, [written if dates_marks else text])]

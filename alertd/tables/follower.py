@@ -68,11 +68,12 @@ class Follower:
         """Makes the next statements much smaller."""
         self._sizes = Sizes(self._sizes.batch // 8 + 1, Pace(self._sizes.audit.rows // 8 + 1))
 
-    def backlog(self, position: Position | None, most: int, session: Session) -> int:
-        """How many rows lie past the cursor."""
+    def backlog(self, position: Position | None, most: int, session: Session) -> int | None:
+        """How many rows lie past the cursor. None for a table that has none."""
         poll = self._open(session, position, Account(), time.time())
-        is_countable = poll.table.layout.followed_by and not poll.position.adoption
-        return poll.table.count(poll.position.cursor, most) if is_countable else 0
+        if not poll.table.layout.followed_by:
+            return None
+        return 0 if poll.position.adoption else poll.table.count(poll.position.cursor, most)
 
     def progress(
         self, position: Position | None, account: Account, most: int, session: Session

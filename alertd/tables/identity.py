@@ -7,7 +7,8 @@ from alertd.databases.tables import Column, Table, Term
 from alertd.tables import column_guessing
 
 _COUNT = re.compile(
-    r"(num|total)?(occurr?ences?|hits?|timesseen|seencount|repeats?|count(er)?)(count)?"
+    r"(num|total)?(occurr?ences?|hits?|times(seen)?|repeats?|count(er)?)(count)?"
+    r"|(seen|error|event|failure)count"
 )
 _LAST_SEEN = re.compile(r"(last|latest)(seen|occurr?ed|occurr?ence|notice|hit)(at|on|time|date)?")
 
@@ -25,6 +26,11 @@ def recurrence(table: Table) -> list[Column]:
 def stays(time: Term) -> bool:
     """Whether a row keeps this time when it is edited."""
     return not (time.column and (time.column.on_update or column_guessing.is_later(time.column)))
+
+
+def tells_apart(time: Term) -> bool:
+    """Whether it shows that a key has been given out again. A date is too coarse."""
+    return stays(time) and not (time.column and time.column.declared.lower() == "date")
 
 
 def witness(session: Session, time: Term, message: Term) -> str:

@@ -168,4 +168,5 @@ def fetch(session: Session, term: Term | None, length: int) -> str:
 
 def _sort(term: Term) -> str:
     """A text or an integer stays the same when its column is widened."""
-    return term.column.declared if term.column and term.type not in ("text", "integer") else ""
+    column = term.column if term.type not in ("text", "integer") else None
+    return f"{column.declared} {column.precision}" if column else ""

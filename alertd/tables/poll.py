@@ -18,6 +18,7 @@ from alertd.tables.statements import Statements
 _SHARE = 0.015  # of the time, that the audit's statements take
 _LONGEST_REST = 600.0
 _LONGEST_TURN = 0.1  # seconds of auditing, before the cursor has its turn again
+_LONGEST_LOCK = 0.04  # seconds for which a fetch may hold up the commits to a SQLite file
 _MOST_BEHIND = 1_000  # rows behind the cursor, among which late commits are looked for at once
 _MOST_ADOPTED = 20_000  # rows in a poll
 
@@ -40,7 +41,7 @@ class Reading:
     account: Account
     more: bool  # further rows are waiting
     is_audit_due: bool  # more of it, right now
-    behind: int  # how many addresses the cursor is from the end
+    behind: int  # how many addresses the cursor is from the end, or without one, how many rows
     took: float  # seconds, without the audit
 
 
@@ -70,10 +71,12 @@ class Poll:
             self.position = replace(self.position, audited=STRAYS)
         behind, took = address_of(self._follow_cursor() - self.position.cursor), self.table.spent
         is_due = len(comparer.events) >= comparer.size > 1 or self._audit(now, idle)
-        if self._more and comparer.size == sizes.batch:
-            fitting = int(0.9 * room * len(comparer.events) / max(self.table.fetched, 1))
-            comparer.size = min(2 * comparer.size, max(fitting or 2 * comparer.size, comparer.size))
-        sizes.batch = min(comparer.size, MOST_ROWS)
+        if self._more and not self._layout.followed_by:
+            with suppress(BadValue):
+                behind = (
+                    self.table.digest(STRAYS, FIRST).rows - self._account.digest(STRAYS, FIRST).rows
+                )
+        sizes.batch = self._next_batch(room)
         position = replace(self.position, adoption=self.position.adoption and comparer.adoption)
         return Reading(
             self._layout, comparer.events, position, self._account, self._more, is_due, behind, took
@@ -88,6 +91,17 @@ class Poll:
                 high, _, new, _ = self._comparer.compare(low, high)
                 yield from sorted(new)
             low = high
+
+    def _next_batch(self, room: int) -> int:
+        """It doubles through a backlog, as far as its rows fit and its fetches stay short."""
+        size, rows, table = self._comparer.size, len(self._comparer.events), self.table
+        if self._more and size == self._sizes.batch:
+            fitting = int(0.9 * room * rows / max(table.fetched, 1))
+            size = min(2 * size, max(fitting or 2 * size, size))
+        # Only along an index does a fetch take as long as its rows. A scan is cut into windows.
+        if self._layout.table.row_id and self._layout.is_indexed and table.range_took:
+            size = min(size, int(self._comparer.size * _LONGEST_LOCK / table.range_took) + 4)
+        return min(size, MOST_ROWS)
 
     def _follow_cursor(self) -> Mark:
         """Returns the end of the table's marks."""

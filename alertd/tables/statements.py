@@ -51,6 +51,7 @@ class Statements:
     def __init__(self, session: Session, layout: Layout) -> None:
         self.spent = 0.0  # seconds, in all statements
         self.fetched = 0  # characters of rows
+        self.range_took = 0.0  # seconds, to fetch a whole range
         self.session = session
         self.layout = layout
         self._axis = layout.axis
@@ -103,7 +104,10 @@ class Statements:
         return [(mark, counts[mark], notes[mark]) for mark in sorted(counts)[:most]]
 
     def rows(self, low: Mark, high: Mark, space: float) -> Marked:
-        return self._marked(low, high, self._where, "", space)
+        before = self.spent
+        found = self._marked(low, high, self._where, "", space)
+        self.range_took = self.spent - before
+        return found
 
     def rows_of(self, marks: Sequence[Mark], space: float) -> Marked:
         """One row for each of the rising marks that has any."""
@@ -176,7 +180,7 @@ class Statements:
         if not (row_id := self.layout.table.row_id):
             yield ""
             return
-        after, pace = "", Pace()
+        after, pace = "", Pace(2)  # they may be huge
         ids = f"SELECT {row_id} FROM {self._table} WHERE 1 = 1"
         while end := self._rows(f"{ids}{after} ORDER BY 1 LIMIT 1 OFFSET {pace.rows}"):
             before = self.spent

@@ -1,5 +1,6 @@
 """The audit, as the daemons and their users see it."""
 
+import asyncio
 import uuid
 
 import pytest
@@ -62,18 +63,22 @@ async def test_an_idle_table_is_left_alone(postgres, site, bench):
     assert await last_audit(1000) > last
 
 
-async def test_a_watch_that_falls_ever_further_behind_says_so(sqlite, site, smtp, bench):
-    sqlite.create_errors()
+@pytest.mark.parametrize("columns", ["id integer PRIMARY KEY, message text", "message text"])
+async def test_a_watch_that_falls_ever_further_behind_says_so(sqlite, site, smtp, bench, columns):
+    sqlite.execute(f"CREATE TABLE errors ({columns})")
     site.watch(sqlite)
     await bench.restart()
     watch = bench.jobs["watch.errors"]
     for _ in range(4):
-        sqlite.log(*["storm"] * 12_000)
+        sqlite.insert("errors", "message", [(f"storm {n}",) for n in range(12_000)])
         bench.clock.now += 50
         await watch.step()
+    step = asyncio.create_task(watch.step())  # and it is nearly always in the middle of one
+    await asyncio.sleep(0)
     assert "faster than they can be read" in watch.details()["error"]
+    await step
     for _ in range(2):
-        await bench.turn(600)
+        await bench.turn(3600)
     assert "error" not in watch.details()
     assert any("has caught up" in mail.text for mail in smtp.mails)
     assert smtp.events() == 48_000

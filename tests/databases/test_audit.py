@@ -156,6 +156,16 @@ def test_keys_are_given_out_again_in_a_table_without_a_time(app, follow, kept, a
     assert reader.poll() == ["new"] * added
 
 
+def test_or_with_only_a_date(app, follow):
+    keyed_table(app, ", created_at date")
+    reader = follow(app)
+    for messages in ("ab", "", "cde"):
+        app.execute("DELETE FROM errors")
+        rows = [(key, text, "2026-06-01") for key, text in enumerate(messages)]
+        app.insert("errors", "id, message, created_at", rows)
+        assert reader.poll() == list(messages)
+
+
 def test_a_key_that_is_no_number_in_sqlite(sqlite, follow):
     write, reader = keyed_table(sqlite), follow(sqlite)
     write([1, "x", 2.5, None, 3])
@@ -257,6 +267,19 @@ def test_a_migration_loses_no_row_behind_the_cursor(postgres, follow, change):
     postgres.execute(f"ALTER TABLE errors {change}")
     reader.configure()
     assert keys(reader) == [2, 3, 52]
+
+
+def test_a_time_that_is_rounded_repeats_nothing(postgres, follow):
+    write, reader = (
+        keyed_table(postgres, ", created_at timestamptz DEFAULT now()"),
+        follow(postgres),
+    )
+    write([1, 2])
+    reader.poll()
+    write([3])
+    postgres.execute("ALTER TABLE errors ALTER created_at TYPE timestamptz(0)")
+    reader.configure()
+    assert keys(reader) == [3]
 
 
 def test_nor_does_one_repeat_the_table(postgres, follow):

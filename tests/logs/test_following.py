@@ -207,6 +207,46 @@ def test_a_huge_line_is_one_entry(logs, level):
     assert [each[:11] for each in found] == [*logs.written, *["huge xxxxxx"] * (level == "ERROR")]
 
 
+@pytest.mark.parametrize("level", ["ERROR", "DEBUG"])
+def test_so_is_one_of_very_many_lines(logs, level):
+    logs.write(text="07:30:05 INFO fine\n" * 50_000)
+    logs.write(text=f"07:30:05 {level} dump\n" + "".join(f"row {n}\n" for n in range(300_000)))
+    logs.write(text="07:30:05 ERROR next\n")
+    assert logs.poll() == ["dump"] * (level == "ERROR") + ["next"]
+
+
+@pytest.mark.parametrize("crash", ["a.NullPointerException: x", "Could not open input file: a"])
+def test_a_crash_some_time_after_a_calm_entry(logs, crash):
+    logs.write(text="07:30:05 INFO fine\n")
+    logs.poll()
+    logs.write(text=f"{crash}\n")
+    assert logs.poll() == [crash]
+
+
+def test_each_days_file_counts_though_it_reads_like_one_that_was_pruned(logs):
+    logs.keys["path"] = str(logs / "app-*.log")
+    for day in (27, 28, 29):
+        (logs / f"app-2026-03-{day - 1}.log").unlink(missing_ok=True)
+        logs.write(name=f"app-2026-03-{day}.log", text="No backup\n")
+        os.utime(logs / f"app-2026-03-{day}.log", (time.time() - 40 + day,) * 2)
+        assert logs.poll() == ["No backup"]
+
+
+def test_a_rotated_file_that_someone_unpacks(logs):
+    logs.write()
+    logs.expect_the_rest()
+    logs.rotate("compress")
+    logs.expect_the_rest()
+    subprocess.run(["gunzip", "--keep", logs / "app.log.1.gz"], check=True)
+    logs.expect_the_rest()
+
+
+def test_utf16_is_refused_rather_than_shown_unmasked(logs):
+    (logs / "app.log").write_text("ERROR password=hunter2\n", encoding="utf-16")
+    assert logs.poll() == []
+    assert "UTF-16" in logs.problems[str(logs / "app.log")].strerror
+
+
 def test_a_deploy_repoints_a_link(logs):
     logs.keys["path"] = str(logs / "current/*.log")
     for release in ("one", "two", "one"):

@@ -54,6 +54,13 @@ FORMS = [
     (f"{DAY} 07:30 {{L}}: It broke", "Error", "Info", f"{DAY} 07:30:00"),
     (f'[{AT}] app.{{L}}: It broke ["ann", "private"]', "ERROR", "INFO", AT),
     ('{"log":{"level":"{L}"},"message":"It broke"}', "error", "info", None),
+    (f'[{AT}] App\\Mail/Out.{{L}}: It broke {{"to":"private"}} []', "ERROR", "INFO", AT),
+    (f'[{AT}] .{{L}}: It broke {{"to":"private"}} []', "ERROR", "INFO", AT),
+    (f"{AT}.123 [system] [main] {{L}} c.e.Shop - It broke", "ERROR", "INFO", AT),
+    (f"{AT},123 [system] [{{L}}] It broke", "error", "info", AT),
+    ("15   [main] {L} c.e.Shop - It broke", "ERROR", "INFO", None),
+    (f'{{"timestamp":"{AT}","error_severity":"{{L}}","message":"It broke"}}', "ERROR", "LOG", AT),
+    ('{"level":"{L}","msg":"It broke","level":"debug"}', "ERROR", "INFO", None),
     ("shop - {L} - It broke", "ERROR", "INFO", None),
     ("{L}:shop.pay:It broke", "ERROR", "INFO", None),
     ("{L}:     It broke", "ERROR", "INFO", None),
@@ -113,7 +120,13 @@ def test_time_level_and_message_are_found(form, error, calm, time):
         (f"{AT},123 INFO Sent the ERROR report", "info"),
         (f"{AT},123 ERROR No INFO: here", "error"),
         ('{"@t":"2026-03-09T07:30:05Z","@mt":"Fine"}', "info"),
+        ("[Mon Mar 09 07:30:05 2026] [php:notice] [pid 2] PHP Notice:  Hm", "notice"),
         # No level, so they pass.
+        ("[Mon Mar 09 07:30:05 2026] [php:notice] [pid 2] WordPress database error", None),
+        ("[09-Mar-2026 07:30:05 UTC] System Error: no gateway", None),
+        ("[09-Mar-2026 07:30:05 UTC] Config File could not be loaded", None),
+        ("[09-Mar-2026 07:30:05 UTC] Missing CONFIG value", None),
+        ("config: no such file", None),
         ("[09-Mar-2026 07:30:05 UTC] WordPress database error Table 'a' doesn't exist", None),
         ("2026/03/09 07:30:05 could not load the user's INFO page", None),
         ("2026/03/09 07:30:05 info about the user is missing", None),
@@ -177,6 +190,12 @@ def test_monologs_exception_reads_like_phps_own():
 def test_of_a_context_only_the_error_is_shown():
     event = read(f'[{AT}] app.ERROR: No pay {{"email":"a@example.com","error":"timeout"}} []')
     assert event.message == "No pay: timeout"
+
+
+def test_also_after_an_empty_message():
+    thrown = '"exception":"[object] (Empty(code: 0):  at /a.php:6)\n[stacktrace]\n#0 {main}\n"'
+    assert read(f'[{AT}] app.ERROR:  {{"to":"private"}} []').message == "(no message)"
+    assert read(f'[{AT}] app.ERROR:  {{"to":"private",{thrown}}} ').message.startswith("Empty: ")
 
 
 @pytest.mark.parametrize("kept", ["[S3 upload]", "[Errno 111]", "[OAuth2]", "[503]", "[MY-010119]"])

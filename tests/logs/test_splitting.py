@@ -46,10 +46,18 @@ def test_postgresqls_details_have_a_prefix_each():
     assert entry.endswith("ERROR:  no\nDETAIL:  why\nSTATEMENT:  SELECT")
 
 
-def test_so_has_a_trace_in_syslog():
-    lines = (f"Mar  9 07:30:05 web1 shop[7]: {line}" for line in TRACEBACK.split("\n"))
-    [entry] = entries("\n".join(lines))
-    assert entry.endswith(TRACEBACK)
+@pytest.mark.parametrize(
+    "prefix",
+    [
+        "Mar  9 07:30:05 web1 shop[7]: ",
+        "[Mon Mar 09 07:30:05.123456 2026] [wsgi:error] [pid 2:tid 3] [remote 10.0.0.1:5] ",
+        "2026-03-09T07:30:05: ",
+    ],
+)
+def test_so_may_a_trace(prefix):
+    text = f"Internal Server Error: /cart/\n{CHAINED}"
+    found = entries("\n".join(prefix + line for line in f"{text}\n{text}\nOther".split("\n")))
+    assert found == [prefix + text] * 2 + [f"{prefix}Other"]
 
 
 @pytest.mark.parametrize("crash", [CHAINED, PANIC, "Segmentation fault", "ERROR:root:no"])
@@ -90,7 +98,10 @@ def test_the_quick_way_past_calm_entries_changes_nothing(lines, random):
     assert entries(text) == slowly
 
 
-@pytest.mark.parametrize("crash", [NODE, PANIC, "Segmentation fault", "Fatal error: Uncaught A"])
+@pytest.mark.parametrize(
+    "crash",
+    [NODE, PANIC, "Segmentation fault", "Fatal error: Uncaught A", "a.rb:3:in `f': no (IOError)"],
+)
 def test_nor_does_a_sure_crash_behind_a_warning(crash):
     assert entries(f"{AT} WARN slow\n{crash}") == [crash]
 

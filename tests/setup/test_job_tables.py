@@ -52,6 +52,24 @@ def test_pg_boss_and_not_its_archive(site, smtp, postgres, init):
     assert "private" not in mail.text
 
 
+def test_a_time_that_only_successes_get_loses_no_failure(site, smtp, postgres, init):
+    postgres.create_errors("job_class text, finished_at timestamptz, last_error text", "que_jobs")
+    postgres.execute("INSERT INTO que_jobs (job_class, finished_at) VALUES ('Ship', now())")
+    init(postgres)
+    postgres.execute("INSERT INTO que_jobs (job_class, last_error) VALUES ('Pay', 'No card')")
+    site.once()
+    assert smtp.subjects() == ["[que_jobs] No card"]
+
+
+def test_runs_with_an_outcome_and_a_message(site, smtp, postgres, init):
+    postgres.create_errors("end_time timestamptz, is_success bool, message text", "cron_job_log")
+    rows = [("2026-06-01", True, "Sent 3 mails"), ("2026-06-02", False, "No relay")]
+    postgres.insert("cron_job_log", "end_time, is_success, message", rows)
+    init(postgres)
+    site.once()
+    assert smtp.subjects() == ["[cron_job_log] No relay"]
+
+
 def test_laravel_names_the_job_in_each_database(site, smtp, app, init):
     app.create_errors("uuid text, queue text, payload text, exception text", "failed_jobs")
     payload = json.dumps({"displayName": "App\\Jobs\\Pay", "data": "\0*\0private"})

@@ -72,9 +72,10 @@ def describe(session: Session, name: str, grant: str) -> Table:
             # Older servers give both to a table's first TIMESTAMP, whatever it is for.
             default="" if "on update" in extra.lower() else to_text(default),
             on_update="on update" in extra.lower(),
+            precision=precision,
         )
-        for column, declared, extra, privileges, default in session.rows(f"""
-            SELECT column_name, data_type, extra, privileges, column_default
+        for column, declared, extra, privileges, default, precision in session.rows(f"""
+            SELECT column_name, data_type, extra, privileges, column_default, datetime_precision
             FROM information_schema.columns WHERE {this} ORDER BY ordinal_position
         """)
     )

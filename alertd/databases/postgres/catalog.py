@@ -35,9 +35,9 @@ def describe(session: Session, written: str, user: str, rights: str) -> Table:
             column,
             "array" if declared.endswith("[]") else _TYPES.get(declared, "other"),
             declared,
-            *flags,
+            *rest,
         )
-        for column, declared, *flags in session.rows(f"""
+        for column, declared, *rest in session.rows(f"""
             SELECT attname, format_type(coalesce(nullif(typbasetype, 0), atttypid), NULL),
                 bool_or(indisprimary AND indnkeyatts = 1) IS TRUE,
                 bool_or(indisunique AND indnkeyatts = 1) IS TRUE,
@@ -50,7 +50,7 @@ def describe(session: Session, written: str, user: str, rights: str) -> Table:
                         WHERE its.indrelid = inhrelid AND first.attname = pg_attribute.attname
                     )
                 ),
-                coalesce(min(pg_get_expr(adbin, adrelid)), '')
+                coalesce(min(pg_get_expr(adbin, adrelid)), ''), min(atttypmod)
             FROM pg_attribute
             JOIN pg_type ON pg_type.oid = atttypid
             LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum

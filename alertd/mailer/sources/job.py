@@ -48,6 +48,7 @@ class SourceJob(Generic[P]):
     def forget(self) -> None:
         # The last batch that has been seen to. None after any failure, which leaves that in doubt.
         self._last: Batch[P] | None = None
+        self._reported: Batch[P] | None = None  # the same, but also during a step
         self._backlog_since: float | None = None
 
     async def step(self) -> float | None:
@@ -63,15 +64,16 @@ class SourceJob(Generic[P]):
         except Outage as error:
             await self._write(partial(self._failed, error, began))
             raise
-        has_moved = batch.is_worth_storing and batch.position != position
+        is_unstored = last and not last.is_worth_storing
+        has_moved = batch.is_worth_storing and (batch.position != position or is_unstored)
         has_news = batch.events or batch.notices or batch.failures or batch.keep
         if has_news or has_moved or batch.error or not last or last.more or last.error:
             await self._write(await self._prepare(batch, began))
-        self._last = replace(batch, events=(), notices=(), failures=(), keep=None)
+        self._last = self._reported = replace(batch, events=(), notices=(), failures=(), keep=None)
         return 0 if batch.more else batch.wait
 
     def report(self) -> dict[str, object]:
-        return self._source.report(self._last.position) if self._last else {}
+        return self._source.report(self._reported.position) if self._reported else {}
 
     async def close(self) -> None:
         """Stores how far it has come, so that a section which is added starts from here."""

@@ -136,14 +136,15 @@ class FileSource(Source[FilesPosition]):
         ]
 
     def _take_over(self, now: float, tx: Transaction) -> FilesPosition | None:
-        """The position that a section of the same `path` has left, as when it is renamed."""
-        for key, text in orphans.like(self.config, self._name, now, tx).items():
-            if (position := self.parse_position(text)).began.keys() == set(
-                map(str, self._section.path)
-            ):
-                stored.rename(tx, key, self.key)
-                return position
-        return None
+        """The position that a section with most of its `path` has left, as when it is renamed."""
+        left = orphans.like(self.config, self._name, now, tx)
+        positions = {key: self.parse_position(text) for key, text in left.items()}
+        paths = set(map(str, self._section.path))
+        shared = {key: len(paths & each.began.keys()) for key, each in positions.items()}
+        if not any(shared.values()):
+            return None
+        stored.rename(tx, key := max(shared, key=shared.__getitem__), self.key)
+        return positions[key]
 
 
 def _files(position: FilesPosition | None) -> object:

@@ -99,7 +99,7 @@ class TableSource(Source[Position]):
             account, begins_pass = last.account, self._lookout.is_pass_due(position, now)
             is_auditing = position.audited is not None and position.rested_at <= now
             if self._lookout.is_unchanged() and not (last.more or begins_pass or is_auditing):
-                return Batch(position)
+                return Batch(position, is_worth_storing=False)
         else:
             (position, account), begins_pass = await self._load(position, now), True
             self._loaded_at = now
@@ -129,7 +129,7 @@ class TableSource(Source[Position]):
         except DatabaseError as error:
             return [diagnose(error, self._name, self._database.name)]
 
-    async def backlog(self, position: Position | None) -> int:
+    async def backlog(self, position: Position | None) -> int | None:
         follower = Follower(self._watch, self._database.config)  # the other may be in use
         return await self._database.run(partial(follower.backlog, position, MOST_BACKLOG))
 
