@@ -18,7 +18,6 @@ from alertd.tables.statements import Statements
 _SHARE = 0.015  # of the time, that the audit's statements take
 _LONGEST_REST = 600.0
 _LONGEST_TURN = 0.1  # seconds of auditing, before the cursor has its turn again
-_LONGEST_LOCK = 0.04  # seconds for which a fetch may hold up the commits to a SQLite file
 _MOST_BEHIND = 1_000  # rows behind the cursor, among which late commits are looked for at once
 _MOST_ADOPTED = 20_000  # rows in a poll
 
@@ -93,14 +92,11 @@ class Poll:
             low = high
 
     def _next_batch(self, room: int) -> int:
-        """It doubles through a backlog, as far as its rows fit and its fetches stay short."""
-        size, rows, table = self._comparer.size, len(self._comparer.events), self.table
+        """It doubles through a backlog, as far as its rows fit."""
+        size, rows = self._comparer.size, len(self._comparer.events)
         if self._more and size == self._sizes.batch:
-            fitting = int(0.9 * room * rows / max(table.fetched, 1))
+            fitting = int(0.9 * room * rows / max(self.table.fetched, 1))
             size = min(2 * size, max(fitting or 2 * size, size))
-        # Only along an index does a fetch take as long as its rows. A scan is cut into windows.
-        if self._layout.table.row_id and self._layout.is_indexed and table.range_took:
-            size = min(size, int(self._comparer.size * _LONGEST_LOCK / table.range_took) + 4)
         return min(size, MOST_ROWS)
 
     def _follow_cursor(self) -> Mark:

@@ -51,7 +51,6 @@ class Statements:
     def __init__(self, session: Session, layout: Layout) -> None:
         self.spent = 0.0  # seconds, in all statements
         self.fetched = 0  # characters of rows
-        self.range_took = 0.0  # seconds, to fetch a whole range
         self.session = session
         self.layout = layout
         self._axis = layout.axis
@@ -104,10 +103,7 @@ class Statements:
         return [(mark, counts[mark], notes[mark]) for mark in sorted(counts)[:most]]
 
     def rows(self, low: Mark, high: Mark, space: float) -> Marked:
-        before = self.spent
-        found = self._marked(low, high, self._where, "", space)
-        self.range_took = self.spent - before
-        return found
+        return self._marked(low, high, self._where, "", space)
 
     def rows_of(self, marks: Sequence[Mark], space: float) -> Marked:
         """One row for each of the rising marks that has any."""
@@ -195,7 +191,8 @@ class Statements:
             with self.session.reading():
                 if not space:
                     return self.session.rows(sql)
-                rows, used = room.fetch(self.session, sql, space)
+                holds_writers = bool(self.layout.table.row_id)
+                rows, used = room.fetch(self.session, sql, space, holds_writers=holds_writers)
                 self.fetched += used
                 return rows
         finally:

@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 
 from alertd.config import schema
 from alertd.databases.errors import BadValue, DatabaseError, Held, Locked, TooSlow, Unreachable
-from alertd.databases.session import GIST, ISO_START, PAGE, STATEMENT_TIMEOUT, Rows, Session
+from alertd.databases.session import GIST, ISO_START, STATEMENT_TIMEOUT, Rows, Session
 from alertd.databases.sqlite import read_only, sharing
 from alertd.databases.sqlite.times import SqliteTimes, alertd_seconds
 from alertd.databases.tables import Column, Table, Term, Type, no_such_table, split_name, unquote
@@ -39,6 +39,7 @@ _TYPES: tuple[tuple[str, Type], ...] = (
     ("BLOB", "binary"),
     ("BOOL", "other"),
 )
+_PAGE = 8  # rows: few, so that a fetch of huge ones can be given up in time
 _WRITE_WAIT = 0.05  # seconds, for which new readers queue behind
 _BAD_VALUES = ("malformed JSON", "integer overflow", "too big")
 
@@ -67,7 +68,7 @@ class SqliteSession(Session):
 
     def pages(self, sql: str) -> Generator[Rows, None, None]:
         with self._statement() as connection, closing(connection.execute(sql)) as cursor:
-            yield from iter(partial(cursor.fetchmany, PAGE), [])
+            yield from iter(partial(cursor.fetchmany, _PAGE), [])
 
     def change(self, sql: str) -> int:
         with self._statement() as connection:
