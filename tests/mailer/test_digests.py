@@ -103,6 +103,29 @@ async def test_the_command_in_a_mail_works_as_printed(db, bench, smtp):
     )
 
 
+async def test_an_earlier_kind_is_known_though_its_sample_has_the_libraries_frames(db, bench, smtp):
+    text = (
+        'java.lang.NumberFormatException: For input string: "ten"\n'
+        + "\tat java.base/java.lang.Integer.parseInt(Integer.java:668)\n" * 2
+        + "\tat com.example.shop.Params.asInt(Params.java:4)"
+    )
+
+    def store_as_earlier(tx):
+        origin, now = Origin(SourceName("watch.errors"), "table errors"), bench.clock()
+        [kind] = counting.count(origin, [Event(text)], now)
+        kinds.keep(tx, kinds.History(replace(kind, id="old", sample=Sample(text)), now, now, {}))
+        mutes.mute(tx, "old", now + HOUR, now)
+        tx.execute("UPDATE kind SET likeness = ''")
+
+    await bench.turn()
+    await bench.store.write("config", store_as_earlier)
+    db.log(text)
+    await bench.turn(1)
+    assert not smtp.mails
+    await bench.turn(HOUR)
+    assert smtp.events() == 1
+
+
 async def test_a_kind_of_earlier_rules_keeps_its_mute_and_hides_no_other_bug(db, bench, smtp):
     library = '  File "/venv/site-packages/django/a.py", line 1, in step\n    go()\n' * 100
     known = view().replace("  File", f"{library}  File")

@@ -36,7 +36,9 @@ def known_id(tx: Transaction, kind: KindCount, now: float) -> str | None:
     if not alike:
         return None
     muted = mutes.muted(tx, now)
-    known = max(alike, key=lambda old: muted.get(old.family, 0)).id
+    # A sample that has lost frames fits several bugs, so it is left for those that fit no better.
+    alike.sort(key=lambda old: -muted.get(old.family, 0))
+    known = max(alike, key=lambda old: (old.family in muted, len(_places(old)))).id
     kinds.stand_for(tx, known, kind.id)
     return known
 
@@ -52,8 +54,12 @@ def _text(kind: KindCount) -> str:
 
 
 def _likeness(kind: KindCount) -> str:
-    trace = parse(whole_lines(text := _text(kind)))
-    shape = bugs.what(trace._replace(thrown=trace.thrown[:1])) if trace else grouping.shape(text)
+    if trace := parse(whole_lines(text := _text(kind))):
+        thrown = trace.thrown[0]
+        own = [frame for frame in thrown.frames if frame.is_own]  # a new sample has only these
+        shape = bugs.what(trace._replace(thrown=[thrown._replace(frames=own or thrown.frames)]))
+    else:
+        shape = grouping.shape(text)
     return grouping.kind_id(*re.findall(r"\w+", shape))  # masking may have taken punctuation along
 
 
