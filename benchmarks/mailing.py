@@ -203,7 +203,8 @@ def idle(app):
             pid,
         ):
             smtp.await_events(10 * count)
-            time.sleep(3)
+            while time.time() < smtp.mails[-1].arrived + 3:  # later ones name what was counted
+                time.sleep(0.1)
             io = Path(f"/proc/{pid}/io")
             cpu, wrote = cpu_seconds(pid), re.search(r"write_bytes: \d+", io.read_text())[0]
             time.sleep(30)
