@@ -64,6 +64,10 @@ class Times(ABC):
         """SQL for a value of such a column that is a date. Empty if every one is."""
         return ""
 
+    def as_real(self, sql: str, form: Form) -> str:
+        """SQL for such a value, or if it is no date, for the next one in the order of an index."""
+        return sql
+
     def seconds(self, sql: str, form: Form) -> str:
         """SQL for the Unix time of such a column. Without a zone, as if in UTC."""
         raise NotImplementedError("only asked where `form` finds a type of time")

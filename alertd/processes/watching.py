@@ -1,7 +1,8 @@
 """Seeing whether instances that have just been started stay up."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from alertd.errors import AlertdError
@@ -13,18 +14,33 @@ _LAST_LINES = 20
 
 
 def require_up(units: Sequence[str], since: float) -> None:
-    """Raises, with the last output of each process that fails. An exit with 0 is no failure."""
+    """Raises, with the last output of each process that fails."""
     names = set(filter(None, map(naming.process_of, units)))
     give_up, failed = time.monotonic() + _WATCH, dict[str, runs.Run]()
     while names - failed.keys() and time.monotonic() < give_up:
         time.sleep(0.2)
         failed = {r.process: r for r in runs.recent(names, since) if r.failure and r.unit in units}
+    failed = failed or {run.process: run for run in _ended_early(units, since)}
     if failed:
         time.sleep(runs.LAG)
         raise AlertdError(
             "\n\n".join(map(_described, failed.values())) + "\n\nIt does not stay up",
             "Mend that; `alertd logcat` has more.",
         )
+
+
+def _ended_early(units: Sequence[str], since: float) -> Iterator[runs.Run]:
+    """An exit with 0 counts where the run before had stayed up. PHP's die() exits so."""
+    ended = {
+        run.unit: replace(run, failure="ended at once", failed_at=run.ended)
+        for run in runs.recent(set(map(naming.process_of, units)), since)
+        if run.unit in units and run.result == "ok"
+    }
+    for unit, run in ended.items():
+        earlier = (r for r in runs.recent([run.process], 0) if r.unit == unit and r.began < since)
+        last = next(earlier, None)
+        if last and last.was_stopped and (last.ended or since) - last.began > _WATCH:
+            yield run
 
 
 def _described(run: runs.Run) -> str:

@@ -88,7 +88,8 @@ def of_time(session: Session, table: Table, time: Term) -> Axis:
         address = f"CASE WHEN {is_number} THEN {session.whole(f'floor({sql})')} END"
         return Axis(sql, address, f"{sql} IS NULL OR NOT ({is_number})", scans_for_strays=False)
     [valid] = session.times.ranges(form, FLOOR, LAST_TIME)
-    micros = session.whole(f"{session.times.seconds(sql, form)} * {_MILLION}")
+    seconds = session.times.seconds(session.times.as_real(sql, form), form)
+    micros = session.whole(f"{seconds} * {_MILLION}")
     address, strays = f"CASE WHEN {valid.of(sql)} THEN {micros} END", outside([valid], sql)
     return _TimeAxis(sql, address, " OR ".join(strays), scans_for_strays=False, form=form)
 

@@ -85,7 +85,7 @@ def choose_columns(
     written = time if time and time.column else choose("time", None, found_time)
     text = message if message.column else choose("message", None, found_message)
     content = [term for term in (text, level, *traces, *codes) if term and term.column]
-    recurrence = tuple(map(session.term_of, identity.recurrence(table) if key or unique else ()))
+    recurrence = tuple(map(session.term_of, identity.recurrence(table)))
     dates_marks, witness = bool(key and written and identity.tells_apart(written)), ""
     if key:
         # Keys are given out again after TRUNCATE, a restore or a failover.

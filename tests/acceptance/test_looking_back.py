@@ -2,13 +2,14 @@
 
 import re
 import time
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
 
 from alertd.levels import Level
 from alertd.mailer.kinds import history, recent
-from alertd.model import KindCount, Sample, SourceName
+from alertd.model import KindCount, Nature, Sample, SourceName
 from alertd.state import kinds
 from tests.support.cleaning import create_logs
 
@@ -105,6 +106,32 @@ def test_ignoring_takes_back_an_unsent_mail_and_unmute_names_the_source(log, sit
     assert site.json("outbox") == []
     refusal = site.run("unmute", site.json("alerts")[0]["id"], expect=2)
     assert "alertd unmute watch.errors" in refusal.stderr
+
+
+async def test_a_reminder_does_not_undo_the_resolving_of_a_failing_job(log, site, bench):
+    failure = KindCount("job", SourceName("process.a"), "", "a failed", Level.ERROR, 1)
+    reminder = replace(failure, id="job/reminder", nature=Nature.REMINDER)
+
+    def noted(tx):
+        history.note(tx, [failure], 1000)
+        assert history.note(tx, [reminder], 2000) == [reminder]
+        kinds.resolve(tx, ["job"], 3000)
+        assert history.note(tx, [reminder], 4000) == []
+        assert history.note(tx, [failure], 5000)[0].is_regression
+        assert history.note(tx, [reminder], 6000) == [reminder]
+
+    await bench.turn()
+    await bench.store.write("config", noted)
+
+
+def test_a_mute_takes_the_place_of_ignoring(log, site):
+    log("Bot asked for wp-login")
+    site.once()
+    [kind] = site.json("alerts")
+    site.run("ignore", kind["id"])
+    site.run("mute", kind["id"], "--for", "1h")
+    assert [each["id"] for each in site.json("alerts", "--state", "muted")] == [kind["id"]]
+    assert site.json("alerts", "--state", "ignored") == []
 
 
 def test_a_deploy_can_resolve_before_anything_has_happened(log, site):

@@ -126,11 +126,14 @@ def test_a_job_that_fails_after_its_insert(app, follow):
     ("column", "change"),
     [("occurrences int DEFAULT 1", "occurrences = occurrences + 1"), ("last_seen {}", "")],
 )
-@pytest.mark.parametrize("has_uuid", [False, True])
-def test_an_error_that_happens_again_in_its_own_row(app, follow, column, change, has_uuid):
+@pytest.mark.parametrize("key", ["serial", "uuid", "none"])
+def test_an_error_that_happens_again_in_its_own_row(app, follow, column, change, key):
     more = f", note text, {column.format(app.time)}"
-    if has_uuid:
+    if key == "uuid":
         uuid_table(app, more=more)([("a", at(app)), ("b", at(app))])
+    elif key == "none":
+        app.execute(f"CREATE TABLE errors (message varchar(9) UNIQUE {more})")
+        app.log("a", "b")
     else:
         app.create_errors(f"message text {more}")
         app.log("a", "b")
@@ -290,4 +293,14 @@ def test_nor_does_one_repeat_the_table(postgres, follow):
         "ALTER TABLE errors ALTER created_at TYPE timestamptz USING to_timestamp(created_at)"
     )
     reader.configure()
+    assert reader.poll() == []
+
+
+@pytest.mark.parametrize("type_", ["datetime(6)", "date"])
+def test_dates_with_a_month_or_day_of_zero(mariadb, follow, type_):
+    write, reader = uuid_table(mariadb, type_), follow(mariadb)
+    dates = ["2026-02-28", "2026-03-00", "2026-03-01", "2026-00-15", "2026-00-00", "0000-00-00"]
+    for written in (dates, dates[::-1]):  # before the cursor, and then behind it
+        write((date, date) for date in written)
+        assert sorted(reader.poll()) == sorted(dates)
     assert reader.poll() == []

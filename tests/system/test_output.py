@@ -41,6 +41,14 @@ def test_a_crash_loop_is_mailed_when_it_begins_changes_lasts_and_ends(host):
     ]
 
 
+def test_a_deploy_fails_if_what_stayed_up_now_ends_at_once_with_0(host):
+    host.write("/srv/work.sh", "exec sleep infinity")
+    host.apply(worker={"command": "sh /srv/work.sh"}, batch={"command": "true"})
+    host.run("alertd restart batch")
+    host.write("/srv/work.sh", "echo No database")
+    assert "ended at once:\n  No database" in host.run("alertd restart worker", expect=1)
+
+
 def test_with_the_shipped_config_alone_one_death_is_one_mail_to_root(machine):
     once = (
         "[ -e /tmp/died ] && exec sleep infinity; touch /tmp/died; sleep 5; echo Oops >&2; exit 1"

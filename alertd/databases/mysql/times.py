@@ -51,6 +51,10 @@ class MysqlTimes(Times):
     def is_real(self, sql: str) -> str:
         return f"month({sql}) * day({sql}) > 0"  # unlike 2020-00-00
 
+    def as_real(self, sql: str, form: Form) -> str:
+        first = f"makedate(year({sql}), 1) + INTERVAL greatest(month({sql}) - 1, 0) MONTH"
+        return sql if form == "zoned" else f"if({self.is_real(sql)}, {sql}, {first})"
+
     def seconds(self, sql: str, form: Form) -> str:
         if form == "zoned":
             return f"unix_timestamp({sql})"

@@ -17,17 +17,22 @@ _QUIET = 7 * 86400  # after so long without it, a kind is back
 
 
 def note(tx: Transaction, found: Sequence[KindCount], now: float) -> list[KindCount]:
-    """Returns them, with those that are the first of their kind, or back, marked as such."""
+    """Returns them, with those that are the first of their kind, or back, marked as such.
+
+    A reminder of what has been resolved is left out.
+    """
     clocks = {source: _clock(tx, source, found, now) for source in {k.source for k in found}}
     noted = [_note(tx, kind, clocks[kind.source]) if kind.events else kind for kind in found]
     for kind in found:
         if kind.nature is Nature.CLEARED and is_alarm(kind.source):
             kinds.resolve(tx, [kind.family], now)
-        elif kind.nature in (Nature.ALARM, Nature.REMINDER) and kinds.resolved_at(tx, kind.family):
+        elif kind.nature is Nature.ALARM and kinds.resolved_at(tx, kind.family):
             kinds.reopen(tx, kind.family, None)
     for source in {kind.source for kind in noted if kind.is_first}:
         kinds.prune(tx, source, now)
-    return noted
+    return [
+        k for k in noted if not (k.nature is Nature.REMINDER and kinds.resolved_at(tx, k.family))
+    ]
 
 
 def is_alarm(source: SourceName) -> bool:

@@ -55,6 +55,7 @@ def mute(tx: Transaction, config: Config, which: str, until: float, now: float) 
     """Returns what it has muted, in words."""
     named = _named(tx, config, which)
     for target in named:
+        mutes.heed(tx, target)  # or nothing would be mailed when it ends
         mutes.mute(tx, target, until, now)
     return list(named.values())
 
