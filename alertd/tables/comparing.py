@@ -1,9 +1,10 @@
 """Bringing the account in line with one range of the table, which yields the rows that are new."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import cycle, islice
 from typing import NamedTuple
 
 from alertd.databases.errors import BadValue
@@ -104,9 +105,13 @@ class Comparer:
                 break
             wanted[mark] = min(new[mark], left)
             left -= wanted[mark]
-        fetched = self._fetch(list(wanted)) if wanted else []
-        self.events += (event for mark, event in fetched for _ in range(wanted[mark]))
-        present = known + Counter({mark: wanted[mark] for mark, _ in fetched})
+        fetched = defaultdict[Mark, list[Event]](list)
+        for mark, event in self._fetch(list(wanted)) if wanted else ():
+            fetched[mark].append(event)
+        for mark, events in fetched.items():
+            # Rows may share a mark by chance. Which is new cannot be told, so none is left out.
+            self.events += islice(cycle(events), max(wanted[mark], len(events)))
+        present = known + Counter({mark: wanted[mark] for mark in fetched})
         absent = {}
         if self._layout.keeps_absent:
             absent = dict.fromkeys(before.present, self.today + _KEPT_ABSENT) | before.absent

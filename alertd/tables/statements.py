@@ -30,10 +30,11 @@ class Marked(NamedTuple):
     marks: list[Mark]
     columns: Sequence[Sequence[Any]]  # of `Layout.values`
 
-    def only(self, marks: Sequence[Mark]) -> "Marked":
-        """Those of them, in their order."""
-        places = {mark: number for number, mark in enumerate(self.marks)}
-        return self._at([places[mark] for mark in marks if mark in places])
+    def only(self, marks: Sequence[Mark], telling: int) -> "Marked":
+        """Those of them, in order. Of rows that agree in the last `telling` columns, one."""
+        asked, rows = set(marks), zip(self.marks, *self.columns[-telling:], strict=True)
+        places = {row: number for number, row in enumerate(rows) if row[0] in asked}
+        return Marked(self.marks, self.columns[:-telling])._at(list(places.values())).in_order()
 
     def in_order(self) -> "Marked":
         if self.marks == sorted(self.marks):
@@ -103,29 +104,36 @@ class Statements:
         return [(mark, counts[mark], notes[mark]) for mark in sorted(counts)[:most]]
 
     def rows(self, low: Mark, high: Mark, space: float) -> Marked:
-        return self._marked(low, high, self._where, "", space)
+        return self._marked(low, high, self._where, (), space)
 
     def rows_of(self, marks: Sequence[Mark], space: float) -> Marked:
-        """One row for each of the rising marks that has any."""
+        """The rows of the rising marks. Of those that agree in all that identifies them, one."""
         addresses = ",".join({str(address_of(mark)) for mark in marks})
         asked = f"{self._checksum} IN ({','.join({str(checksum_of(mark)) for mark in marks})})"
         asked += f" AND {self._axis.address} IN ({addresses})" * (marks[0] >= FIRST)
         # CASE, so that `where` cannot fail on a row that is not asked for.
         where = f"CASE WHEN {asked} THEN CASE WHEN {self._where} THEN 1 END END = 1"
-        twin = f"row_number() OVER (PARTITION BY {self._address(marks[0])}, {self._checksum})"
-        return self._marked(marks[0], marks[-1] + 1, where, twin, space).only(marks)
+        gists = map(self.session.gist, self.layout.identity)
+        identity = [self.session.joined(gist, self.session.literal("")) for gist in gists]
+        found = self._marked(marks[0], marks[-1] + 1, where, identity, space)
+        return found.only(marks, len(identity))  # a scan brings twins from each of its windows
 
     def count(self, low: Mark, most: int) -> int:
         some = f"SELECT 1 FROM {self._table} WHERE {self._indexed(low, END)}"
         some += f" AND {self._axis.address} >= {max(address_of(low), 1 - 2**63)} LIMIT {most}"
         return int(self._rows(f"SELECT count(*) FROM ({some}) unread")[0][0])
 
-    def _marked(self, low: Mark, high: Mark, where: str, twin: str, space: float) -> Marked:
-        values = self.layout.values(self.session)
+    def _marked(
+        self, low: Mark, high: Mark, where: str, identity: Sequence[str], space: float
+    ) -> Marked:
+        """With an `identity`, its values come last, and twins are left out."""
+        values = [*self.layout.values(self.session), *identity]
         names = ", ".join(f"alertd_{number}" for number in range(len(values)))
+        same = ", ".join([self._address(low), self._checksum, *identity])
+        twin = [f"row_number() OVER (PARTITION BY {same})"] * bool(identity)
         found = self._select(
             f"alertd_address, alertd_checksum, {names}",
-            *(low, high, where, [*values, twin] if twin else values),
+            *(low, high, where, values + twin),
             tail=f"AND alertd_{len(values)} = 1" * bool(twin),
             space=space,
         )

@@ -7,6 +7,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from alertd.tables.layout import Layout
+
 NOON = datetime(2026, 6, 1, 12, tzinfo=UTC)
 HOUR = 3600
 
@@ -22,8 +24,9 @@ def uuid_table(app, time=None, more=""):
         f" message text {more})"
     )
     app.execute("CREATE INDEX by_time ON errors (created_at)")
+    bits = random.Random(0).getrandbits
     return lambda rows: app.insert(
-        "errors", "id, message, created_at", [(str(uuid.uuid4()), *row) for row in rows]
+        "errors", "id, message, created_at", [(str(uuid.UUID(int=bits(128))), *row) for row in rows]
     )
 
 
@@ -303,4 +306,16 @@ def test_dates_with_a_month_or_day_of_zero(mariadb, follow, type_):
     for written in (dates, dates[::-1]):  # before the cursor, and then behind it
         write((date, date) for date in written)
         assert sorted(reader.poll()) == sorted(dates)
+    assert reader.poll() == []
+
+
+@pytest.mark.parametrize("has_key", [False, True])
+def test_a_row_with_the_checksum_of_another_is_not_lost(app, follow, monkeypatch, has_key):
+    monkeypatch.setattr(Layout, "checksum", lambda _, session: session.integer("7 + 0"))
+    app.execute(f"CREATE TABLE errors (id char(1) {'PRIMARY KEY' * has_key}, message text)")
+    reader = follow(app)
+    app.insert("errors", "id, message", [("a", "first"), ("b", "second")])
+    assert sorted(reader.poll()) == ["first", "second"]
+    app.insert("errors", "id, message", [("c", "third")])
+    assert sorted(reader.poll()) == ["first", "second", "third"]
     assert reader.poll() == []
