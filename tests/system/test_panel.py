@@ -89,7 +89,10 @@ class Browser:
         self.page.fill("#switch-to-admin-access-password", PASSWORD)
         self.page.get_by_role("button", name="Authenticate").click()
         expect(self.panel.locator("main")).not_to_contain_text("Administrative access is needed")
-        self.page.keyboard.press("Escape")  # some versions report their success
+        # Some versions report their success. Until they do, Escape would give the rights up again.
+        busy = self.page.get_by_role("dialog").filter(has_not_text="You now have administrative")
+        expect(busy).to_have_count(0)
+        self.page.keyboard.press("Escape")
 
     def sees(self, text):
         expect(self.panel.locator("body")).to_contain_text(text)
