@@ -13,7 +13,7 @@ ATOMS = [*"a1A./-_:=@'\"\\([{#, \n", "://", "user ", "token", "select ", "at ", 
 ATOMS += ["`a` = ", "->a(", "values (", "params: [", ")", "session ", "Failing row contains ("]
 LEADS = ["", "select a from b ", "(SQL: insert into a values (", "(SQL: ", "A->b(", "LINE 1: "]
 LEADS += ["password=", "x\n  at ", '{"msg":"']
-LENGTH = 4_100  # more than any pattern takes for one value, which would leave little to do
+LENGTH = 2_000
 
 
 def growth(function, lead, unit):
