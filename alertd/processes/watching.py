@@ -15,12 +15,13 @@ _LAST_LINES = 20
 
 def require_up(units: Sequence[str], since: float) -> None:
     """Raises, with the last output of each process that fails."""
-    names = set(filter(None, map(naming.process_of, units)))
+    if not (names := set(filter(None, map(naming.process_of, units)))):
+        return
     give_up, failed = time.monotonic() + _WATCH, dict[str, runs.Run]()
     while names - failed.keys() and time.monotonic() < give_up:
         time.sleep(0.2)
         failed = {r.process: r for r in runs.recent(names, since) if r.failure and r.unit in units}
-    failed = failed or {run.process: run for run in _ended_early(units, since)}
+    failed = failed or {run.process: run for run in _ended_early(names, units, since)}
     if failed:
         time.sleep(runs.LAG)
         raise AlertdError(
@@ -29,11 +30,11 @@ def require_up(units: Sequence[str], since: float) -> None:
         )
 
 
-def _ended_early(units: Sequence[str], since: float) -> Iterator[runs.Run]:
+def _ended_early(names: set[str], units: Sequence[str], since: float) -> Iterator[runs.Run]:
     """An exit with 0 counts where the run before had stayed up. PHP's die() exits so."""
     ended = {
         run.unit: replace(run, failure="ended at once", failed_at=run.ended)
-        for run in runs.recent(set(map(naming.process_of, units)), since)
+        for run in runs.recent(names, since)
         if run.unit in units and run.result == "ok"
     }
     for unit, run in ended.items():

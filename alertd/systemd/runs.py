@@ -114,16 +114,17 @@ def output(
         for entry in journal.entries(_OF_OUTPUT, backwards=backwards):
             if entry.time > last or entry.time < first - LAG:
                 break
-            unit, invocation = entry["_SYSTEMD_UNIT"], entry["_SYSTEMD_INVOCATION_ID"]
-            if unit == run.unit and invocation and run.id:
-                is_its = invocation == run.id
-            else:
-                is_astray = not naming.process_of(unit) and naming.writer(entry, uids)
-                is_its = (
-                    unit == run.unit or is_astray == run.process
-                ) and entry.time >= first - _SLIP
-            if is_its:
+            if _has_written(run, entry, uids, first - _SLIP):
                 yield entry
+
+
+def _has_written(run: Run, entry: Entry, uids: Mapping[str, int | None], since: float) -> bool:
+    """By its invocation if journald has noted that, and else by its writer and its time."""
+    unit, invocation = entry["_SYSTEMD_UNIT"], entry["_SYSTEMD_INVOCATION_ID"]
+    if unit == run.unit:
+        return invocation == run.id if invocation and run.id else entry.time >= since
+    is_astray = not naming.process_of(unit) and naming.writer(entry, uids) == run.process
+    return is_astray and entry.time >= since
 
 
 def _run(life: Sequence[Entry]) -> Run:

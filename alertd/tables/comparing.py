@@ -105,13 +105,7 @@ class Comparer:
                 break
             wanted[mark] = min(new[mark], left)
             left -= wanted[mark]
-        fetched = defaultdict[Mark, list[Event]](list)
-        for mark, event in self._fetch(list(wanted)) if wanted else ():
-            fetched[mark].append(event)
-        for mark, events in fetched.items():
-            # Rows may share a mark by chance. Which is new cannot be told, so none is left out.
-            self.events += islice(cycle(events), max(wanted[mark], len(events)))
-        present = known + Counter({mark: wanted[mark] for mark in fetched})
+        present = known + self._count(wanted)
         absent = {}
         if self._layout.keeps_absent:
             absent = dict.fromkeys(before.present, self.today + _KEPT_ABSENT) | before.absent
@@ -123,6 +117,16 @@ class Comparer:
         waiting = [mark for mark in new if new[mark] > wanted[mark]]
         # A mark that `where` has turned out to reject has more rows to no purpose.
         return min((m for m in waiting if m in present or m not in wanted), default=high)
+
+    def _count(self, wanted: Counter[Mark]) -> Counter[Mark]:
+        """Makes events of so many rows of each mark. Returns those of them that it has found."""
+        fetched = defaultdict[Mark, list[Event]](list)
+        for mark, event in self._fetch(list(wanted)) if wanted else ():
+            fetched[mark].append(event)
+        for mark, events in fetched.items():
+            # Rows may share a mark by chance. Which is new cannot be told, so none is left out.
+            self.events += islice(cycle(events), max(wanted[mark], len(events)))
+        return Counter({mark: wanted[mark] for mark in fetched})
 
     def _fetch(self, marks: Sequence[Mark]) -> list[tuple[Mark, Event]]:
         try:

@@ -70,7 +70,10 @@ class SummaryJob:
         return None
 
     def _is_catching_up(self, tx: Transaction) -> bool:
-        return bool(sources.behind(tx) & set(self._sources) - self._unreadable(tx))
+        return bool(self._behind(tx) - self._unreadable(tx))
+
+    def _behind(self, tx: Transaction) -> set[str]:
+        return sources.behind(tx) & set(self._sources)
 
     def _unreadable(self, tx: Transaction) -> set[str]:
         jobs = {job.partition("@")[0] for job in sources.outages(tx)}
@@ -108,7 +111,7 @@ class SummaryJob:
             for name in self._sources
             if name.section == "clean"
         }
-        unread = sorted(sources.behind(tx) & set(self._sources) | self._unreadable(tx))
+        unread = sorted(self._behind(tx) | self._unreadable(tx))
         summed = summaries.summed(tx, address)
         summary = wording.summary(summed, runs, cleaned, unread, period.since, now)
         routing.tell(tx, [self._route], summary, now)
