@@ -1,3 +1,3 @@
 """Daemons that mail the errors in a table, losing none and flooding no one."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -4,6 +4,7 @@ Each directory here was written by record.py, in a checkout of the release that 
 """
 
 import asyncio
+import re
 import sqlite3
 import tomllib
 from contextlib import closing
@@ -17,6 +18,7 @@ from tests.released.record import CONFIG
 from tests.support.apps import SqliteApp
 
 RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/manual.toml"))
+SOURCES = {"0.1.0": 7, "0.2.0": 13}  # in the examples of each manual
 HOUR = 3600
 
 
@@ -78,14 +80,18 @@ async def test_nothing_is_lost_or_repeated(mailed_before, app, site, bench, smtp
     await asyncio.to_thread(site.run, "outbox", "retry", "--all")
     assert await mailed(0) == [("[errors] Won at the casino", 1)]
     [table] = site.json("status", expect=1)["tables"]
-    assert "no table or view logs" in table["error"]
+    assert re.search(r"no table or view .?logs", table["error"])
 
 
 def test_the_configs_of_its_manual(release):
     *examples, sample = (release / "manual.toml").read_text().split("\n# ---\n")
     main = Path("/nowhere/alertd.conf")
-    drop_ins = {Path(f"{main}.d/{number:02}.conf"): text for number, text in enumerate(examples)}
-    assert len(config.load(main, {main: "", **drop_ins}).sources) == 7
+    servers = [text for text in examples if text.startswith("[smtp]")]  # which exclude each other
+    others = [text for text in examples if text not in servers]
+    assert servers
+    for server in servers:
+        drop_ins = {Path(f"{main}.d/{n:02}.conf"): text for n, text in enumerate([*others, server])}
+        assert len(config.load(main, {main: "", **drop_ins}).sources) == SOURCES[release.name]
     for kind, table in tomllib.loads(sample).items():  # whose keys do not all go together
         for keys in table.values() if kind in NAMED else [table]:
             (NAMED | SINGLE)[kind].model_validate(keys)

@@ -1,0 +1,17 @@
+BEGIN TRANSACTION;
+CREATE TABLE errors (id INTEGER PRIMARY KEY, created_at TEXT, message TEXT);
+INSERT INTO "errors" VALUES(0,'2026-01-01 10:00:00','Order 1 failed');
+INSERT INTO "errors" VALUES(2,'2026-01-01 10:00:01','Disk is noisy');
+INSERT INTO "errors" VALUES(4,'2026-01-01 10:00:02','Won at the casino');
+INSERT INTO "errors" VALUES(8,'2026-01-01 10:00:04','Cache is cold');
+INSERT INTO "errors" VALUES(12,'2026-01-01 10:00:06','Order 2 failed');
+INSERT INTO "errors" VALUES(14,'2026-01-01 10:00:07','Order 3 failed');
+INSERT INTO "errors" VALUES(16,'2026-01-01 10:00:08','Disk is noisy');
+INSERT INTO "errors" VALUES(18,'2026-01-01 10:00:09','Never mailed');
+CREATE TABLE events (id TEXT PRIMARY KEY, created_at TEXT, message TEXT);
+INSERT INTO "events" VALUES('key-1-3','2026-01-01 10:00:03','Login timed out');
+INSERT INTO "events" VALUES('key-5-5','2026-01-01 10:00:05','Queue is long');
+INSERT INTO "events" VALUES('key-0-10','2026-01-01 10:00:10','Login timed out');
+CREATE TABLE jobs (name TEXT);
+INSERT INTO "jobs" VALUES('export');
+COMMIT;
