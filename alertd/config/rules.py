@@ -80,6 +80,8 @@ def _process_problems(name: str, table: dict[str, Any]) -> Iterator[tuple[str, s
         yield "restart", "a scheduled run is never started again; remove this"
     if table.get("overlap") and "schedule" not in table:
         yield "overlap", "this is for a `schedule`; see count instead"
+    if "timezone" in table and "schedule" not in table:
+        yield "timezone", "this is for a `schedule`; for the program's own, set TZ in `environment`"
     if "timeout" in table and "schedule" not in table:
         yield "timeout", "this is for a `schedule`; see cpu_limit and watchdog instead"
 

@@ -248,8 +248,16 @@ def _private_url(text: str) -> str:
 def _schedule(text: str) -> str:
     if not re.fullmatch(r"[\t -\[\]-~]+", text):
         raise ValueError('write a schedule such as "30 3 * * *" or "daily"')
-    schedules.calendars(text)
+    schedules.parse(text)
     return " ".join(text.split())
+
+
+def schedule_zone(text: str) -> ZoneInfo:
+    """The zone of a name that systemd can follow in a schedule."""
+    # On a host that calls its winter time CET, systemd would take that name for winter time.
+    if text in ("CET", "EET", "MET", "WET"):
+        raise ValueError(f'"{text}" may mean winter time; name a place, like "Europe/Berlin"')
+    return _zone(text)
 
 
 def _not_empty(items: tuple[object, ...]) -> tuple[object, ...]:
@@ -285,6 +293,7 @@ User = Annotated[
 ]
 Call = Annotated[str, _matching(r".+\.py:\w+", 'write it like "jobs.py:function"')]
 Calendar = Annotated[str, _parsed(_schedule)]
+ScheduleZone = Annotated[ZoneInfo, _parsed(schedule_zone)]
 Select = Annotated[str, _parsed(_query)]
 ChatUrl = Annotated[SecretStr, _url_of('"slack://TokenA/TokenB/TokenC"', r"\w+")]
 WebUrl = Annotated[SecretStr, _url_of('"https://example.com/ping/KEY"', "https?")]

@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from alertd import access
 from alertd.config import Config, schedules, schema
@@ -53,7 +54,7 @@ def is_privileged(user: str) -> bool:
 
 
 def problems_of(process: schema.Process) -> Iterator[tuple[str, str]]:
-    if process.schedule and (problem := _schedule_problem(process.schedule)):
+    if process.schedule and (problem := _schedule_problem(process.schedule, process.timezone)):
         yield "schedule", problem
     uid = naming.uid_of(process.user)
     if uid is None:
@@ -134,10 +135,10 @@ def _run_as(uid: int, *command: str) -> subprocess.CompletedProcess[bytes]:
     )
 
 
-def _schedule_problem(schedule: str) -> str | None:
+def _schedule_problem(schedule: str, zone: ZoneInfo | None) -> str | None:
     try:
-        if schedules.calendars(schedule):
-            calendar.next_time(schedule, time.time())
+        if schedule.lower() != schedules.AT_BOOT:
+            calendar.next_time(schedule, time.time(), zone)
     except AlertdError as error:
         return error.cause
     return None

@@ -4,12 +4,13 @@ import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 from alertd import access
 from alertd.config import Config, schedules, schema
 from alertd.config.files import drop_in_directory
-from alertd.systemd import naming, unitfile
+from alertd.systemd import calendar, naming, unitfile
 from alertd.systemd.unitfile import command, path, seconds
 
 MARK = "# Written by `alertd apply`, which will overwrite or remove it."
@@ -70,9 +71,13 @@ def bundle(name: str, config: Config, directory: Path, *, is_privileged: bool) -
         instances = (naming.instance_unit(name, number + 1) for number in range(process.count))
         return Bundle(files, tuple(instances), process.autostart)
     files[template(name)] = unitfile.text(MARK, sections)
-    if calendars := schedules.calendars(process.schedule):
+    if calendars := calendar.expressions(process.schedule, process.timezone, date.today().year):
         when = [f"OnCalendar={path(each)}" for each in calendars]
-        is_due = _script("due", str(directory / naming.timer_unit(name)), *calendars)
+        times = calendars
+        if schedules.parse(process.schedule):
+            script = [sys.executable, "-IS", schedules.__file__]
+            times = ["--crontab", *script, process.schedule, str(process.timezone or "")]
+        is_due = _script("due", str(directory / naming.timer_unit(name)), *times)
     else:
         when, is_due = ["OnBootSec=1s"], command(["/bin/mkdir", str(has_booted(name))])
     files |= _timed(

@@ -163,7 +163,7 @@ def test_generated_files_are_in_step_with_the_schema():
 def test_every_setting_in_the_sample_is_valid_once_uncommented(load):
     sample = re.sub(
         r"(?m)^#(?=\S)(?!(password|oauth_\w+|call|schedule|timeout) ="
-        r"|interval = .10min|url = .ntfy)",
+        r"|interval = .10min|url = .ntfy|timezone = .America)",
         "",
         (ROOT / "etc/alertd.conf").read_text(),
     )
@@ -180,6 +180,8 @@ def test_every_setting_in_the_sample_is_valid_once_uncommented(load):
         ("", "exactly one"),
         ('call = "jobs.py:tick"', "go together"),
         ('command = "a"\nschedule = "daily"\ncount = 2', "one command at a time"),
+        ('command = "a"\ntimezone = "UTC"', "set TZ in `environment`"),
+        ('command = "a"\nschedule = "@daily"\ntimezone = "CET"', "name a place"),
         ('command = "a"\nmemory_limit = 512', '"512M"'),
         ('command = "a"\ndirectory = "/srv\\nUser=root"', "line break"),
         ('command = "a"\nenvironment = { "A B" = "hunter2" }', "no name of a variable"),

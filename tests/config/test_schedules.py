@@ -3,16 +3,20 @@
 import os
 import re
 import subprocess
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from itertools import islice
+from zoneinfo import ZoneInfo
 
 import pytest
 from cronsim import CronSim, CronSimError
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from alertd.config.schedules import calendars
+from alertd.config.schedules import parse
+from alertd.errors import Outage
+from alertd.systemd.calendar import expressions, next_time
 
+GREENWICH, BERLIN = ZoneInfo("UTC"), ZoneInfo("Europe/Berlin")
 START, COUNT = datetime(2027, 1, 30, 22, 47, 30), 25
 
 
@@ -37,7 +41,9 @@ FIELDS = [
 def by_systemd(schedule):
     command = ["systemd-analyze", "calendar", f"--iterations={COUNT}", f"--base-time={START}"]
     shown = subprocess.check_output(
-        [*command, *calendars(schedule)], text=True, env=os.environ | {"TZ": "UTC"}
+        [*command, *expressions(schedule, GREENWICH, 2027)],
+        text=True,
+        env=os.environ | {"TZ": "UTC"},
     )
     times = re.findall(r"(?:elapse|#\d+): \w+ (\S+ \S+) UTC", shown)
     return sorted(set(map(datetime.fromisoformat, times)))[:COUNT]
@@ -58,14 +64,88 @@ def test_the_same_times_as_cron(schedule):
     assert expected
     assert found[: len(expected)] == expected[: len(found)]
     assert len(found) >= min(len(expected), 4)
+    first = next_time(schedule, START.replace(tzinfo=UTC).timestamp(), GREENWICH)
+    assert first == expected[0].replace(tzinfo=UTC).timestamp()
 
 
-def test_a_job_of_every_hour_also_runs_in_the_one_that_comes_twice(monkeypatch):
-    monkeypatch.setattr("time.timezone", -3600)
-    command = ["systemd-analyze", "calendar", "--base-time=2027-10-31 00:58:00 UTC"]
-    berlin = os.environ | {"TZ": "Europe/Berlin"}
-    shown = subprocess.check_output([*command, *calendars("*/5 * * * *")], text=True, env=berlin)
-    assert "2027-10-31 01:00:00 UTC" in shown
+def runs(schedule, zone, start, end):
+    found = []
+    while (start := next_time(schedule, start, zone)) < end:
+        found.append(start)
+    return found
+
+
+@pytest.mark.parametrize(
+    ("schedule", "spring", "autumn"),
+    [
+        ("30 2 * * *", "03:00 CEST", "02:30 CEST"),
+        ("15,45 2 * * sun", "03:00 CEST", "02:15 CEST, 02:45 CEST"),
+        ("0 2,3 * * *", "03:00 CEST", "02:00 CEST, 03:00 CET"),
+        ("30 1-3 * * *", "01:30 CET, 03:00 CEST, 03:30 CEST", "01:30 CEST, 02:30 CEST, 03:30 CET"),
+        ("30 2 * * mon", "", ""),
+        ("*/30 2 * * *", "", "02:00 CEST, 02:30 CEST, 02:00 CET, 02:30 CET"),
+        ("30 */2 * * *", "", "02:30 CEST, 02:30 CET"),
+        ("@hourly", "01:00 CET, 03:00 CEST", "01:00 CEST, 02:00 CEST, 02:00 CET, 03:00 CET"),
+    ],
+)
+def test_the_nights_when_the_clock_changes(schedule, spring, autumn):
+    for day, expected in (("2027-03-28", spring), ("2027-10-31", autumn)):
+        start, end = (
+            datetime.fromisoformat(f"{day} {at}").replace(tzinfo=BERLIN).timestamp()
+            for at in ("00:59", "03:59")
+        )
+        found = (datetime.fromtimestamp(at, BERLIN) for at in runs(schedule, BERLIN, start, end))
+        assert ", ".join(f"{at:%H:%M %Z}" for at in found) == expected
+
+
+def firings(calendars, start, end):
+    """When a timer fires: each time at the first that any expression has after the last."""
+    found = []
+    while True:
+        command = ["systemd-analyze", "calendar", f"--base-time=@{start:.0f}", *calendars]
+        shown = subprocess.check_output(command, text=True, env=os.environ | {"TZ": "UTC"})
+        first = min(re.findall(r"elapse: \w+ (\S+ \S+) UTC", shown))
+        if (start := datetime.fromisoformat(f"{first}Z").timestamp()) >= end:
+            return found
+        found.append(start)
+
+
+@pytest.mark.parametrize("schedule", ["30 23,0-2 * * *", "*/30 23,0-2 * * *", "45 * * * *"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Europe/Berlin",
+        "Europe/Dublin",  # whose winter time is the exception
+        "America/Santiago",  # at midnight
+        "America/Nuuk",  # skips the day's last hour
+        "Australia/Lord_Howe",  # by half an hour
+        "Antarctica/Troll",  # by two hours
+    ],
+)
+def test_a_timer_fires_for_each_run_years_after_it_was_written(name, schedule):
+    zone = ZoneInfo(name)
+    days = [datetime(2035, 1, 1, tzinfo=UTC) + timedelta(days=n) for n in range(365)]
+    offsets = [day.astimezone(zone).utcoffset() for day in days]
+    changes = [days[n].timestamp() for n in range(364) if offsets[n] != offsets[n + 1]]
+    assert len(changes) == 2
+    for day in changes:
+        span = (day - 6 * 3600, day + 24 * 3600)
+        assert firings(expressions(schedule, zone, 2027), *span) == runs(schedule, zone, *span)
+
+
+def test_a_timer_is_the_same_whichever_year_it_is_written_in():
+    assert expressions("30 2 * * *", BERLIN, 2027) == expressions("30 2 * * *", BERLIN, 2033)
+    assert expressions("30 4 * * *", BERLIN, 2027) == ["*-*-* 04:30:00 Europe/Berlin"]
+
+
+def test_a_calendar_expression_in_a_zone():
+    after = datetime(2027, 7, 1, tzinfo=UTC).timestamp()
+    assert next_time("08:00", after, BERLIN) == after + 6 * 3600
+
+
+def test_a_date_that_never_comes():
+    with pytest.raises(Outage, match="never comes"):
+        next_time("0 0 31 2 *", START.timestamp())
 
 
 @pytest.mark.parametrize(
@@ -89,4 +169,4 @@ def test_other_spellings(one, other):
 )
 def test_refusals(schedule, complaint):
     with pytest.raises(ValueError, match=complaint):
-        calendars(schedule)
+        parse(schedule)

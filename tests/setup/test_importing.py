@@ -114,7 +114,7 @@ def test_names_and_what_is_said_of_odd_jobs(site):
     assert dump.overlap
     assert "hunter2" not in " ".join(dump.command)
     assert dump.environment["SECRET_COMMAND"].startswith("PGPASSWORD=hunter2 flock")
-    for note in ("cron ignores a file", "in spring", "What su starts", "mounts of its own"):
+    for note in ("cron ignores a file", "What su starts", "mounts of its own"):
         assert said.count(note) == 1
 
 

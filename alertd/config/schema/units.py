@@ -80,6 +80,9 @@ class Process(EventSource):
         None,
         example="*/5 * * * *",
     )
+    timezone: v.ScheduleZone | None = key(
+        "The zone of the schedule's times. By default, the host's.", None, example="America/Lima"
+    )
     overlap: bool = key(
         "With true, a scheduled run starts even if the last is still going, as with cron.", False
     )

@@ -70,7 +70,7 @@ def _fields(line: str, user: str | None) -> tuple[str, str, str]:
     """Its schedule, user and command."""
     if not (entry := _ENTRY.fullmatch(line)):
         raise ValueError("it takes a schedule and a command")
-    schedules.calendars(schedule := " ".join(entry["schedule"].split()))
+    schedules.parse(schedule := " ".join(entry["schedule"].split()))
     word = entry["word"] or ""
     is_user, is_program = uid_of(word) is not None, word == "cd" or shutil.which(word)
     if user and is_user and not is_program:
@@ -133,8 +133,6 @@ def _differences(schedule: str, command: str, variables: dict[str, str]) -> Iter
         yield "/dev/stdout and /dev/stderr cannot be opened. Write >&1 and >&2."
     if re.search(r"\bsu\s", command):
         yield "What su starts is out of reach of a stop and of `timeout`. Set `user` instead."
-    if re.search(r"[ ,]0[123](?:,\d\d)*:", " ".join(schedules.calendars(schedule))):
-        yield "If the clock skips its time in spring, that run is not made up for."
     for name in variables.keys() & set(_OF_CRON_ITSELF[1:]):
         yield f"{name} is not carried over."
     if variables.get("MAILTO") == "":

@@ -1,0 +1,64 @@
+"""Schedules when the clock changes, beside the real cron. The zone changes, and not the time."""
+
+import time
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests.support.site import toml
+from tests.system.machine import sh
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        pytest.param(1, 2, ["every", "skipped", "skipped-and-next"], id="spring"),
+        pytest.param(2, 1, ["every", "starred"], id="autumn"),
+    ],
+)
+def test_jobs_run_as_under_cron_when_the_clock_changes(machine, before, after, expected):
+    def ran(by):
+        """The jobs that have run since the change."""
+        lines = machine.run(f"touch /tmp/{by}; cat /tmp/{by}").splitlines()
+        return sorted(name for name, at in map(str.split, lines) if int(at) >= change.timestamp())
+
+    def job(name, by):
+        return f"echo {name} $(date +%s) >> /tmp/{by}"
+
+    def add_zone(name, shift):
+        rules = (
+            f"Zone {name} {before + shift} - AAA {change:%Y %b %d %H:%M}u\n{after + shift} - BBB"
+        )
+        machine.run(f"echo '{rules}' | zic -d /usr/share/zoneinfo -")
+
+    def schedules(shift):
+        # The first reading that is skipped or shown again, and the first after those.
+        first, last = (change + timedelta(hours=hours + shift) for hours in (1, 2))
+        return {
+            "every": "* * * * *",
+            "skipped": f"{first.minute} {first.hour} * * *",
+            "skipped-and-next": f"{first.minute} {first.hour},{last.hour} * * *",
+            "starred": f"* {first.hour} * * *" if before > after else "* * 1 7 *",
+        }
+
+    change = datetime.fromtimestamp((time.time() + 85) // 60 * 60, UTC)
+    add_zone("Test/Host", 0)
+    add_zone("Test/Abroad", 5)
+    crontab = "".join(f"{at} root {job(name, 'cron')}\n" for name, at in schedules(0).items())
+    machine.write("/etc/cron.d/test", crontab.replace("%", r"\%"))
+    machine.run("ln -sf /usr/share/zoneinfo/Test/Host /etc/localtime; systemctl restart cron")
+    sections = {}
+    for by, shift, keys in (("host", 0, {}), ("abroad", 5, {"timezone": "Test/Abroad"})):
+        for name, at in schedules(shift).items():
+            process = {"user": "root", "command": sh(job(name, by)), "schedule": at}
+            sections[f"process.{by}-{name}"] = process | keys
+    machine.configure(toml(sections))
+    machine.run("alertd apply")
+    assert time.time() < change.timestamp()
+
+    machine.until(lambda: set(ran("cron")) == set(expected), timeout=130)
+    machine.until(lambda: ran("host") == ran("abroad") == expected)
+    # A firing for which cron has no run starts nothing.
+    machine.run("systemctl set-environment TRIGGER_UNIT=x; systemctl start alertd-host-skipped")
+    time.sleep(2)
+    assert ran("host") == ran("abroad") == expected
