@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
+from alertd.config import placeholders
 from alertd.config.files import Document
 from alertd.config.schema import SOURCES, USE_DATABASES
 from alertd.text import quoted
@@ -84,6 +85,17 @@ def _process_problems(name: str, table: dict[str, Any]) -> Iterator[tuple[str, s
         yield "timezone", "this is for a `schedule`; for the program's own, set TZ in `environment`"
     if "timeout" in table and "schedule" not in table:
         yield "timeout", "this is for a `schedule`; see cpu_limit and watchdog instead"
+    yield from _placeholder_problems(table)
+
+
+def _placeholder_problems(table: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    name = table.get("placeholder")
+    if name is None and "first_number" in table:
+        yield "first_number", 'this is for a placeholder; add one, like placeholder = "n"'
+    if isinstance(name, str) and (name := name.strip()).isidentifier():
+        texts = (str(table.get(key, "")) for key in placeholders.KEYS)
+        if not any(placeholders.is_in(text, name) for text in texts):
+            yield "placeholder", f"write {{{name}}} in one of {', '.join(placeholders.KEYS)}"
 
 
 def _database_problem(wanted: object, databases: Tables) -> str | None:

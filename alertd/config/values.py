@@ -292,6 +292,8 @@ User = Annotated[
     str, _matching(r"\w[\w.@-]*", 'this is no name of a user; write one like "www-data"')
 ]
 Call = Annotated[str, _matching(r".+\.py:\w+", 'write it like "jobs.py:function"')]
+Placeholder = Annotated[str, _matching(r"[A-Za-z_]+", 'write a word without braces, like "n"')]
+Umask = Annotated[str, _matching(r"0?[0-7]{1,3}", 'write octal digits, like "022"')]
 Calendar = Annotated[str, _parsed(_schedule)]
 ScheduleZone = Annotated[ZoneInfo, _parsed(schedule_zone)]
 Select = Annotated[str, _parsed(_query)]

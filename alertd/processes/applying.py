@@ -126,13 +126,20 @@ def _change(name: str, bundle: Bundle) -> Change:
     )
     staying = [*bundle.enabled, *runs]
     retire = [unit for unit in dict.fromkeys([*enabled, *running]) if unit not in staying]
-    is_changed = bool(write or delete or installed.has_flag(name, _STALE))
-    if timer in bundle.enabled:
-        is_changed = timer in write or installed.has_flag(name, _STALE)
+    is_stale = installed.has_flag(name, _STALE)
+    changed = [
+        unit
+        for unit in bundle.enabled
+        if is_stale or any(units.is_read_for(file, unit) for file in (*write, *delete))
+    ]
     new = [unit for unit in bundle.enabled if unit not in enabled]
     has_flipped = bool(enabled) and installed.is_manual(name) == bundle.autostart
     # One that has failed for good gets another try with what has changed.
-    failed = [facts["Id"] for facts in loaded if facts["ActiveState"] == "failed" and is_changed]
+    failed = [
+        facts["Id"]
+        for facts in loaded
+        if facts["ActiveState"] == "failed" and facts["Id"] in changed
+    ]
     is_stopped = enabled and not has_flipped and not set(enabled) & {*running, *failed}
     is_held = is_stopped or installed.has_flag(name, "paused") or not bundle.autostart
     starting = set(bundle.enabled) - set(running) if has_flipped else {*new, *failed}
@@ -141,7 +148,7 @@ def _change(name: str, bundle: Bundle) -> Change:
         write,
         delete,
         retire,
-        restart=[unit for unit in bundle.enabled if is_changed and unit in running],
+        restart=[unit for unit in changed if unit in running],
         start=[unit for unit in bundle.enabled if unit in starting and not is_held],
         enable=bundle.enabled if has_flipped else new,
     )

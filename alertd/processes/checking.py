@@ -56,6 +56,11 @@ def is_privileged(user: str) -> bool:
 def problems_of(process: schema.Process) -> Iterator[tuple[str, str]]:
     if process.schedule and (problem := _schedule_problem(process.schedule, process.timezone)):
         yield "schedule", problem
+    instances = process.instances() if process.placeholder else [process]
+    yield from dict.fromkeys(found for each in instances for found in _instance_problems(each))
+
+
+def _instance_problems(process: schema.Process) -> Iterator[tuple[str, str]]:
     uid = naming.uid_of(process.user)
     if uid is None:
         yield (

@@ -36,6 +36,10 @@ def files(name: str) -> dict[str, str]:
     found = [each for each in marked if is_ours(DIRECTORY / each)]
     secrets = units.side_file(name, "environment")
     found += [secrets] if found and (DIRECTORY / secrets).exists() else []
+    for place in sorted(DIRECTORY.glob(f"{naming.instance_unit(name, '[0-9]*')}.d")):
+        drop_in, secrets = units.instance_files(place.stem)
+        if is_ours(DIRECTORY / drop_in):
+            found += [each for each in (secrets, drop_in) if (DIRECTORY / each).exists()]
     return {each: (DIRECTORY / each).read_bytes().decode() for each in found}
 
 

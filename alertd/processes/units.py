@@ -10,7 +10,7 @@ from pathlib import Path
 from alertd import access
 from alertd.config import Config, schedules, schema
 from alertd.config.files import drop_in_directory
-from alertd.systemd import calendar, naming, unitfile
+from alertd.systemd import calendar, naming, systemctl, unitfile
 from alertd.systemd.unitfile import command, path, seconds
 
 MARK = "# Written by `alertd apply`, which will overwrite or remove it."
@@ -42,6 +42,20 @@ def side_file(name: str, which: str) -> str:
     return f"{template(name)}.d/{which}"
 
 
+def instance_files(unit: str) -> tuple[str, str]:
+    """The drop-in and the environment file of an instance that has its own number.
+
+    The drop-in's name sorts early, so that the user's own drop-ins overrule it.
+    """
+    return f"{unit}.d/00-alertd.conf", f"{unit}.d/environment"
+
+
+def is_read_for(file: str, unit: str) -> bool:
+    """Whether a file of a bundle has settings of this instance or timer."""
+    owner = file.partition("/")[0].removesuffix(".d")
+    return owner in (unit, template(naming.process_of(unit)))
+
+
 def bundle(name: str, config: Config, directory: Path, *, is_privileged: bool) -> Bundle:
     process = config.process[name]
     unit = [
@@ -55,10 +69,21 @@ def bundle(name: str, config: Config, directory: Path, *, is_privileged: bool) -
     files = {}
     if process.environment_file and is_read_by_root(process.environment_file):
         service.append(f"EnvironmentFile={path(process.environment_file)}")
-    if process.environment:
-        # Not Environment=, which any user can see with `systemctl show`.
-        files[side_file(name, "environment")] = unitfile.environment_file(process.environment)
-        service.append(f"EnvironmentFile={directory / side_file(name, 'environment')}")
+
+    def program(instance: schema.Process, environment: str) -> list[str]:
+        lines = _program(name, instance, has_one_stream=is_report)
+        if instance.environment:
+            # Not Environment=, which any user can see with `systemctl show`.
+            files[environment] = unitfile.environment_file(instance.environment)
+            lines.append(f"EnvironmentFile={directory / environment}")
+        return lines
+
+    if process.placeholder and not process.schedule:
+        for number, instance in enumerate(process.instances(), 1):
+            drop_in, environment = instance_files(naming.instance_unit(name, number))
+            files[drop_in] = unitfile.text(MARK, {"Service": program(instance, environment)})
+    else:
+        service += program(process.instances()[0], side_file(name, "environment"))
     if is_privileged:  # the others are kept out by the files' modes
         private = (config.path, drop_in_directory(config.path), config.state.directory)
         service.append(f"InaccessiblePaths={' '.join(unitfile.word(f'-{p}') for p in private)}")
@@ -131,20 +156,32 @@ def is_read_by_root(environment_file: Path) -> bool:
     return all(map(access.is_roots_alone, access.way_to(environment_file)))
 
 
-def _service(name: str, process: schema.Process, *, has_one_stream: bool) -> list[str]:
-    """Only in one stream do stdout and stderr keep their order, and then neither is an error."""
+def _program(name: str, process: schema.Process, *, has_one_stream: bool) -> list[str]:
+    """The lines of [Service] that say what an instance runs, and where."""
     identifier, loader = naming.identifier(name), []
     if (file := process.environment_file) and not is_read_by_root(file):
         script = str(_HERE / "environment.py")
         loader = [sys.executable, "-IS", script, str(file), " ".join(process.environment)]
     launch = ("launch", "--one-stream" if has_one_stream else identifier, *loader)
+    lines = [
+        f"ExecStart={_script(*launch, *arguments(process))}",
+        f"WorkingDirectory={path(process.directory or '-~')}",
+    ]
+    signal = None if process.stop_as_group else ("kill", "-s", process.stop_signal, "$MAINPID")
+    if stop_command := process.stop_command or signal:
+        stop = _script("stop", str(process.stop_timeout), *launch[1:], *stop_command)
+        lines.append("ExecStop=" + re.sub(r"\$\$(MAINPID\b|\{MAINPID\})", "${MAINPID}", stop))
+    return lines
+
+
+def _service(name: str, process: schema.Process, *, has_one_stream: bool) -> list[str]:
+    """Only in one stream do stdout and stderr keep their order, and then neither is an error."""
+    identifier = naming.identifier(name)
     instance = 1 if process.schedule else "%i"
     lines = [
         "Type=exec",
-        f"ExecStart={_script(*launch, *arguments(process))}",
         f"ExecStopPost=+{_script('exited')} {LAST_EXITS} %n",  # as root
         f"User={process.user}",
-        f"WorkingDirectory={path(process.directory or '-~')}",
         f"Environment=ALERTD_PROCESS={name} ALERTD_INSTANCE={instance} PYTHONUNBUFFERED=1"
         f" ALERTD_STOP_TIMEOUT={process.stop_timeout}",
         f"SyslogIdentifier={identifier}",
@@ -167,11 +204,14 @@ def _service(name: str, process: schema.Process, *, has_one_stream: bool) -> lis
         lines += [f"WatchdogSec={seconds(watchdog)}", "NotifyAccess=all"]
     if process.memory_limit:
         lines += [f"MemoryMax={process.memory_limit}", "MemorySwapMax=0"]
-    if process.stop_command:
-        stop = _script("stop", str(process.stop_timeout), *launch[1:], *process.stop_command)
-        lines.append("ExecStop=" + re.sub(r"\$\$(MAINPID\b|\{MAINPID\})", "${MAINPID}", stop))
+    if process.umask:
+        lines.append(f"UMask={process.umask:0>4}")
+    if process.open_files:
+        soft, hard = (max(process.open_files, each) for each in systemctl.default_open_files())
+        lines.append(f"LimitNOFILE={soft}:{hard}")
     # With a stop_command, its script keeps the time, and must not be cut short.
-    lines.append(f"TimeoutStopSec={seconds(process.stop_timeout + bool(process.stop_command))}")
+    has_script = bool(process.stop_command) or not process.stop_as_group
+    lines.append(f"TimeoutStopSec={seconds(process.stop_timeout + has_script)}")
     return lines
 
 

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -48,6 +49,16 @@ def show(units: Sequence[str], *properties: str) -> list[dict[str, str]]:
         for block in text.split("\n\n")
         if block.strip()
     ]
+
+
+def default_open_files() -> tuple[int, int]:
+    """The soft and the hard limit on open files that a unit gets unless it sets its own."""
+
+    def limit(name: str) -> int:
+        shown = run("show", "--value", f"--property={name}").strip()
+        return int(shown) if shown.isdigit() else sys.maxsize  # "infinity"
+
+    return limit("DefaultLimitNOFILESoft"), limit("DefaultLimitNOFILE")
 
 
 def moment(shown: str) -> float | None:

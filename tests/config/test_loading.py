@@ -162,7 +162,7 @@ def test_generated_files_are_in_step_with_the_schema():
 
 def test_every_setting_in_the_sample_is_valid_once_uncommented(load):
     sample = re.sub(
-        r"(?m)^#(?=\S)(?!(password|oauth_\w+|call|schedule|timeout) ="
+        r"(?m)^#(?=\S)(?!(password|oauth_\w+|call|placeholder|first_number|schedule|timeout) ="
         r"|interval = .10min|url = .ntfy|timezone = .America)",
         "",
         (ROOT / "etc/alertd.conf").read_text(),
@@ -185,12 +185,36 @@ def test_every_setting_in_the_sample_is_valid_once_uncommented(load):
         ('command = "a"\nmemory_limit = 512', '"512M"'),
         ('command = "a"\ndirectory = "/srv\\nUser=root"', "line break"),
         ('command = "a"\nenvironment = { "A B" = "hunter2" }', "no name of a variable"),
+        ('command = "a"\numask = 22', "in quotes"),
+        ('command = "a"\numask = "088"', "octal"),
+        ('command = "a {n}"\nplaceholder = "{n}"', "without braces"),
+        ('command = "a {N}"\nplaceholder = "n"', "write {n} in one of command"),
+        ('command = "a {n}"\nfirst_number = 0', "add one"),
     ],
 )
 def test_mistakes_in_a_process(problems, keys, advice):
     [problem] = problems(f'[process.a]\nuser = "nobody"\n{keys}')
     assert advice in problem
     assert "hunter2" not in problem
+
+
+def test_only_a_placeholder_that_is_named_is_filled_in(load):
+    text = """
+        [process.a]
+        user = "me"
+        count = 2
+        command = ["a", "{n}{n:03}{n:2}", "{{n}} ${n} {m} {n:x} {} %(n)d"]
+        stop_command = "b {n}"
+        directory = "/srv/{n}"
+        environment = { PORT = "80{n:02}" }
+    """
+    plain = load(text).process["a"]
+    assert plain.instances() == [plain, plain]
+    first, second = load(text + 'placeholder = "n"\nfirst_number = 9').process["a"].instances()
+    assert first.command == ("a", "9009 9", "{9} $9 {m} {n:x} {} %(n)d")
+    assert second.command[1] == "1001010"
+    assert (second.stop_command, second.directory) == (("b", "10"), Path("/srv/10"))
+    assert (first.environment, second.environment) == ({"PORT": "8009"}, {"PORT": "8010"})
 
 
 def test_a_command_is_split_as_a_shell_would(load):

@@ -20,7 +20,7 @@ PACKAGES = (
     "systemd systemd-sysv dbus procps python3 adduser ca-certificates tzdata sudo man-db "
     "bash-completion postgresql postfix php-cli acl nginx php-fpm logrotate cron supervisor "
     "monitoring-plugins-basic openssl php-laravel-framework php-sqlite3 "
-    "cockpit-ws cockpit-bridge cockpit-system"
+    "cockpit-ws cockpit-bridge cockpit-system celery"
 ).split()
 CGROUPS = Path("/sys/fs/cgroup")
 SHUT_DOWN = signal.SIGRTMIN + 4  # to PID 1; see systemd(1)

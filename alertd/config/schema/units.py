@@ -1,7 +1,9 @@
 """Processes, and other units."""
 
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Literal, Self
 
+from alertd.config import placeholders
 from alertd.config import values as v
 from alertd.config.schema.base import EventSource, Output, key
 
@@ -42,6 +44,13 @@ class Process(EventSource):
     count: int = key(
         "How many instances run. Each has its number in ALERTD_INSTANCE.", 1, ge=1, le=256
     )
+    placeholder: v.Placeholder | None = key(
+        'With "n", each instance gets its own number for {n} in command, stop_command, environment '
+        "and directory. {n:02} has at least two digits.",
+        None,
+        example="n",
+    )
+    first_number: int = key("The first instance's number in the placeholder.", 1, ge=0)
     environment: v.Environment = key(
         "Variables, which other users cannot read. Those of secret-looking names are masked.",
         {},
@@ -53,6 +62,14 @@ class Process(EventSource):
         "else by the process's user.",
         None,
         example="/etc/default/shop",
+    )
+    umask: v.Umask | None = key(
+        'The permissions that its new files lack, in octal. systemd\'s default is "022".',
+        None,
+        example="002",
+    )
+    open_files: int | None = key(
+        "It may have at least this many files open.", None, example=65536, ge=1, le=2**30
     )
     cpu_limit: v.Seconds | None = key(
         "An instance is restarted once it and its children have used this much CPU time.",
@@ -67,6 +84,9 @@ class Process(EventSource):
     )
     stop_signal: Literal["TERM", "INT", "QUIT", "HUP", "KILL", "USR1", "USR2"] = key(
         "The signal that asks it to stop.", "TERM"
+    )
+    stop_as_group: bool = key(
+        "With true, its children get the signal at the same time as it does.", False
     )
     restart: Literal["always", "on-failure", "never"] = key(
         'When an instance that has ended is started again: "always", "on-failure" or "never".',
@@ -100,3 +120,20 @@ class Process(EventSource):
         None,
         example="all",
     )
+
+    def instances(self) -> list[Self]:
+        """The settings of each instance, with its own number in place of the placeholder."""
+        return [self._numbered(self.first_number + index) for index in range(self.count)]
+
+    def _numbered(self, number: int) -> Self:
+        def fill(text: str) -> str:
+            return placeholders.filled(text, self.placeholder, number) if self.placeholder else text
+
+        return self.model_copy(
+            update={
+                "command": self.command and tuple(map(fill, self.command)),
+                "stop_command": self.stop_command and tuple(map(fill, self.stop_command)),
+                "environment": {name: fill(value) for name, value in self.environment.items()},
+                "directory": self.directory and Path(fill(str(self.directory))),
+            }
+        )

@@ -102,7 +102,8 @@ def redactions(config: Config, source: SourceName) -> tuple[Pattern, ...]:
     if source.section != "process" or not (process := config.process.get(source.name)):
         return config.redactions(source)
     # A shorter value would mask too much that is no secret.
-    secrets = (v for n, v in process.environment.items() if is_secret(n) and len(v) >= 6)
+    variables = {pair for each in process.instances() for pair in each.environment.items()}
+    secrets = (v for n, v in sorted(variables) if is_secret(n) and len(v) >= 6)
     lines = (line for secret in secrets for line in secret.splitlines() if len(line) >= 6)
     return (*config.redactions(source), *(Pattern(re.escape(line)) for line in lines))
 
