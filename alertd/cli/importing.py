@@ -19,10 +19,6 @@ from alertd.setup.importing import supervisor as supervisors
 from alertd.text import one_line, printable
 
 _FILE = click.Path(path_type=Path, readable=False)
-_AS_ROOT = (
-    "What runs as root has mounts of its own: the host does not see what it mounts, and it does "
-    "not see alertd's config and state. Leave a job that mounts, or backs up /etc, where it is."
-)
 
 
 @click.group("import")
@@ -62,9 +58,7 @@ def supervisor(file: Path, yes: bool, dry_run: bool) -> None:
 def _write(found: Import, source: Path, yes: bool, dry_run: bool) -> None:
     config = load_config()
     if not (jobs := [job for job in found.jobs if not composing.is_there(job, config)]):
-        raise AlertdError(
-            f"all of {source} is in the config already" if found.jobs else f"{source} has no jobs"
-        )
+        raise AlertdError(_nothing_to_import(found, source))
     drop_in, result = composing.compose(config, source, jobs)
     for job in found.jobs:
         click.echo(f"{click.style(job.name, bold=True)}  {one_line(job.origin)}")
@@ -74,10 +68,22 @@ def _write(found: Import, source: Path, yes: bool, dry_run: bool) -> None:
         problems = checking.problems_of(result.process[job.name])
         for line in [*job.differences, *(f"It cannot run yet: {text}." for _, text in problems)]:
             click.echo(f"  {one_line(line)}")
-    click.echo("\nWhat will behave differently:")
-    differences = found.differences + [_AS_ROOT] * any(j.keys["user"] == "root" for j in jobs)
-    click.echo("".join(f"- {one_line(line)}\n" for line in differences))
+    click.echo()
+    _list("What is left out:", found.left_out)
+    _list("What will behave differently:", found.differences)
     drop_ins.write(drop_in, config, {}, yes=yes, dry_run=dry_run)
     steps = [*found.switch_off, f"{command_for(config.path)} apply"]
     click.echo("So that nothing runs twice, switch the old ones off before you start the new:\n")
     click.echo(printable("\n".join(f"  {step}" for step in steps)))
+
+
+def _list(heading: str, lines: list[str]) -> None:
+    if lines:
+        click.echo("".join([f"{heading}\n", *(f"- {one_line(line)}\n" for line in lines)]))
+
+
+def _nothing_to_import(found: Import, source: Path) -> str:
+    if found.left_out:
+        reasons = "".join(f"\n- {one_line(line)}" for line in found.left_out)
+        return f"nothing {'more ' if found.jobs else ''}of {source} can be imported:{reasons}"
+    return f"all of {source} is in the config already" if found.jobs else f"{source} has no jobs"

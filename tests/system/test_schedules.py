@@ -1,4 +1,4 @@
-"""Schedules when the clock changes, beside the real cron. The zone changes, and not the time."""
+"""Schedules and imported programs, beside the real cron and Supervisor."""
 
 import time
 from datetime import UTC, datetime, timedelta
@@ -17,6 +17,8 @@ from tests.system.machine import sh
     ],
 )
 def test_jobs_run_as_under_cron_when_the_clock_changes(machine, before, after, expected):
+    """Zones that are about to change are made for it, so the time itself is left alone."""
+
     def ran(by):
         """The jobs that have run since the change."""
         lines = machine.run(f"touch /tmp/{by}; cat /tmp/{by}").splitlines()
@@ -62,3 +64,42 @@ def test_jobs_run_as_under_cron_when_the_clock_changes(machine, before, after, e
     machine.run("systemctl set-environment TRIGGER_UNIT=x; systemctl start alertd-host-skipped")
     time.sleep(2)
     assert ran("host") == ran("abroad") == expected
+
+
+PROGRAMS = """\
+[program:worker]
+command=sh -c 'echo %(process_num)02d $A $B $(umask) $(ulimit -n) $PWD >> /tmp/out; exec sleep 999'
+process_name=%(program_name)s_%(process_num)d
+numprocs=2
+user=www-data
+environment=A="1";B=w%(process_num)d
+umask=027
+stopsignal=15
+
+[program:graceful]
+command=sh -c 'trap "echo asked > /tmp/winch; exit" WINCH; sleep 998 & wait'
+stopsignal=WINCH
+stopasgroup=true
+
+[program:stays]
+command=sleep 997 %(ENV_SYSTEMD_EXEC_PID)s
+"""
+
+
+def test_imported_programs_run_as_under_supervisor(machine):
+    def outcome():
+        machine.until(lambda: machine.run("cat /tmp/out", expect=None).count(" 0027 ") == 2)
+        return machine.run("sort /tmp/out; rm /tmp/out")
+
+    machine.write("/etc/supervisor/conf.d/shop.conf", PROGRAMS)
+    machine.run("sed -i '/^.supervisord.$/a minfds=4000' /etc/supervisor/supervisord.conf")
+    machine.run("systemctl restart supervisor")
+    by_supervisor = outcome()
+    assert by_supervisor == "00 1 w0 0027 4000 /\n01 1 w1 0027 4000 /\n"
+    said = machine.run("alertd import supervisor /etc/supervisor/supervisord.conf")
+    assert "# and remove [program:worker], remove [program:graceful]\n" in said
+    machine.run("systemctl stop supervisor; rm /tmp/winch; alertd apply")
+    assert outcome() == by_supervisor
+    machine.run("alertd restart worker")
+    assert outcome() == by_supervisor
+    assert machine.run("alertd stop graceful >/dev/null; cat /tmp/winch") == "asked\n"

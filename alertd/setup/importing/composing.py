@@ -12,14 +12,15 @@ _RESERVED = ("mailer", "cleaner", "limits")
 
 
 def is_there(job: Job, config: Config) -> bool:
-    """Whether the config has it already, as after an earlier import."""
-    keys = job.keys
-    directory = Path(str(keys["directory"])) if "directory" in keys else None
-    return any(
-        (list(each.command or ()), each.user, each.schedule, each.environment, each.directory)
-        == (keys["command"], keys["user"], keys.get("schedule"), keys["environment"], directory)
-        for each in config.process.values()
-    )
+    """Whether the config runs each of a job's instances already, as after an earlier import."""
+    there = [_identity(each) for process in config.process.values() for each in process.instances()]
+    return all(_identity(each) in there for each in job.process().instances())
+
+
+def _identity(instance: schema.Process) -> tuple[object, ...]:
+    """The settings by which two instances are the same job."""
+    what = (instance.command, instance.environment, instance.directory)
+    return (*what, instance.user, instance.schedule)
 
 
 def compose(config: Config, source: Path, jobs: list[Job]) -> tuple[DropIn, Config]:

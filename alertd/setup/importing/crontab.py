@@ -3,22 +3,24 @@
 import re
 import shlex
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from alertd.config import schedules
+from alertd.config import schedules, values
 from alertd.errors import AlertdError
-from alertd.setup.importing import Import, Job
+from alertd.setup.importing import Import, Job, debian_cron
 from alertd.systemd.naming import uid_of
 
 SPOOL = Path("/var/spool/cron/crontabs")
 
 _DEFAULTS = {"SHELL": "/bin/sh", "PATH": "/usr/bin:/bin"}
-_VARIABLE = re.compile(r"""(["']?)([A-Za-z_]\w*)\1\s*=\s*(?:"([^"]*)"|'([^']*)'|(.*))""")
+_VARIABLE = re.compile(r"""(["']?)([A-Za-z_]\w*)\1\s*=\s*("([^"]*)"|'([^']*)'|(.*))""")
 _ENTRY = re.compile(
     r"-?(?P<schedule>@\S+|(?:\S+\s+){4}\S+)\s+(?P<rest>(?:(?P<word>\w[\w.@-]*)\s+)?(?P<command>.+))"
 )
-_OF_CRON_ITSELF = ("MAILTO", "MAILFROM", "CONTENT_TYPE", "CONTENT_TRANSFER_ENCODING", "CRON_TZ")
+_NOT_CARRIED_OVER = ("MAILFROM", "CONTENT_TYPE", "CONTENT_TRANSFER_ENCODING")
+_OF_CRON_ITSELF = ("MAILTO", "CRON_TZ", "LOGNAME", *_NOT_CARRIED_OVER)
 # Words of a command that say nothing about its purpose.
 _PLUMBING = re.compile(
     r"cd|if|then|fi|else|test|command|exec|env|nice|ionice|flock|timeout|chronic|sudo|sleep|true"
@@ -37,20 +39,15 @@ _DIFFERENCES = [
 ]
 
 
+class _NeverRuns(Exception):
+    """A job's schedule names no time, in Debian's cron or in alertd."""
+
+
 def read(text: str, path: Path, user: str | None, has_secret: Callable[[str], bool]) -> Import:
-    """Without a `user`, each line names its own."""
-    jobs = list(_jobs(text, path, user, has_secret))
-    if len(jobs) == 1 and not user and path.name != "crontab":
-        jobs[0].name = path.name
-    is_dormant = path.parent.name == "cron.d" and not re.fullmatch(r"[\w-]+", path.name, re.ASCII)
-    woken = ["cron ignores a file of this name, so these jobs do not run now."] * is_dormant
-    return Import(jobs, [*woken, *_DIFFERENCES], _switch_off(path, user))
-
-
-def _jobs(
-    text: str, path: Path, user: str | None, has_secret: Callable[[str], bool]
-) -> Iterator[Job]:
+    """The jobs of a crontab. Without a `user`, each line names its own."""
+    found = Import([], [], list(debian_cron.file_notes(path, text)), _switch_off(path, user))
     variables = dict(_DEFAULTS)
+    faults: dict[str, int] = {}  # the first line that has each
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if not line or line.startswith("#"):
             continue
@@ -58,19 +55,31 @@ def _jobs(
             if "\ufffd" in line:
                 raise ValueError("it is not UTF-8; save the file as UTF-8")
             if variable := _VARIABLE.fullmatch(line):
-                value = variable[3] or variable[4] or variable[5] or ""
+                value = variable[4] or variable[5] or variable[6] or ""
                 variables[variable[2]] = value.rstrip()  # even within quotes
+                of_line = debian_cron.variable_faults(variable[3])
             else:
-                yield _job(line, user, variables, has_secret)
+                schedule, owner, command = _fields(line, user)
+                found.jobs.append(_job(line, schedule, owner, command, variables, has_secret))
+                of_line = debian_cron.job_faults(line, schedule, owner, command)
+            for fault in of_line:
+                faults.setdefault(fault, number)
+        except _NeverRuns as reason:
+            found.left_out.append(f"{path}, line {number}: {reason}")
         except ValueError as error:
             raise AlertdError(f"{path}, line {number}: {error}") from None
+    if len(found.jobs) == 1 and not user and path.name != "crontab":
+        found.jobs[0].name = path.name
+    found.differences += [debian_cron.line_note(number, fault) for fault, number in faults.items()]
+    found.differences += _DIFFERENCES
+    return found
 
 
 def _fields(line: str, user: str | None) -> tuple[str, str, str]:
     """Its schedule, user and command."""
     if not (entry := _ENTRY.fullmatch(line)):
         raise ValueError("it takes a schedule and a command")
-    schedules.parse(schedule := " ".join(entry["schedule"].split()))
+    schedule = " ".join(entry["schedule"].split())
     word = entry["word"] or ""
     is_user, is_program = uid_of(word) is not None, word == "cd" or shutil.which(word)
     if user and is_user and not is_program:
@@ -81,23 +90,69 @@ def _fields(line: str, user: str | None) -> tuple[str, str, str]:
 
 
 def _job(
-    line: str, user: str | None, variables: dict[str, str], has_secret: Callable[[str], bool]
+    line: str,
+    schedule: str,
+    user: str,
+    written: str,
+    variables: dict[str, str],
+    has_secret: Callable[[str], bool],
 ) -> Job:
-    schedule, user, written = _fields(line, user)
     command, input_ = _split(written)
+    job = Job(_name(command), line, {})
+    _set_schedule(job, schedule)
+    if schedule.lower() != schedules.AT_BOOT:
+        _set_timezone(job, variables)
     script = f"printf %s {shlex.quote(input_)} | ({command}\n)" if input_ else command
-    environment = {n: v for n, v in variables.items() if n not in (*_OF_CRON_ITSELF, "LOGNAME")}
+    environment = {name: value for name, value in variables.items() if name not in _OF_CRON_ITSELF}
     if has_secret(script):  # any user can read a unit's command, but not its environment
         environment["SECRET_COMMAND"], script = script, 'eval "$SECRET_COMMAND"'
     addresses = variables.get("MAILTO", user).partition("#")[0].replace(",", " ").split()
-    keys: dict[str, object] = {"schedule": schedule, "overlap": True, "user": user}
-    keys["command"] = [variables["SHELL"], "-c", script]
-    keys |= {"directory": home} if (home := variables.get("HOME")) else {}
-    keys |= {"environment": environment, "mail_output": "all" if addresses else "never"}
-    mail_to = tuple(each if "@" in each else f"{each}@localhost" for each in addresses)
-    return Job(
-        _name(command), line, keys, mail_to, list(_differences(schedule, command, variables))
-    )
+    job.keys |= {"overlap": True, "user": user, "command": [variables["SHELL"], "-c", script]}
+    if home := variables.get("HOME"):
+        job.keys["directory"] = home
+    job.keys |= {"environment": environment, "mail_output": "all" if addresses else "never"}
+    job.mail_to = tuple(each if "@" in each else f"{each}@localhost" for each in addresses)
+    job.differences += _differences(command, input_, variables)
+    job.process()
+    return job
+
+
+def _set_schedule(job: Job, written: str) -> None:
+    """Gives a job the times at which Debian's cron ran it. One that it never ran stays stopped."""
+    as_run = debian_cron.schedule_as_run(written)
+    schedule = job.keys["schedule"] = as_run or written
+    backwards = "a range that runs backwards, as mon-sun or 22-2 does, is empty"
+    try:
+        parsed = schedules.parse(schedule)
+    except ValueError as error:
+        if as_run:
+            raise
+        raise _NeverRuns(f"Debian's cron never ran it, since {error}") from None
+    if parsed and parsed.next_time(time.time(), None) is None:
+        raise _NeverRuns(f'cron never ran it, since "{schedule}" names a date that never comes')
+    if not as_run:
+        job.keys["autostart"] = False
+        job.differences.append(
+            f"Debian's cron never ran it: there {backwards}. To have it run, remove autostart."
+        )
+    elif as_run != written:
+        job.differences.append(f'It runs at "{as_run}", as in Debian\'s cron: there {backwards}.')
+
+
+def _set_timezone(job: Job, variables: dict[str, str]) -> None:
+    """Gives a job the zone of CRON_TZ, which cronie follows and Debian's cron does not."""
+    if zone := variables.get("CRON_TZ", "").removeprefix(":"):
+        try:
+            job.keys["timezone"] = values.schedule_zone(zone).key
+        except ValueError as error:
+            job.differences.append(f"It runs by the host's time, and not by CRON_TZ: {error}.")
+        else:
+            job.differences.append(
+                f"It runs by the time of {zone}, as in cronie. Debian's cron ignores CRON_TZ, and "
+                "goes by the host's time. For that, remove timezone."
+            )
+    elif "TZ" in variables:
+        job.differences.append("As in cron, TZ does not move its schedule. For that, set timezone.")
 
 
 def _split(written: str) -> tuple[str, str]:
@@ -124,7 +179,7 @@ def _name(command: str) -> str:
     return f"{Path(directory[1]).name}-{task}".strip("-") if directory else task
 
 
-def _differences(schedule: str, command: str, variables: dict[str, str]) -> Iterator[str]:
+def _differences(command: str, input_: str, variables: dict[str, str]) -> Iterator[str]:
     if "/run/systemd/system" in command:
         yield "It is meant to do nothing under systemd, and may then count as failed. Remove it."
     elif re.match(r"(\[|test |command -v )[^;|]*&&", command):
@@ -133,8 +188,11 @@ def _differences(schedule: str, command: str, variables: dict[str, str]) -> Iter
         yield "/dev/stdout and /dev/stderr cannot be opened. Write >&1 and >&2."
     if re.search(r"\bsu\s", command):
         yield "What su starts is out of reach of a stop and of `timeout`. Set `user` instead."
-    for name in variables.keys() & set(_OF_CRON_ITSELF[1:]):
-        yield f"{name} is not carried over."
+    if input_ and re.search(r"\bdate\b[^;|&)]*\+\S*$", command):
+        yield "As in cron, its command ends at the first bare %. That cuts date's format short."
+    for name in _NOT_CARRIED_OVER:
+        if name in variables:
+            yield f"{name} is not carried over."
     if variables.get("MAILTO") == "":
         yield "As MAILTO is empty, not even its failures are mailed. For those, remove mail_output."
 

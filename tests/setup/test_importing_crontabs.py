@@ -1,46 +1,10 @@
-"""From cron's and Supervisor's files to a drop-in."""
+"""From a crontab to a drop-in."""
 
 import re
 
 import pytest
 
-WORKER = """\
-[program:laravel-worker]
-process_name=%(program_name)s_%(process_num)02d
-command=php /srv/shop/artisan queue:work sqs --sleep=3 --max-time=3600 ; a comment
-autostart=true
-autorestart=true
-stopasgroup=true
-user=nobody
-numprocs=8
-redirect_stderr=true
-stdout_logfile=/srv/shop/worker.log
-stopwaitsecs=3600
-"""
-OTHERS = """\
-[group:web]
-programs=api
-[program:api]
-command=serve --port=80%(process_num)02d --name "%(group_name)s 100%%"
-  --more
-numprocs=2
-numprocs_start=3
-directory=%(here)s
-environment=A="x,y",B=%(process_num)d,PATH='/opt:%(ENV_PATH)s'
-stopsignal=QUIT
-autostart=no
-umask=002
-[eventlistener:crashmail]
-command=crashmail
-"""
-
-
-def imported(site, sort, name, text, *options, expect=0):
-    (path := site.directory / name).parent.mkdir(exist_ok=True)
-    path.write_bytes(raw := text.encode(errors="surrogateescape"))
-    done = site.run("import", sort, path, *options, input="", expect=expect)
-    assert path.read_bytes() == raw
-    return done.stdout + done.stderr
+from tests.support.importing import imported
 
 
 def test_a_crontab_with_a_user_column(site):
@@ -114,37 +78,76 @@ def test_names_and_what_is_said_of_odd_jobs(site):
     assert dump.overlap
     assert "hunter2" not in " ".join(dump.command)
     assert dump.environment["SECRET_COMMAND"].startswith("PGPASSWORD=hunter2 flock")
-    for note in ("cron ignores a file", "What su starts", "mounts of its own"):
+    for note in ("cron ignores a file", "What su starts"):
         assert said.count(note) == 1
 
 
-def test_the_same_worker_of_another_site_is_another(site):
-    program = "[program:{0}]\ncommand=php artisan queue:work\ndirectory=/srv/{0}\n".format
-    imported(site, "supervisor", "shop.conf", program("shop"))
-    text = program("shop") + program("blog") + program("off") + "numprocs=0"
-    assert "in the config already" in imported(site, "supervisor", "both.conf", text)
-    assert sorted(site.config().process) == ["blog", "shop"]
+def test_cron_tz_holds_for_the_lines_after_it(site):
+    text = (
+        "@daily root here\nCRON_TZ=America/New_York\n30 2 * * * root abroad\n@reboot root boot\n"
+        'CRON_TZ=Mars/Olympus\n@daily root lost\nCRON_TZ=""\nTZ=Asia/Tokyo\n@daily root back\n'
+    )
+    said = imported(site, "crontab", "tab", text)
+    zones = {
+        name: each.timezone and each.timezone.key for name, each in site.config().process.items()
+    }
+    assert zones == dict.fromkeys(["here", "boot", "lost", "back"]) | {"abroad": "America/New_York"}
+    for note in ("Debian's cron ignores CRON_TZ", '"Mars/Olympus" is no', "TZ does not move"):
+        assert said.count(note) == 1
 
 
-def test_supervisors_programs_through_groups_and_includes(site):
-    (site.directory / "conf.d").mkdir()
-    (site.directory / "conf.d/worker.conf").write_text(WORKER)
-    main = f"[supervisord]\nenvironment=ALL=1\n[include]\nfiles = conf.d/*.conf\n{OTHERS}"
-    said = imported(site, "supervisor", "supervisord.conf", main)
-    processes = site.config().process
-    assert list(processes) == ["api-3", "api-4", "laravel-worker"]
-    api, worker = processes["api-4"], processes["laravel-worker"]
-    assert api.command == ("serve", "--port=8004", "--name", "web 100%", "--more")
-    assert api.environment.pop("PATH").startswith("/opt:/usr/local/sbin:")
-    assert api.environment == {"ALL": "1", "A": "x,y", "B": "4"}
-    assert (api.user, api.directory, api.stop_signal) == ("root", site.directory, "QUIT")
-    assert (api.autostart, api.restart, api.stop_timeout) == (False, "on-failure", 10)
-    assert worker.command[-1] == "--max-time=3600"
-    assert (worker.count, worker.restart, worker.stop_timeout) == (8, "always", 3600)
-    for text in ("umask = 002 is not", "[eventlistener:crashmail] is not", "supervisorctl update"):
-        assert text in said
+@pytest.mark.parametrize(
+    ("written", "schedule", "starts"),
+    [
+        ("0 8 * * mon-sun", "0 8 * * mon-sun", False),
+        ("0 8 */2 * 6-0", "0 8 */2 * 6-0", False),
+        ("0 8 * * fri-sun,mon", "0 8 * * mon", True),
+        ("0 8 1 * mon-sun", "0 8 1 * *", True),
+        ("0 8 28-3 * mon", "0 8 * * mon", True),
+        ("0 8 24-6,*/3 * fri", "0 8 1-31/3 * fri", True),
+        ("0 22-2,12 * * *", "0 12 * * *", True),
+    ],
+)
+def test_a_range_that_runs_backwards_stays_empty(site, written, schedule, starts):
+    assert "runs backwards" in imported(site, "crontab", "tab", f"{written} root backup\n")
+    [job] = site.config().process.values()
+    assert (job.schedule, job.autostart) == (schedule, starts)
 
 
-def test_what_only_supervisord_knows_is_refused(site):
-    text = "[program:a]\ncommand=run %(ENV_SECRET)s"
-    assert "%(ENV_SECRET)s; write its value" in imported(site, "supervisor", "a", text, expect=1)
+@pytest.mark.parametrize("schedule", ["0 22-2 * * *", "0 0 1 nov-feb *", "0 0 31 2 *"])
+def test_a_line_without_a_time_does_not_hold_up_the_others(site, schedule):
+    said = imported(site, "crontab", "tab", f"@daily root backup\n{schedule} root old\n")
+    assert re.search("left out:\n- .*line 2: .*cron never ran it", said)
+    assert len(site.config().process) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        ("0 8 * * sunday root a\n", "sunday, with a name of more than three letters, as in line 1"),
+        ("\n5/10 * * * * root a\n", "5/10, a step without a range, as in line 2"),
+        ("@Daily root a\n", "in capitals"),
+        ("-0 8 * * * root a\n", "a - before"),
+        ("@daily no-such-user a\n", "unknown user"),
+        (f"@daily root {'a ' * 499}a\n", "more than 998 bytes"),
+        ('A="1" # one\n@daily root a\n', "closing quote"),
+        ("MAILTO=\n@daily root a\n", "an empty value"),
+        ("@daily root a", "no line break"),
+        ("@daily root a\r\n", "Windows"),
+        ("\ufeff@daily root a\n", "BOM"),
+    ],
+)
+def test_what_keeps_debians_cron_from_a_file_is_said(site, text, fault):
+    said = imported(site, "crontab", "tab", text)
+    assert re.search(f"Debian's cron .*{fault}.*may not run now", said)
+    assert len(site.config().process) == 1
+
+
+def test_nothing_is_said_against_a_sound_file(site):
+    text = 'A=""\nB = it\'s\n*/5 1-5/2 * Jan-MAR 0-7 root date +\\%F\n# no line break'
+    assert "Debian's cron" not in imported(site, "crontab", "tab", text)
+
+
+def test_a_bare_percent_in_a_date_is_pointed_out(site):
+    text = "@daily root tar -cf /srv/$(date +%F).tar /etc\n"
+    assert "ends at the first bare %" in imported(site, "crontab", "tab", text)
