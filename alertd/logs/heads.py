@@ -32,7 +32,8 @@ _CAPITALS = _NAME.upper()
 _VAGUE = f"(?i:{'|'.join(_VAGUE_NAMES)})"
 _BRACKETS = r"\[[^\[\]\n]{0,200}+\]"
 _GAP = r"[\s|:,\]-]"
-_FIELD = rf"(?:{_BRACKETS}|\([^()\n]{{0,100}}+\)|[^\s\[|]*?[\d@=][^\s\[|]*+)"
+# Atomic, since there are as many ways to match a word as it has digits, and all end alike.
+_FIELD = rf"(?>{_BRACKETS}|\([^()\n]{{0,100}}+\)|[^\s\[|\d@=]*+[\d@=][^\s\[|]*+)"
 _WORD = r"[A-Za-z_][\w.$\\/]{0,100}+(?:-\w{1,50}+){0,3}+"
 # After a logger's name: a module or a thread. Unlike prose, it is set apart or is no plain word.
 _NEXT_WORD = rf"(?:(?<=[|-]\ ){_WORD}|(?=\w*?[A-Z._]){_WORD}){_GAP}++"
