@@ -14,6 +14,15 @@ WARNING = 4  # a line on stderr can name its own priority, and from this one up 
 
 _INSTANCE = re.compile(r"alertd-([\w-]+)@\d+\.service")
 _SU_SESSION = re.compile(r"session-c\d+\.scope")  # a person's login has no letter
+# What systemd puts into the name of a unit that it makes for one connection, command or login.
+_SERIAL = re.compile(
+    r"""(?x)
+      (?<=@) \d+- (?:\d+-)? (?: \S+:\d+-\S+:\d+ | \d+(?:_\d+)?-\d+ ) (?=\.service$)  # Accept=yes
+    | (?<=^run-) (?: u\d+ | r[0-9a-f]{32} | p\d+-i\d+ ) (?=\.)                       # systemd-run
+    | (?<=^session-) c?\d+ (?=\.scope$)
+    | (?<=-) [0-9a-f]{64} (?=\.scope$)                                              # a container
+    """
+)
 
 
 def identifier(process: str) -> str:
@@ -36,6 +45,11 @@ def process_of(unit: str) -> str:
 def label(unit: str) -> str:
     """Such as queue@1."""
     return unit.removeprefix("alertd-").removesuffix(".service")
+
+
+def without_serial(unit: str) -> str:
+    """A unit's name, less any number that systemd has made up for a single run of it."""
+    return _SERIAL.sub("", unit)
 
 
 def is_called(unit: str, glob: str) -> bool:

@@ -6,7 +6,7 @@ from alertd.mailer.kinds.grouping.vocabulary import FAULTS, WORDS, words_in
 
 VALUE = "0"
 
-EMAIL = r"[\w.+-]{1,64}+@[\w-]{1,63}+(?:\.[\w-]{1,63}+)++"
+EMAIL = r"[\w.+-]{1,64}+@[\w-]{1,63}+(?:\.[\w-]{1,63}+)++(?<!\.service)"
 _EXTENSIONS = (
     "pdf|csv|tsv|txt|xlsx?|docx?|pptx?|od[st]|rtf|jpe?g|png|gif|webp|heic|tiff?|bmp|svg|avif"
     "|mp[34]|mov|avi|wav|zip|tar|gz|rar|7z|eml|ics|dat|tmp|bin"

@@ -4,6 +4,7 @@ import re
 from functools import partial
 
 from alertd.mailer.kinds.grouping import services, sql, values
+from alertd.systemd.naming import without_serial
 
 ANY = "#"
 
@@ -64,6 +65,10 @@ _CODE_NAME = re.compile(
     r"""(?x) (?: (?:module\ named|KeyError:|attribute|[Cc]olumn|DoesNotExist:)\ ['"`]?
     | \bTask\ (?=\w{1,50}\.[a-z]) ) ([A-Za-z_][\w./]{0,200})"""
 )
+# A systemd unit, such as postgresql@17-main.service. Its name is never a value.
+_UNIT_NAME = re.compile(
+    r"(?<![\w@:.\\/-])[\w@:.\\-]{1,255}\.(?:service|socket|timer|mount|scope)(?![\w(-]|\.\w)"
+)
 _QUERY = re.compile(r"\?\w{1,99}=[^\s\"']*")
 _TOKEN = re.compile(r"""[^\s,;=()\[\]{}<>"'`|]+""", re.ASCII)
 _JOINT = re.compile(r"(\.{2,}|(?<=[g-zG-Z])::|[^\0-\x7f]+)")
@@ -86,6 +91,7 @@ _RUN = re.compile(rf"(?<![{_PUNCTUATION}])[{_PUNCTUATION}]*+{ANY}[{_PUNCTUATION}
 
 
 def shape(text: str) -> str:
+    units = [without_serial(unit) for unit in _UNIT_NAME.findall(text)]
     text = values.without_addresses(sql.without_values(text))
     found = codes(unquoted := values.without_input(text))
     unreached, text = services.unreached(text, found), values.without_names(unquoted)
@@ -102,7 +108,9 @@ def shape(text: str) -> str:
         text = pattern.sub(replacement, text)
     text = _TOKEN.sub(lambda token: word(token[0]), text)
     # A list of values is one value, however long it is and however it is punctuated.
-    return "\0".join([" ".join(_RUN.sub(f" {ANY} ", text).split()), *found, *names, *unreached])
+    text = " ".join(_RUN.sub(f" {ANY} ", text).split())
+    names += (unit for unit in units if unit not in text)
+    return "\0".join([text, *found, *names, *unreached])
 
 
 def codes(text: str) -> list[str]:

@@ -8,7 +8,7 @@ from itertools import islice
 from alertd.config import Config
 from alertd.errors import AlertdError
 from alertd.logs.continuing import plain
-from alertd.mailer.kinds import grouping, titles
+from alertd.mailer.kinds import titles
 from alertd.mailer.kinds.ignoring import Patterns
 from alertd.mailer.kinds.masking import shown
 from alertd.mailer.kinds.traces.excerpts import fitted, folded
@@ -163,7 +163,7 @@ class Endings:
         who = source.name if source.section == "process" else run.unit
         output = self._shown(source, entries)
         # A crash loop is one kind whatever it prints, unless it dies of something else.
-        cause = f"{grouping.shape(who)} {run.failure} {type_in(output)}"
+        cause = f"{naming.without_serial(who)} {run.failure} {type_in(output)}"
         said = titles.cause_in(output)
         title = f"{who} {run.failure}" + f": {said}" * bool(said and run.id)
         time = run.failed_at or run.began
