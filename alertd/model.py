@@ -236,7 +236,7 @@ class Mail:
     entries: Annotated[tuple[Listed, ...], As("entries")]
     unlisted: Annotated[tuple[Unlisted, ...], As("unlisted")] = ()
     thread: Annotated[Thread | None, As("thread")] = None  # that it continues
-    refusals: Annotated[int, As("refusals")] = 0  # of a mail of notices, which is never set aside
+    refusals: Annotated[int, As("refusals")] = 0  # of a mail of notices, even with its titles alone
 
     @property
     def events(self) -> int:

@@ -53,7 +53,14 @@ class Cleaner(Work):
             ]
             try:
                 yield [
-                    Job(t.source, t.step, config.cleaner.interval, _DEADLINE) for t in self.tables
+                    Job(
+                        t.source,
+                        t.step,
+                        config.cleaner.interval,
+                        _DEADLINE,
+                        on_overrun=t.note_failure,
+                    )
+                    for t in self.tables
                 ]
             finally:
                 for table in self.tables:

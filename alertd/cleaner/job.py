@@ -63,15 +63,19 @@ class CleanJob:
             await self._abandon()
             raise
         except Outage as error:
-            # Without a daemon to try again, or a chance that it would help, it is mailed at once.
-            since = self.record.failing_since or time.time()
-            final = self._once or isinstance(error, Unsafe)
-            self.record = replace(self.record, error=str(error), failing_since=since, final=final)
-            try:
-                await self._save()
-            finally:
-                await self._abandon()
+            await self.note_failure(error)
             raise
+
+    async def note_failure(self, error: Outage) -> None:
+        """Gives up the run, and records why, for the mailer to tell."""
+        # Without a daemon to try again, or a chance that it would help, it is mailed at once.
+        since = self.record.failing_since or time.time()
+        final = self._once or isinstance(error, Unsafe)
+        self.record = replace(self.record, error=str(error), failing_since=since, final=final)
+        try:
+            await self._save()
+        finally:
+            await self._abandon()
 
     async def close(self) -> None:
         with suppress(StateError, LeaseLost):

@@ -22,14 +22,14 @@ from alertd.mailer.delivery.status import recipients
 from alertd.mailer.leased import Leased
 from alertd.mailer.sources import outages
 from alertd.mailer.sources.job import SourceJob
-from alertd.mailer.sources.source import Source
+from alertd.mailer.sources.source import DEADLINE, Source
 from alertd.mailer.summaries import job as summaries
 from alertd.mailer.summaries.job import SummaryJob
 from alertd.runtime.jobs import NO_REPORT, Job
 from alertd.runtime.work import Report, Work
 from alertd.state import mutes, servers
 from alertd.state.directory import StateDirectory
-from alertd.state.store import Transaction
+from alertd.state.store import Store, Transaction
 from alertd.text import plural
 
 # The stages of a run with --once.
@@ -78,16 +78,10 @@ class Mailer(Work):
             for source in self._sources:
                 reader = SourceJob(source, store, routes, wake)
                 stack.push_async_callback(reader.close)
-                step = Leased(source.key, store, reader).step
-                readers.append(
-                    Job(source.job, step, source.interval, stage=_READING, details=reader.report)
-                )
+                readers.append(_reading(source, reader, store))
             for route in routes:
                 sender = DeliveryJob(route, config, store, self._state_failure, wake)
-                step = Leased(route.job, store, sender).step
-                senders.append(
-                    Job(route.job, step, delivery.INTERVAL, delivery.DEADLINE, _DELIVERING)
-                )
+                senders.append(_sending(sender, store))
 
             async def register() -> None:
                 """A job, since the daemon must also start on a full disk."""
@@ -122,7 +116,7 @@ class Mailer(Work):
             every = sources.of(config, databases, self._store)
             findings = list(checking.check_config(config, every))
             if not offline:
-                checks = [*(each.check() for each in every), check_delivery(config, send=False)]
+                checks = [*map(sources.checked, every), check_delivery(config, send=False)]
                 findings += chain(*await asyncio.gather(*checks))
         return findings
 
@@ -167,6 +161,31 @@ class Mailer(Work):
 
             metrics = Metrics(config, self._store, self._sources, jobs)
             yield Job("metrics", metrics.step, INTERVAL, stage=_MONITORING)
+
+
+def _reading(source: Source[Any], reader: SourceJob[Any], store: Store) -> Job:
+    return Job(
+        source.job,
+        Leased(source.key, store, reader).step,
+        source.interval,
+        DEADLINE,
+        _READING,
+        details=reader.report,
+        on_overrun=reader.note_overrun,
+        if_overrun=source.if_silent,
+    )
+
+
+def _sending(sender: DeliveryJob, store: Store) -> Job:
+    return Job(
+        sender.name,
+        Leased(sender.name, store, sender).step,
+        delivery.INTERVAL,
+        delivery.DEADLINE,
+        _DELIVERING,
+        details=sender.report,
+        on_overrun=sender.note_overrun,
+    )
 
 
 def _register(config: Config, keys: Sequence[str], now: float, tx: Transaction) -> None:

@@ -58,6 +58,9 @@ class Job:
     stage: int = 0  # under --once, each stage is finished before the next begins
     on_retire: Callable[[], None] = lambda: None
     details: Callable[[], dict[str, object]] = dict  # for its report; an `error` makes it unwell
+    # A step that is cancelled at its deadline cannot record that itself.
+    on_overrun: Callable[[Outage], Awaitable[None]] | None = None
+    if_overrun: str = ""  # the fix
 
     outage: str | None = field(default=None, init=False)
     _logged: object = field(default=None, init=False)
@@ -159,4 +162,7 @@ class Job:
         except TimeoutError:
             if self.deadline is None or not deadline.expired():
                 raise
-            raise Outage(f"a step did not finish within {span(self.deadline)}") from None
+        outage = Outage(f"a step did not finish within {span(self.deadline)}", self.if_overrun)
+        if self.on_overrun:
+            await self.on_overrun(outage)
+        raise outage

@@ -82,6 +82,27 @@ async def test_a_token_that_is_refused_or_runs_out_is_replaced(site, smtp, web, 
         assert "took a test mail" in await send(site)
 
 
+async def test_a_refresh_token_that_is_returned_is_kept(site, web, valid):
+    def used(returned=None):
+        web.answer = json.dumps({"access_token": "first", "refresh_token": returned}).encode()
+        site.run("test-mail")
+        return dict(parse_qsl(web.requests[-1][1]))["refresh_token"]
+
+    site.set("smtp", **GOOGLE)
+    assert [used("2//next"), used("3//last"), used(), used()] == [
+        *("1//refresh", "2//next", "3//last", "3//last")
+    ]
+    assert not any(b"//last" in file.read_bytes() for file in site.state.iterdir())
+    (site.directory / "refresh").write_text("4//granted-anew")
+    assert used() == "4//granted-anew"
+
+
+async def test_addresses_that_are_mailed_at_once_share_a_token(site, smtp, web, valid):
+    site.set("recipient.ops", to=["a@example.com", "b@example.com", "c@example.com"])
+    await check_delivery(site.config(), send=True)
+    assert (len(web.requests), len(smtp.mails)) == (1, 3)
+
+
 async def test_a_refusal_gives_the_reason_and_no_secret(site, web, valid):
     web.status = 401
     web.answer = b'{"error": "invalid_client", "error_description": "s3+cret has expired"}'

@@ -93,3 +93,15 @@ async def test_a_server_that_waits_for_tls(site, secure, monkeypatch):
     secure("tls")
     site.set("smtp", tls="starttls")
     assert 'try [smtp] tls = "tls"' in await verdict(site)
+
+
+def test_at_most_three_connections_are_open_at_once(site, smtp, sqlite):
+    site.set("recipient.ops", to=[f"{name}@example.com" for name in "abcdefg"])
+    sqlite.create_errors()
+    sqlite.log("It failed")
+    site.watch(sqlite)
+    smtp.delay = 0.2
+    site.run("test-mail")
+    site.once()
+    assert len(smtp.mails) == 14
+    assert smtp.most_at_once <= 3

@@ -35,6 +35,8 @@ class MailServer:
         self.sender_reply = None
         self.address_replies = {}
         self.delay = 0
+        self.most_at_once = 0  # of the mails that it has been taking
+        self._taking = 0
         self.judge = lambda mail: None  # may return a reply, or "drop" to hang up after taking it
         self._controller = None
 
@@ -77,7 +79,10 @@ class MailServer:
         [address] = envelope.rcpt_tos
         mail = Mail(envelope.content, address)
         verdict = self.judge(mail)
+        self._taking += 1
+        self.most_at_once = max(self.most_at_once, self._taking)
         await asyncio.sleep(self.delay)
+        self._taking -= 1
         if verdict in (None, "drop"):
             self.mails.append(mail)
         if verdict == "drop":

@@ -28,7 +28,7 @@ async def opened(route: Route, config: Config) -> AsyncIterator[Callable[[Mail],
         )
         yield lambda mail: chat.post(*compose(mail), _severity(mail))
     else:
-        async with smtp.envelope(config.smtp, route.written) as envelope:
+        async with smtp.envelope(config, route.written) as envelope:
             yield lambda mail: envelope.send(mime.compose(mail, route, config))
 
 

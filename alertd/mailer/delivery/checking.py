@@ -38,12 +38,11 @@ def check_templates(config: Config) -> Iterator[Finding]:
 
 async def check_delivery(config: Config, *, send: bool) -> list[Finding]:
     """Without `send`, goes as far as the mail server's word on each address."""
-    slots = asyncio.Semaphore(4)  # servers limit the connections of one client
 
     async def one(route: Route) -> Finding:
         subject = route.written if route.url else "smtp"
         try:
-            async with slots, channels.opened(route, config) as deliver:
+            async with channels.opened(route, config) as deliver:
                 if send:
                     await deliver(_test_mail(route, config))
         except Outage as error:

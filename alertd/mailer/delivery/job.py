@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from alertd.config import Config
+from alertd.errors import Outage
 from alertd.mailer import notices
 from alertd.mailer.delivery import channels, digests, failures, listing, routing
 from alertd.mailer.delivery.budget import BudgetRules, clock_corrected, with_uptime
@@ -54,6 +55,17 @@ class DeliveryJob:
         self._budget = Budget()  # as last seen, for when the store cannot say
         # The outcome of an attempt, until the store has it: a full disk must not mean a resend.
         self._unrecorded: Callable[[Transaction], None] | None = None
+        # Why the mail in flight has not arrived. That still holds while it waits for the budget.
+        self._failure: failures.DeliveryFailure | None = None
+
+    def report(self) -> dict[str, object]:
+        return {"error": str(self._failure)} if self._failure else {}
+
+    async def note_overrun(self, outage: Outage) -> None:
+        cause = f"sending to {self._route.written} has had no answer: {outage.cause}"
+        self._store.report(self.name, cause)
+        await self._store.write(self.name, partial(self._tell_others, failures.MaybeSent(cause)))
+        self._wake()
 
     async def step(self) -> float | None:
         if failure := next(iter(self._store.failures.values()), None):
@@ -67,9 +79,13 @@ class DeliveryJob:
         if mail is None:
             return None if wait is None or wait > INTERVAL else max(wait, 0.01)
         try:
-            await self._attempt(mail)
+            await self._deliver(mail)
+        except failures.DeliveryFailure as failure:
+            self._failure = failure
+            raise
         finally:
             await self._record()
+        self._failure = None
         return 0
 
     async def _recover(self) -> None:
@@ -97,6 +113,7 @@ class DeliveryJob:
         mail = outbox.in_flight(tx, self._address)
         if mail:
             return (mail, 0) if at_hand else (None, self._rules.ready_at(budget) - now)
+        self._failure = None
         waiting = counts.waiting(tx, self._address)
         pace = (self._rules, budget, self._route.repeat_after, now)
         if not (chosen := digests.choose(waiting, *pace)):
@@ -124,27 +141,36 @@ class DeliveryJob:
         outbox.post(tx, self._address, mail)
         return mail, 0
 
-    async def _attempt(self, mail: Mail) -> None:
+    async def _deliver(self, mail: Mail) -> None:
+        """Sends a mail, or sets it aside if its text is refused. Any other failure is raised."""
+        try:
+            await self._attempt(mail, is_bare=False)
+        except failures.ContentRefused as error:
+            if mail.events:
+                log.error(str(error), extra={"job": self.name, "message_id": mail.id})
+                return
+            # Were notices set aside too, a server that refuses everything would swallow all mail.
+            await self._record()
+            await self._attempt(mail, is_bare=True)
+
+    async def _attempt(self, mail: Mail, *, is_bare: bool) -> None:
+        """Sends a mail once. A bare one has only its titles, in case the rest was the offence."""
         before = self._budget
-        bare = mail.refusals % 2 == 1  # every other time, in case the text was the offence
         try:
             async with channels.opened(self._route, self._config) as send:
                 with finishing():  # from here on, a crash leaves it open whether the mail arrived
                     await self._store.write(self.name, partial(self._charge, before))
-                    await send(_bare(mail) if bare else mail)
+                    await send(_bare(mail) if is_bare else mail)
                     self._unrecorded = partial(self._sent, mail, before)
                     await self._record()
         except failures.MaybeSent as error:
             self._unrecorded = partial(self._maybe_sent, mail, before, error)
             raise
         except failures.NotSent as error:
-            self._unrecorded = partial(self._not_sent, mail, before, error)
-            if bare or not isinstance(error, failures.ContentRefused):
-                raise
-            log.error(str(error), extra={"job": self.name, "message_id": mail.id})
-        else:
-            about = {"message_id": mail.id, "events": mail.events, "sources": mail.sources}
-            log.info("sent a mail", extra={"job": self.name, **about})
+            self._unrecorded = partial(self._not_sent, mail, before, error, is_bare)
+            raise
+        about = {"message_id": mail.id, "events": mail.events, "sources": mail.sources}
+        log.info("sent a mail", extra={"job": self.name, **about})
 
     async def _record(self) -> None:
         if self._unrecorded:
@@ -165,7 +191,7 @@ class DeliveryJob:
         outbox.remove(tx, self._address, mail)
         counters.add(tx, "mails_sent", self._address)
         told.note(tx, self._address, mail, self._store.now())
-        if mail.refusals >= 2 and any(notices.is_refusal(e.kind) for e in mail.entries):
+        if mail.refusals and any(notices.is_refusal(e.kind) for e in mail.entries):
             # The server refused even alertd's own words, so the mail before was not to blame.
             outbox.retry_last_refused(tx, self._address)
         if outage := sources.outages(tx).get(self.name):
@@ -183,7 +209,7 @@ class DeliveryJob:
         self._tell_others(error, tx)
 
     def _not_sent(
-        self, mail: Mail, before: Budget, error: failures.NotSent, tx: Transaction
+        self, mail: Mail, before: Budget, error: failures.NotSent, is_bare: bool, tx: Transaction
     ) -> None:
         now, address = self._store.now(), self._route.written
         if outbox.budget(tx, self._address) != before:
@@ -201,10 +227,10 @@ class DeliveryJob:
             )
             if mail.entries[1:]:  # most of these are innocent, and no one has seen them
                 counts.forget_mailing(tx, self._address, (e.kind.id for e in mail.entries))
-        elif isinstance(error, failures.ContentRefused):
-            # Were notices set aside too, a server that refuses everything would swallow all mail.
+        elif not isinstance(error, failures.ContentRefused):
+            self._tell_others(error, tx)
+        elif is_bare:
             outbox.post(tx, self._address, replace(mail, refusals=mail.refusals + 1))
-        else:
             self._tell_others(error, tx)
 
     def _tell_others(self, error: failures.DeliveryFailure, tx: Transaction) -> None:

@@ -2,17 +2,20 @@
 
 import http.client
 import json
+import threading
 import time
 import urllib.error
 import urllib.request
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeGuard
 from urllib.parse import urlencode, urlsplit
 
 from alertd.config import schema
 from alertd.config.secrets import read_password
 from alertd.mailer.delivery.failures import NotSent
+from alertd.mailer.delivery.refresh_tokens import RefreshToken
 from alertd.text import clip, one_line
 from alertd.threads import in_thread
 
@@ -20,29 +23,37 @@ _MARGIN = 120.0  # seconds before its end at which a token is no longer used
 _LARGEST_ANSWER = 100_000
 
 _tokens: dict[schema.Smtp, tuple[str, float]] = {}  # each with the time until which it is used
+_fetching = threading.Lock()  # some servers take a refresh token only once
 
 
-async def access_token(config: schema.Smtp) -> str:
-    token, until = _tokens.get(config, ("", 0))
-    if _uptime() >= until:
-        token, lasts = await in_thread(partial(_fetch, config))
-        _tokens[config] = token, _uptime() + lasts - _MARGIN
-    return token
+async def access_token(config: schema.Smtp, state_directory: Path) -> str:
+    return await in_thread(partial(_access_token, config, state_directory))
 
 
 def forget(config: schema.Smtp) -> None:
     _tokens.pop(config, None)
 
 
-def _fetch(config: schema.Smtp) -> tuple[str, float]:
+def _access_token(config: schema.Smtp, state_directory: Path) -> str:
+    with _fetching:
+        token, until = _tokens.get(config, ("", 0))
+        if _uptime() >= until:
+            token, lasts = _fetch(config, state_directory)
+            _tokens[config] = token, _uptime() + lasts - _MARGIN
+        return token
+
+
+def _fetch(config: schema.Smtp, state_directory: Path) -> tuple[str, float]:
+    """A new access token, and the seconds for which it lasts."""
     assert config.oauth_client_secret_file
     form = {
         "client_id": config.oauth_client_id,
         "client_secret": read_password(config.oauth_client_secret_file),
     }
+    refresh = None
     if config.oauth_refresh_token_file:
-        refresh_token = read_password(config.oauth_refresh_token_file)
-        form |= {"grant_type": "refresh_token", "refresh_token": refresh_token}
+        refresh = RefreshToken(read_password(config.oauth_refresh_token_file), state_directory)
+        form |= {"grant_type": "refresh_token", "refresh_token": refresh.newest()}
     else:
         form |= {"grant_type": "client_credentials", "scope": config.oauth_scope}
     server = f"the token server {urlsplit(config.token_url).hostname}"
@@ -52,7 +63,9 @@ def _fetch(config: schema.Smtp) -> tuple[str, float]:
         reason = one_line(str(getattr(error, "reason", error)))
         raise NotSent(f"cannot reach {server}: {reason}") from None
     token, lasts = answer.get("access_token"), str(answer.get("expires_in"))
-    if status == 200 and isinstance(token, str) and token.isascii() and token.isprintable():
+    if status == 200 and _is_token(token):
+        if refresh and _is_token(returned := answer.get("refresh_token")):
+            refresh.keep(returned)
         return token, int(lasts) if lasts.isdecimal() else 0
     said = ": ".join(str(answer[key]) for key in ("error", "error_description") if key in answer)
     for secret in ("client_secret", "refresh_token"):
@@ -62,6 +75,10 @@ def _fetch(config: schema.Smtp) -> tuple[str, float]:
         "Check the oauth_ keys in [smtp], and whether the secret has expired.",
         for_good=status in (400, 401, 403),
     )
+
+
+def _is_token(value: object) -> TypeGuard[str]:
+    return isinstance(value, str) and value != "" and value.isascii() and value.isprintable()
 
 
 def _post(url: str, form: dict[str, Any]) -> tuple[int, dict[str, Any]]:

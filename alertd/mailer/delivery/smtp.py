@@ -1,19 +1,20 @@
 """Speaking SMTP. Each failure names its step, and says whether the mail may have arrived."""
 
+import asyncio
 import os
 import re
 import socket
 import ssl
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import aiosmtplib
 from aiosmtplib import SMTPConnectError, SMTPException, SMTPResponseException
 
 from alertd import access
-from alertd.config import schema
+from alertd.config import Config, schema
 from alertd.config.secrets import read_password
 from alertd.config.values import Sender, parse_address
 from alertd.mailer.delivery.failures import AddressRefused, ContentRefused, MaybeSent, NotSent
@@ -22,6 +23,7 @@ from alertd.text import clip, one_line
 _TIMEOUT = 15.0  # seconds, for each command
 _DATA_TIMEOUT = 90.0  # servers scan the mail first, and giving up early means a second copy
 _QUIT_TIMEOUT = 1.0
+_MOST_CONNECTIONS = 3  # at once, which is what Microsoft 365 allows a mailbox
 
 
 @cache
@@ -58,8 +60,24 @@ class Envelope:
 
 
 @asynccontextmanager
-async def envelope(config: schema.Smtp, address: str) -> AsyncIterator[Envelope]:
-    """One address at a time, so that no refusal is partial."""
+async def envelope(config: Config, address: str) -> AsyncIterator[Envelope]:
+    """A connection for one mail. It has a single address, so that no refusal is partial."""
+    async with (
+        _connections(asyncio.get_running_loop()),
+        _connected(config.smtp, address, config.state.directory) as connection,
+    ):
+        yield connection
+
+
+@lru_cache(maxsize=1)
+def _connections(_: asyncio.AbstractEventLoop) -> asyncio.Semaphore:
+    return asyncio.Semaphore(_MOST_CONNECTIONS)
+
+
+@asynccontextmanager
+async def _connected(
+    config: schema.Smtp, address: str, state_directory: Path
+) -> AsyncIterator[Envelope]:
     server = f"the mail server {config.host}:{config.chosen_port}"
     tls, origin = config.chosen_tls, sender(config).address
     client = aiosmtplib.SMTP(
@@ -83,7 +101,7 @@ async def envelope(config: schema.Smtp, address: str) -> AsyncIterator[Envelope]
             with _step(f"STARTTLS with {server} failed", "Check [smtp] tls and port."):
                 await client.starttls()
         if config.oauth_client_id:
-            await _log_in_by_token(client, config, server)
+            await _log_in_by_token(client, config, server, state_directory)
         elif config.username:
             password = _password(config)
             with _step(f"{server} refused the login", "Check [smtp] username, password and tls."):
@@ -99,11 +117,13 @@ async def envelope(config: schema.Smtp, address: str) -> AsyncIterator[Envelope]
         client.close()
 
 
-async def _log_in_by_token(client: aiosmtplib.SMTP, config: schema.Smtp, server: str) -> None:
+async def _log_in_by_token(
+    client: aiosmtplib.SMTP, config: schema.Smtp, server: str, state_directory: Path
+) -> None:
     from alertd.mailer.delivery import oauth
 
     assert config.username
-    token = await oauth.access_token(config)
+    token = await oauth.access_token(config, state_directory)
     fix = "Check [smtp] username, and that the application may send from that mailbox."
     try:
         with _step(f"{server} refused the token", fix):

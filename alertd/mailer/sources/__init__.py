@@ -14,8 +14,10 @@ from alertd import lazy
 from alertd.config import Config
 from alertd.databases.pool import Database
 from alertd.errors import Outage
+from alertd.findings import Finding
 from alertd.mailer.sources.source import Source
 from alertd.state.store import Store
+from alertd.text import span
 
 # By the section in the config.
 _MODULES = {
@@ -27,12 +29,22 @@ _MODULES = {
     "clean": "cleanings",
 }
 _PATIENCE = 3.0  # seconds
+_LONGEST_CHECK = 60.0
 
 
 def of(config: Config, databases: Mapping[str, Database], store: Store) -> list[Source[Any]]:
     modules = dict.fromkeys(_MODULES[name.section] for name in config.sources)
     makers = (lazy.load(f"{__name__}.{module}:sources") for module in modules)
     return [source for make in makers for source in make(config, databases, store)]
+
+
+async def checked(source: Source[Any]) -> list[Finding]:
+    """What a source finds as it checks itself, or else that it gives no answer."""
+    try:
+        return await asyncio.wait_for(source.check(), _LONGEST_CHECK)
+    except TimeoutError:
+        silence = Outage(f"it gave no answer within {span(_LONGEST_CHECK)}", source.if_silent)
+        return [Finding.failure(source.job, silence)]
 
 
 async def backlogs(sources: Sequence[Source[Any]], store: Store) -> dict[str, int | None]:

@@ -43,6 +43,7 @@ class SourceJob(Generic[P]):
         self._is_moved = False
         self._described: counting.Described = {}
         self._described_at = 0.0
+        self._began = store.now()  # the latest read
         self.forget()
 
     def forget(self) -> None:
@@ -56,7 +57,7 @@ class SourceJob(Generic[P]):
             raise routing.unheard()
         last, self._last = self._last, None
         position = last.position if last else await self._store.read(self._load)
-        began = self._store.now()
+        began = self._began = self._store.now()
         try:
             batch = await self._source.read(position, began)
         except StateError:
@@ -71,6 +72,10 @@ class SourceJob(Generic[P]):
             await self._write(await self._prepare(batch, began))
         self._last = self._reported = replace(batch, events=(), notices=(), failures=(), keep=None)
         return 0 if batch.more else batch.wait
+
+    async def note_overrun(self, outage: Outage) -> None:
+        self._store.report(self._source.key, str(outage))
+        await self._write(partial(self._failed, outage, self._began))
 
     def report(self) -> dict[str, object]:
         return self._source.report(self._reported.position) if self._reported else {}

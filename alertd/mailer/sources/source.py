@@ -20,6 +20,7 @@ from alertd.text import plural
 
 P = TypeVar("P")  # its position: a record that `stored` can turn into JSON
 
+DEADLINE = 120.0  # seconds for a batch to be read and counted
 MOST_BACKLOG = 100_000  # counting more would be a load of its own
 
 
@@ -45,6 +46,7 @@ class Batch(Generic[P]):
 class Source(ABC, Generic[P]):
     noun: ClassVar[str] = ""  # for one of its sort. Empty if it reads no events of its own
     backlog_unit: ClassVar[str] = "row"
+    if_silent: ClassVar[str] = ""  # the fix for a read that gets no answer
 
     def __init__(
         self, config: Config, job: str, names: Sequence[SourceName], interval: float

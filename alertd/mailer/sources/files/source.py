@@ -57,6 +57,7 @@ def events_of(
 class FileSource(Source[FilesPosition]):
     noun = "log"
     backlog_unit = "byte"
+    if_silent = "Check that the file system of its `path` answers: a network mount may hang."
 
     def __init__(self, config: Config, name: SourceName, store: Store) -> None:
         super().__init__(config, name, [name], config.mailer.interval)
