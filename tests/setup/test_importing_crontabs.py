@@ -124,8 +124,8 @@ def test_a_line_without_a_time_does_not_hold_up_the_others(site, schedule):
 @pytest.mark.parametrize(
     ("text", "fault"),
     [
-        ("0 8 * * sunday root a\n", "sunday, with a name of more than three letters, as in line 1"),
-        ("\n5/10 * * * * root a\n", "5/10, a step without a range, as in line 2"),
+        ("0 8 * * sunday root a\n", r"more than three letters \(sunday\), as in line 1"),
+        ("\n5/10 * * * * root a\n", r"a step without a range \(5/10\), as in line 2"),
         ("@Daily root a\n", "in capitals"),
         ("-0 8 * * * root a\n", "a - before"),
         ("@daily no-such-user a\n", "unknown user"),

@@ -121,7 +121,7 @@ def _set_schedule(job: Job, written: str) -> None:
     """Gives a job the times at which Debian's cron ran it. One that it never ran stays stopped."""
     as_run = debian_cron.schedule_as_run(written)
     schedule = job.keys["schedule"] = as_run or written
-    backwards = "a range that runs backwards, as mon-sun or 22-2 does, is empty"
+    backwards = "since it takes a range that runs backwards, like mon-sun, for empty"
     try:
         parsed = schedules.parse(schedule)
     except ValueError as error:
@@ -133,10 +133,10 @@ def _set_schedule(job: Job, written: str) -> None:
     if not as_run:
         job.keys["autostart"] = False
         job.differences.append(
-            f"Debian's cron never ran it: there {backwards}. To have it run, remove autostart."
+            f"Debian's cron never ran it, {backwards}. To have it run, remove autostart."
         )
     elif as_run != written:
-        job.differences.append(f'It runs at "{as_run}", as in Debian\'s cron: there {backwards}.')
+        job.differences.append(f'Debian\'s cron ran it at "{as_run}", {backwards}. That stays.')
 
 
 def _set_timezone(job: Job, variables: dict[str, str]) -> None:

@@ -43,13 +43,13 @@ def job_faults(line: str, schedule: str, user: str, command: str) -> Iterator[st
         yield "a - before the schedule"
     if schedule.startswith("@"):
         if schedule != schedule.lower():
-            yield f"{schedule}, in capitals"
+            yield f"a nickname in capitals ({schedule})"
     else:
         for item in re.split("[ ,]", schedule):
             if re.fullmatch(r"\w+/\d+", item):
-                yield f"{item}, a step without a range"
+                yield f"a step without a range ({item})"
             elif re.search("[A-Za-z]{4}", item):
-                yield f"{item}, with a name of more than three letters"
+                yield f"a name of more than three letters ({item})"
     if uid_of(user) is None or user.isdigit():
         yield f"the unknown user {user}"
     if len(command.encode()) > _LONGEST_COMMAND:
