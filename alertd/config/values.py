@@ -252,12 +252,23 @@ def _schedule(text: str) -> str:
     return " ".join(text.split())
 
 
+# Names of zones that are also what some hosts call their winter time. There systemd takes them for
+# that, and a timer may never fire. tzdata makes each a link to the zone given here.
+_ZONE_LINKS = {
+    "CET": "Europe/Brussels",
+    "EET": "Europe/Athens",
+    "EST": "America/Panama",
+    "GMT": "Etc/GMT",
+    "HST": "Pacific/Honolulu",
+    "MET": "Europe/Brussels",
+    "MST": "America/Phoenix",
+    "WET": "Europe/Lisbon",
+}
+
+
 def schedule_zone(text: str) -> ZoneInfo:
-    """The zone of a name that systemd can follow in a schedule."""
-    # On a host that calls its winter time CET, systemd would take that name for winter time.
-    if text in ("CET", "EET", "MET", "WET"):
-        raise ValueError(f'"{text}" may mean winter time; name a place, like "Europe/Berlin"')
-    return _zone(text)
+    """A zone, under a name that systemd can follow in a schedule."""
+    return _zone(_ZONE_LINKS.get(text, text))
 
 
 def _not_empty(items: tuple[object, ...]) -> tuple[object, ...]:

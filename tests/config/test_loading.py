@@ -181,7 +181,7 @@ def test_every_setting_in_the_sample_is_valid_once_uncommented(load):
         ('call = "jobs.py:tick"', "go together"),
         ('command = "a"\nschedule = "daily"\ncount = 2', "one command at a time"),
         ('command = "a"\ntimezone = "UTC"', "set TZ in `environment`"),
-        ('command = "a"\nschedule = "@daily"\ntimezone = "CET"', "name a place"),
+        ('command = "a"\nschedule = "@daily"\ntimezone = "Mars"', "no time zone"),
         ('command = "a"\nmemory_limit = 512', '"512M"'),
         ('command = "a"\ndirectory = "/srv\\nUser=root"', "line break"),
         ('command = "a"\nenvironment = { "A B" = "hunter2" }', "no name of a variable"),

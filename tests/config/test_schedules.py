@@ -13,6 +13,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from alertd.config.schedules import parse
+from alertd.config.values import schedule_zone
 from alertd.errors import Outage
 from alertd.systemd.calendar import expressions, next_time
 
@@ -141,6 +142,16 @@ def test_a_timer_is_the_same_whichever_year_it_is_written_in():
 def test_a_calendar_expression_in_a_zone():
     after = datetime(2027, 7, 1, tzinfo=UTC).timestamp()
     assert next_time("08:00", after, BERLIN) == after + 6 * 3600
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "hours"),
+    [("Europe/London", "GMT", 8), ("America/New_York", "EST", 13), ("Europe/Berlin", "CET", 6)],
+)
+def test_a_zone_that_is_called_like_the_hosts_winter_time(monkeypatch, host, name, hours):
+    monkeypatch.setenv("TZ", host)
+    after = datetime(2027, 7, 1, tzinfo=UTC).timestamp()
+    assert next_time("08:00", after, schedule_zone(name)) == after + hours * 3600
 
 
 def test_a_date_that_never_comes():
