@@ -127,6 +127,12 @@ def test_no_binding_of_laravels_shows(values):
 
 
 @many
+@given(st.lists(st.one_of(texts, st.text('$%\\"x41 \n'))))
+def test_a_units_command_reads_back_as_it_was_written(arguments):
+    assert unitfile.arguments(unitfile.command(arguments)) == arguments
+
+
+@many
 @given(st.dictionaries(st.from_regex("[A-Z]{1,3}", fullmatch=True), texts), texts)
 def test_environment_files(variables, tail):
     parsed = environment.parse(f"{unitfile.environment_file(variables)}#{tail}".encode())

@@ -12,8 +12,9 @@ from alertd.cli.options import common, json_option, load_config
 from alertd.config import Config
 from alertd.errors import AlertdError
 from alertd.mailer.delivery import routing
-from alertd.processes import applying
+from alertd.processes import applying, installed
 from alertd.systemd import systemctl
+from alertd.upgrade import units as old_units
 
 
 @click.command()
@@ -21,20 +22,24 @@ from alertd.systemd import systemctl
 @click.option(
     "--remove-all", is_flag=True, help="Stop and remove every process, whatever the config."
 )
+@click.option("--upgrade-units", is_flag=True, hidden=True)  # for the package's upgrade
 @json_option
 @common
-def apply(dry_run: bool, remove_all: bool, as_json: bool) -> None:
+def apply(dry_run: bool, remove_all: bool, upgrade_units: bool, as_json: bool) -> None:
     """Make the processes that run match the config.
 
     It starts what is new, restarts what has changed and removes what is gone. What a person has
     stopped stays stopped. It exits with 1 if what it has started fails within a few seconds.
     """
-    config = None if remove_all else load_config()
+    config = None if remove_all or upgrade_units else load_config()
     if os.geteuid() != 0:
         raise AlertdError("only root can write units", "Use sudo.")
+    os.umask(0o022)
+    if upgrade_units:
+        _upgrade_units(dry_run=dry_run)
+        return
     if not systemctl.is_running():
         raise AlertdError("systemd is not running here, and it is what keeps processes running")
-    os.umask(0o022)
     with _alone():
         changes = applying.changes(applying.wanted(config) if config else {})
         actions = [
@@ -56,6 +61,20 @@ def apply(dry_run: bool, remove_all: bool, as_json: bool) -> None:
             _warn_of_unheard(config)
         if changes and not dry_run:
             applying.carry_out(changes, before_starting=_tell_mailer if config else lambda: None)
+
+
+def _upgrade_units(*, dry_run: bool) -> None:
+    """Rewrites the units that an older release has left. The caller has systemd reload them."""
+    try:
+        schedules = {name: process.schedule for name, process in load_config().process.items()}
+    except AlertdError:  # a config that is being edited must not hold up the upgrade
+        schedules = {}
+    with _alone():
+        upgrade = old_units.upgrade(schedules)
+        if not dry_run:
+            installed.write(upgrade.files)
+    if upgrade.edited:
+        raise AlertdError(f"left as they are, since they were edited: {', '.join(upgrade.edited)}")
 
 
 def _warn_of_unheard(config: Config) -> None:

@@ -7,6 +7,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from alertd.config import Config
+from alertd.config.files import drop_in_directory
 from alertd.errors import AlertdError, ConfigError
 from alertd.processes import checking, installed, units, watching
 from alertd.processes.units import Bundle
@@ -51,9 +52,7 @@ def wanted(config: Config) -> dict[str, Bundle]:
     if problems := checking.unsafe_files(config) + checking.problems(config):
         raise ConfigError(problems)
     bundles = {
-        name: units.bundle(
-            name, config, installed.DIRECTORY, is_privileged=checking.is_privileged(process.user)
-        )
+        name: units.bundle(name, process, installed.DIRECTORY, _surroundings(name, config))
         for name, process in config.process.items()
     }
     controllers = Path("/sys/fs/cgroup/cgroup.controllers")
@@ -63,6 +62,17 @@ def wanted(config: Config) -> dict[str, Bundle]:
     for name, bundle in bundles.items():
         _refuse_strangers(name, bundle)
     return bundles
+
+
+def _surroundings(name: str, config: Config) -> units.Surroundings:
+    process = config.process[name]
+    file = process.environment_file
+    private = (config.path, drop_in_directory(config.path), config.state.directory)
+    return units.Surroundings(
+        has_one_stream=bool(process.schedule) and config.mail_output(name) == "all",
+        root_reads_environment_file=bool(file and units.is_read_by_root(file)),
+        hidden_paths=private if checking.is_let_in_by_group(process.user) else (),
+    )
 
 
 def changes(bundles: Mapping[str, Bundle]) -> list[Change]:

@@ -44,13 +44,17 @@ def unsafe_files(config: Config) -> list[str]:
     return found
 
 
-def is_privileged(user: str) -> bool:
-    """Whether the modes of alertd's files would let this user in."""
+def is_let_in_by_group(user: str) -> bool:
+    """Whether a user other than root is in the group that may read alertd's files.
+
+    The others are kept out by the files' modes. Root is not kept out at all: that would take
+    mounts of its own, and so leave its backups incomplete and its mounts unseen by the host.
+    """
     account = pwd.getpwuid(naming.uid_of(user) or 0)
     with suppress(KeyError):
-        if grp.getgrnam("alertd").gr_gid in os.getgrouplist(account.pw_name, account.pw_gid):
-            return True
-    return account.pw_uid == 0
+        groups = os.getgrouplist(account.pw_name, account.pw_gid)
+        return account.pw_uid != 0 and grp.getgrnam("alertd").gr_gid in groups
+    return False
 
 
 def problems_of(process: schema.Process) -> Iterator[tuple[str, str]]:

@@ -2,18 +2,18 @@
 
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
 from alertd import access
 from alertd.config import Config, schedules, schema
-from alertd.config.files import drop_in_directory
 from alertd.systemd import calendar, naming, systemctl, unitfile
 from alertd.systemd.unitfile import command, path, seconds
 
 MARK = "# Written by `alertd apply`, which will overwrite or remove it."
+FORMAT = "X-Format=2"  # in each template. The package's upgrade rewrites those without it
 LIMITS = "limits"
 LAST_EXITS = Path("/run/alertd-exits")
 
@@ -22,6 +22,9 @@ _RESTART_DELAY = 2.0
 _CALL_WATCHDOG = 600.0
 NEVER_STARTED = "alertd-manual.target"  # only records which units there are
 _RESTARTS = {"always": "always", "on-failure": "on-failure", "never": "no"}
+_CLEAN_SIGNALS = "SIGHUP SIGINT SIGTERM SIGPIPE"  # systemd takes a death by these for a success
+_AFTER = "network.target"
+_AFTER_FOR_JOBS = f"{_AFTER} remote-fs.target nss-user-lookup.target"  # as Debian's cron.service
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,16 @@ class Bundle:
     files: Mapping[str, str]
     enabled: tuple[str, ...]  # its instances, or its timer
     autostart: bool = True
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What shapes a process's units beside its own section."""
+
+    # Only in one stream do stdout and stderr keep their order, and then neither is an error.
+    has_one_stream: bool
+    root_reads_environment_file: bool
+    hidden_paths: Sequence[Path]
 
 
 def template(name: str) -> str:
@@ -56,46 +69,59 @@ def is_read_for(file: str, unit: str) -> bool:
     return owner in (unit, template(naming.process_of(unit)))
 
 
-def bundle(name: str, config: Config, directory: Path, *, is_privileged: bool) -> Bundle:
-    process = config.process[name]
+def bundle(
+    name: str, process: schema.Process, directory: Path, surroundings: Surroundings
+) -> Bundle:
+    """The files and units of a process, for the directory of units."""
+    unpaused = f"ConditionPathExists=!{directory / side_file(name, 'paused')}"
     unit = [
         f"Description={name} %i, kept by alertd",
-        "After=network.target",
+        f"After={_AFTER_FOR_JOBS if process.schedule else _AFTER}",
         "PartOf=alertd.target",
+        "StartLimitIntervalSec=0",
+        unpaused,
+        FORMAT,
     ]
-    is_report = bool(process.schedule) and config.mail_output(name) == "all"
-    unpaused = f"ConditionPathExists=!{directory / side_file(name, 'paused')}"
-    service = _service(name, process, has_one_stream=is_report)
-    files = {}
-    if process.environment_file and is_read_by_root(process.environment_file):
-        service.append(f"EnvironmentFile={path(process.environment_file)}")
+    program, files = _programs(name, process, directory, surroundings)
+    sections = {"Unit": unit, "Service": _service(name, process, surroundings) + program}
+    if process.schedule:
+        files |= _schedule_files(name, process, directory, unpaused)
+        enabled = [naming.timer_unit(name)]
+    else:
+        wanted_by = "multi-user.target alertd.target" if process.autostart else NEVER_STARTED
+        sections["Install"] = [f"WantedBy={wanted_by}"]
+        enabled = [naming.instance_unit(name, number + 1) for number in range(process.count)]
+    files = {template(name): unitfile.text(MARK, sections), **files}
+    return Bundle(files, tuple(enabled), process.autostart)
 
-    def program(instance: schema.Process, environment: str) -> list[str]:
-        lines = _program(name, instance, has_one_stream=is_report)
+
+def _programs(
+    name: str, process: schema.Process, directory: Path, surroundings: Surroundings
+) -> tuple[list[str], dict[str, str]]:
+    """What the instances run: the lines for the template, and the files beside it."""
+    files = {}
+
+    def lines_for(instance: schema.Process, environment: str) -> list[str]:
+        lines = _program(name, instance, surroundings)
         if instance.environment:
             # Not Environment=, which any user can see with `systemctl show`.
             files[environment] = unitfile.environment_file(instance.environment)
             lines.append(f"EnvironmentFile={directory / environment}")
         return lines
 
-    if process.placeholder and not process.schedule:
-        for number, instance in enumerate(process.instances(), 1):
-            drop_in, environment = instance_files(naming.instance_unit(name, number))
-            files[drop_in] = unitfile.text(MARK, {"Service": program(instance, environment)})
-    else:
-        service += program(process.instances()[0], side_file(name, "environment"))
-    if is_privileged:  # the others are kept out by the files' modes
-        private = (config.path, drop_in_directory(config.path), config.state.directory)
-        service.append(f"InaccessiblePaths={' '.join(unitfile.word(f'-{p}') for p in private)}")
-    sections = {"Unit": [*unit, "StartLimitIntervalSec=0", unpaused], "Service": service}
-    if not process.schedule:
-        wanted_by = "multi-user.target alertd.target" if process.autostart else NEVER_STARTED
-        files[template(name)] = unitfile.text(
-            MARK, sections | {"Install": [f"WantedBy={wanted_by}"]}
-        )
-        instances = (naming.instance_unit(name, number + 1) for number in range(process.count))
-        return Bundle(files, tuple(instances), process.autostart)
-    files[template(name)] = unitfile.text(MARK, sections)
+    if process.schedule or not process.placeholder:
+        return lines_for(process.instances()[0], side_file(name, "environment")), files
+    for number, instance in enumerate(process.instances(), 1):
+        drop_in, environment = instance_files(naming.instance_unit(name, number))
+        files[drop_in] = unitfile.text(MARK, {"Service": lines_for(instance, environment)})
+    return [], files
+
+
+def _schedule_files(
+    name: str, process: schema.Process, directory: Path, unpaused: str
+) -> dict[str, str]:
+    """A scheduled process's timer, and the service by which that starts a run."""
+    assert process.schedule
     if calendars := calendar.expressions(process.schedule, process.timezone, date.today().year):
         when = [f"OnCalendar={path(each)}" for each in calendars]
         times = calendars
@@ -105,7 +131,7 @@ def bundle(name: str, config: Config, directory: Path, *, is_privileged: bool) -
         is_due = _script("due", str(directory / naming.timer_unit(name)), *times)
     else:
         when, is_due = ["OnBootSec=1s"], command(["/bin/mkdir", str(has_booted(name))])
-    files |= _timed(
+    return _timed(
         name,
         f"the schedule of {name}",
         [*when, "AccuracySec=1ms"],
@@ -113,7 +139,6 @@ def bundle(name: str, config: Config, directory: Path, *, is_privileged: bool) -
         [unpaused],
         autostart=process.autostart,
     )
-    return Bundle(files, (naming.timer_unit(name),), process.autostart)
 
 
 def trigger(name: str) -> list[str]:
@@ -156,26 +181,29 @@ def is_read_by_root(environment_file: Path) -> bool:
     return all(map(access.is_roots_alone, access.way_to(environment_file)))
 
 
-def _program(name: str, process: schema.Process, *, has_one_stream: bool) -> list[str]:
+def _program(name: str, process: schema.Process, surroundings: Surroundings) -> list[str]:
     """The lines of [Service] that say what an instance runs, and where."""
     identifier, loader = naming.identifier(name), []
-    if (file := process.environment_file) and not is_read_by_root(file):
+    if (file := process.environment_file) and not surroundings.root_reads_environment_file:
         script = str(_HERE / "environment.py")
         loader = [sys.executable, "-IS", script, str(file), " ".join(process.environment)]
-    launch = ("launch", "--one-stream" if has_one_stream else identifier, *loader)
+    launch = ("launch", "--one-stream" if surroundings.has_one_stream else identifier, *loader)
     lines = [
         f"ExecStart={_script(*launch, *arguments(process))}",
         f"WorkingDirectory={path(process.directory or '-~')}",
     ]
-    signal = None if process.stop_as_group else ("kill", "-s", process.stop_signal, "$MAINPID")
-    if stop_command := process.stop_command or signal:
-        stop = _script("stop", str(process.stop_timeout), *launch[1:], *stop_command)
+    if process.stop_command:
+        stop = _script("stop", str(process.stop_timeout), *launch[1:], *process.stop_command)
         lines.append("ExecStop=" + re.sub(r"\$\$(MAINPID\b|\{MAINPID\})", "${MAINPID}", stop))
+    if not process.stop_as_group:
+        # As root. Should it fail, systemd still signals them all.
+        stopping = command([sys.executable, "-IS", str(_HERE / "stopping.py")])
+        lines.append(f"ExecStop=-+{stopping} %n")
     return lines
 
 
-def _service(name: str, process: schema.Process, *, has_one_stream: bool) -> list[str]:
-    """Only in one stream do stdout and stderr keep their order, and then neither is an error."""
+def _service(name: str, process: schema.Process, surroundings: Surroundings) -> list[str]:
+    """The lines of [Service] that all instances share."""
     identifier = naming.identifier(name)
     instance = 1 if process.schedule else "%i"
     lines = [
@@ -185,7 +213,7 @@ def _service(name: str, process: schema.Process, *, has_one_stream: bool) -> lis
         f"Environment=ALERTD_PROCESS={name} ALERTD_INSTANCE={instance} PYTHONUNBUFFERED=1"
         f" ALERTD_STOP_TIMEOUT={process.stop_timeout}",
         f"SyslogIdentifier={identifier}",
-        f"SyslogLevel={naming.STDOUT if has_one_stream else naming.STDERR}",
+        f"SyslogLevel={naming.STDOUT if surroundings.has_one_stream else naming.STDERR}",
         "LogRateLimitBurst=10000000",  # or journald drops the traceback that follows a burst
         "IgnoreSIGPIPE=no",  # as in a shell
         "CPUAccounting=yes",
@@ -194,6 +222,8 @@ def _service(name: str, process: schema.Process, *, has_one_stream: bool) -> lis
         lines.append("ExitType=cgroup")  # what a run has started may finish
     else:
         lines += [f"Restart={_RESTARTS[process.restart]}", f"RestartSec={seconds(_RESTART_DELAY)}"]
+    if process.restart == "on-failure":
+        lines.append(f"RestartForceExitStatus={_CLEAN_SIGNALS}")
     if process.overlap:
         lines.append("X-Overlap=yes")  # for the trigger
     if process.stop_signal != "TERM":
@@ -210,8 +240,11 @@ def _service(name: str, process: schema.Process, *, has_one_stream: bool) -> lis
         soft, hard = (max(process.open_files, each) for each in systemctl.default_open_files())
         lines.append(f"LimitNOFILE={soft}:{hard}")
     # With a stop_command, its script keeps the time, and must not be cut short.
-    has_script = bool(process.stop_command) or not process.stop_as_group
-    lines.append(f"TimeoutStopSec={seconds(process.stop_timeout + has_script)}")
+    lines.append(f"TimeoutStopSec={seconds(process.stop_timeout + bool(process.stop_command))}")
+    if process.environment_file and surroundings.root_reads_environment_file:
+        lines.append(f"EnvironmentFile={path(process.environment_file)}")
+    if hidden := [unitfile.word(f"-{each}") for each in surroundings.hidden_paths]:
+        lines.append(f"InaccessiblePaths={' '.join(hidden)}")
     return lines
 
 

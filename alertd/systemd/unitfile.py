@@ -25,6 +25,23 @@ def command(arguments: Iterable[str]) -> str:
     return " ".join(word(argument.replace("$", "$$")) for argument in arguments)
 
 
+def words(line: str) -> list[str]:
+    """The items of a list that `word` has written."""
+
+    def unescape(found: re.Match[str]) -> str:
+        return chr(int(found["code"], 16)) if found["code"] else found[0][1]
+
+    return [
+        bare or re.sub(r"\\x(?P<code>\w\w)|\\.|%%", unescape, quoted)
+        for quoted, bare in re.findall(r'"((?:[^"\\]|\\.)*)"|([^ ]+)', line)
+    ]
+
+
+def arguments(line: str) -> list[str]:
+    """The arguments of a command that `command` has written."""
+    return [each.replace("$$", "$") for each in words(line)]
+
+
 def seconds(value: float) -> str:
     return f"{value:.0f}s" if value == round(value) else f"{max(value * 1000, 1):.0f}ms"
 

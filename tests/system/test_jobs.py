@@ -117,6 +117,30 @@ def test_apply_starts_what_a_change_has_mended(host):
     assert host.run("pgrep -cfx 'sleep 999'") == "2\n"
 
 
+def test_roots_jobs_see_the_host_as_it_is(host):
+    script = "tar -c /etc /var/lib/alertd | tar -t; mount -t tmpfs backups /mnt"
+    host.apply(backup={"command": sh(script), "schedule": NEVER, "user": "root"})
+    listed = host.run("alertd run backup").split()
+    assert {"etc/alertd.conf.d/test.conf", "var/lib/alertd/state.db"} <= set(listed)
+    assert host.run("findmnt --noheadings --output=SOURCE /mnt") == "backups\n"
+
+
+def test_a_job_at_boot_waits_for_what_cron_waits_for(host):
+    targets = host.run("sed -n 's/^After=//p' /lib/systemd/system/cron.service").split()
+    host.write(
+        "/etc/systemd/system/slow.service",
+        f"[Unit]\nWants={' '.join(targets)}\nBefore={' '.join(targets)}\n"
+        "[Service]\nType=oneshot\nExecStart=sh -c 'sleep 4; echo mounted > /run/slow'\n"
+        "[Install]\nWantedBy=multi-user.target\n",
+    )
+    host.apply(boot={"command": sh("(cat /run/slow; echo ran) > /tmp/out"), "schedule": "@reboot"})
+    assert set(host.show("alertd-boot@1", "After").split()) > set(targets) > set()
+    host.run("systemctl enable slow")
+    host.reboot()
+    host.until(lambda: "ran" in host.run("cat /tmp/out", expect=None))
+    assert host.run("cat /tmp/out") == "mounted\nran\n"
+
+
 def test_the_checks_in_the_manual(machine):
     manual = (Path(__file__).parents[2] / "docs/processes.md").read_text()
     recipes = re.search(r"(?s)\[process.disk\].*?(?=```)", manual)[0]

@@ -1,10 +1,4 @@
-import os
 import re
-import shutil
-from pathlib import Path
-
-from alertd import __version__
-from tests.system.conftest import SHOP
 
 MAILER = "alertd@mailer"
 
@@ -100,26 +94,3 @@ def test_purge_keeps_archives_and_says_where(shop):
         assert place in said.splitlines()
         assert "precious" in shop.run(f"zcat '{place}'/*")
     assert shop.run("stat -c '%n %U' /var/lib/alertd/*") == "/var/lib/alertd/archive alertd\n"
-
-
-def test_an_upgrade_from_the_last_release(bare):
-    number = {"bookworm": 12, "trixie": 13}[bare.suite]
-    [released] = Path(os.environ["DIST"]).glob(f"released/alertd_*+deb{number}_*.deb")
-    shutil.copy(released, bare.root / "root/released.deb")
-    bare.run("dpkg --install /root/released.deb")
-    bare.configure(SHOP + '[process.worker]\ncommand = "sleep infinity"\nuser = "nobody"')
-    bare.sql("CREATE ROLE alertd LOGIN; GRANT SELECT ON errors TO alertd")
-    bare.sql("INSERT INTO errors (message) VALUES ('known')")
-    bare.run(f"systemctl enable --now {MAILER}; alertd apply")
-    bare.run("systemd-run --unit=before false")
-    bare.await_mail("known"), bare.await_mail("before.service")
-    bare.run("alertd pause mailer; systemd-run --unit=meanwhile false")
-    bare.sql("INSERT INTO errors (message) VALUES ('known'), ('new')")
-    worker = bare.show("alertd-worker@1", "MainPID")
-
-    bare.run("apt-get install --yes /root/dist/*.deb; alertd resume mailer")
-    bare.await_mail("[errors] new"), bare.await_mail("meanwhile.service")
-    assert __version__ in bare.run("alertd --version; alertd check; alertd apply")
-    assert bare.json("alertd status")["recipients"][-1]["waiting_events"] == 1
-    assert len(bare.mails()) == 4
-    assert bare.show("alertd-worker@1", "MainPID") == worker

@@ -96,7 +96,7 @@ def test_text_reaches_the_program_as_written_and_secrets_no_one_else(host):
     ]
     secret = " hunter2 \"'$X `a` %i\\\nline two "
     show = "import json, os, sys; print(json.dumps([sys.argv[1:], dict(os.environ), os.getcwd()]))"
-    host.run("mkdir '/srv/a b%i'")
+    host.run("mkdir '/srv/a b%i'; useradd --groups alertd spy")
     host.configure(
         toml(
             {
@@ -106,7 +106,7 @@ def test_text_reaches_the_program_as_written_and_secrets_no_one_else(host):
                     "directory": "/srv/a b%i",
                 },
                 "process.echo.environment": {"SECRET": secret},
-                "process.spy": {"command": "cat /etc/alertd.conf.d/test.conf", "user": "root"},
+                "process.spy": {"command": "cat /etc/alertd.conf.d/test.conf", "user": "spy"},
             }
         )
     )
@@ -119,6 +119,56 @@ def test_text_reaches_the_program_as_written_and_secrets_no_one_else(host):
     assert "hunter2" not in host.run(f"sudo -u www-data sh -c '{snoop}'", expect=None)
     assert "hunter2" not in logged(host, "cat: ", "spy")
     host.until(lambda: int(host.show("alertd-echo@1", "NRestarts")) > 6)  # past the start limit
+
+
+def test_each_instance_gets_its_own_number(host):
+    def seen():
+        lines = host.run("cat /srv/*/seen").splitlines()
+        return len(lines) == len(host.pids()) and lines
+
+    web = {
+        "command": ["sh", "-c", "echo {n} $PORT {m} $ALERTD_INSTANCE > seen; exec sleep infinity"],
+        "stop_command": "sh -c 'echo stopping {n}; kill $MAINPID'",
+        "environment.PORT": "80{n:02}",
+        "directory": "/srv/{n}",
+        "placeholder": "n",
+        "first_number": 0,
+        "count": 2,
+        "user": "nobody",
+    }
+    host.run("install -d -o nobody /srv/0 /srv/1")
+    host.apply(web=web)
+    assert host.until(seen) == ["0 8000 {m} 1", "1 8001 {m} 2"]
+    assert host.run("alertd apply") == "Nothing to do.\n"
+    assert "8000" not in host.run("sudo -u www-data grep -rhs PORT= /etc/systemd", expect=None)
+    host.run("alertd restart web")
+    logged(host, "stopping 1")
+
+    before = host.pids()
+    host.define(web=web | {"count": 3})
+    assert "/srv/2 is no directory" in host.run("alertd apply", expect=78)
+    host.run("install -d -o nobody /srv/2; alertd apply")
+    assert host.until(seen)[2] == "2 8002 {m} 3"
+    assert before.items() < host.pids().items()
+
+    host.apply(web=SLEEPER)
+    assert host.run("pgrep -cu nobody; find /etc/systemd -name 'alertd-web@*.d'") == "1\n"
+
+
+def test_umask_and_open_files(host):
+    def limits(name):
+        pid = host.pids()[name]
+        facts = host.run(f"cat /proc/{pid}/status /proc/{pid}/limits")
+        return re.search(r"(?s)Umask:\s+(\d+).*Max open files +(\d+) +(\d+)", facts).groups()
+
+    host.apply(
+        plain=SLEEPER,
+        more={**SLEEPER, "umask": "2", "open_files": 3000},
+        fewer={**SLEEPER, "umask": "077", "open_files": 100},
+    )
+    _, soft, hard = limits("plain@1")
+    assert limits("more@1") == ("0002", "3000", hard)
+    assert limits("fewer@1") == ("0077", soft, hard)
 
 
 def test_what_a_person_stopped_stays_stopped_and_the_rest_runs_through_an_upgrade(host):
