@@ -1,11 +1,14 @@
-"""Reading log files, beside a bare loop that matches one pattern on each line.
+"""Reading log files, beside a bare loop that matches one pattern on each line, and following many.
 
 scripts/bench files [MEGABYTES]
+scripts/bench files many
 """
 
+import gzip
 import json
 import os
 import random
+import shutil
 import statistics
 import subprocess
 import sys
@@ -15,6 +18,9 @@ import uuid
 from contextlib import closing
 from pathlib import Path
 
+from alertd.config import schema
+from alertd.logs.follower import Follower
+from alertd.logs.opening import OwnFiles
 from benchmarks.measuring import run_measured, table
 from tests.support.mail import MailServer
 from tests.support.site import Site
@@ -118,7 +124,68 @@ def idle(directory, files=200, seconds=30):
         return f"{files} idle files", f"{(used() - before) / seconds:.1%} of a core"
 
 
+def polls(directory, count):
+    """The CPU time of a poll after each thing that happens to so many logs, all with one banner."""
+    directory.mkdir()
+    logs = [directory / f"site-{number}.log" for number in range(count)]
+    follower = Follower(schema.File(path=str(directory / "*.log")), OwnFiles([], []))
+    position = None
+
+    def write(some):
+        for log in some:
+            with log.open("a") as file:
+                file.write("" if file.tell() else f"07:30:05 INFO {'=' * 80}\n")
+                file.write(f"07:30:05 ERROR Order {uuid.uuid4()} failed\n")
+        return len(some)
+
+    def rotate(suffix, pack=bytes):
+        errors = write(logs)
+        for log in logs:
+            Path(f"{log}{suffix}").write_bytes(pack(log.read_bytes()))
+            log.unlink()
+        return errors + write(logs)
+
+    def copy():
+        shutil.copytree(directory, f"{directory}.new", copy_function=shutil.copy)
+        shutil.rmtree(directory)
+        Path(f"{directory}.new").rename(directory)
+        return 0
+
+    def replace():
+        shutil.rmtree(directory)
+        directory.mkdir()
+        return write(logs)
+
+    for name, change in {
+        "The first look": lambda: write(logs),
+        "One has grown": lambda: write(logs[:1]),
+        "All have grown": lambda: write(logs),
+        "All are rotated to .1.gz": lambda: rotate(".1.gz", gzip.compress),
+        "All are rotated to -old1": lambda: rotate("-old1"),
+        "The directory is copied": copy,
+        "All are deleted, and written anew": replace,
+    }.items():
+        errors, more = change(), True
+        began = time.process_time()
+        while more:
+            reading = follower.read(position, time.time() + 5, was_away=True)
+            position, more = reading.position, reading.more
+            errors -= sum(map(len, reading.entries.values()))
+        assert errors == 0
+        yield name, time.process_time() - began
+
+
+def many(directory):
+    few, lots = (dict(polls(directory / str(count), count)) for count in (1_000, 10_000))
+    for name in few:
+        times = f"{few[name]:.2f} s for 1,000 logs, {lots[name]:.2f} s for 10,000"
+        yield name, f"{times}: {lots[name] / few[name]:.0f} times as much"
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        megabytes = int(sys.argv[1]) if sys.argv[1:] else 1000
-        table(*rates(Path(temporary), megabytes), idle(Path(temporary)))
+        if sys.argv[1:] == ["many"]:
+            table(*many(Path(temporary)))
+        else:
+            megabytes = int(sys.argv[1]) if sys.argv[1:] else 1000
+            table(*rates(Path(temporary), megabytes), idle(Path(temporary)))

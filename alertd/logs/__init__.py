@@ -4,7 +4,9 @@ A file is known by what it holds, not by its name or inode, so its bookmark find
 has been renamed, copied or compressed. Nothing here is stored: `Follower.read` takes a position and
 gives the next, and a crash in between leaves the entries to be read again.
 
-Following: `finding`, `rotation`, `past`, `contents`, `matching`, `follower`.
+Following: `looking` has the steps of a look, and `follower` reads on from its bookmarks. `finding`
+lists the files, `matching` gives them bookmarks, `siblings` finds rotations under other names, and
+`past` and `skipping` know the files that are no news.
 Reading: `splitting` and `continuing` make entries of lines; `heads`, `records` and `times` read a
 first line; `events`, `monolog` and `web` find the message. The journal's lines take the same way.
 """

@@ -1,10 +1,12 @@
 """What log files hold, by offset, whether or not they are compressed."""
 
 import os
+import sys
 import zlib
 from contextlib import ExitStack
 from importlib import import_module
-from io import BufferedIOBase
+from io import BufferedIOBase, BytesIO
+from types import ModuleType
 from typing import BinaryIO
 
 from alertd.logs.finding import LogFile
@@ -12,7 +14,15 @@ from alertd.logs.opening import Objection, open_regular
 from alertd.logs.position import WINDOW, Stamp
 from alertd.logs.rotation import is_compressed
 
-_MODULES = {".gz": "gzip", ".xz": "lzma", ".bz2": "bz2"}
+_ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+# For each extension, the module that unpacks it, and that module's own error for bad data.
+_FORMATS = {
+    ".gz": ("gzip", "BadGzipFile"),
+    ".xz": ("lzma", "LZMAError"),
+    ".bz2": ("bz2", ""),
+    ".zst": (_ZSTD, "ZstdError"),
+    ".zip": ("zipfile", "BadZipFile"),
+}
 _STEP = 256 * 1024
 _MOST_MEASURED = 1_000
 
@@ -22,7 +32,7 @@ class Changed(Exception):
 
 
 def can_unpack(name: str) -> bool:
-    return os.path.splitext(name)[1] in _MODULES
+    return os.path.splitext(name)[1] in _FORMATS
 
 
 class Contents:
@@ -36,6 +46,10 @@ class Contents:
     def read(self, file: LogFile, offset: int, size: int) -> bytes:
         if is_compressed(file.path):
             return self._unpack(file, offset).read(offset, size)
+        return self.read_packed(file, offset, size)
+
+    def read_packed(self, file: LogFile, offset: int, size: int) -> bytes:
+        """The bytes as they are on disk, also of a compressed file."""
         with self._open(file) as opened:
             return os.pread(opened.fileno(), size, offset)
 
@@ -85,11 +99,18 @@ class _Unpacking:
         self.start = 0  # of the buffer
         self._buffer = bytearray()
         self._is_whole = True
-        module = import_module(_MODULES[os.path.splitext(file.path)[1]])
-        self._faults = (EOFError, OSError, zlib.error, getattr(module, "LZMAError", EOFError))
+        name, error = _FORMATS[os.path.splitext(file.path)[1]]
+        module = import_module(name)
+        self._faults = (EOFError, OSError, zlib.error, getattr(module, error, EOFError))
         files = ExitStack()
         self.close = files.close
-        self._stream: BufferedIOBase = files.enter_context(module.open(files.enter_context(opened)))
+        files.enter_context(opened)
+        try:
+            stream = _only_member(module, opened) if name == "zipfile" else module.open(opened)
+        # The last two are zipfile's for a name or an offset, and for a password or a method.
+        except (*self._faults, ValueError, RuntimeError):
+            stream, self._is_whole = BytesIO(), False
+        self._stream: BufferedIOBase = files.enter_context(stream)
 
     def read(self, offset: int, size: int) -> bytes:
         while self.start + len(self._buffer) < offset + size and (more := self._more()):
@@ -109,3 +130,15 @@ class _Unpacking:
         except self._faults:
             self._is_whole = False
             return b""
+
+
+def _only_member(zipfile: ModuleType, opened: BinaryIO) -> BufferedIOBase:
+    """The one file in a zip archive. One with several is no rotated log, and reads as empty."""
+    archive = zipfile.ZipFile(opened)
+    members = [member for member in archive.infolist() if not member.filename.endswith("/")]
+    if len(members) != 1:
+        return BytesIO()
+    if members[0].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise NotImplementedError  # zipfile unpacks the others with no bound on its memory
+    stream: BufferedIOBase = archive.open(members[0])
+    return stream

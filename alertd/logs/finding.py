@@ -10,10 +10,9 @@ from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote, unquote
 
 from alertd.logs.opening import NOT_REGULAR, Objection
-from alertd.logs.position import Place, Stamp
+from alertd.logs.position import Bookmark, Place, Stamp, decoded, encoded
 from alertd.logs.rotation import earlier_names, is_compressed
 
 _ABSENT = (FileNotFoundError, NotADirectoryError)
@@ -25,9 +24,10 @@ class LogFile(NamedTuple):
     stamp: Stamp
     changed: float  # when anything about it last did
     pattern: str
+    log: str  # the path under which it was written, before any rotation
     is_named: bool  # by the pattern, rather than as a rotated copy of a file that is
     is_current: bool  # the pattern still leads to its directory
-    is_stranger: bool = False  # only its inode suggests that it is a log
+    is_stranger: bool = False  # only its inode suggests that it is a log, and `log` is unknown
 
     @property
     def name(self) -> str:
@@ -35,19 +35,18 @@ class LogFile(NamedTuple):
 
 
 class Survey:
-    """One look at the directories. `inodes` are of files that are wanted under any name."""
+    """One look at the directories. The files of the `wanted` bookmarks are found under any name."""
 
     def __init__(
         self,
         patterns: Sequence[str],
         earlier: Iterable[Place],
-        inodes: Collection[int],
+        wanted: Collection[Bookmark],
         objection: Objection,
     ) -> None:
         self.places: list[Place] = []
         self.problems: dict[str, OSError] = {}
         self.passed_over: list[str] = []  # what a wildcard matches, but is no file
-        self._inodes = inodes
         self._objection = objection
         self._files: dict[tuple[int, int], LogFile] = {}
         self._listings: dict[str, list[os.DirEntry[str]]] = {}
@@ -62,17 +61,21 @@ class Survey:
                 self._visit(pattern, os.path.realpath(directory), name, is_current=True)
         for pattern, directory, name, *_ in earlier:
             if pattern in patterns:
-                self._visit(pattern, _decoded(directory), _decoded(name), is_current=False)
-        self._add_renamed()
+                self._visit(pattern, decoded(directory), decoded(name), is_current=False)
+        self._add_renamed(wanted)
 
     @property
     def files(self) -> list[LogFile]:
         return list(self._files.values())
 
+    def settled_signature(self, directory: str, now: float) -> tuple[int, ...] | None:
+        """What changes when the directory's names do, or None if it is too soon to rely on that."""
+        signature = self._directories.get(directory, ())
+        return None if signature and abs(now - signature[-1] / 1e9) <= _TICK else signature
+
     def is_settled(self, now: float) -> bool:
         """Whether `is_unchanged` can be relied on."""
-        changed = (signature[-1] / 1e9 for signature in self._directories.values() if signature)
-        return all(abs(now - time) > _TICK for time in changed)
+        return all(self.settled_signature(path, now) is not None for path in self._directories)
 
     def has_same_names(self) -> bool:
         return all(_signature(path) == was for path, was in self._directories.items())
@@ -116,15 +119,16 @@ class Survey:
                     families[each].append(entry)
         matched = _matching(families, name)
         if matched or is_current or directory in self.problems:
-            self.places.append(Place(pattern, _encoded(directory), _encoded(name), is_current))
+            self.places.append(Place(pattern, encoded(directory), encoded(name), is_current))
         for each in matched:
             for entry in families[each]:
                 try:
-                    self._add(entry, pattern, entry.name == each, is_current)
+                    self._add(entry, pattern, os.path.join(directory, each), is_current)
                 except OSError as error:
                     self._note(entry.path, error)
 
-    def _add(self, entry: os.DirEntry[str], pattern: str, is_named: bool, is_current: bool) -> None:
+    def _add(self, entry: os.DirEntry[str], pattern: str, log: str, is_current: bool) -> None:
+        is_named = entry.path == log
         if entry.is_symlink() or not is_compressed(entry.name):
             self._growing[entry.path] = _signature(entry.path)
         status = entry.stat()
@@ -132,7 +136,8 @@ class Survey:
         if not stat.S_ISREG(status.st_mode):
             if is_named and not glob.has_magic(os.path.basename(pattern)):
                 raise OSError(0, NOT_REGULAR)
-            self.passed_over += [entry.path] * (is_named and not entry.is_dir())
+            if is_named and not entry.is_dir():
+                self.passed_over.append(entry.path)
         elif why := self._objection(path, status):
             raise OSError(0, why)
         elif is_named and entry.is_symlink():  # its rotated copies are beside what it leads to
@@ -142,19 +147,33 @@ class Survey:
             known = self._files.get(identity := (status.st_dev, status.st_ino))
             if not known or (is_named and not known.is_named):
                 self._files[identity] = LogFile(
-                    path, stamp_of(status), status.st_ctime, pattern, is_named, is_current
+                    path, stamp_of(status), status.st_ctime, pattern, log, is_named, is_current
                 )
 
-    def _add_renamed(self) -> None:
-        wanted = set(self._inodes) - {inode for _, inode in self._files}
-        patterns = {_decoded(place.directory): place.pattern for place in self.places}
-        for directory, pattern in patterns.items() if wanted else ():
+    def _add_renamed(self, bookmarks: Collection[Bookmark]) -> None:
+        """Adds the files that have these bookmarks' inodes, by their logs or where they were."""
+        found = {inode for _, inode in self._files}
+        wanted = {each.stamp.inode: each for each in bookmarks if each.stamp.inode not in found}
+        if not wanted:
+            return
+        patterns = {decoded(place.directory): place.pattern for place in self.places}
+        for each in wanted.values():
+            if pattern := patterns.get(os.path.dirname(each.log)):
+                patterns.setdefault(os.path.dirname(each.path), pattern)
+        for directory, pattern in patterns.items():
             for entry in self._list(directory):
                 if entry.inode() in wanted and entry.is_file(follow_symlinks=False):
                     with suppress(OSError):
                         status = entry.stat()
                         self._files[status.st_dev, status.st_ino] = LogFile(
-                            entry.path, stamp_of(status), 0, pattern, False, False, is_stranger=True
+                            entry.path,
+                            stamp_of(status),
+                            status.st_ctime,
+                            pattern,
+                            log=entry.path,
+                            is_named=False,
+                            is_current=False,
+                            is_stranger=True,
                         )
                         self._growing[entry.path] = _signature(entry.path)
 
@@ -172,7 +191,7 @@ def fixed_part(pattern: Path) -> Path:
 
 
 def directory_of(place: Place) -> str:
-    return _decoded(place.directory)
+    return decoded(place.directory)
 
 
 def _matching(names: Collection[str], pattern: str) -> list[str]:
@@ -188,11 +207,3 @@ def _signature(path: str) -> tuple[int, ...]:
     except OSError:
         return ()
     return status.st_ino, status.st_size, status.st_ctime_ns
-
-
-def _encoded(path: str) -> str:
-    return quote(path, errors="surrogateescape")
-
-
-def _decoded(path: str) -> str:
-    return unquote(path, errors="surrogateescape")

@@ -1,23 +1,20 @@
 """Following the files of one source from poll to poll."""
 
 import errno
-import os
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from zlib import crc32
 
 from alertd.config import schema
 from alertd.logs.contents import Changed, Contents
-from alertd.logs.finding import LogFile, Survey, directory_of
-from alertd.logs.matching import Matching
+from alertd.logs.finding import LogFile, Survey
+from alertd.logs.looking import Look, Signatures
+from alertd.logs.matching import COPYING
 from alertd.logs.opening import Objection
-from alertd.logs.past import Past
 from alertd.logs.position import WINDOW, Bookmark, FilesPosition
-from alertd.logs.rotation import first_name, is_compressed
+from alertd.logs.rotation import is_compressed
 from alertd.logs.splitting import Ending, Entry, Splitter
-from alertd.text import plural, printable
 
 # Seconds without a write, after which the last entry is whole, and after which half a line is.
 QUIET = 2.0
@@ -28,8 +25,6 @@ _STRETCH = 1024 * 1024  # bytes. Of a longer entry, only the start is seen
 _MOST_BYTES = 64 * _STRETCH  # in a batch
 _MOST_CHARACTERS = 2_000_000  # of its entries
 _MOST_ENTRIES = 10_000
-_KEPT_MISSING = 30 * 86400  # seconds for a file to come back
-_MOST_MISSING = 200
 
 
 @dataclass
@@ -61,48 +56,44 @@ class Follower:
         self._most_entries = _MOST_ENTRIES
         self._held_since: dict[tuple[int, int], float] = {}  # by inode and offset
         self._idle: tuple[FilesPosition, Survey] | None = None
+        self._searched: tuple[FilesPosition | None, Signatures] = None, {}
 
     def read(self, position: FilesPosition | None, now: float, *, was_away: bool) -> Reading:
         """`position` is None for a first run. After it `was_away`, anything may have happened."""
         if self._idle and self._idle[0] is position and self._idle[1].is_unchanged():
             return Reading(self._idle[0])
-        reading, survey, matching = self.look(position, now, was_away=was_away)
-        found = self._read_on(matching.found, reading, now)
-        reading.position = replace(reading.position, bookmarks=[*found, *matching.unclaimed])
+        look = self.look(position, now, was_away=was_away)
+        reading = Reading(look.position, problems=look.problems, losses=look.losses)
+        found = self._read_on(look.found, reading, now)
+        reading.position = replace(look.position, bookmarks=[*found, *look.missing])
+        if look.awaits_copy:
+            reading.whole_at = now + COPYING
         if not reading.more:
             self._contents.close()
-        is_busy = reading.unread or reading.problems or matching.is_unsettled
-        self._idle = None if is_busy or not survey.is_settled(now) else (reading.position, survey)
+        is_busy = reading.unread or reading.problems or not look.is_final
+        self._idle = None if is_busy else (reading.position, look.survey)
+        self._searched = reading.position, look.searched
         return reading
 
-    def look(
-        self, position: FilesPosition | None, now: float, *, was_away: bool = False
-    ) -> tuple[Reading, Survey, Matching]:
+    def look(self, position: FilesPosition | None, now: float, *, was_away: bool = False) -> Look:
         """Finds the files and their bookmarks, and reads no entry."""
-        old = position or FilesPosition({})
-        present = {each.stamp.inode for each in old.bookmarks if not each.missing_since}
-        # When a pattern is dropped, so are its files, though they may be beside the others.
-        is_narrowed = bool(old.began.keys() - self._patterns)
-        survey = Survey(self._patterns, old.places, () if is_narrowed else present, self._objection)
-        past = Past(old, survey, self._patterns, now, has_all=self._skips_old)
-        matching = Matching(survey.files, old.bookmarks, self._contents, past.has, now)
-        problems, losses = survey.problems | matching.problems, matching.losses
-        # Those that have found no file may be of one that is just being renamed.
-        matching.is_unsettled |= not survey.has_same_names()
-        if not matching.is_unsettled:
-            gone = [each for each in matching.unclaimed if not _is_out_of_sight(each, problems)]
-            losses += () if is_narrowed else _losses(old, gone, was_away)
-            kept = [each for each in matching.unclaimed if _is_out_of_sight(each, problems)]
-            matching.unclaimed = kept + _as_missing(gone, now)
-        new = FilesPosition(
-            past.began, past.places, [*matching.found.values(), *matching.unclaimed]
+        # What was searched holds only if the position that has its results was kept.
+        searched = self._searched[1] if self._searched[0] is position else {}
+        return Look(
+            position or FilesPosition({}),
+            self._patterns,
+            now,
+            contents=self._contents,
+            objection=self._objection,
+            searched=searched,
+            skips_old=self._skips_old,
+            was_away=was_away,
         )
-        return Reading(new, problems=problems, losses=losses), survey, matching
 
     def unread(self, position: FilesPosition | None, now: float) -> int:
         """In bytes."""
         with closing(self):
-            return self.look(position, now)[0].unread
+            return Reading(self.look(position, now).position).unread
 
     def shrink(self) -> None:
         self._most_entries = self._most_entries // 8 + 1
@@ -195,35 +186,3 @@ def _ending(file: LogFile, now: float) -> Ending:
         return Ending.FINAL
     age = abs(now - file.stamp.modified / 1e9)
     return Ending.STALE if age >= _STALE else Ending.QUIET if age >= QUIET else Ending.OPEN
-
-
-def _as_missing(unclaimed: list[Bookmark], now: float) -> list[Bookmark]:
-    missing = [
-        each._replace(missing_since=each.missing_since or now) for each in unclaimed if each.length
-    ]
-    kept = [each for each in missing if now - (each.missing_since or 0) < _KEPT_MISSING]
-    return sorted(kept, key=lambda each: each.missing_since or 0)[-_MOST_MISSING:]
-
-
-def _is_out_of_sight(bookmark: Bookmark, problems: Iterable[str]) -> bool:
-    """Whether its file may be among what cannot be read."""
-    log = _log_of(bookmark.path)
-    return any(path == log[0] or _log_of(path) == log for path in map(printable, problems))
-
-
-def _losses(old: FilesPosition, gone: list[Bookmark], was_away: bool) -> Iterator[tuple[str, str]]:
-    """Of the files that have gone with no copy, those that had more to read, or may have."""
-    current = {printable(directory_of(place)) for place in old.places if place.is_current}
-    for each in (each for each in gone if not each.missing_since):
-        log = _log_of(each.path)
-        if each.unread:
-            yield each.path, f"was deleted or emptied with {plural(each.unread, 'byte')} unread"
-        elif was_away and log[0] in current:
-            times = (other.stamp.modified for other in old.bookmarks if _log_of(other.path) == log)
-            if each.stamp.modified == max(times):  # only the newest was still being written
-                yield each.path, "was deleted or emptied while alertd was not reading it"
-
-
-def _log_of(path: str) -> tuple[str, str]:
-    directory, name = os.path.split(path)
-    return directory, first_name(name)

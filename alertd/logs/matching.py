@@ -1,50 +1,136 @@
 """Giving each file its bookmark: the one that it had under any name, or a new one."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
 from zlib import crc32
 
+from alertd.logs.bookmarks import BookmarkIndex, opens
 from alertd.logs.contents import Changed, Contents, can_unpack
+from alertd.logs.copies import is_within, shared_length
 from alertd.logs.finding import LogFile
-from alertd.logs.position import OPENING, UNSEEN, WINDOW, Bookmark
+from alertd.logs.position import OPENING, UNSEEN, WINDOW, Bookmark, encoded
 from alertd.logs.rotation import earlier_names, first_name, is_compressed, is_of_another_day
 from alertd.text import printable
 
 _COMPRESSING = 60.0  # seconds without a change, after which a compressed file will not become whole
+COPYING = 2.0  # seconds without a write, after which a file is no copy in the making
+_LONGEST_COPY = 600.0  # seconds from a file's going to the end of the copy that replaces it
 
 
 class Matching:
-    """A bookmark goes to one file. `is_past` says of one that has none that it is no news."""
+    """The bookmarks of one look's files. Each old bookmark goes to at most one file.
+
+    `is_past` says of a file that gets none of them that it is no news.
+    """
 
     def __init__(
         self,
-        files: Sequence[LogFile],
-        bookmarks: Iterable[Bookmark],
+        bookmarks: Sequence[Bookmark],
         contents: Contents,
         is_past: Callable[[LogFile], bool],
         now: float,
     ) -> None:
         self.found: dict[LogFile, Bookmark] = {}
-        self.unclaimed = list(bookmarks)
+        self.previous: dict[LogFile, Bookmark] = {}  # the old bookmark that a file goes on from
+        self.unclaimed = BookmarkIndex()
+        self.past_archives: list[LogFile] = []  # compressed files that need no bookmark
         self.problems: dict[str, OSError] = {}
+        self.unreadable_logs: set[str] = set()  # those that the problems are about
         self.losses: list[tuple[str, str]] = []  # each a file, and what has happened to it
         self.is_unsettled = False  # some file has to wait for another look
-        self._by_path = {file.path: file for file in files}
+        self.awaits_copy = False  # so does one that may be a copy in the making
+        self._bookmarks = bookmarks
         self._contents = contents
         self._is_past = is_past
         self._now = now
+        self._by_path: dict[str, LogFile] = {}
+        self._claimed_by: dict[Bookmark, LogFile] = {}
         self._new: list[LogFile] = []
+
+    def match(self, files: Sequence[LogFile], is_skipped: Callable[[LogFile], bool]) -> None:
+        """Gives bookmarks to a survey's files."""
+        self._by_path = {file.path: file for file in files}
         readable = (f for f in files if not is_compressed(f.path) or can_unpack(f.path))
         waiting = self._match_unchanged(sorted(readable, key=lambda file: file.stamp.modified))
         waiting = [file for file in waiting if not self._tried(self._match_by_inode, file)]
         if any(not (each.missing_since or each.is_of_copy) for each in self.unclaimed):
             # A copy may have become all that is left.
             copies = [file for file, bookmark in self.found.items() if bookmark.is_of_copy]
-            self.unclaimed += map(self.found.pop, copies)
+            for file in copies:
+                self.unclaimed.add(self.found.pop(file))
             waiting = copies + waiting
+        else:
+            waiting = [file for file in waiting if not is_skipped(file)]
         for file in waiting:
-            self._tried(self._match_by_content, file)
-        self._drop_needless(files)
+            if not file.is_stranger:
+                self._tried(self._match_by_content, file)
+
+    def knows(self, path: str) -> bool:
+        """Whether the file at this path is taken for one of a log's."""
+        file = self._by_path.get(path)
+        return file is not None and (not file.is_stranger or file in self.found)
+
+    def claim(self, file: LogFile, may_have: Callable[[Bookmark], bool]) -> None:
+        """Gives a file from near a log an unclaimed bookmark, if it holds all of its file."""
+        try:
+            bookmarks = [each for each in self._unclaimed_like(file) if may_have(each)]
+            if bookmarks and self._is_being_made(file):
+                raise Changed
+            if bookmarks and not self.is_copy(file):
+                length = self._contents.measure(file)[0]
+                if self._claim(file, [each for each in bookmarks if each.length <= length]):
+                    self._by_path[file.path] = file
+        except Changed:
+            self.is_unsettled = True
+        except OSError:
+            pass  # nothing shows that it is a log
+
+    def is_being_written(self, file: LogFile) -> bool:
+        return abs(self._now - file.stamp.modified / 1e9) < COPYING
+
+    def add(self, file: LogFile) -> None:
+        """Gives a bookmark to one more file that is known to be a rotation of its log."""
+        self._by_path[file.path] = file
+        self._tried(self._match_by_content, file)
+
+    def postpone(self, file: LogFile) -> None:
+        """Leaves a file to a later look, since it may be a copy in the making."""
+        self._by_path[file.path] = file
+        self.awaits_copy = True
+
+    def is_copy(self, file: LogFile) -> bool:
+        """Whether all of the file is still in its log, or in what it was (un)packed from."""
+        directory = os.path.dirname(file.path)
+        paths = [file.log, *(os.path.join(directory, name) for name in earlier_names(file.name))]
+        packed = self._by_path.get(f"{file.path}.gz")
+        if packed in self.found and not self.found[packed].is_of_copy:
+            paths.append(packed.path)
+        originals = (self._by_path.get(path) for path in dict.fromkeys(paths) if path != file.path)
+        return any(is_within(file, original, self._contents) for original in originals if original)
+
+    def repeats_another(self, file: LogFile) -> bool:
+        """Whether all of the file is in one that has kept its bookmark."""
+        return any(is_within(file, each, self._contents) for each in self._possible_originals(file))
+
+    def left_over(self) -> list[Bookmark]:
+        """The unclaimed bookmarks that still matter.
+
+        That of an empty file only serves to tell that it has gone without a trace.
+        """
+        inodes = {file.stamp.inode for file in self._by_path.values() if not file.is_stranger}
+        rotated = {
+            first_name(os.path.basename(file.log))
+            for file in self._new
+            if file.log != file.path or earlier_names(file.name)
+        }
+
+        def matters(bookmark: Bookmark) -> bool:
+            name = first_name(os.path.basename(bookmark.log))
+            return bookmark.length > 0 or not (bookmark.stamp.inode in inodes or name in rotated)
+
+        return [each for each in self.unclaimed if not each.is_of_copy and matters(each)]
 
     def _tried(self, match: Callable[[LogFile], bool], file: LogFile) -> bool:
         """Whether the file has been seen to."""
@@ -56,154 +142,182 @@ class Matching:
             is_past, size = self._is_past(file), file.stamp.size
             if file.is_named or not (is_past or file.is_stranger):
                 self.problems[file.path] = error
+                self.unreadable_logs.add(file.log)
             if is_past and file.is_named and not self._of_inode(file):
                 self.found[file] = Bookmark(printable(file.path), file.stamp, size, size)
         return True
 
     def _match_unchanged(self, files: Sequence[LogFile]) -> list[LogFile]:
-        """Returns the other files."""
+        """Gives the unchanged files their bookmarks, and returns the other files."""
         by_stamp = {file.stamp: file for file in files}
-        bookmarks, self.unclaimed = self.unclaimed, []
-        for bookmark in bookmarks:
+        for bookmark in self._bookmarks:
             if bookmark.opening != UNSEEN and (file := by_stamp.pop(bookmark.stamp, None)):
-                self.found[file] = bookmark._replace(path=printable(file.path), missing_since=None)
+                self.found[file] = _moved_to(file, bookmark)
+                self.previous[file], self._claimed_by[bookmark] = bookmark, file
             else:
-                self.unclaimed.append(bookmark)
+                self.unclaimed.add(bookmark)
         return [file for file in files if file not in self.found]
 
     def _match_by_inode(self, file: LogFile) -> bool:
-        """Of files that begin alike, this keeps each with its own."""
+        """Whether it holds its inode's bookmark. Of files that begin alike, each keeps its own."""
         return not is_compressed(file.path) and self._claim(file, self._of_inode(file))
 
     def _of_inode(self, file: LogFile) -> list[Bookmark]:
-        same = (each for each in self.unclaimed if each.stamp.inode == file.stamp.inode)
-        return [each for each in same if not each.is_of_copy]
+        return [each for each in self.unclaimed.of_inode(file.stamp.inode) if not each.is_of_copy]
+
+    def _unclaimed_like(self, file: LogFile) -> list[Bookmark]:
+        return self.unclaimed.opening_like(file, self._contents.read(file, 0, WINDOW))
 
     def _match_by_content(self, file: LogFile) -> bool:
-        if file.is_stranger:
-            return False
-        if is_compressed(file.path):
-            opening = self._contents.read(file, 0, OPENING)
-            if self._is_past(file) and not any(_opens(each, opening) for each in self.unclaimed):
-                return True
-            if self._is_being_made(file):
-                raise Changed
+        alike = self._unclaimed_like(file)
+        if is_compressed(file.path) and not alike and self._is_past(file):
+            self.past_archives.append(file)
+            return True
+        if self._is_being_made(file):
+            raise Changed
         length, is_whole = self._contents.measure(file)
-        is_copy = length > 0 and self._is_copy(file)
-        if not is_copy and self._claim(file, [b for b in self.unclaimed if not b.is_of_copy]):
-            return True
-        copies = [each for each in self.unclaimed if each.is_of_copy and each.length == length]
-        if not is_copy and self._claim(file, self._of_earlier_releases(file)):
-            return True
+        is_copy = self.is_copy(file)
+        if not is_copy:
+            unseen = [each for each in self._of_inode(file) if each.opening == UNSEEN]
+            if self._claim(file, unseen + [each for each in alike if not each.is_of_copy]):
+                return True
+            if self._may_become_copy(file, alike):
+                self.postpone(file)
+                return True
+            if self._go_on_from_other_directory(file):
+                return True
+        copies = [each for each in alike if each.is_of_copy and each.length == length]
         is_copy = is_copy or self._claim(file, copies)
         is_old = is_copy or self._is_past(file)
         if not (is_old or is_whole):
             self.losses.append((file.path, "is damaged, so its end cannot be read"))
-        self._keep(file, self._contents.read_all(file, 0, min(length, WINDOW)), length * is_old)
+        self._keep(file, length if is_old else 0)
         self.found[file] = self.found[file]._replace(is_of_copy=is_copy)
         self._new.append(file)
         return True
 
-    def _of_earlier_releases(self, file: LogFile) -> list[Bookmark]:
-        """A deploy may have copied their logs."""
-        alike = (
-            each for each in self.found if (each.pattern, each.name) == (file.pattern, file.name)
-        )
-        return [self.found[each] for each in alike if file.is_current and not each.is_current]
+    @cached_property
+    def _all_bookmarks(self) -> BookmarkIndex:
+        return BookmarkIndex(self._bookmarks)
 
-    def _drop_needless(self, files: Sequence[LogFile]) -> None:
-        """That of an empty file only serves to tell that it has gone without a trace."""
-        inodes = {file.stamp.inode for file in files if not file.is_stranger}
-        rotated = {first_name(file.name) for file in self._new if earlier_names(file.name)}
-        self.unclaimed = [
-            each
-            for each in self.unclaimed
-            if not each.is_of_copy
-            and (
-                each.length
-                or not (
-                    each.stamp.inode in inodes or first_name(os.path.basename(each.path)) in rotated
-                )
-            )
-        ]
+    @cached_property
+    def _known_logs(self) -> set[str]:
+        return {bookmark.log for bookmark in self._bookmarks}
+
+    def _possible_originals(self, file: LogFile) -> Iterator[LogFile]:
+        """The files that begin as this one does, and have kept their bookmarks."""
+        head = self._contents.read(file, 0, WINDOW)
+        for bookmark in self._all_bookmarks.opening_like(file, head):
+            if (original := self._claimed_by.get(bookmark)) and original != file:
+                yield original
+
+    def _may_become_copy(self, file: LogFile, alike: Sequence[Bookmark]) -> bool:
+        """Whether the file is being written, and so far holds only what another has or had."""
+        if not self.is_being_written(file):
+            return False
+        length, head = self._contents.measure(file)[0], crc32(self._contents.read(file, 0, WINDOW))
+        return any(
+            WINDOW <= length < each.length
+            and each.head == head
+            and self._now - (each.missing_since or self._now) < _LONGEST_COPY
+            for each in alike
+        ) or self.repeats_another(file)
+
+    def _go_on_from_other_directory(self, file: LogFile) -> bool:
+        """Whether it was copied with its directory, as by a deploy. Then only the rest is read."""
+        length = self._contents.measure(file)[0]
+        is_rotated = not file.is_named or is_compressed(file.path)
+        # Two sites may well begin their logs with the same short error.
+        is_telling = length >= WINDOW or (is_rotated and file.log not in self._known_logs)
+        for original in self._possible_originals(file):
+            is_deployed = file.is_current and not original.is_current and not original.is_stranger
+            is_namesake = os.path.basename(self.found[original].log) == os.path.basename(file.log)
+            if is_namesake and self.found[original].log != file.log and (is_deployed or is_telling):
+                with suppress(OSError):  # of the original
+                    shared = shared_length(file, original, self._contents)
+                    is_older = shared == length and file.stamp.modified <= original.stamp.modified
+                    if is_older or shared >= min(self.previous[original].length, WINDOW):
+                        self._keep(file, shared)
+                        self.previous[file] = self.previous[original]
+                        return True
+        return False
 
     def _is_being_made(self, file: LogFile) -> bool:
+        """Whether it is a compressed file that is not yet whole."""
         age = abs(self._now - file.changed)
-        if age < 1 and os.path.splitext(file.path)[0] in self._by_path:
+        if is_compressed(file.path) and age < 1 and os.path.splitext(file.path)[0] in self._by_path:
             return True  # most likely, which spares unpacking it
         return age < _COMPRESSING and not self._contents.measure(file)[1]
 
-    def _is_copy(self, file: LogFile) -> bool:
-        """Whether all of it is still in the file that it is named after, or was unpacked from."""
-        directory, read = os.path.dirname(file.path), self._contents.read
-        packed = self._by_path.get(f"{file.path}.gz")
-        is_unpacked = packed in self.found and not self.found[packed].is_of_copy
-        for name in (*earlier_names(file.name), *[f"{file.name}.gz"] * is_unpacked):
-            if original := self._by_path.get(os.path.join(directory, name)):
-                length = self._contents.measure(file)[0]
-                size = min(length, WINDOW)
-                if all(
-                    read(file, at, size) == read(original, at, size) for at in (length - size, 0)
-                ):
-                    return True
-        return False
-
     def _claim(self, file: LogFile, bookmarks: Sequence[Bookmark]) -> bool:
+        """Whether the file holds one of these unclaimed bookmarks, which it then gets."""
         if not bookmarks:
             return False
         length = self._contents.measure(file)[0]
         head = self._contents.read_all(file, 0, min(length, WINDOW))
-        for each in bookmarks:
-            if each.opening == UNSEEN and each.stamp.inode == file.stamp.inode:
-                self._keep(file, head, each.offset * (length >= each.offset))
-                self.unclaimed.remove(each)
-                return True
-        alike = [each for each in bookmarks if _opens(each, head)]
-        for bookmark in sorted(alike, key=lambda each: each.offset, reverse=True):
-            if _may_be(bookmark, file, length) and self._holds(bookmark, file, head, length):
-                if bookmark.length > max(length, bookmark.offset):
+        for each in sorted(bookmarks, key=lambda b: (b.opening == UNSEEN, b.offset), reverse=True):
+            if each.opening == UNSEEN:
+                self._keep(file, each.offset if length >= each.offset else 0, each)
+            elif _may_be(each, file, length) and self._holds(each, file, head, length):
+                if each.length > max(length, each.offset):
                     self.losses.append((file.path, "lacks the end of the log that it is a copy of"))
-                is_shorter = length < bookmark.offset
-                self._keep(
-                    file, head, min(bookmark.offset, length), None if is_shorter else bookmark.tail
-                )
-                if bookmark in self.unclaimed:
-                    self.unclaimed.remove(bookmark)
-                return True
+                self._keep(file, min(each.offset, length), each, head)
+            else:
+                continue
+            self.unclaimed.remove(each)
+            self.previous[file], self._claimed_by[each] = each, file
+            return True
         return False
 
     def _holds(self, bookmark: Bookmark, file: LogFile, head: bytes, length: int) -> bool:
-        """As far as the file reaches."""
+        """Whether the file matches the bookmark's checksums, as far as the file reaches."""
         size = min(bookmark.length, WINDOW)
-        return (length < size or crc32(head[:size]) == bookmark.head) and (
-            length < bookmark.offset or self._tail(file, bookmark.offset) == bookmark.tail
+        return (
+            opens(bookmark, head)
+            and (length < size or crc32(head[:size]) == bookmark.head)
+            and (length < bookmark.offset or self._tail(file, bookmark.offset) == bookmark.tail)
         )
 
-    def _keep(self, file: LogFile, head: bytes, offset: int, tail: int | None = None) -> None:
+    def _keep(
+        self, file: LogFile, offset: int, old: Bookmark | None = None, head: bytes | None = None
+    ) -> None:
+        """Makes the file's bookmark. With `head`, the file has just been seen to hold `old`."""
         length = self._contents.measure(file)[0]
-        checksums = (
-            crc32(head[:OPENING]),
-            crc32(head),
-            self._tail(file, offset) if tail is None else tail,
+        is_checked = old and head is not None and old.offset == offset
+        tail = old.tail if old and is_checked else self._tail(file, offset)
+        head = head or self._contents.read_all(file, 0, min(length, WINDOW))
+        bookmark = Bookmark(
+            "", file.stamp, length, offset, crc32(head[:OPENING]), crc32(head), tail
         )
-        self.found[file] = Bookmark(printable(file.path), file.stamp, length, offset, *checksums)
+        self.found[file] = _placed(bookmark, file, old)
 
     def _tail(self, file: LogFile, offset: int) -> int:
         size = min(offset, WINDOW)
         return crc32(self._contents.read_all(file, offset - size, size))
 
 
-def _opens(bookmark: Bookmark, head: bytes) -> bool:
-    size = min(bookmark.length, OPENING)
-    return size > 0 and (crc32(head[:size]) == bookmark.opening)
+def _moved_to(file: LogFile, bookmark: Bookmark) -> Bookmark:
+    """The bookmark of a file that has not changed, but may have been renamed or missing."""
+    if (bookmark.path, bookmark.log, bookmark.missing_since) == (file.path, file.log, None):
+        return bookmark
+    return _placed(bookmark._replace(missing_since=None, lost_directory=False), file, bookmark)
+
+
+def _placed(bookmark: Bookmark, file: LogFile, old: Bookmark | None) -> Bookmark:
+    """The bookmark with the file's path and log. A stranger belongs to the log that it did."""
+    path = printable(file.path)
+    log = old.log if old and file.is_stranger else file.log
+    return bookmark._replace(path=path, other_log="" if log == path else encoded(log))
 
 
 def _may_be(bookmark: Bookmark, file: LogFile, length: int) -> bool:
-    """Whether it can be the same log, if it holds the same."""
+    """Whether the file can be the bookmark's, if it holds the same."""
     is_older = file.stamp.modified <= bookmark.stamp.modified
     if length < bookmark.length:  # a copy, made before the last lines were written
         return is_older and file.stamp.inode != bookmark.stamp.inode
+    if is_older or bookmark.length >= WINDOW:
+        return True
     # A short file that had gone may well have been written anew, with the same words.
-    is_new = bookmark.missing_since and not earlier_names(file.name)
-    is_new = is_new or is_of_another_day(file.name, os.path.basename(bookmark.path))
-    return is_older or not (is_new and bookmark.length < WINDOW)
+    was_deleted = bookmark.missing_since and not bookmark.lost_directory
+    is_anew = was_deleted and file.path == file.log and not earlier_names(file.name)
+    return not (is_anew or is_of_another_day(file.name, os.path.basename(bookmark.path)))

@@ -6,12 +6,15 @@ from collections.abc import Sequence
 
 from alertd.logs.finding import LogFile, Survey, directory_of
 from alertd.logs.position import FilesPosition
+from alertd.logs.rotation import is_compressed
+from alertd.logs.skipping import SkippedFiles
 
 
 class Past:
-    """It has the rotated copies, or with `has_all` also the files that a pattern names.
+    """The rotated files of before the first look, or with `has_all` also those that it named.
 
-    They are known by their times, which renaming and logrotate's compression leave alone.
+    They are known by their times, which renaming and logrotate's compression leave alone. A copy
+    has a new time: a plain one is known by its bookmark, a compressed one as `skipped`.
     """
 
     def __init__(
@@ -19,12 +22,14 @@ class Past:
         old: FilesPosition,
         survey: Survey,
         patterns: Sequence[str],
+        skipped: SkippedFiles,
         now: float,
         *,
         has_all: bool,
     ) -> None:
         self.began = {pattern: old.began.get(pattern) or int(now * 1e9) for pattern in patterns}
         self._has_all = has_all
+        self._skipped = skipped
         self._until = {
             (place.pattern, directory_of(place)): place.past
             for place in old.places
@@ -41,10 +46,17 @@ class Past:
             if key[1] not in survey.problems:  # a time in the future must not hide what comes
                 self._until.setdefault(key, min(newest[key], int((now + 1) * 1e9)))
             self.places.append(place._replace(past=self._until.get(key)))
+        # 0.2.0 could not unpack .zst and .zip, and kept no record of those that it had seen.
+        times = [each.stamp.modified for each in old.bookmarks if old.skipped is None]
+        self._unrecorded_until = max(times, default=0)
 
     def has(self, file: LogFile) -> bool:
         is_old = file.stamp.modified <= self._until.get(_place_of(file), 0)
-        return is_old and (self._has_all or not file.is_named)
+        if is_old and (self._has_all or not file.is_named):
+            return True
+        if file.path.endswith((".zst", ".zip")) and file.stamp.modified < self._unrecorded_until:
+            return True
+        return is_compressed(file.path) and self._skipped.has(file)
 
 
 def _place_of(file: LogFile) -> tuple[str, str]:

@@ -78,7 +78,7 @@ def lost(source: str, files: Sequence[tuple[str, str]], now: float) -> KindCount
     """`files` are paths, each with what has happened to it."""
     text = "".join(f"{path} {what}.\n" for path, what in files[:10]) + (
         "\nalertd finds no copy that has the rest, so any errors in that have not been mailed. "
-        "It looks for rotated copies beside a log, plain or as .gz, .xz or .bz2."
+        "It looks for rotated copies near a log, plain or as .gz, .xz, .bz2, .zst or .zip."
     )
     return notice("lost", source, f"Events of {source} may be missed", text, now, Level.WARNING)
 

@@ -1,7 +1,6 @@
 """Each entry once, whatever happens to its file."""
 
 import gzip
-import itertools
 import os
 import shutil
 import subprocess
@@ -11,14 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from alertd.config import schema
 from alertd.logs import contents
-from alertd.logs.follower import Follower
-from alertd.logs.opening import OwnFiles
-from alertd.logs.position import FilesPosition
-from alertd.stored import from_json, to_json
+from tests.support.log_directory import Logs
 
-LOGROTATE = shutil.which("logrotate", path="/usr/sbin:/usr/bin")
 SETUPS = [
     "create",
     "nocreate",
@@ -29,62 +23,8 @@ SETUPS = [
     "dateext\ndateformat -%Y%m%d-{n}",
     "compress\nextension .log",
     "compress\ncompresscmd /usr/bin/xz\ncompressext .xz",
+    "compress\ncompresscmd /usr/bin/zstd\ncompressext .zst",
 ]
-
-
-class Logs:
-    """A directory of logs, and a follower that starts anew for each poll."""
-
-    def __init__(self, directory):
-        self.directory = directory / "logs"
-        self.directory.mkdir()
-        self.keys = {"path": str(self.directory / "app.log")}
-        self.stored = None
-        self.written, self.losses = [], []
-        self._numbers = itertools.count(1)
-
-    def __truediv__(self, name):
-        return self.directory / name
-
-    def lines(self, count=1):
-        messages = [f"error {next(self._numbers):05}" for _ in range(count)]
-        self.written += messages
-        return "".join(f"07:30:05 INFO fine\n07:30:05 ERROR {m}\n  at a()\n" for m in messages)
-
-    def write(self, count=1, name="app.log", text=None):
-        with (self / name).open("a") as file:
-            file.write(self.lines(count) if text is None else text)
-
-    def rotate(self, setup="create", keep=50):
-        settings = self.directory.parent / "logrotate.conf"
-        setup = setup.replace("{n}", str(next(self._numbers)))
-        settings.write_text(f"{self / 'app.log'} {{\nrotate {keep}\nmissingok\n{setup}\n}}\n")
-        settings.chmod(0o644)
-        self.directory.chmod(0o755)
-        subprocess.run(
-            [LOGROTATE, "-f", "-s", settings.with_suffix(".state"), settings], check=True
-        )
-
-    def poll(self, after=5, was_away=True):
-        """The messages that are new, so many seconds from now."""
-        follower = Follower(schema.File.model_validate(self.keys), OwnFiles([], []))
-        self.entries, more = [], True
-        while more:
-            position = self.stored and from_json(FilesPosition, self.stored)
-            reading = follower.read(position, time.time() + after, was_away=was_away)
-            self.entries += (entry for each in reading.entries.values() for entry in each)
-            self.losses += (what for _, what in reading.losses)
-            self.stored, more, self.problems = (
-                to_json(reading.position),
-                reading.more,
-                reading.problems,
-            )
-        follower.close()
-        return sorted(entry.head.message for entry in self.entries)
-
-    def expect_the_rest(self, **options):
-        assert (self.poll(**options), self.losses) == (self.written, [])
-        self.written = []
 
 
 @pytest.fixture

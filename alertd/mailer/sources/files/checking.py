@@ -39,18 +39,18 @@ def unreadable(problems: Mapping[str, OSError]) -> Outage | None:
 
 def try_out(name: str, section: schema.File, objection: Objection) -> list[Finding]:
     with closing(Follower(section, objection, from_beginning=True)) as follower:
-        reading, survey, _ = follower.look(None, time.time())
-    errors = (unreadable({path: error}) for path, error in reading.problems.items())
+        look = follower.look(None, time.time())
+    errors = (unreadable({path: error}) for path, error in look.problems.items())
     findings = list({error.fix: Finding.failure(name, error) for error in errors if error}.values())
-    if named := [f for f in survey.files if f.is_named and f.path not in reading.problems]:
+    if named := [f for f in look.survey.files if f.is_named and f.path not in look.problems]:
         which = named[0].path if len(named) == 1 else plural(len(named), "file")
         findings.append(Finding(name, "ok", f"reads {which}, from the level {section.min_level}"))
     for pattern in section.path:
-        if not (reading.problems or any(file.pattern == str(pattern) for file in survey.files)):
+        if not (look.problems or any(file.pattern == str(pattern) for file in look.survey.files)):
             fix = (
                 access.advice(fixed_part(pattern))
                 or "It is read once it is there. Is it spelt right?"
             )
             findings.append(Finding(name, "warning", f"no file matches {pattern}", fix))
-    skipped = (f"{path} is no regular file, and is left out" for path in survey.passed_over)
+    skipped = (f"{path} is no regular file, and is left out" for path in look.survey.passed_over)
     return findings + [Finding(name, "warning", text) for text in skipped]

@@ -154,4 +154,5 @@ def _files(position: FilesPosition | None) -> object:
         position.began,
         position.places,
         {(each.path, each.stamp.inode, each.missing_since) for each in position.bookmarks},
+        {(each.path, each.stamp.inode) for each in position.skipped or ()},
     )

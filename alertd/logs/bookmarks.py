@@ -1,0 +1,77 @@
+"""Finding the bookmarks that a file may hold, in the same time however many there are."""
+
+import os
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import islice
+from zlib import crc32
+
+from alertd.logs.finding import LogFile
+from alertd.logs.position import OPENING, WINDOW, Bookmark
+from alertd.text import printable
+
+# Bookmarks that are tried for each key. Thousands of logs can begin with one banner.
+_MOST_TRIED = 50
+
+
+class BookmarkIndex:
+    """A set of bookmarks, in the order in which they were added."""
+
+    def __init__(self, bookmarks: Iterable[Bookmark] = ()) -> None:
+        self._all: dict[Bookmark, None] = {}
+        self._by_key = defaultdict[Hashable, dict[Bookmark, None]](dict)
+        self._opening_sizes: set[int] = set()
+        for bookmark in bookmarks:
+            self.add(bookmark)
+
+    def __iter__(self) -> Iterator[Bookmark]:
+        return iter(self._all)
+
+    def __contains__(self, bookmark: Bookmark) -> bool:
+        return bookmark in self._all
+
+    def add(self, bookmark: Bookmark) -> None:
+        self._all[bookmark] = None
+        self._opening_sizes.add(min(bookmark.length, OPENING))
+        for key in _keys(bookmark):
+            self._by_key[key][bookmark] = None
+
+    def remove(self, bookmark: Bookmark) -> None:
+        del self._all[bookmark]
+        for key in _keys(bookmark):
+            del self._by_key[key][bookmark]
+
+    def of_inode(self, inode: int) -> list[Bookmark]:
+        return list(self._by_key.get(("inode", inode), ()))
+
+    def opening_like(self, file: LogFile, head: bytes) -> list[Bookmark]:
+        """The bookmarks of files that began as this one does, the likeliest first."""
+        sizes = (size for size in self._opening_sizes if 0 < size <= len(head))
+        openings = [(size, crc32(head[:size])) for size in sizes]
+        keys = [
+            ("path", printable(file.path)),
+            *(("log", file.log, *opening) for opening in openings),
+            *(("name", os.path.basename(file.log), *opening) for opening in openings),
+            ("head", len(head), crc32(head)),
+            *(("opening", *opening) for opening in openings),
+        ]
+        found = (each for key in keys for each in islice(self._by_key.get(key, ()), _MOST_TRIED))
+        return [each for each in dict.fromkeys(found) if opens(each, head)]
+
+
+def opens(bookmark: Bookmark, head: bytes) -> bool:
+    """Whether a file's first bytes are those of the bookmark's file."""
+    size = min(bookmark.length, OPENING)
+    return size > 0 and crc32(head[:size]) == bookmark.opening
+
+
+def _keys(bookmark: Bookmark) -> list[Hashable]:
+    opening = (min(bookmark.length, OPENING), bookmark.opening)
+    return [
+        ("inode", bookmark.stamp.inode),
+        ("path", bookmark.path),
+        ("log", bookmark.log, *opening),
+        ("name", os.path.basename(bookmark.log), *opening),
+        ("head", min(bookmark.length, WINDOW), bookmark.head),
+        ("opening", *opening),
+    ]

@@ -1,0 +1,175 @@
+"""One look at a source's files: which there are, their bookmarks, and what has been lost."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+
+from alertd.logs.contents import Contents
+from alertd.logs.finding import Survey, directory_of
+from alertd.logs.histories import histories
+from alertd.logs.matching import Matching
+from alertd.logs.nearby import Nearby
+from alertd.logs.opening import Objection
+from alertd.logs.past import Past
+from alertd.logs.position import Bookmark, FilesPosition, as_missing
+from alertd.logs.rotation import first_name
+from alertd.logs.siblings import SiblingSearch
+from alertd.logs.skipping import SkippedFiles
+from alertd.text import plural, printable
+
+# For each directory that has been searched for rotations, the signature that it had then.
+Signatures = Mapping[str, tuple[int, ...]]
+
+
+class Look:
+    """What has become of the files of an old position. No entry is read."""
+
+    def __init__(
+        self,
+        old: FilesPosition,
+        patterns: Sequence[str],
+        now: float,
+        *,
+        contents: Contents,
+        objection: Objection,
+        searched: Signatures,
+        skips_old: bool,
+        was_away: bool,
+    ) -> None:
+        self._old, self._now = old, now
+        # When a pattern is dropped, so are its files, though they may be beside the others.
+        is_narrowed = bool(old.began.keys() - patterns)
+        present = [each for each in old.bookmarks if not each.missing_since]
+        self.survey = Survey(patterns, old.places, () if is_narrowed else present, objection)
+        self._skipped = SkippedFiles(old.skipped or (), contents)
+        self._skipped.note(self.survey.files)
+        self._past = Past(old, self.survey, patterns, self._skipped, now, has_all=skips_old)
+        self._matching = matching = Matching(old.bookmarks, contents, self._past.has, now)
+        matching.match(self.survey.files, self._skipped.is_noted)
+        searches = self._search_for_siblings(searched)
+
+        self.found, self.awaits_copy = matching.found, matching.awaits_copy
+        self.problems = self.survey.problems | matching.problems
+        self.losses = matching.losses
+        self.missing = matching.left_over()  # the bookmarks that have found no file
+        # Those may be of a file that is just being renamed.
+        is_settled = not matching.is_unsettled and self.survey.has_same_names()
+        if is_settled:
+            hidden, gone = self._hidden_and_gone()
+            if not is_narrowed:
+                self.losses += _losses(old, self._not_copied(gone), was_away)
+            self.missing = hidden + _as_missing(gone, now)
+            for search in searches:
+                for file in search.rejected:
+                    self._skipped.add(file)
+        for file in matching.past_archives:
+            self._skipped.add(file)
+
+        is_complete = is_settled and not (matching.awaits_copy or matching.problems)
+        self.searched = self._signatures() if is_settled else searched
+        if not is_complete:  # so the next look searches again
+            self.searched = dict.fromkeys(self.searched, ())
+        # Whether another look would find the same, as long as the survey is unchanged.
+        self.is_final = is_complete and self.survey.is_settled(now) and not self._has_new_files()
+        listed = set[str]().union(*(search.searched for search in searches))
+        self.position = FilesPosition(
+            self._past.began,
+            self._past.places,
+            [*self.found.values(), *self.missing],
+            self._skipped.records(listed, now),
+        )
+
+    def _search_for_siblings(self, searched: Signatures) -> list[SiblingSearch]:
+        """Searches the directories whose names have changed, or where a bookmark has no file."""
+        gone = defaultdict[str, list[Bookmark]](list)
+        for bookmark in self._matching.unclaimed:
+            if not bookmark.missing_since:
+                gone[os.path.dirname(bookmark.log)].append(bookmark)
+        unchanged = {each for each, _ in self._signatures().items() & searched.items()}
+        places = self.survey.places
+        due = set(map(directory_of, places)) - (unchanged - gone.keys())
+        if not due:
+            return []
+        by_directory = histories(due, places, self._past.began, self._old.bookmarks, self._matching)
+        searches, nearby = [], Nearby()
+        for directory, logs in by_directory.items():
+            search = SiblingSearch(
+                directory,
+                logs,
+                gone[directory],
+                matching=self._matching,
+                skipped=self._skipped,
+                nearby=nearby,
+            )
+            search.run(is_first=directory not in searched)
+            searches.append(search)
+        return searches
+
+    def _signatures(self) -> Signatures:
+        """The signatures of the places' directories. One that is too new equals no later one."""
+        return {
+            directory: self.survey.settled_signature(directory, self._now)
+            or (int(self._now * 1e9),)
+            for directory in map(directory_of, self.survey.places)
+        }
+
+    def _has_new_files(self) -> bool:
+        """Whether the search has found files that the survey does not watch."""
+        return bool(self.found.keys() - self.survey.files)
+
+    def _not_copied(self, gone: Sequence[Bookmark]) -> list[Bookmark]:
+        """The bookmarks, less those of empty logs that a copy of their directory has replaced."""
+        if all(each.length for each in gone):
+            return list(gone)
+        copied = self._skipped.copied_logs | {
+            file.log
+            for file, old in self._matching.previous.items()
+            if old.path == file.path and old.stamp.inode != file.stamp.inode
+        }
+        directories = set(map(os.path.dirname, copied))
+        paths = {file.path for file in self.found if os.path.dirname(file.log) in directories}
+        return [each for each in gone if each.length or each.path not in paths]
+
+    def _hidden_and_gone(self) -> tuple[list[Bookmark], list[Bookmark]]:
+        """The missing bookmarks whose files may be among what cannot be read, and the others."""
+        paths = {printable(path) for path in (*self.problems, *self._matching.unreadable_logs)}
+        logs = set(map(_family, paths))
+        hidden, gone = list[Bookmark](), list[Bookmark]()
+        for each in self.missing:
+            log = _family(printable(each.log))
+            is_hidden = log in logs or log[0] in paths or os.path.dirname(each.path) in paths
+            (hidden if is_hidden else gone).append(each)
+        return hidden, gone
+
+
+def _as_missing(gone: Sequence[Bookmark], now: float) -> list[Bookmark]:
+    exists = cache(os.path.isdir)
+    bookmarks = (
+        each._replace(lost_directory=each.lost_directory or not exists(os.path.dirname(each.log)))
+        for each in gone
+        if each.length
+    )
+    return as_missing(bookmarks, now)
+
+
+def _losses(old: FilesPosition, gone: list[Bookmark], was_away: bool) -> Iterator[tuple[str, str]]:
+    """The files that have gone with no copy and may have had more, each with what happened."""
+    just_gone = [each for each in gone if not each.missing_since]
+    current = {directory_of(place) for place in old.places if place.is_current}
+    newest = defaultdict[tuple[str, str], int](int)
+    for each in old.bookmarks if just_gone else ():
+        newest[_family(each.log)] = max(newest[_family(each.log)], each.stamp.modified)
+    for each in just_gone:
+        log = _family(each.log)
+        if each.unread:
+            yield each.path, f"was deleted or emptied with {plural(each.unread, 'byte')} unread"
+        # Only the newest was still being written.
+        elif was_away and log[0] in current and each.stamp.modified == newest[log]:
+            yield each.path, "was deleted or emptied while alertd was not reading it"
+
+
+def _family(path: str) -> tuple[str, str]:
+    """The directory, and the name less any number or date. A log's daily files share them."""
+    directory, name = os.path.split(path)
+    return directory, first_name(name)

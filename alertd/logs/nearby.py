@@ -1,0 +1,58 @@
+"""The directories near a log, to which rotation may move its files."""
+
+import os
+import re
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+
+_MOST_DIRECTORIES = 200  # below one, or beside it
+_DEEPEST = 4  # as in archive/2026/03/02
+_MOUNT_ESCAPE = re.compile(r"\\([0-7]{3})")
+
+
+class Nearby:
+    """Listings for one look. A directory that cannot be read counts as empty."""
+
+    def __init__(self) -> None:
+        self._listings: dict[str, dict[str, os.DirEntry[str]]] = {}
+        self._subdirectories: dict[str, list[str]] = {}
+
+    def entries(self, directory: str) -> dict[str, os.DirEntry[str]]:
+        """The directory's entries, by name."""
+        if directory not in self._listings:
+            self._listings[directory] = {}
+            with suppress(OSError):
+                self._listings[directory] = {entry.name: entry for entry in os.scandir(directory)}
+        return self._listings[directory]
+
+    def below(self, directory: str) -> list[str]:
+        """Its subdirectories, and below those the ones that are named for a date."""
+        level = self._children(directory)
+        found = list(level)
+        for _ in range(_DEEPEST - 1):
+            children = (child for each in level for child in self._children(each))
+            dated = (child for child in children if os.path.basename(child)[0].isdigit())
+            level = list(islice(dated, _MOST_DIRECTORIES - len(found)))
+            found += level
+        return found
+
+    def beside(self, directory: str) -> list[str]:
+        """The other directories in its parent, unless that is the root."""
+        parent = os.path.dirname(directory)
+        return [] if parent == "/" else [d for d in self._children(parent) if d != directory]
+
+    def _children(self, directory: str) -> list[str]:
+        """The subdirectories, latest date first. Mounts are left out, since one may not answer."""
+        if directory not in self._subdirectories:
+            entries = self.entries(directory).values()
+            paths = (entry.path for entry in entries if entry.is_dir(follow_symlinks=False))
+            children = sorted((path for path in paths if path not in self._mounts), reverse=True)
+            self._subdirectories[directory] = children[:_MOST_DIRECTORIES]
+        return self._subdirectories[directory]
+
+    @cached_property
+    def _mounts(self) -> set[str]:
+        with open("/proc/self/mounts", errors="surrogateescape") as mounts:
+            points = [line.split(" ")[1] for line in mounts]
+        return {_MOUNT_ESCAPE.sub(lambda match: chr(int(match[1], 8)), each) for each in points}

@@ -1,0 +1,253 @@
+"""Finding a log's rotated files, whatever they are called.
+
+The file that holds what a log held shows how rotation names them. The others that are named that
+way, and were written since, are the rotations in between. Files that are only named like a log are
+recorded as skipped when they are first seen, so that a later rotation does not bring them in.
+"""
+
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from alertd.logs import rotation
+from alertd.logs.contents import Changed, can_unpack
+from alertd.logs.finding import LogFile, stamp_of
+from alertd.logs.histories import LogHistory, note_file
+from alertd.logs.matching import Matching
+from alertd.logs.nearby import Nearby
+from alertd.logs.position import Bookmark
+from alertd.logs.rotation import LogNames, Naming, is_compressed
+from alertd.logs.skipping import SkippedFiles
+
+_ROUNDING = 2 * 10**9  # nanoseconds by which a compressor may date a file back
+
+
+class _Candidate(NamedTuple):
+    file: LogFile
+    logs: list[LogHistory]  # those that it is named after, the closest first
+
+
+class SiblingSearch:
+    """The search for the rotations of one directory's logs. It adds them to `matching`."""
+
+    def __init__(
+        self,
+        directory: str,
+        logs: Mapping[str, LogHistory],
+        gone: Collection[Bookmark],
+        *,
+        matching: Matching,
+        skipped: SkippedFiles,
+        nearby: Nearby,
+    ) -> None:
+        """`logs` are by name, and `gone` are the bookmarks that have just lost their files."""
+        self.searched: set[str] = set()
+        self.rejected: list[LogFile] = []  # named like a rotation, but none
+        self._home, self._logs, self._gone = directory, logs, gone
+        self._matching, self._skipped, self._nearby = matching, skipped, nearby
+        self._names = LogNames(logs)
+        self._by_path = {log.path: log for log in logs.values()}
+        self._by_inode = {each.stamp.inode: each for each in gone}
+        self._gone_since = min((each.stamp.modified for each in gone), default=2**63)
+        self._names_in: dict[str, LogNames] = {}
+        # The logs whose rotations do not have the log's name in theirs, by the shape of those.
+        self._nameless: dict[str, LogHistory] = {}
+        for log in logs.values():
+            self._note_namings(log)
+
+    def run(self, *, is_first: bool) -> None:
+        """Searches where rotations are known to be, and further if a log has been replaced."""
+        known = {self._home}.union(*(log.directories for log in self._logs.values()))
+        is_replaced = self._gone or any(log.file and not log.is_same for log in self._logs.values())
+        below = self._nearby.below(self._home) if is_first or is_replaced else []
+        self._search(known.union(below), by_name=True)
+        if any(map(self._is_lost, self._logs.values())):
+            self._search(set(self._nearby.beside(self._home)) - known, by_name=False)
+
+    def _is_lost(self, log: LogHistory) -> bool:
+        """Whether the file that was at the log's path has left it, and has not been found."""
+        if not log.last or log.last.missing_since or log.last not in self._matching.unclaimed:
+            return False
+        is_in_place = log.file and log.file.stamp.inode == log.last.stamp.inode
+        return not log.is_rotated and (log.last.length > 0 or not is_in_place)
+
+    def _search(self, directories: set[str], *, by_name: bool) -> None:
+        """Adds the rotations in these directories. With `by_name`, a name alone may show one."""
+        self.searched |= directories
+        candidates = [each for directory in directories for each in self._candidates(directory)]
+        self._skipped.note(each.file for each in candidates)
+        unknown = sorted(filter(self._is_unknown, candidates), key=self._rank)
+        for candidate in unknown:
+            self._claim(candidate)
+        for candidate in self._left(unknown):
+            self._take_if_named_alike(candidate)
+        guesses = [(each, self._guess(each, by_name=by_name)) for each in self._left(unknown)]
+        for candidate, log in guesses:
+            if log:
+                self._take(candidate, log)
+        for candidate in self._left(unknown):  # a guess may have shown a naming
+            self._take_if_named_alike(candidate)
+        self.rejected += (each.file for each in self._left(unknown) if self._is_rejected(each))
+
+    def _candidates(self, directory: str) -> Iterator[_Candidate]:
+        entries, any_log = self._nearby.entries(directory), next(iter(self._logs.values()))
+        is_dated = rotation.starts_with_time(os.path.basename(directory))
+        is_for_rotations = directory == self._home or (is_dated and self._home in directory)
+        has_other_names = self._gone or self._nameless
+        for name, entry in entries.items():
+            if self._matching.knows(entry.path) or (is_compressed(name) and not can_unpack(name)):
+                continue
+            named_after = self._names.within(name)
+            # Beside an app.log of its own, a file is that one's.
+            logs = [self._logs[n] for n in named_after if is_for_rotations or n not in entries]
+            if named_after and not logs:
+                continue
+            if logs or has_other_names or rotation.starts_with_time(name):
+                with suppress(OSError):
+                    if entry.is_file(follow_symlinks=False):
+                        yield _Candidate(_as_rotation(entry, logs[0] if logs else any_log), logs)
+
+    def _is_unknown(self, candidate: _Candidate) -> bool:
+        is_skipped = self._skipped.has if _is_recordable(candidate) else self._skipped.is_noted
+        return not is_skipped(candidate.file)
+
+    def _rank(self, candidate: _Candidate) -> tuple[bool, bool, bool, int]:
+        """The order in which files that begin alike may claim a bookmark."""
+        file, logs = candidate
+        is_numbered = any(rotation.is_numbered(file.name, log.name) for log in logs)
+        has_inode = file.stamp.inode in self._by_inode and not is_compressed(file.path)
+        return not has_inode, not is_numbered, is_compressed(file.path), file.stamp.modified
+
+    def _left(self, candidates: Iterable[_Candidate]) -> list[_Candidate]:
+        return [each for each in candidates if not self._matching.knows(each.file.path)]
+
+    def _claim(self, candidate: _Candidate) -> None:
+        """Takes the file if it holds all that a file held which has gone."""
+        file, logs = candidate
+        if not (logs or self._may_be_renamed(file)):
+            return
+        # As a stranger, it stays with its bookmark's log.
+        stranger = file._replace(is_stranger=not logs)
+        self._matching.claim(stranger, partial(self._may_have, candidate))
+        if (found := self._matching.found.get(stranger)) and found.log in self._by_path:
+            note_file(self._by_path[found.log], stranger, self._matching)
+            self._note_namings(self._by_path[found.log])
+
+    def _note_namings(self, log: LogHistory) -> None:
+        self._nameless |= {each.shape: log for each in log.namings if "*" not in each.shape}
+
+    def _may_be_renamed(self, file: LogFile) -> bool:
+        """Whether a file that is not named after a log is worth a look at what it holds."""
+        if rotation.starts_with_time(file.name) or file.stamp.inode in self._by_inode:
+            return True
+        is_recent = file.stamp.modified >= self._gone_since - _ROUNDING
+        return is_recent and is_compressed(file.path) and not self._is_of_another(file, "")
+
+    def _may_have(self, candidate: _Candidate, bookmark: Bookmark) -> bool:
+        if bookmark.is_of_copy:
+            return False
+        if candidate.logs:
+            return bookmark.log == candidate.file.log or bookmark.log not in self._by_path
+        return os.path.dirname(bookmark.log) == self._home
+
+    def _take_if_named_alike(self, candidate: _Candidate) -> None:
+        file = candidate.file
+        namings = [(log, log.naming_of(file.path)) for log in candidate.logs]
+        if (nameless := Naming.of(file.path, self._home)).shape in self._nameless:
+            namings.append((self._nameless[nameless.shape], nameless))
+        for log, naming in namings:
+            times = (since for known, since in log.namings.items() if known.covers(naming))
+            if _is_news(file, log, min(times, default=2**63)):
+                self._take(candidate, log)
+                return
+
+    def _guess(self, candidate: _Candidate, *, by_name: bool) -> LogHistory | None:
+        """The log that the file is a rotation of, where no content shows that.
+
+        The log may have been empty or absent, or rotation may have dropped what it held.
+        """
+        file = candidate.file
+        empty = self._by_inode.get(file.stamp.inode)
+        had_inode = self._by_path.get(empty.log) if empty and not empty.length else None
+        if had_inode and not candidate.logs and rotation.starts_with_time(file.name):
+            return had_inode
+        for log in candidate.logs:
+            if log.is_rotated or not _is_news(file, log, log.since):
+                continue
+            is_numbered = file.name == log.name or rotation.is_numbered(file.name, log.name)
+            if not is_numbered or self._is_of_another(file, log.name):
+                continue
+            is_elsewhere = os.path.dirname(file.path) != self._home
+            is_plain_to_see = is_elsewhere or not rotation.could_be_another_log(file.name, log.name)
+            if log is had_inode or (by_name and (is_plain_to_see or _was_emptied(log, file))):
+                return log
+        return None
+
+    def _is_of_another(self, file: LogFile, log: str) -> bool:
+        """Whether the file is named after some other log more closely than after this one."""
+        directory = os.path.dirname(file.path)
+        if directory not in self._names_in:
+            names = [*self._nearby.entries(self._home), *self._nearby.entries(directory)]
+            self._names_in[directory] = LogNames(name for name in names if not is_compressed(name))
+        others = self._names_in[directory].within(file.name)
+        others = [each for each in others if not (log and each.startswith(log))]
+        return any(
+            len(each) > len(log) and rotation.is_numbered(file.name, each) for each in others
+        )
+
+    def _take(self, candidate: _Candidate, log: LogHistory) -> None:
+        file = candidate.file._replace(log=log.path, pattern=log.pattern)
+        # While a directory is being copied into place, this may be the start of an old rotation.
+        is_log_missing = not log.file and log.last and log.last in self._matching.unclaimed
+        if is_log_missing and self._matching.is_being_written(file):
+            self._matching.postpone(file)
+        else:
+            self._matching.add(file)
+        if file in self._matching.found:
+            log.learn(file.path, log.since)
+            log.is_rotated = True
+            self._note_namings(log)
+
+    def _is_rejected(self, candidate: _Candidate) -> bool:
+        """Whether to record it as skipped. Not a copy that may soon be all that is left."""
+        file, logs = candidate
+        if logs and rotation.is_numbered(file.name, logs[0].name):
+            with suppress(OSError, Changed):
+                return not (self._matching.is_copy(file) or self._matching.repeats_another(file))
+        return _is_recordable(candidate)
+
+
+def _is_recordable(candidate: _Candidate) -> bool:
+    """Whether its name would suit a rotation. To record all other files would cost too much."""
+    return bool(candidate.logs) or rotation.starts_with_time(candidate.file.name)
+
+
+def _as_rotation(entry: os.DirEntry[str], log: LogHistory) -> LogFile:
+    status = entry.stat()
+    return LogFile(
+        entry.path,
+        stamp_of(status),
+        status.st_ctime,
+        log.pattern,
+        log.path,
+        is_named=False,
+        is_current=not log.file or log.file.is_current,
+    )
+
+
+def _is_news(file: LogFile, log: LogHistory, since: int) -> bool:
+    """Whether the file's time suits a rotation that has not been read.
+
+    One that is written while the log stays the same is another log.
+    """
+    is_beside_it = log.is_same and file.stamp.modified > log.since and not is_compressed(file.path)
+    return file.stamp.modified >= since and not is_beside_it
+
+
+def _was_emptied(log: LogHistory, copy: LogFile) -> bool:
+    """Whether the log is as empty as it was, but has been changed since this copy was written."""
+    if not (log.file and log.last) or log.is_same or log.last.length or log.file.stamp.size:
+        return False
+    return log.file.stamp.modified >= copy.stamp.modified
