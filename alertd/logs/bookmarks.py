@@ -56,10 +56,16 @@ class BookmarkIndex:
             *(("opening", *opening) for opening in openings),
         ]
         found = (each for key in keys for each in islice(self._by_key.get(key, ()), _MOST_TRIED))
-        return [each for each in dict.fromkeys(found) if opens(each, head)]
+        return [each for each in dict.fromkeys(found) if _opens(each, head)]
 
 
-def opens(bookmark: Bookmark, head: bytes) -> bool:
+def starts_alike(bookmark: Bookmark, head: bytes) -> bool:
+    """Whether a file's first WINDOW matches the bookmark's, as far as the file reaches."""
+    size = min(bookmark.length, WINDOW)
+    return _opens(bookmark, head) and (len(head) < size or crc32(head[:size]) == bookmark.head)
+
+
+def _opens(bookmark: Bookmark, head: bytes) -> bool:
     """Whether a file's first bytes are those of the bookmark's file."""
     size = min(bookmark.length, OPENING)
     return size > 0 and crc32(head[:size]) == bookmark.opening

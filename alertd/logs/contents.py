@@ -85,7 +85,8 @@ class Contents:
             opened = open_regular(file.path, self._objection)
         except FileNotFoundError:
             raise Changed from None
-        if os.fstat(opened.fileno()).st_ino != file.stamp.inode:
+        status = os.fstat(opened.fileno())
+        if status.st_ino != file.stamp.inode or status.st_size < file.stamp.size:
             opened.close()
             raise Changed
         return opened

@@ -4,9 +4,10 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from zlib import crc32
 
-from alertd.logs.bookmarks import BookmarkIndex, opens
+from alertd.logs.bookmarks import BookmarkIndex, starts_alike
 from alertd.logs.contents import Changed, Contents, can_unpack
 from alertd.logs.copies import is_within, shared_length
 from alertd.logs.finding import LogFile
@@ -17,6 +18,7 @@ from alertd.text import printable
 _COMPRESSING = 60.0  # seconds without a change, after which a compressed file will not become whole
 COPYING = 2.0  # seconds without a write, after which a file is no copy in the making
 _LONGEST_COPY = 600.0  # seconds from a file's going to the end of the copy that replaces it
+_MOST_COMPARED = 5  # files with which a new one is compared; thousands can begin with one banner
 
 
 class Matching:
@@ -207,21 +209,23 @@ class Matching:
     def _possible_originals(self, file: LogFile) -> Iterator[LogFile]:
         """The files that begin as this one does, and have kept their bookmarks."""
         head = self._contents.read(file, 0, WINDOW)
-        for bookmark in self._all_bookmarks.opening_like(file, head):
-            if (original := self._claimed_by.get(bookmark)) and original != file:
-                yield original
+        bookmarks = self._all_bookmarks.opening_like(file, head)
+        originals = (self._claimed_by.get(each) for each in bookmarks if starts_alike(each, head))
+        return islice((each for each in originals if each and each != file), _MOST_COMPARED)
 
     def _may_become_copy(self, file: LogFile, alike: Sequence[Bookmark]) -> bool:
         """Whether the file is being written, and so far holds only what another has or had."""
+        # First, since it raises `Changed` if that other has become this one during the look.
+        is_repeat = self.repeats_another(file)
         if not self.is_being_written(file):
             return False
         length, head = self._contents.measure(file)[0], crc32(self._contents.read(file, 0, WINDOW))
-        return any(
+        return is_repeat or any(
             WINDOW <= length < each.length
             and each.head == head
             and self._now - (each.missing_since or self._now) < _LONGEST_COPY
             for each in alike
-        ) or self.repeats_another(file)
+        )
 
     def _go_on_from_other_directory(self, file: LogFile) -> bool:
         """Whether it was copied with its directory, as by a deploy. Then only the rest is read."""
@@ -271,11 +275,8 @@ class Matching:
 
     def _holds(self, bookmark: Bookmark, file: LogFile, head: bytes, length: int) -> bool:
         """Whether the file matches the bookmark's checksums, as far as the file reaches."""
-        size = min(bookmark.length, WINDOW)
-        return (
-            opens(bookmark, head)
-            and (length < size or crc32(head[:size]) == bookmark.head)
-            and (length < bookmark.offset or self._tail(file, bookmark.offset) == bookmark.tail)
+        return starts_alike(bookmark, head) and (
+            length < bookmark.offset or self._tail(file, bookmark.offset) == bookmark.tail
         )
 
     def _keep(

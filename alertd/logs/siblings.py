@@ -213,10 +213,14 @@ class SiblingSearch:
     def _is_rejected(self, candidate: _Candidate) -> bool:
         """Whether to record it as skipped. Not a copy that may soon be all that is left."""
         file, logs = candidate
-        if logs and rotation.is_numbered(file.name, logs[0].name):
-            with suppress(OSError, Changed):
-                return not (self._matching.is_copy(file) or self._matching.repeats_another(file))
-        return _is_recordable(candidate)
+        if not (logs and rotation.is_numbered(file.name, logs[0].name)):
+            return _is_recordable(candidate)
+        try:
+            return not (self._matching.is_copy(file) or self._matching.repeats_another(file))
+        except Changed:
+            return False
+        except OSError:  # the log cannot be read, so it has no bookmark for a copy to claim
+            return True
 
 
 def _is_recordable(candidate: _Candidate) -> bool:

@@ -13,6 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from alertd.logs.siblings import SiblingSearch
 from tests.support.log_directory import Logs
 
 DAYS = ["27Feb", "28Feb", "01Mar", "02Mar"]
@@ -271,6 +272,42 @@ def test_a_zip_of_several_logs_is_not_read(tmp_path):
     with zipfile.ZipFile(logs / "app.log.zip", "w") as archive:
         for name in ("app-8.log", "app-9.log"):
             archive.write(logs / name, name)
+    logs.expect_the_rest()
+
+
+@pytest.mark.parametrize("name", ["app-99.log", "app-99.log.gz"])
+def test_a_rotation_that_moves_on_during_a_look(tmp_path, monkeypatch, name):
+    logs, rotator = begun(tmp_path)
+    rotated = rotator.rotate()
+    logs.write()
+    logs.expect_the_rest()
+    run = SiblingSearch.run
+
+    def move_and_run(*args, **options):
+        if rotated.exists():
+            save(logs / name, rotated.read_bytes())
+            rotated.unlink()
+        run(*args, **options)
+
+    monkeypatch.setattr(SiblingSearch, "run", move_and_run)
+    logs.expect_the_rest()
+    logs.expect_the_rest()
+
+
+def test_a_log_that_is_emptied_during_a_look(tmp_path, monkeypatch):
+    logs, _ = begun(tmp_path)
+    logs.write()
+    time.sleep(0.01)
+    shutil.copy(logs / "app.log", logs / "app-10.log")
+    run = SiblingSearch.run
+
+    def empty_and_run(*args, **options):
+        (logs / "app.log").write_text("")
+        run(*args, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(SiblingSearch, "run", empty_and_run)
+        assert logs.poll() == []
     logs.expect_the_rest()
 
 

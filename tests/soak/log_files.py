@@ -6,11 +6,13 @@ import shutil
 from itertools import count
 
 TRACE = "Stack trace:\n#0 /srv/shop/pay.php(3): pay()\n#1 {main}\n"
+NAMES = ["{log.name}.{number}", "{log.name}-old{number}"]
 
 
 def write(log, seed, stopping):
     """Returns how many errors it has written."""
     chance, errors, rotations = random.Random(seed), 0, count(1)
+    name = chance.choice(NAMES)
     while not stopping.wait(0.03):
         with log.open("a") as file:
             for level in chance.choices(["ERROR", "WARNING"], k=chance.choice([1, 1, 50])):
@@ -22,7 +24,7 @@ def write(log, seed, stopping):
                 for part in (line[:cut], line[cut:]):
                     print(part, end="", file=file, flush=True)
         if chance.random() < 0.03:
-            _rotate(log, log.with_name(f"{log.name}.{next(rotations)}"), chance)
+            _rotate(log, log.with_name(name.format(log=log, number=next(rotations))), chance)
     return errors
 
 
