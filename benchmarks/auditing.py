@@ -5,7 +5,7 @@ import sys
 import tempfile
 import time
 import uuid
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,6 +19,7 @@ from benchmarks.mailing import cpu_seconds, mailer, peak_mib
 from benchmarks.measuring import table
 from tests.support.apps import PostgresApp, SqliteApp
 from tests.support.servers import Postgres
+from tests.support.site import Site
 
 KEYS = {"integer": "n", "UUID": "gen_random_uuid()"}
 
@@ -33,7 +34,7 @@ def rows_of(key, first, last):
 
 def fill(app, rows, key):
     app.execute(f"""
-        DROP TABLE IF EXISTS errors;
+        DROP TABLE IF EXISTS errors CASCADE;
         CREATE UNLOGGED TABLE errors (id, created_at, message) AS {rows_of(key, 1, rows)};
         ALTER TABLE errors ADD PRIMARY KEY (id);
         {"CREATE INDEX ON errors (created_at)" * (key == "UUID")}
@@ -103,6 +104,99 @@ def finding(app):
         )
 
 
+class Polls:
+    """A follower that is polled as the mailer would, under a clock that skips the rests."""
+
+    def __init__(self, app, site, **keys):
+        site.set("database.app", url=app.url)
+        site.set("watch.errors", **keys)
+        config = site.config()
+        self.session = connect(config.database["app"])
+        self.position, self.now, self.events = None, time.time(), 0
+        self._follower = Follower(config.watch["errors"], config.database["app"])
+        self._chunks = {}
+
+    def step(self):
+        began, chunks = time.monotonic(), self._chunks
+        account = Account((each for each, _ in chunks.values()), lambda low: chunks[low][1])
+        read = partial(self._follower.read, self.position, account, self.now, idle=1)
+        reading = self.session.perform(read)
+        self._chunks = {k: v for k, v in (chunks | dict(reading.account.changes())).items() if v}
+        self.position, self.events = reading.position, self.events + len(reading.events)
+        self.now += time.monotonic() - began
+        if not (reading.more or reading.is_audit_due):
+            self.now = max(self.now + 1, self.position.rested_at)
+        return reading
+
+    def finish_pass(self, longest=600):
+        """Returns whether it ended within so many real seconds."""
+        give_up = time.monotonic() + longest
+        while self.step().more or self.position.audited is not None:
+            if time.monotonic() > give_up:
+                return False
+        return True
+
+
+@contextmanager
+def polls(app, **keys):
+    with tempfile.TemporaryDirectory() as folder, closing(Site(Path(folder), 1)) as site:
+        made = Polls(app, site, **keys)
+        with closing(made.session):
+            yield made
+
+
+def starting(app, *counts):
+    """What `start = "now"` costs the server where the time has no index."""
+    for rows in map(int, counts or (100_000, 300_000, 1_000_000)):
+        fill(app, rows, "UUID")
+        app.execute("DROP INDEX errors_created_at_idx; CREATE VIEW shown AS SELECT * FROM errors")
+        for name, what in ("errors", "table"), ("shown", "view"):
+            with polls(app, table=name, start="now") as watch:
+                spent = server_seconds(app)
+                is_done = watch.finish_pass(longest=60)
+                spent = server_seconds(app) - spent
+                sort = "SELECT created_at, hashtext(message) FROM errors ORDER BY 1, 2"
+                one = server_seconds(app)
+                watch.session.rows(sort)
+                one = server_seconds(app) - one
+            yield (
+                f"Starting now, {rows:,} rows, {what} with no index",
+                f"{'' if is_done else 'given up after '}{spent:.1f} s of the server's CPU, "
+                f"{spent / one:.1f} times one ordered SELECT",
+            )
+
+
+PURGES = {"the older half": "id <= {half}", "every other row": "id % 2 = 0"}
+
+
+def purging(app, rows=1_000_000):
+    """How long a row waits that is written far behind the cursor, just as a pass begins."""
+    rows = int(rows)
+
+    def wait(watch, key):
+        app.execute(f"INSERT INTO errors {rows_of('integer', key, key)}")
+        began, events = watch.now, watch.events
+        while watch.events == events:
+            found_at = watch.now
+            watch.step()
+        watch.finish_pass()
+        return found_at - began
+
+    for what, condition in PURGES.items():
+        fill(app, rows, "integer")
+        late = [rows * 9 // 10 + 1, rows * 9 // 10 + 3, rows * 9 // 10 + 5]
+        app.execute(f"DELETE FROM errors WHERE id IN {tuple(late)}")
+        with polls(app, table="errors", start="now") as watch:
+            watch.finish_pass()
+            before = wait(watch, late[0])
+            app.execute(f"DELETE FROM errors WHERE {condition.format(half=rows // 2)}")
+            after, later = wait(watch, late[1]), wait(watch, late[2])
+        yield (
+            f"A late row among {rows:,}, when {what} is purged",
+            f"found in {before:.0f} s before, {after:.0f} s just after, and {later:.0f} s later on",
+        )
+
+
 def sqlite(_):
     with tempfile.TemporaryDirectory() as folder, closing(SqliteApp(Path(folder, "db"))) as app:
         app.execute("CREATE TABLE errors (id TEXT PRIMARY KEY, created_at TEXT, message TEXT)")
@@ -131,9 +225,13 @@ def sqlite(_):
     )
 
 
-PARTS = {part.__name__: part for part in (sizes, finding, sqlite)}
+PARTS = {part.__name__: part for part in (sizes, finding, starting, purging, sqlite)}
 
 if __name__ == "__main__":
-    with Postgres() as server, closing(PostgresApp(server)) as app:
+    # Without workers, all that a statement costs is in its own process.
+    with (
+        Postgres("-c max_parallel_workers_per_gather=0") as server,
+        closing(PostgresApp(server)) as app,
+    ):
         chosen = sys.argv[1:2] or PARTS
         table(*(row for name in chosen for row in PARTS[name](app, *sys.argv[2:])))

@@ -140,6 +140,10 @@ class Session(ABC):
         """`rights` are those to ask for, if the login has none."""
 
     @abstractmethod
+    def definition(self, name: str) -> Rows:
+        """Facts about a table that change when it is created anew, or its columns are altered."""
+
+    @abstractmethod
     def as_text(self, sql: str, type_: Type, length: int) -> str:
         """SQL for a value that cannot fail to be fetched, less its middle if it is longer."""
 

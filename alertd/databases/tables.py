@@ -17,6 +17,7 @@ class Generation(NamedTuple):
 
     storage: str = ""  # by TRUNCATE, but also by harmless rewrites such as VACUUM FULL
     numbering: str = ""  # by restarting or re-creating the sequence
+    creation: str = ""  # by dropping and creating the table, and in MySQL by most of ALTER TABLE
 
 
 @dataclass(frozen=True)

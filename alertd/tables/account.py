@@ -7,33 +7,58 @@ a while, so that a row which comes back is not counted again.
 import math
 import zlib
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise, repeat
 from operator import sub
+from typing import NamedTuple
 
 from alertd.tables.marks import END, STRAYS, Digest, Mark
 
 CHUNK = 4_000  # marks
 _CACHED = 8  # chunks
 _WIDTH = 13  # bytes of the step from one mark to the next
+_MOST_UNPACKED = 4 * _CACHED  # changed chunks
+
+
+class Absence(NamedTuple):
+    """How long the mark of a row that has gone is kept, and for how many identical rows."""
+
+    expires: int  # a day
+    rows: int = 1
+
+    @classmethod
+    def unpack(cls, number: int) -> "Absence":
+        further_rows, expires = divmod(number, 2**32)
+        return cls(expires, further_rows + 1)
+
+    def pack(self) -> int:
+        return (self.rows - 1) * 2**32 + self.expires
 
 
 @dataclass(frozen=True)
 class Chunk:
     present: list[Mark] = field(default_factory=list)  # in order, once for each row
-    absent: dict[Mark, int] = field(default_factory=dict)  # each with the day on which it expires
+    absent: dict[Mark, Absence] = field(default_factory=dict)
 
     @classmethod
     def unpack(cls, packed: bytes) -> "Chunk":
         raw = zlib.decompress(packed)
         count, *numbers = (int.from_bytes(raw[n : n + _WIDTH]) for n in range(0, len(raw), _WIDTH))
-        present, absent, days = numbers[:count], numbers[count::2], numbers[count + 1 :: 2]
-        return cls(_from_steps(present), dict(zip(_from_steps(absent), days, strict=True)))
+        present, absent = numbers[:count], numbers[count::2]
+        absences = map(Absence.unpack, numbers[count + 1 :: 2])
+        return cls(_from_steps(present), dict(zip(_from_steps(absent), absences, strict=True)))
+
+    def counted(self) -> Counter[Mark]:
+        """How many rows of each mark have been counted, whether present or absent."""
+        rows = Counter({mark: absence.rows for mark, absence in self.absent.items()})
+        rows.update(self.present)
+        return rows
 
     def pack(self) -> bytes:
         absent = sorted(self.absent)
-        pairs = zip(_steps(absent), (self.absent[mark] for mark in absent), strict=True)
+        pairs = zip(_steps(absent), (self.absent[mark].pack() for mark in absent), strict=True)
         numbers = [len(self.present), *_steps(self.present), *(n for pair in pairs for n in pair)]
         return zlib.compress(b"".join(map(int.to_bytes, numbers, repeat(_WIDTH))), 1)
 
@@ -57,12 +82,13 @@ class Account:
         self._summaries = sorted(summaries, key=lambda each: each.low)
         self._load = load
         self._cache: dict[Mark, Chunk] = {}
-        self._changed: dict[Mark, Chunk | None] = {}
+        self._changed: dict[Mark, Chunk | bytes | None] = {}  # the older of many are packed
 
     def draft(self) -> "Account":
         """A copy to work on, once the changes to this one have been stored."""
         copy = Account(self._summaries, self._load)
-        chunks = [(low, chunk) for low, chunk in (self._cache | self._changed).items() if chunk]
+        known = self._cache | self._changed
+        chunks = [(low, chunk) for low, chunk in known.items() if isinstance(chunk, Chunk)]
         copy._cache = dict(chunks[-_CACHED:])
         return copy
 
@@ -79,7 +105,8 @@ class Account:
         """What is to be stored. None is for a chunk that has gone."""
         summaries = {each.low: each for each in self._summaries}
         for low, chunk in self._changed.items():
-            yield low, (summaries[low], chunk.pack()) if chunk else None
+            packed = chunk.pack() if isinstance(chunk, Chunk) else chunk
+            yield low, (summaries[low], packed) if packed else None
 
     def digest(self, low: Mark, high: Mark) -> Digest:
         """Of the present marks from `low` up to before `high`, as with every range here."""
@@ -93,8 +120,11 @@ class Account:
         chunks = [self._chunk(number) for number in self._overlapping(low, high)]
         return Chunk(
             [mark for chunk in chunks for mark in _between(chunk.present, low, high)],
-            {m: day for chunk in chunks for m, day in chunk.absent.items() if low <= m < high},
+            {m: its for chunk in chunks for m, its in chunk.absent.items() if low <= m < high},
         )
+
+    def chunks(self) -> Iterator[Chunk]:
+        return map(self._chunk, range(len(self._summaries)))
 
     def boundaries(self, low: Mark, high: Mark) -> list[Mark]:
         """Where chunks begin inside the range."""
@@ -110,14 +140,16 @@ class Account:
         old = [self._chunk(number) for number in numbers]
         present = [mark for chunk in old for mark in chunk.present]
         present[bisect_left(present, low) : bisect_left(present, high)] = new.present
-        absent = {m: day for chunk in old for m, day in chunk.absent.items() if not low <= m < high}
-        absent = {mark: day for mark, day in (absent | new.absent).items() if day > today}
+        absent = {m: its for chunk in old for m, its in chunk.absent.items() if not low <= m < high}
+        absent = {mark: its for mark, its in (absent | new.absent).items() if its.expires > today}
         chunks = dict(_split(present, absent))
         self._changed |= dict.fromkeys(self._summaries[number].low for number in numbers) | chunks
         self._summaries[numbers.start : numbers.stop] = (
-            Summary(first, Digest.of(chunk.present), min(chunk.absent.values(), default=None))
+            Summary(first, Digest.of(chunk.present), _first_expiry(chunk))
             for first, chunk in chunks.items()
         )
+        unpacked = [(at, each) for at, each in self._changed.items() if isinstance(each, Chunk)]
+        self._changed |= {at: each.pack() for at, each in unpacked[:-_MOST_UNPACKED]}
 
     def clear(self, low: Mark = STRAYS) -> None:
         """Forgets all marks from there on."""
@@ -134,19 +166,23 @@ class Account:
     def _chunk(self, number: int) -> Chunk:
         low = self._summaries[number].low
         if chunk := self._changed.get(low):
-            return chunk
+            return chunk if isinstance(chunk, Chunk) else Chunk.unpack(chunk)
         if not (chunk := self._cache.pop(low, None)):
             chunk = Chunk.unpack(packed) if (packed := self._load(low)) else Chunk()
         self._cache = dict([*self._cache.items(), (low, chunk)][-_CACHED:])
         return chunk
 
 
-def _split(present: list[Mark], absent: dict[Mark, int]) -> Iterator[tuple[Mark, Chunk]]:
+def _first_expiry(chunk: Chunk) -> int | None:
+    return min(chunk.absent.values()).expires if chunk.absent else None
+
+
+def _split(present: list[Mark], absent: dict[Mark, Absence]) -> Iterator[tuple[Mark, Chunk]]:
     """Into chunks of like size."""
     if every := sorted([*present, *absent]):
         size = math.ceil(len(every) / math.ceil(len(every) / CHUNK))
         for low, high in pairwise([*dict.fromkeys(every[::size]), END]):
-            gone = {mark: day for mark, day in absent.items() if low <= mark < high}
+            gone = {mark: its for mark, its in absent.items() if low <= mark < high}
             yield low, Chunk(_between(present, low, high), gone)
 
 

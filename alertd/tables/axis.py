@@ -1,11 +1,13 @@
 """A key or a time as a whole number, the address of a row, in the order that its index has."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from alertd.databases.session import Session
 from alertd.databases.tables import Table, Term
 from alertd.databases.times import FLOOR, Form, Range, outside
+from alertd.times import UNIX_SECONDS, UNIX_UNITS
 
 _MILLION = 1_000_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -92,6 +94,22 @@ def of_time(session: Session, table: Table, time: Term) -> Axis:
     micros = session.whole(f"{seconds} * {_MILLION}")
     address, strays = f"CASE WHEN {valid.of(sql)} THEN {micros} END", outside([valid], sql)
     return _TimeAxis(sql, address, " OR ".join(strays), scans_for_strays=False, form=form)
+
+
+def seconds_at(address: int) -> int | None:
+    """The Unix time of an address on any axis of time, in UTC where that has no zone.
+
+    None if it is no time since 1990, such as that of a stray.
+    """
+    if address >= _TEXT:
+        digits = f"{address - _TEXT:015}"
+        with suppress(ValueError):
+            return int(datetime.fromisoformat(f"{digits[:8]}T{digits[9:]}Z").timestamp())
+        return None
+    for unit in UNIX_UNITS:
+        if UNIX_SECONDS[0] <= address // unit < UNIX_SECONDS[1]:
+            return address // unit
+    return None
 
 
 def without_undated(session: Session, axis: Axis) -> Axis:

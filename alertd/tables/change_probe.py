@@ -98,7 +98,7 @@ class Lookout:
         self._audited = self._answer if began_pass else self._audited
         layout, marker = reading.layout, session.change_marker(reading.layout.table)
         end = f"(SELECT max({layout.axis.sql}) FROM {layout.table.name})"
-        if marker and layout.is_indexed:
+        if marker and not reading.scans:
             self._sql = f"{session.joined(end, session.literal(''))}, {marker}"
         else:  # a poll that is quick is worth more than a marker that is late
             self._sql = f"NULL, {marker}" if marker and reading.took > _SLOW_POLL else None

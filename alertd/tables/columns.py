@@ -49,7 +49,8 @@ def choose_columns(
         rises = not is_time_key and (named_key.column is None or named_key.type == "integer")
         key = named_key if rises else None
     else:
-        key = None if was_by_time else choose("key", None, column_guessing.key(table))
+        found_key = column_guessing.key(table) or _key_as_before(table, before)
+        key = None if was_by_time else choose("key", None, found_key)
         if key and table.is_view and time and not before and _repeats(session, table, key):
             key = None
     clock = named_key if is_time_key else time
@@ -92,13 +93,15 @@ def choose_columns(
         marked_by = [key, *filter(None, [written if dates_marks else text])]
         if dates_marks and written and text and not table.is_view:
             witness = identity.witness(session, written, text)
-        axis = axes.of_key(session, key)
+        axis, marked_time = axes.of_key(session, key), written if dates_marks else None
     else:
         marked_by = unique or content or [message]
         # A time that moves with each edit would make each edit an event.
         moves = clock and unique and not is_time_key and not identity.stays(clock)
         axis = axes.of_time(session, table, clock) if clock and not moves else Axis()
         axis = axes.without_undated(session, axis) if is_time_key else axis
+        marked_time = None if moves else clock
+        dates_marks = bool(marked_time and not identity.is_date(marked_time))
     scale = watch.level_scale or column_guessing.scale(table, level.column if level else None)
     return Layout(
         table,
@@ -122,6 +125,7 @@ def choose_columns(
         recurrence=recurrence,
         is_unique=bool(key or unique),
         dates_marks=dates_marks,
+        time_type=_type_of(session, table, marked_time) if marked_time else "",
         plain_message=text,
         witness=witness,
     )
@@ -133,6 +137,16 @@ def _repeats(session: Session, table: Table, key: Term) -> bool:
     return bool(
         session.one(f"SELECT count(*) - count(DISTINCT alertd_key) FROM ({some}) some_keys")
     )
+
+
+def _type_of(session: Session, table: Table, time: Term) -> str:
+    return time.column.declared.lower() if time.column else session.times.form(table, time) or ""
+
+
+def _key_as_before(table: Table, before: Followed | None) -> Column | None:
+    """The key that was followed so far, if it is there without its index or its sequence."""
+    column = table.column(before.column) if before and before.method == "key" else None
+    return column if column and column.type == "integer" else None
 
 
 def _clock_as_before(session: Session, table: Table, name: str, found: Term | None) -> Term | None:

@@ -12,14 +12,14 @@ from alertd.databases.halving import halves
 from alertd.databases.session import Rows
 from alertd.model import Event
 from alertd.tables import format4, reuse
-from alertd.tables.account import Account, Chunk
+from alertd.tables.account import Absence, Account, Chunk
 from alertd.tables.layout import unreadable
+from alertd.tables.mark_list import MarkList
 from alertd.tables.marks import Mark, address_of, checksum_of
 from alertd.tables.position import Adoption
 from alertd.tables.room import Overfull
-from alertd.tables.statements import Statements
+from alertd.tables.statements import MOST_ROWS, Statements
 
-MOST_ROWS = 10_000  # in a batch
 _MOST_CHUNKS = 4  # that are compared at a time
 _KEPT_ABSENT = 30  # days
 
@@ -36,12 +36,14 @@ class Comparer:
         self, table: Statements, account: Account, adoption: Adoption | None, now: float
     ) -> None:
         self.events: list[Event] = []
+        self.deleted = 0  # rows that have been found gone
         self.adoption = adoption
         self.size, self.space = MOST_ROWS, math.inf  # of a batch, in rows and in characters
         self.today = int(now // 86400)
         self._table = table
         self._layout = table.layout
         self._account = account
+        self._ahead: MarkList | None = None
         self._noted = "0"  # SQL for what the adoption needs to know of a row
         if adoption and adoption.unless:
             self._noted = f"CASE WHEN {adoption.unless} THEN 1 ELSE 0 END"
@@ -52,6 +54,13 @@ class Comparer:
     @property
     def _noted_safely(self) -> str:
         return "0" if self.adoption and self.adoption.unless else self._noted
+
+    def read_ahead(self, low: Mark, high: Mark, most: int) -> None:
+        """Fetches the marks for many comparisons at once, where each would read the whole table."""
+        self._ahead = self._marks(low, high, most)
+
+    def has_read_ahead(self, low: Mark) -> bool:
+        return self._ahead is not None and self._ahead.covers(low)
 
     def mend(self, low: Mark, high: Mark, *, is_ahead: bool = False) -> Mark:
         """Returns how far it has come. `is_ahead` says that most rows there will be new."""
@@ -68,18 +77,20 @@ class Comparer:
     def compare(self, low: Mark, high: Mark) -> Difference:
         """As much of the range as is quick to do. It changes nothing."""
         high = min([high, *self._account.boundaries(low, high)[_MOST_CHUNKS - 1 :]])
-        try:
-            found = self._table.marks(low, high, MOST_ROWS, self._noted, filtered=True)
-        except BadValue:  # `where` fails on some row, so it is applied only to those fetched
-            found = self._table.marks(low, high, MOST_ROWS, self._noted_safely, filtered=False)
-        high = found[-1][0] + 1 if len(found) == MOST_ROWS else high
+        listed = self._ahead
+        if listed is None or not listed.covers(low):
+            listed = self._marks(low, high, MOST_ROWS)
+        found, high = listed.part(low, high, MOST_ROWS)
         before = self._account.within(low, high)
         present = Counter({mark: rows for mark, rows, _ in found})
-        known = present & (Counter(before.present) + Counter(before.absent.keys()))
+        known = present & before.counted()
         if self._layout.is_by_key and not (self._layout.dates_marks or self._layout.recurrence):
             known = reuse.less_reused(known, present, before)
         known += self._adopted(found, known, before)
         return Difference(high, known, present - known, before)
+
+    def _marks(self, low: Mark, high: Mark, most: int) -> MarkList:
+        return self._table.wanted_marks(low, high, most, self._noted, self._noted_safely)
 
     def _take_all(self, low: Mark, high: Mark) -> bool:
         """The short way, for a range of which the account knows nothing."""
@@ -106,17 +117,26 @@ class Comparer:
             wanted[mark] = min(new[mark], left)
             left -= wanted[mark]
         present = known + self._count(wanted)
-        absent = {}
-        if self._layout.keeps_absent:
-            absent = dict.fromkeys(before.present, self.today + _KEPT_ABSENT) | before.absent
-        after = Chunk(
-            sorted(present.elements()), {m: d for m, d in absent.items() if m not in present}
-        )
+        after = Chunk(sorted(present.elements()), self._absent(before, present, new))
+        self.deleted += max(len(before.present) - len(after.present), 0)
         if after != before or self._account.has_expired(low, high, self.today):
             self._account.replace(low, high, after, self.today)
         waiting = [mark for mark in new if new[mark] > wanted[mark]]
         # A mark that `where` has turned out to reject has more rows to no purpose.
         return min((m for m in waiting if m in present or m not in wanted), default=high)
+
+    def _absent(
+        self, before: Chunk, present: Counter[Mark], new: Counter[Mark]
+    ) -> dict[Mark, Absence]:
+        """The marks to keep of the rows that have gone, in case those come back."""
+        # A row that has happened again has not gone, and its count may one day begin anew.
+        recurred = set(map(address_of, new)) if self._layout.recurrence else set()
+        absent, expires = {}, self.today + _KEPT_ABSENT
+        for mark, rows in (before.counted() - present).items():
+            if self._layout.keeps_absent(mark) and address_of(mark) not in recurred:
+                was = before.absent.get(mark)
+                absent[mark] = was if was and was.rows == rows else Absence(expires, rows)
+        return absent
 
     def _count(self, wanted: Counter[Mark]) -> Counter[Mark]:
         """Makes events of so many rows of each mark. Returns those of them that it has found."""

@@ -2,27 +2,27 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from alertd.config import schema
 from alertd.databases.errors import DatabaseError, TooSlow, Unreachable
-from alertd.databases.session import Session
-from alertd.tables import format4
+from alertd.databases.session import Rows, Session
+from alertd.databases.tables import Table
+from alertd.tables import restoring, resuming
 from alertd.tables.account import Account
 from alertd.tables.columns import choose_columns
 from alertd.tables.comparing import Comparer
 from alertd.tables.layout import Layout
-from alertd.tables.marks import FIRST, STRAY, STRAYS, Mark, address_of, mark_of
-from alertd.tables.pace import Pace
-from alertd.tables.poll import Poll, Reading, Sizes
-from alertd.tables.position import Adoption, Position
+from alertd.tables.marks import STRAYS, Mark
+from alertd.tables.poll import Hints, Poll, Reading, Sizes
+from alertd.tables.position import Position
 from alertd.tables.room import ROOM
 from alertd.tables.statements import Statements
+from alertd.tables.translation import Translation
 
 MOST_IDLE = 60.0  # seconds of rest that the audit can save up, as between runs with --once
-_LAYOUT_LIFE = 30.0  # seconds; a new column raises no error, so it has to be looked for
+_LAYOUT_LIFE = 30.0  # seconds; new indexes and rights raise no error, so they are looked for
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,10 @@ class Follower:
         self._url = database.url
         self._layout: Layout | None = None
         self._layout_expires = 0.0
+        self._definition: Rows = []  # of the table, from before the layout was chosen
+        self._translation: Translation | None = None
         self._sizes = Sizes()
+        self._hints = Hints()
 
     def read(
         self,
@@ -59,30 +62,41 @@ class Follower:
         """`position` is None for a watch that has never read. Neither it nor `account` changes."""
 
         def work() -> Reading:
-            poll = self._open(session, position, account, now)
-            return poll.make(now, room, idle, begins_pass=begins_pass)
+            table = self._statements(session, position)
+            reading = self._wait_or_translate(table, position, account, now)
+            if not reading:
+                poll = self._open(table, position, account, now)
+                reading = poll.make(now, room, idle, begins_pass=begins_pass)
+            if reading.account.is_changed:
+                self._check_unaltered(session, table.layout)
+            return reading
 
         return self._with_current_columns(work)
 
     def shrink(self) -> None:
         """Makes the next statements much smaller."""
-        self._sizes = Sizes(self._sizes.batch // 8 + 1, Pace(self._sizes.audit.rows // 8 + 1))
+        self._sizes = self._sizes.shrunk()
 
     def backlog(self, position: Position | None, most: int, session: Session) -> int | None:
-        """How many rows lie past the cursor. None for a table that has none."""
-        poll = self._open(session, position, Account(), time.time())
-        if not poll.table.layout.followed_by:
+        """How many rows lie past the cursor. None for a table that has none just now."""
+        table = self._statements(session, position)
+        if not table.layout.followed_by or self._needs_translation(table.layout, position):
             return None
-        return 0 if poll.position.adoption else poll.table.count(poll.position.cursor, most)
+        position = self._open(table, position, Account(), time.time()).position
+        return 0 if position.adoption else table.count(position.cursor, most)
 
     def progress(
         self, position: Position | None, account: Account, most: int, session: Session
     ) -> ReadProgress:
         """Compares the whole table with the account, until it has found so many unread rows."""
-        poll = self._open(session, position, account, time.time())
-        top, unread = poll.table.top(), list(islice(poll.unread(), most))
+        table = self._statements(session, position)
+        if self._needs_translation(table.layout, position):
+            raise DatabaseError("the watch has yet to follow a change to the type of its time")
+        poll = self._open(table, position, account, time.time())
+        top, unread = table.top(), list(islice(poll.unread(), most))
+        self._check_unaltered(session, table.layout)
         until = min(top, unread[-1]) if len(unread) == most else top
-        return ReadProgress(poll.table.layout, unread, until)
+        return ReadProgress(table.layout, unread, until)
 
     def _with_current_columns(self, work: Callable[[], Reading]) -> Reading:
         try:
@@ -96,51 +110,87 @@ class Follower:
             self._layout_expires = 0  # the table may have changed since it was looked at
             return work()
 
-    def _open(
-        self, session: Session, position: Position | None, account: Account, now: float
-    ) -> Poll:
+    def _statements(self, session: Session, position: Position | None) -> Statements:
+        """The statements for the table with the columns that it has now."""
         with session.reading():
             layout = self._layout
             is_fresh = layout and time.monotonic() < self._layout_expires
-            if not (layout and is_fresh and _is_current(session, layout)):
+            if not (layout and is_fresh and self._is_current(session, layout)):
                 layout = self._choose_columns(session, position)
-        table, draft = Statements(session, layout), account.draft()
-        position = self._resume(session, table, layout, position, draft)
-        comparer = Comparer(table, draft, position.adoption, now)
-        return Poll(table, draft, comparer, position, self._sizes)
+        return Statements(session, layout)
 
-    def _resume(
-        self,
-        session: Session,
-        table: Statements,
-        layout: Layout,
-        old: Position | None,
-        account: Account,
-    ) -> Position:
-        """The position in the table as it is now, and under the watch as that is now."""
-        generation = layout.table.generation
-        new = Position(layout.followed, layout.basis, layout.where, generation=generation)
-        if not (old and layout.continues(old.followed, is_named=bool(self._watch.key_))):
-            account.clear()
-            return _adopting(new, table.top()) if self._skips_old else new
-        if not old.basis:  # it is of format 4, and its adoption finds the cursor too
-            return replace(new, adoption=format4.adoption_of(old, table), audited=old.audited)
-        is_rebuilt = all(was != now for was, now in zip(old.generation, generation, strict=True))
-        if is_rebuilt and layout.is_by_key and not layout.time:
-            account.clear()  # nothing else could tell its rows from the old ones
-            return new
-        if old.basis != layout.basis:
-            return _marking_anew(new, old, account, table)
-        if old.where != layout.where and old.where:
-            adopting = _adopting(new, old.cursor)
-            with suppress(DatabaseError), session.reading():  # a column of it may be gone
-                session.rows(f"SELECT 1 FROM {layout.table.name} WHERE {old.where} LIMIT 0")
-                return adopting if old.adoption else _adopting(new, old.cursor, unless=old.where)
-            return adopting
-        return replace(old, followed=layout.followed, where=layout.where)
+    def _is_current(self, session: Session, layout: Layout) -> bool:
+        is_same_table = session.generation(layout.table) == layout.table.generation
+        return is_same_table and session.definition(layout.table.name) == self._definition
+
+    def _check_unaltered(self, session: Session, layout: Layout) -> None:
+        """Fails if the table was altered during a poll, to which old rows would then seem new."""
+        with session.reading():
+            if session.definition(layout.table.name) != self._definition:
+                raise DatabaseError(f"{layout.table.name} is being altered")
+
+    def _continued(self, layout: Layout, position: Position | None) -> Position | None:
+        """The position, unless it is one in another table or by another key."""
+        is_named = bool(self._watch.key_)
+        is_same = position and layout.continues(position.followed, is_named=is_named)
+        return position if is_same else None
+
+    def _needs_translation(self, layout: Layout, position: Position | None) -> bool:
+        old = self._continued(layout, position)
+        return old is not None and resuming.has_moved_rows(layout, old)
+
+    def _open(
+        self, table: Statements, position: Position | None, account: Account, now: float
+    ) -> Poll:
+        draft, old = account.draft(), self._continued(table.layout, position)
+        if old:
+            position = resuming.resume(table, old, draft)
+        else:
+            position = resuming.begin(table, draft, skips_old=self._skips_old)
+        comparer = Comparer(table, draft, position.adoption, now)
+        return Poll(table, draft, comparer, position, self._sizes, self._hints)
+
+    def _wait_or_translate(
+        self, table: Statements, position: Position | None, account: Account, now: float
+    ) -> Reading | None:
+        """What stands in for a poll while the account does not fit the table. It has no events."""
+        translation, self._translation = self._translation, None
+        if not (old := self._continued(table.layout, position)):
+            return None
+
+        def reading(position: Position, account: Account, *, more: bool) -> Reading:
+            return Reading(
+                table.layout,
+                [],
+                position,
+                account,
+                more=more,
+                is_audit_due=False,
+                behind=0,
+                took=table.spent,
+                scans=not table.layout.is_indexed,
+            )
+
+        def has_unread() -> bool:
+            return next(self._open(table, old, account, now).unread(), None) is not None
+
+        if waiting := restoring.waiting(table, old, account, now, has_unread):
+            return reading(waiting, account.draft(), more=False)
+        if not resuming.has_moved_rows(table.layout, old):
+            return None
+        if not (translation and translation.is_for(old, table.layout)):
+            translation = Translation(old, account, table.layout)
+        if translation.advance(table, self._sizes.ahead):
+            new = resuming.first_position(table.layout)
+            # A change to `where` is left to the next poll.
+            new = replace(new, where=old.where, cursor=translation.cursor, audited=STRAYS)
+            return reading(new, translation.account, more=True)
+        self._translation = translation
+        return reading(old, account.draft(), more=True)
 
     def _choose_columns(self, session: Session, position: Position | None) -> Layout:
-        table = session.describe(self._watch.table)
+        definition = session.definition(session.resolve(self._watch.table))
+        table = _with_key_as_before(session.describe(self._watch.table), position)
         try:
             layout = choose_columns(
                 session, table, self._watch, self._url, position.followed if position else None
@@ -163,26 +213,14 @@ class Follower:
         # Also with no row to read, a mistake in the config should show now.
         session.rows(f"{layout.select_rows(session)} WHERE {layout.where or '1 = 1'} LIMIT 0")
         self._layout, self._layout_expires = layout, time.monotonic() + _LAYOUT_LIFE
+        self._definition = definition
         return layout
 
 
-def _adopting(position: Position, cursor: Mark, unless: str = "") -> Position:
-    """What is there up to the cursor is no news."""
-    adoption = Adoption(address_of(max(cursor, FIRST) - 1), unless)
-    return replace(position, cursor=cursor, adoption=adoption, audited=STRAYS)
-
-
-def _marking_anew(new: Position, old: Position, account: Account, table: Statements) -> Position:
-    """Where rows may have been added since the last poll, only as many are old as were counted."""
-    was, now = old.basis.partition(";")[0], table.layout.axis_basis
-    if was.split()[:1] != now.split()[:1]:  # the old cursor means nothing
-        account.clear()
-        return _adopting(new, table.top())
-    last = address_of(max(old.cursor, FIRST) - 1)
-    counts = {a: account.digest(mark_of(a), mark_of(a + 1)).rows for a in (STRAY, last)}
-    adoption = old.adoption or Adoption(last - 1, only_known=was == now, counts=counts)
-    return replace(new, cursor=old.cursor, adoption=adoption, audited=STRAYS)
-
-
-def _is_current(session: Session, layout: Layout) -> bool:
-    return session.generation(layout.table) == layout.table.generation
+def _with_key_as_before(table: Table, position: Position | None) -> Table:
+    """The table with the primary key that it has lost, as it has until a restore is over."""
+    if table.key or not position or position.followed.table != table.name:
+        return table
+    if not all(map(table.column, position.primary_key)):
+        return table
+    return replace(table, key=position.primary_key)

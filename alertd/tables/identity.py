@@ -30,7 +30,11 @@ def stays(time: Term) -> bool:
 
 def tells_apart(time: Term) -> bool:
     """Whether it shows that a key has been given out again. A date is too coarse."""
-    return stays(time) and not (time.column and time.column.declared.lower() == "date")
+    return stays(time) and not is_date(time)
+
+
+def is_date(time: Term) -> bool:
+    return bool(time.column and time.column.declared.lower() == "date")
 
 
 def witness(session: Session, time: Term, message: Term) -> str:

@@ -11,6 +11,7 @@ from alertd.databases.tables import Table, Term
 from alertd.levels import Scale
 from alertd.model import Event, Fields
 from alertd.tables.axis import Axis
+from alertd.tables.marks import FIRST, Mark
 
 # Characters fetched of one value. A mail shows less than this.
 _LONGEST_TEXT = 32_000
@@ -56,7 +57,8 @@ class Layout:
     identity: tuple[Term, ...]
     recurrence: tuple[Term, ...]
     is_unique: bool  # a key is among it
-    dates_marks: bool  # beside a key that is a number, so is the time
+    dates_marks: bool  # a time that is finer than a date is part of each mark
+    time_type: str  # of the time that the marks are made with, if any
     plain_message: Term | None  # a column, which cannot fail
     witness: str  # SQL for a checksum of the message, if the time is too coarse to rely on
 
@@ -92,9 +94,14 @@ class Layout:
         return tuple(column.name for column in self.table.columns if column not in shown)
 
     @property
-    def keeps_absent(self) -> bool:
-        """Whether the mark of a row that has gone can belong to no other."""
-        return self.is_unique and not self.recurrence and (self.dates_marks or not self.is_by_key)
+    def key_type(self) -> str:
+        return self.key.column.declared if self.is_by_key and self.key and self.key.column else ""
+
+    def keeps_absent(self, mark: Mark) -> bool:
+        """Whether a mark is kept when its row has gone, since it can belong to no other."""
+        if self.is_unique and not self.is_by_key and not self.recurrence:
+            return True
+        return self.dates_marks and (self.is_by_key or mark >= FIRST)
 
     @property
     def basis(self) -> str:

@@ -1,5 +1,6 @@
 """One poll of a table: past the cursor, then just behind it, and then what is due of the audit."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -8,18 +9,23 @@ from alertd.databases.errors import BadValue
 from alertd.model import Event
 from alertd.tables import reuse
 from alertd.tables.account import Account
-from alertd.tables.comparing import MOST_ROWS, Comparer
+from alertd.tables.comparing import Comparer
 from alertd.tables.layout import Layout
 from alertd.tables.marks import END, FIRST, STRAYS, Mark, address_of, mark_of
 from alertd.tables.pace import Pace
 from alertd.tables.position import Position
-from alertd.tables.statements import Statements
+from alertd.tables.statements import MOST_ROWS, Statements
 
 _SHARE = 0.015  # of the time, that the audit's statements take
 _LONGEST_REST = 600.0
 _LONGEST_TURN = 0.1  # seconds of auditing, before the cursor has its turn again
 _MOST_BEHIND = 1_000  # rows behind the cursor, among which late commits are looked for at once
 _MOST_ADOPTED = 20_000  # rows in a poll
+_PURGE = 400  # rows gone from one slice, after which the next is taken to differ too
+# Seconds for each row that has gone, which need no rest. Writing and deleting it cost more.
+_PER_DELETED = 5e-6
+_SLOW_END = 0.01  # seconds. A view that takes longer to find its last row has no index for that
+_DIGEST_RATE = 2_000_000  # rows a second, roughly
 
 
 @dataclass
@@ -28,6 +34,19 @@ class Sizes:
 
     batch: int = 500
     audit: Pace = field(default_factory=Pace)
+    ahead: int = 1_000_000  # marks that one scan fetches, at 50 bytes each
+
+    def shrunk(self) -> "Sizes":
+        audit = Pace(self.audit.rows // 8 + 1)
+        return Sizes(self.batch // 8 + 1, audit, max(self.ahead // 2, MOST_ROWS))
+
+
+@dataclass
+class Hints:
+    """What the last poll has found out about the table, which only saves time."""
+
+    end_took: float = math.inf  # seconds, to find the end of a view
+    is_purged: bool = False  # the last slice of the audit had lost many rows
 
 
 @dataclass(frozen=True)
@@ -42,6 +61,7 @@ class Reading:
     is_audit_due: bool  # more of it, right now
     behind: int  # how many addresses the cursor is from the end, or without one, how many rows
     took: float  # seconds, without the audit
+    scans: bool  # each statement reads the whole table
 
 
 class Poll:
@@ -52,6 +72,7 @@ class Poll:
         comparer: Comparer,
         position: Position,
         sizes: Sizes,
+        hints: Hints,
     ) -> None:
         self.table = table
         self.position = position
@@ -59,6 +80,8 @@ class Poll:
         self._account = account
         self._comparer = comparer
         self._sizes = sizes
+        self._hints = hints
+        self._scan_took = 0.0  # seconds, if it is a view without an index
         self._start = STRAYS if self._layout.axis.strays else FIRST  # of the table's marks
         self._more = False
 
@@ -78,7 +101,15 @@ class Poll:
         sizes.batch = self._next_batch(room)
         position = replace(self.position, adoption=self.position.adoption and comparer.adoption)
         return Reading(
-            self._layout, comparer.events, position, self._account, self._more, is_due, behind, took
+            self._layout,
+            comparer.events,
+            position,
+            self._account,
+            more=self._more,
+            is_audit_due=is_due,
+            behind=behind,
+            took=took,
+            scans=self._scans,
         )
 
     def unread(self) -> Iterator[Mark]:
@@ -91,6 +122,20 @@ class Poll:
                 yield from sorted(new)
             low = high
 
+    @property
+    def _scans(self) -> bool:
+        return not self._layout.is_indexed or self._scan_took > 0
+
+    def _top(self) -> Mark:
+        """The end of the table's marks. The time that takes shows whether a view has an index."""
+        before = self.table.spent
+        top = self.table.top()
+        if self._layout.table.is_view:
+            took = self.table.spent - before
+            least = min(took, self._hints.end_took)  # one slow statement may be chance
+            self._hints.end_took, self._scan_took = took, least if least > _SLOW_END else 0
+        return top
+
     def _next_batch(self, room: int) -> int:
         """It doubles through a backlog, as far as its rows fit."""
         size, rows = self._comparer.size, len(self._comparer.events)
@@ -102,9 +147,9 @@ class Poll:
     def _follow_cursor(self) -> Mark:
         """Returns the end of the table's marks."""
         self._check_witnesses()
-        top, cursor = self.table.top(), self.position.cursor
-        if top < cursor and not self._layout.keeps_absent:  # those keys may be given out again
-            self._account.clear(top)
+        top, cursor = self._top(), self.position.cursor
+        if top < cursor and not self._layout.keeps_absent(top):
+            self._account.clear(top)  # those keys may be given out again
         reached = min(cursor, top)
         if reached < top:
             end = min(self.table.step(cursor, self._comparer.size) or top, top)
@@ -133,41 +178,62 @@ class Poll:
 
     def _audit(self, now: float, idle: float) -> bool:
         """Goes on with the pass, as far as its rest allows. Returns whether more of it is due."""
-        began, counted = self.table.spent, len(self._comparer.events)
+        comparer, began = self._comparer, self.table.spent
         rested = max(self.position.rested_at, now - idle)
         if rested > now + _LONGEST_REST:  # the clock has been set back
             rested = now
-        while (low := self.position.audited) is not None and (
-            rested <= now or self.position.adoption
-        ):
-            is_over = self._layout.is_indexed and self.table.spent - began > _LONGEST_TURN
-            if is_over or self._account.is_large_change:
-                return True
-            before = self.table.spent
+        # An adoption is to be over soon, since it would take a late row for an old one.
+        is_restless = self.position.adoption and not self._scans
+        is_adopting = self.position.adoption and (is_restless or rested <= now)
+        owed, has_found = 0.0, False  # seconds of statements to rest for
+        while (low := self.position.audited) is not None:
+            if not comparer.has_read_ahead(low):
+                if has_found:
+                    break
+                if rested + max(owed, 0) / _SHARE > now and not is_adopting:
+                    return False
+                is_over = not self._scans and self.table.spent - began > _LONGEST_TURN
+                if is_over or self._account.is_large_change:
+                    return True
+            before, deleted, counted = self.table.spent, comparer.deleted, len(comparer.events)
             reached = self._audit_slice(low)
-            has_found = len(self._comparer.events) > counted
-            if not (has_found or self.position.adoption):  # reading new rows is no audit
-                rested += (self.table.spent - before) / _SHARE
-            self.position = replace(self.position, audited=reached, rested_at=rested)
+            self._hints.is_purged = comparer.deleted - deleted >= _PURGE
+            if len(comparer.events) > counted:  # reading new rows is no audit
+                has_found = True
+            elif not is_restless:
+                owed += self.table.spent - before - (comparer.deleted - deleted) * _PER_DELETED
+            rested_at = rested + max(owed, 0) / _SHARE
+            self.position = replace(self.position, audited=reached, rested_at=rested_at)
             if reached >= END:
                 self.position = replace(self.position, audited=None, audited_at=now, adoption=None)
-            elif has_found:
-                self._more = True
-                return True
-        return False
+                return False
+            if has_found and len(comparer.events) >= comparer.size:
+                break
+        self._more = self._more or has_found
+        return has_found
 
     def _audit_slice(self, low: Mark) -> Mark:
         """What lies past the cursor is left to that, but for marks of rows that have gone."""
-        low, cursor = max(low, self._start), self.position.cursor
-        high, is_same = self._narrow(low, cursor if low < cursor else END)
-        if is_same and not self._account.has_expired(low, high, self._comparer.today):
+        comparer, cursor = self._comparer, self.position.cursor
+        low = max(low, self._start)
+        end = FIRST if low < FIRST else cursor if low < cursor else END
+        # Where the table is sure to differ from the account, digests would only cost time.
+        will_differ = self._hints.is_purged or (self.position.adoption and self._scans)
+        if will_differ and self._scans and not comparer.has_read_ahead(low):
+            comparer.read_ahead(low, end, self._sizes.ahead)
+        if comparer.has_read_ahead(low) or (will_differ and self._account.boundaries(low, end)):
+            return comparer.mend(low, end)
+        high, is_same = self._narrow(low, end)
+        if is_same and not self._account.has_expired(low, high, comparer.today):
             return high
-        return self._comparer.mend(low, high)
+        return comparer.mend(low, high)
 
     def _narrow(self, low: Mark, end: Mark) -> tuple[Mark, bool]:
         """The end of the next slice, and whether that is the same in the table and the account."""
         before, rows = self.table.spent, self._sizes.audit.rows
         rows = min(rows, _MOST_ADOPTED) if self.position.adoption else rows
+        # Fewer rows would be no quicker, and a pass would take quadratic time.
+        rows = max(rows, int(self._scan_took * _DIGEST_RATE))
         step = self.table.step(low, rows)
         high = FIRST if low < FIRST else min(step or end, end)
         is_same = self._matches(low, high)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from alertd.databases.tables import Generation
 from alertd.stored import As
-from alertd.tables.layout import Followed
+from alertd.tables.layout import Followed, Layout
 from alertd.tables.marks import FIRST, STRAY, Mark
 
 
@@ -39,7 +39,20 @@ class Position:
     # The last keys that were counted, each with a checksum of its message. See `reuse.py`.
     witnesses: Annotated[tuple[tuple[int, int], ...], As("last_counted")] = ()
     generation: Annotated[Generation, As("generation")] = Generation()  # noqa: RUF009 (immutable)
+    # As they were in the table. They are empty in a position that is older than these fields.
+    key_type: Annotated[str, As("key_type")] = ""
+    time_type: Annotated[str, As("time_type")] = ""
+    primary_key: Annotated[tuple[str, ...], As("primary_key")] = ()
+    restored: Annotated[int, As("restored")] = 0  # rows so far, while a restore is waited for
     adoption: Annotated[Adoption | None, As("adoption")] = None
     audited: Annotated[Mark | None, As("audited")] = None  # how far a pass has come, if one is on
     audited_at: Annotated[float | None, As("audited_at")] = None  # when the last one ended
     rested_at: Annotated[float, As("rested_at")] = 0  # when the audit may go on
+
+    @property
+    def axis_basis(self) -> str:
+        return self.basis.partition(";")[0]
+
+    def fits(self, layout: Layout) -> bool:
+        """Whether the layout gives each row the mark that it had."""
+        return self.basis == layout.basis and self.time_type in ("", layout.time_type)

@@ -52,7 +52,7 @@ def forget_reused(
     rows = table.marks(low, high, _MOST_IN_A_SECOND, is_then, filtered=False)
     doubtful, known = {mark for mark, _, then in rows if then}, account.within(low, high)
     present = [mark for mark in known.present if mark not in doubtful]
-    absent = {mark: day for mark, day in known.absent.items() if mark not in doubtful}
+    absent = {mark: its for mark, its in known.absent.items() if mark not in doubtful}
     account.replace(low, high, Chunk(present, absent), today)
     return mark_of(address_of(min(doubtful, default=high)))
 

@@ -1,13 +1,16 @@
 """The statements that ask a table about ranges of marks. Each is a transaction of its own."""
 
 import time
-from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import chain
 from typing import Any, NamedTuple
 
+from alertd.databases.errors import BadValue
 from alertd.databases.session import Rows, Session
 from alertd.tables import room
 from alertd.tables.layout import Layout
+from alertd.tables.mark_list import MarkList
 from alertd.tables.marks import (
     END,
     FIRST,
@@ -21,6 +24,7 @@ from alertd.tables.marks import (
 )
 from alertd.tables.pace import Pace
 
+MOST_ROWS = 10_000  # in a batch
 _ALL = f"LIMIT {2**62}"  # which keeps a database from working a subquery's values out twice
 
 
@@ -90,18 +94,29 @@ class Statements:
         parts = self._select(select, low, high, self._where)
         return Digest.sum((rows, int(total)) for rows, total in parts)
 
-    def marks(self, low: Mark, high: Mark, most: int, note: str, *, filtered: bool) -> Rows:
+    def marks(self, low: Mark, high: Mark, most: int, note: str, *, filtered: bool) -> MarkList:
         """The first so many, each with the number of its rows and their value of `note`."""
-        found = self._select(
+        found = MarkList(low, high, most)
+        for sql in self._selects(
             "alertd_address, alertd_checksum, count(*), min(alertd_0)",
             *(low, high, self._where if filtered else "1 = 1", [note]),
             tail=f"GROUP BY 1, 2 ORDER BY 1, 2 LIMIT {most}",
-        )
-        counts, notes = Counter[Mark](), {}
-        for address, checksum, rows, noted in found:
-            counts[mark := mark_of(address, checksum)] += rows
-            notes[mark] = noted
-        return [(mark, counts[mark], notes[mark]) for mark in sorted(counts)[:most]]
+        ):
+            if most <= MOST_ROWS:
+                found.add(self._rows(sql))
+                continue
+            with self._transaction(), closing(self.session.pages(sql)) as pages:
+                found.add(chain.from_iterable(pages))
+        return found
+
+    def wanted_marks(
+        self, low: Mark, high: Mark, most: int, note: str = "0", safe_note: str = "0"
+    ) -> MarkList:
+        """The marks of the rows that meet `where`, or of all rows if that fails on one of them."""
+        try:
+            return self.marks(low, high, most, note, filtered=True)
+        except BadValue:  # it is then applied only to the rows that are fetched
+            return self.marks(low, high, most, safe_note, filtered=False)
 
     def rows(self, low: Mark, high: Mark, space: float) -> Marked:
         return self._marked(low, high, self._where, (), space)
@@ -122,6 +137,14 @@ class Statements:
         some = f"SELECT 1 FROM {self._table} WHERE {self._indexed(low, END)}"
         some += f" AND {self._axis.address} >= {max(address_of(low), 1 - 2**63)} LIMIT {most}"
         return int(self._rows(f"SELECT count(*) FROM ({some}) unread")[0][0])
+
+    def is_empty(self) -> bool:
+        return not self._rows(f"SELECT 1 FROM {self._table} LIMIT 1")
+
+    def count_wanted(self, most: int) -> int:
+        """How many rows meet `where`, up to so many."""
+        some = f"SELECT 1 FROM {self._table} WHERE {self._where} LIMIT {most}"
+        return int(self._rows(f"SELECT count(*) FROM ({some}) wanted")[0][0])
 
     def _marked(
         self, low: Mark, high: Mark, where: str, identity: Sequence[str], space: float
@@ -151,18 +174,25 @@ class Statements:
         tail: str = "",
         space: float | None = None,
     ) -> Rows:
+        rows: Rows = []
+        for sql in self._selects(select, low, high, where, values, tail=tail):
+            rows += self._rows(sql, space)
+            if space and len(rows) * room.PER_ROW > space:
+                raise room.Overfull(len(rows) // 2)
+        return rows
+
+    def _selects(
+        self, select: str, low: Mark, high: Mark, where: str, values: Sequence[str], *, tail: str
+    ) -> Iterator[str]:
+        """SQL over the rows of a range: one statement, or one for each window of a scan."""
         more = "".join(f", {sql} AS alertd_{number}" for number, sql in enumerate(values))
         inner = f"""SELECT {self._address(low)} AS alertd_address,
             {self._checksum} AS alertd_checksum{more}
             FROM {self._table} WHERE ({self._indexed(low, high)}) AND {where}"""
         is_scan = self._axis.scans_for_strays if low < FIRST else not self.layout.is_indexed
-        rows: Rows = []
         for window in self._windows() if is_scan else [""]:
             sql = f"SELECT {select} FROM ({inner}{window} {_ALL}) marked"
-            rows += self._rows(f"{sql} WHERE {_exactly(low, high)} {tail}", space)
-            if space and len(rows) * room.PER_ROW > space:
-                raise room.Overfull(len(rows) // 2)
-        return rows
+            yield f"{sql} WHERE {_exactly(low, high)} {tail}"
 
     def _address(self, low: Mark) -> str:
         has_any = low >= FIRST and self.layout.followed_by
@@ -194,15 +224,20 @@ class Statements:
         yield after
 
     def _rows(self, sql: str, space: float | None = None) -> Rows:
+        with self._transaction():
+            if not space:
+                return self.session.rows(sql)
+            holds_writers = bool(self.layout.table.row_id)
+            rows, used = room.fetch(self.session, sql, space, holds_writers=holds_writers)
+            self.fetched += used
+            return rows
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
         began = time.monotonic()
         try:
             with self.session.reading():
-                if not space:
-                    return self.session.rows(sql)
-                holds_writers = bool(self.layout.table.row_id)
-                rows, used = room.fetch(self.session, sql, space, holds_writers=holds_writers)
-                self.fetched += used
-                return rows
+                yield
         finally:
             self.spent += time.monotonic() - began
 

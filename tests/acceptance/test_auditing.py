@@ -1,6 +1,8 @@
 """The audit, as the daemons and their users see it."""
 
 import asyncio
+import subprocess
+import time
 import uuid
 
 import pytest
@@ -49,6 +51,58 @@ def test_the_cleaner_spares_a_row_that_the_cursor_has_passed_by(app, site, smtp,
     assert clean(site).deleted == 1
     site.once()
     assert (clean(site).deleted, smtp.events()) == (1, 3)
+
+
+@pytest.mark.parametrize("key", ["int PRIMARY KEY", "char(9) PRIMARY KEY", "char(9)"])
+def test_a_time_changes_its_type_between_a_mailer_and_a_cleaner(served, site, smtp, key):
+    was, alter = {
+        "postgresql": ("timestamp", "ALTER at TYPE timestamptz USING at AT TIME ZONE 'Asia/Tokyo'"),
+        "mysql": ("datetime", "MODIFY at datetime(6)"),
+    }[served.backend]
+    served.execute(f"CREATE TABLE logs (id {key}, at {was}, message text)")
+    site.watch(served, table="logs")
+    site.clean(served, time="at")
+    served.insert("logs", "id, at, message", [(n, f"2012-01-0{n}", "read") for n in (2, 3, 4)])
+    site.once()
+    unread = [(1, "2012-01-01", "unread"), (5, "2012-01-05", "unread")]
+    served.insert("logs", "id, at, message", unread)
+    served.execute(f"ALTER TABLE logs {alter}")
+    clean(site)
+    assert served.column("SELECT count(*) FROM logs WHERE message = 'unread'") == [2]
+    site.once()
+    clean(site)
+    assert (smtp.events(), served.column("SELECT count(*) FROM logs")) == (5, [0])
+
+
+@pytest.mark.parametrize(
+    "columns", ["id serial PRIMARY KEY,", "id text PRIMARY KEY DEFAULT random(),", ""]
+)
+def test_the_daemon_goes_on_through_a_migration_and_a_restore(
+    postgres, site, smtp, tmp_path, columns
+):
+    def run(program, *arguments):
+        subprocess.run([postgres.server.bin / program, *arguments], check=True)
+
+    def log_and_await(message):
+        postgres.log(message)
+        until(lambda: any(message in mail.text for mail in smtp.mails))
+
+    postgres.execute(f"CREATE TABLE errors ({columns} at timestamp DEFAULT now(), message text)")
+    postgres.log(*["old"] * 200)
+    site.watch(postgres)
+    site.start()
+    smtp.await_events(200)
+    postgres.execute("ALTER TABLE errors ALTER at TYPE timestamptz")
+    log_and_await("migrated")
+    dump = tmp_path / "dump"
+    run("pg_dump", "--format=custom", f"--file={dump}", postgres.owner_url)
+    postgres.execute("DROP TABLE errors")
+    for section in ("pre-data", "data", "post-data"):
+        run("pg_restore", f"--section={section}", f"--dbname={postgres.owner_url}", dump)
+        time.sleep(1.5)  # for polls, which leave no sign
+    log_and_await("restored")
+    assert not any("old" in mail.subject for mail in smtp.mails[1:])
+    assert smtp.events() == 202
 
 
 async def test_an_idle_table_is_left_alone(postgres, site, bench):

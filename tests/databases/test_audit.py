@@ -288,17 +288,6 @@ def test_a_time_that_is_rounded_repeats_nothing(postgres, follow):
     assert keys(reader) == [3]
 
 
-def test_nor_does_one_repeat_the_table(postgres, follow):
-    uuid_table(postgres, "bigint")([("old", 1_780_000_000 + n) for n in range(5)])
-    reader = follow(postgres)
-    reader.poll()
-    postgres.execute(
-        "ALTER TABLE errors ALTER created_at TYPE timestamptz USING to_timestamp(created_at)"
-    )
-    reader.configure()
-    assert reader.poll() == []
-
-
 @pytest.mark.parametrize("type_", ["datetime(6)", "date"])
 def test_dates_with_a_month_or_day_of_zero(mariadb, follow, type_):
     write, reader = uuid_table(mariadb, type_), follow(mariadb)

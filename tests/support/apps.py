@@ -145,6 +145,10 @@ class MariadbApp(App):
         )
         self.execute("COMMIT")
 
+    def await_next_second(self):
+        """MariaDB knows only to the second when a table was created."""
+        self.execute("DO sleep(1.02 - microsecond(now(6)) / 1e6)")
+
     def stamp(self, iso):
         return datetime.fromisoformat(iso).astimezone().replace(tzinfo=None)
 

@@ -5,6 +5,7 @@ import socket
 import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from dataclasses import replace
 from typing import Any
 
 import pymysql
@@ -24,10 +25,11 @@ from alertd.databases.session import (
     Session,
     password_of,
 )
-from alertd.databases.tables import Table, Term, Type
+from alertd.databases.tables import Generation, Table, Term, Type
 from alertd.text import CUT
 
 _SERVER = "@@hostname, @@port, @@server_id"
+_CREATED = "SELECT unix_timestamp(create_time) FROM information_schema.tables"
 
 
 class MysqlSession(Session):
@@ -155,7 +157,33 @@ class MysqlSession(Session):
 
     def describe(self, written: str, rights: str = "SELECT") -> Table:
         grant = self._grant(rights)
-        return catalog.describe(self, catalog.resolve(self, written, grant), grant)
+        table = catalog.describe(self, catalog.resolve(self, written, grant), grant)
+        if self._is_stand_in(table):
+            raise DatabaseError(
+                f"the view {table.name} is the stand-in that a restore begins with",
+                "Let the restore finish, or create the view again.",
+            )
+        return replace(table, generation=self.generation(table))
+
+    def _is_stand_in(self, table: Table) -> bool:
+        """Whether it is the view that mysqldump makes first: one row, of ones or of NULLs."""
+        types = {column.type for column in table.columns}
+        if not table.is_view or len(types) > 1 or "text" in types:
+            return False
+        names = ", ".join(self.quote(column.name) for column in table.columns if column.readable)
+        rows = self.rows(f"SELECT {names} FROM {table.name} LIMIT 2")
+        return len(rows) == 1 and set(rows[0]) in ({1}, {None})
+
+    def definition(self, name: str) -> Rows:
+        this = catalog.about(self, name)
+        return self.rows(f"""
+            SELECT column_name, column_type, ({_CREATED} WHERE {this})
+            FROM information_schema.columns WHERE {this} ORDER BY ordinal_position
+        """)
+
+    def generation(self, table: Table) -> Generation:
+        found = self.rows(f"{_CREATED} WHERE {catalog.about(self, table.name)}")
+        return Generation(creation=str(found[0][0]) if found else "")
 
     def _grant(self, rights: str) -> str:
         return f"GRANT {rights} ON {{table}} TO {self.account};"

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from alertd.databases.errors import DatabaseError, NoSuchTable
 from alertd.databases.postgres.failures import identifier
-from alertd.databases.session import Session
+from alertd.databases.session import Rows, Session
 from alertd.databases.tables import Column, Generation, Table, Type, no_such_table, split_name
 from alertd.text import quoted
 
@@ -94,7 +94,14 @@ def generation(session: Session, table: Table) -> Generation:
         f"SELECT to_regclass({session.literal(table.name)})::oid,"
         f" {files(table.stores)}, {files(table.sequences)}"
     )
-    return Generation(f"{oid}:{stores}", sequences)
+    return Generation(f"{oid}:{stores}", sequences, str(oid))
+
+
+def definition(session: Session, name: str) -> Rows:
+    return session.rows(f"""
+        SELECT attrelid, attname, atttypid, atttypmod FROM pg_attribute
+        WHERE attrelid = {oid_of(session, name)} AND attnum > 0 ORDER BY attnum
+    """)
 
 
 def change_marker(table: Table) -> str:

@@ -228,6 +228,9 @@ class PostgresSession(Session):
     def describe(self, written: str, rights: str = "SELECT") -> Table:
         return catalog.describe(self, written, self.user, rights)
 
+    def definition(self, name: str) -> Rows:
+        return catalog.definition(self, name)
+
     def create_index(self, table: Table, column: Column) -> str:
         return f"CREATE INDEX CONCURRENTLY ON {table.name} ({failures.identifier(column.name)});"
 

@@ -212,6 +212,11 @@ class SqliteSession(Session):
         row_id = "_rowid_" if has_row_ids else ""
         return Table(name, tuple(columns), is_view=bool(is_view), key=key, row_id=row_id)
 
+    def definition(self, name: str) -> Rows:
+        return self.rows(
+            f"SELECT name, type FROM pragma_table_xinfo({self.literal(unquote(name))})"
+        )
+
     def as_text(self, sql: str, type_: Type, length: int) -> str:
         # Any column may hold anything. Measured as a blob, since length() stops at a NUL.
         return (

@@ -181,7 +181,7 @@ class TableSource(Source[Position]):
         if reading.is_audit_due or self._lookout.owes_pass(reading.position):
             return 0
         rest = min(reading.took * _REST, _LONGEST_REST)
-        is_idle_cost = not (reading.events and reading.layout.is_indexed)
+        is_idle_cost = reading.scans or not reading.events
         return rest if is_idle_cost and rest > max(self.interval, 1) else None
 
 

@@ -1,0 +1,83 @@
+"""Telling a table that is being restored from one that has started over.
+
+A restore creates the table empty, and brings the old rows back later. Marks that hold a time
+outlast that as absent ones. Other marks may come to belong to new rows, so they are dropped once
+their rows have gone. To keep them, the watch leaves its account alone until the restore is over.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from alertd.databases.errors import BadValue, TooSlow
+from alertd.tables.account import Account
+from alertd.tables.layout import Layout
+from alertd.tables.marks import END, FIRST, STRAYS, address_of, mark_of
+from alertd.tables.position import Position
+from alertd.tables.statements import Statements
+
+_BULK = 100  # rows. So many at once are brought by a restore, and fewer by the application
+_LONGEST_PAUSE = 60.0  # seconds in the middle of a table's rows, after which no more are expected
+
+
+def is_recreated(layout: Layout, old: Position) -> bool:
+    return old.generation.creation != layout.table.generation.creation
+
+
+def waiting(
+    table: Statements, old: Position, account: Account, now: float, has_unread: Callable[[], bool]
+) -> Position | None:
+    """The position to keep while old rows may yet come back. None if the watch is to go on.
+
+    It waits only while the table has no unread row, so nothing is mailed later for it.
+    """
+    if old.fits(table.layout) and not is_recreated(table.layout, old):
+        return None
+    if table.is_empty():
+        return replace(old, restored=0, audited=None, audited_at=now) if _has_any(account) else None
+    rows = _rows_of_part(table, old, account) if old.fits(table.layout) else None
+    if rows is None or _is_too_few(rows, account):
+        return None
+    if not old.restored or rows >= old.restored + _BULK:
+        until = now + _LONGEST_PAUSE
+    elif rows == old.restored and now < old.rested_at:
+        until = old.rested_at
+    else:
+        return None
+    # As an audit that rests, so that there is a poll when the wait is over.
+    return None if has_unread() else replace(old, restored=rows, audited=STRAYS, rested_at=until)
+
+
+def has_started_over(table: Statements, old: Position, account: Account) -> bool:
+    """Whether a table that was created anew has so few rows that they only seem to be old ones."""
+    if not is_recreated(table.layout, old):
+        return False
+    rows = _rows_of_part(table, old, account)
+    return rows is not None and _is_too_few(rows, account)
+
+
+def _has_any(account: Account) -> bool:
+    return next(account.chunks(), None) is not None
+
+
+def _is_too_few(rows: int, account: Account) -> bool:
+    return rows < min(_BULK, account.digest(STRAYS, END).rows / 2)
+
+
+def _rows_of_part(table: Statements, old: Position, account: Account) -> int | None:
+    """How many rows the table has, if that is fewer than before and their marks would be lost."""
+    layout, counted = table.layout, account.digest(STRAYS, END).rows
+    if layout.keeps_absent(FIRST if layout.followed_by else STRAYS):
+        return None
+    try:
+        if layout.followed_by and _has_newest_rows(table, old, account):
+            return None  # at most, older ones were purged
+        rows = table.count_wanted(counted)
+    except (BadValue, TooSlow):
+        return None
+    return rows if rows < counted else None
+
+
+def _has_newest_rows(table: Statements, old: Position, account: Account) -> bool:
+    last = max(mark_of(address_of(old.cursor - 1)), FIRST)
+    has_as_many = table.digest(last, old.cursor).rows >= account.digest(last, old.cursor).rows
+    return has_as_many and table.top() >= old.cursor

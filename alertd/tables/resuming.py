@@ -1,0 +1,106 @@
+"""Fitting a stored position to the table and the watch as they are now."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from alertd.databases.errors import DatabaseError
+from alertd.tables import format4, restoring
+from alertd.tables.account import Account
+from alertd.tables.layout import Layout
+from alertd.tables.marks import FIRST, STRAY, STRAYS, Mark, address_of, mark_of
+from alertd.tables.position import Adoption, Position
+from alertd.tables.statements import Statements
+
+
+def first_position(layout: Layout) -> Position:
+    """The position before all rows."""
+    return Position(
+        layout.followed,
+        layout.basis,
+        layout.where,
+        generation=layout.table.generation,
+        key_type=layout.key_type,
+        time_type=layout.time_type,
+        primary_key=layout.table.key,
+    )
+
+
+def begin(table: Statements, account: Account, *, skips_old: bool) -> Position:
+    """The position of a watch that starts, or starts anew. It empties the account."""
+    account.clear()
+    new = first_position(table.layout)
+    return _adopting(new, table.top()) if skips_old else new
+
+
+def has_moved_rows(layout: Layout, old: Position) -> bool:
+    """Whether the followed time has changed its type, so that the account needs a translation."""
+    is_whole = old.basis and not old.adoption  # the account has every row that is not new
+    return bool(is_whole) and not layout.is_by_key and _has_other_axis(layout, old)
+
+
+def resume(table: Statements, old: Position, account: Account) -> Position:
+    """The position to go on from. It changes the account to fit."""
+    layout = table.layout
+    new = first_position(layout)
+    if not old.basis:  # it is of format 4, and its adoption finds the cursor too
+        return replace(new, adoption=format4.adoption_of(old, table), audited=old.audited)
+    if _is_truncated(layout, old) or restoring.has_started_over(table, old, account):
+        account.clear()  # nothing else could tell its rows from the old ones
+        return new
+    if not old.fits(layout):
+        return _marking_anew(new, old, account, table)
+    if old.where != layout.where and old.where:
+        adopting = _adopting(new, old.cursor)
+        with suppress(DatabaseError), table.session.reading():  # a column of it may be gone
+            table.session.rows(f"SELECT 1 FROM {layout.table.name} WHERE {old.where} LIMIT 0")
+            return adopting if old.adoption else _adopting(new, old.cursor, unless=old.where)
+        return adopting
+    return replace(
+        old,
+        followed=new.followed,
+        where=new.where,
+        key_type=new.key_type,
+        time_type=new.time_type,
+        primary_key=new.primary_key,
+        restored=0,
+        audited=STRAYS if restoring.is_recreated(layout, old) else old.audited,
+    )
+
+
+def _is_truncated(layout: Layout, old: Position) -> bool:
+    """Whether a table with a key and no time has been emptied, and its sequence restarted.
+
+    A restore renews its files too, and so does a change to the type of the key.
+    """
+    was, now = old.generation, layout.table.generation
+    if was.storage == now.storage or was.numbering == now.numbering:
+        return False
+    is_explained = restoring.is_recreated(layout, old) or old.key_type != layout.key_type
+    return layout.is_by_key and not layout.time and not is_explained
+
+
+def _has_other_axis(layout: Layout, old: Position) -> bool:
+    """Whether the same row may now have another address."""
+    if layout.is_by_key:
+        return old.axis_basis.split()[:1] != layout.axis_basis.split()[:1]
+    return old.axis_basis != layout.axis_basis or old.time_type not in ("", layout.time_type)
+
+
+def _adopting(position: Position, cursor: Mark, unless: str = "") -> Position:
+    """The position in which what is there up to the cursor is no news."""
+    adoption = Adoption(address_of(max(cursor, FIRST) - 1), unless)
+    return replace(position, cursor=cursor, adoption=adoption, audited=STRAYS)
+
+
+def _marking_anew(new: Position, old: Position, account: Account, table: Statements) -> Position:
+    """The position in which the rows that have been counted are adopted under their new marks.
+
+    Where rows may have been added since the last poll, only as many are old as were counted.
+    """
+    if _has_other_axis(table.layout, old):  # the old cursor means nothing
+        account.clear()
+        return _adopting(new, table.top())
+    last = address_of(max(old.cursor, FIRST) - 1)
+    counts = {a: account.digest(mark_of(a), mark_of(a + 1)).rows for a in (STRAY, last)}
+    adoption = old.adoption or Adoption(last - 1, only_known=True, counts=counts)
+    return replace(new, cursor=old.cursor, adoption=adoption, audited=STRAYS)

@@ -1,0 +1,156 @@
+"""Carrying an account over to a followed time that has changed its type.
+
+Every row then has another address, and how the old one was converted cannot be asked. But whatever
+the types and zones were, a row's time has moved by whole quarters of an hour, give or take the
+rounding. So each row of the table is paired with the earliest old mark that can have been its own.
+The rows that find one make up the new account, and the others are unread.
+
+Nothing is stored until it is done, so after a crash it begins again.
+"""
+
+import time
+from array import array
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+
+from alertd.tables.account import Account, Chunk
+from alertd.tables.axis import seconds_at
+from alertd.tables.layout import Layout
+from alertd.tables.marks import END, FIRST, STRAYS, Mark, address_of, checksum_of, mark_of
+from alertd.tables.position import Position
+from alertd.tables.statements import MOST_ROWS, Statements
+from alertd.times import UNIX_SECONDS
+
+_QUARTER = 900  # seconds. The offset of every zone is a multiple of it
+_MOST_OFFSET = 14 * 3600
+_DAY = 86_400
+_UNDATED = 0  # stands for the time of a mark that has none
+_LAST_SECOND = 2**32 - 1  # after 1990, at which times are cut off to fit beside a checksum
+_SAMPLE = 100  # rows, by which the table's first is found in the account
+_LONGEST_TURN = 2.0  # seconds
+
+
+class _OldMarks:
+    """The checksums and times of the old marks, at nine bytes each. Each can be taken once."""
+
+    def __init__(self, marks: Iterator[tuple[int, int]], rounding: int) -> None:
+        # Sorted part by part, which takes less memory.
+        parts: defaultdict[int, array[int]] = defaultdict(lambda: array("Q"))
+        for checksum, seconds in marks:
+            parts[checksum >> 24].append(checksum << 32 | seconds)
+        self._keys = array("Q")
+        for part in sorted(parts):
+            self._keys.extend(sorted(parts.pop(part)))
+        self._taken = bytearray(len(self._keys))
+        self._rounding = rounding
+
+    def has(self, checksum: int, seconds: int) -> bool:
+        low = self._place(checksum, max(seconds - self._rounding, _UNDATED + 1))
+        return low < self._place(checksum, seconds + self._rounding + 1)
+
+    def take(self, checksum: int, seconds: int, earliest: int, latest: int) -> bool:
+        """Takes the first mark between two times that is whole quarters of an hour from a third."""
+        place, end = self._place(checksum, earliest), self._place(checksum, latest + 1)
+        while (place := self._taken.find(0, place, end)) >= 0:
+            its = self._keys[place] & _LAST_SECOND
+            past = (its - seconds + self._rounding) % _QUARTER
+            if past <= 2 * self._rounding:
+                self._taken[place] = 1
+                return True
+            place = self._place(checksum, its - past + _QUARTER)
+        return False
+
+    def _place(self, checksum: int, seconds: int) -> int:
+        return bisect_left(self._keys, (checksum << 32) + min(seconds, _LAST_SECOND + 1))
+
+
+class Translation:
+    def __init__(self, old: Position, account: Account, layout: Layout) -> None:
+        self.cursor = FIRST  # after the last row that is old
+        self.account = account.draft()
+        self._old, self._layout, self._old_account = old, layout, account
+        self._low = STRAYS if layout.axis.strays else FIRST  # how far it has come
+        # The checksums have changed too where the time is part of the primary key.
+        has_time = layout.clock in layout.identity + layout.recurrence
+        has_same_terms = old.basis.partition(";")[2] == layout.basis.partition(";")[2]
+        self._by_checksum = has_same_terms and not has_time
+        self._by_time = False
+        types = (old.time_type or old.axis_basis.lower(), layout.time_type)
+        self._rounding = _DAY if any(each.split()[:1] == ["date"] for each in types) else 1
+        is_same_type = old.time_type == layout.time_type  # with another precision
+        self._most_offset = 0 if is_same_type else _MOST_OFFSET
+        self._marks: _OldMarks | None = None
+        self._first_old = _LAST_SECOND  # the earliest time of an old mark
+        self._first_kept: int | None = None  # that of the table's first row, as it was
+        self.account.clear()
+
+    def is_for(self, old: Position, layout: Layout) -> bool:
+        return old == self._old and layout == self._layout
+
+    def advance(self, table: Statements, most_ahead: int) -> bool:
+        """Goes on for a few seconds. Returns whether it is done."""
+        if not self._marks:
+            ends = (self._old.cursor, table.top())
+            self._by_time = all(seconds_at(address_of(end - 1)) for end in ends)
+            self._marks = _OldMarks(self._old_marks(), self._rounding)
+        layout, give_up = self._layout, time.monotonic() + _LONGEST_TURN
+        most = MOST_ROWS if layout.is_indexed and not layout.table.is_view else most_ahead
+        end = END if layout.followed_by else FIRST
+        while self._low < end:
+            listed = table.wanted_marks(self._low, FIRST if self._low < FIRST else END, most)
+            while listed.covers(self._low):
+                found, high = listed.part(self._low, END, MOST_ROWS)
+                marks = [mark for mark, rows, _ in found for _ in range(rows)]
+                if old := self._old_among(marks, self._marks):
+                    self.account.replace(self._low, high, Chunk(old), today=0)
+                    self.cursor = max(mark_of(address_of(old[-1]) + 1), FIRST)
+                self._low = high
+            if time.monotonic() > give_up:
+                break
+        return self._low >= end
+
+    def _old_marks(self) -> Iterator[tuple[int, int]]:
+        # The mark of a row that has gone might be paired with an unread row that is like it.
+        is_distinct = self._layout.is_unique and self._by_checksum
+        with_absent = is_distinct or not self._old_account.digest(STRAYS, END).rows
+        for chunk in self._old_account.chunks():
+            for mark in chunk.counted().elements() if with_absent else chunk.present:
+                checksum, seconds = self._parts(mark)
+                self._first_old = min(self._first_old, seconds or _LAST_SECOND)
+                yield checksum, seconds
+
+    def _parts(self, mark: Mark) -> tuple[int, int]:
+        """The checksum and the time of a mark, or 0 for what cannot be compared."""
+        seconds = seconds_at(address_of(mark)) if self._by_time else None
+        since_1990 = min(seconds - UNIX_SECONDS[0] + 1, _LAST_SECOND) if seconds else _UNDATED
+        return checksum_of(mark) if self._by_checksum else 0, since_1990
+
+    def _old_among(self, marks: list[Mark], old: _OldMarks) -> list[Mark]:
+        parts = list(map(self._parts, marks))
+        if self._first_kept is None and (dated := [each for each in parts if each[1]]):
+            self._first_kept = self._find_first(dated[:_SAMPLE], old)
+        return [mark for mark, each in zip(marks, parts, strict=True) if self._take(*each, old)]
+
+    def _take(self, checksum: int, seconds: int, old: _OldMarks) -> bool:
+        if seconds != _UNDATED:
+            reach = self._most_offset + self._rounding
+            earliest = max(seconds - reach, self._first_kept or 0, _UNDATED + 1)
+            if old.take(checksum, seconds, earliest, seconds + reach):
+                return True
+        return old.take(checksum, _UNDATED, _UNDATED, _UNDATED)
+
+    def _find_first(self, first_rows: list[tuple[int, int]], old: _OldMarks) -> int:
+        """The old time of the table's first row, before which the marks are of purged rows.
+
+        It goes by the offset under which most of the first rows have an old mark.
+        """
+        first = first_rows[0][1]
+
+        def merit(offset: int) -> tuple[int, bool, int]:
+            matches = sum(old.has(checksum, seconds + offset) for checksum, seconds in first_rows)
+            is_unpurged = abs(first + offset - self._first_old) <= self._rounding
+            return matches, is_unpurged, -abs(offset)
+
+        offsets = range(-self._most_offset, self._most_offset + 1, _QUARTER)
+        return first + max(offsets, key=merit) - self._rounding
