@@ -8,6 +8,7 @@ import uuid
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 from alertd.databases.pool import connect
@@ -166,6 +167,40 @@ def starting(app, *counts):
             )
 
 
+def view(app):
+    """The server's load from the daemon, on a view whose time has no index."""
+    fill(app, 300_000, "UUID")
+    app.execute("DROP INDEX errors_created_at_idx; CREATE VIEW shown AS SELECT * FROM errors")
+    with mailer(app, shown={"table": "shown", "start": "now"}):
+        spent = [0.0]
+        for _ in range(2):
+            time.sleep(60)
+            spent.append(server_seconds(app))
+    first, second = ((b - a) / 60 for a, b in pairwise(spent))
+    yield (
+        "The daemon on that view of 300,000 rows",
+        f"{first:.1%} of a core on the server in its first minute, {second:.1%} in its second",
+    )
+
+
+def retyping(app, rows=1_000_000):
+    """How long a watch takes to follow its time from one type to another."""
+    for what in ("UUID key", "no key"):
+        fill(app, int(rows), "UUID")
+        if what == "no key":
+            app.execute("ALTER TABLE errors DROP id")
+        with polls(app, table="errors", start="now") as watch:
+            watch.finish_pass()
+            app.execute("ALTER TABLE errors ALTER created_at TYPE timestamp")
+            began = time.process_time()
+            watch.finish_pass()
+            took = time.process_time() - began
+        yield (
+            f"A followed time changes its type, {int(rows):,} rows, {what}",
+            f"{took:.0f} s of alertd's CPU; {watch.events} rows mailed again",
+        )
+
+
 PURGES = {"the older half": "id <= {half}", "every other row": "id % 2 = 0"}
 
 
@@ -225,7 +260,9 @@ def sqlite(_):
     )
 
 
-PARTS = {part.__name__: part for part in (sizes, finding, starting, purging, sqlite)}
+PARTS = {
+    part.__name__: part for part in (sizes, finding, starting, view, retyping, purging, sqlite)
+}
 
 if __name__ == "__main__":
     # Without workers, all that a statement costs is in its own process.

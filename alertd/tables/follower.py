@@ -179,7 +179,7 @@ class Follower:
         if not resuming.has_moved_rows(table.layout, old):
             return None
         if not (translation and translation.is_for(old, table.layout)):
-            translation = Translation(old, account, table.layout)
+            translation = Translation(table, old, account)
         if translation.advance(table, self._sizes.ahead):
             new = resuming.first_position(table.layout)
             # A change to `where` is left to the next poll.

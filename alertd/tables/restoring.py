@@ -20,7 +20,9 @@ _LONGEST_PAUSE = 60.0  # seconds in the middle of a table's rows, after which no
 
 
 def is_recreated(layout: Layout, old: Position) -> bool:
-    return old.generation.creation != layout.table.generation.creation
+    # Older positions have no `creation`, but PostgreSQL's `storage` begins with it.
+    was = old.generation.creation or old.generation.storage.partition(":")[0]
+    return was not in ("", layout.table.generation.creation)
 
 
 def waiting(

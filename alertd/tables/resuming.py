@@ -75,7 +75,7 @@ def _is_truncated(layout: Layout, old: Position) -> bool:
     was, now = old.generation, layout.table.generation
     if was.storage == now.storage or was.numbering == now.numbering:
         return False
-    is_explained = restoring.is_recreated(layout, old) or old.key_type != layout.key_type
+    is_explained = restoring.is_recreated(layout, old) or old.key_type not in ("", layout.key_type)
     return layout.is_by_key and not layout.time and not is_explained
 
 

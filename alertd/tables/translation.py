@@ -66,34 +66,37 @@ class _OldMarks:
 
 
 class Translation:
-    def __init__(self, old: Position, account: Account, layout: Layout) -> None:
+    """The new account while it is being made, in the order of the table's new marks."""
+
+    def __init__(self, table: Statements, old: Position, old_account: Account) -> None:
+        self.account = old_account.draft()
+        self.account.clear()
         self.cursor = FIRST  # after the last row that is old
-        self.account = account.draft()
-        self._old, self._layout, self._old_account = old, layout, account
+        self._old = old
+        self._layout = layout = table.layout
         self._low = STRAYS if layout.axis.strays else FIRST  # how far it has come
+
         # The checksums have changed too where the time is part of the primary key.
         has_time = layout.clock in layout.identity + layout.recurrence
         has_same_terms = old.basis.partition(";")[2] == layout.basis.partition(";")[2]
         self._by_checksum = has_same_terms and not has_time
-        self._by_time = False
-        types = (old.time_type or old.axis_basis.lower(), layout.time_type)
-        self._rounding = _DAY if any(each.split()[:1] == ["date"] for each in types) else 1
-        is_same_type = old.time_type == layout.time_type  # with another precision
-        self._most_offset = 0 if is_same_type else _MOST_OFFSET
-        self._marks: _OldMarks | None = None
+        # Then a checksum is that of one row. But a job that fails again keeps its checksum.
+        self._is_distinct = self._by_checksum and layout.is_unique and layout.counts_undated
+        are_times = all(seconds_at(address_of(end - 1)) for end in (old.cursor, table.top()))
+        self._by_time = are_times and not self._is_distinct
+
+        was_date = old.axis_basis.lower().startswith("time date ")
+        self._rounding = _DAY if was_date or layout.time_type == "date" else 1  # seconds
+        self._most_offset = 0 if old.time_type == layout.time_type else _MOST_OFFSET
         self._first_old = _LAST_SECOND  # the earliest time of an old mark
-        self._first_kept: int | None = None  # that of the table's first row, as it was
-        self.account.clear()
+        self._first_kept: int | None = None  # the old time of the table's first row
+        self._marks = _OldMarks(self._old_marks(old_account), self._rounding)
 
     def is_for(self, old: Position, layout: Layout) -> bool:
         return old == self._old and layout == self._layout
 
     def advance(self, table: Statements, most_ahead: int) -> bool:
         """Goes on for a few seconds. Returns whether it is done."""
-        if not self._marks:
-            ends = (self._old.cursor, table.top())
-            self._by_time = all(seconds_at(address_of(end - 1)) for end in ends)
-            self._marks = _OldMarks(self._old_marks(), self._rounding)
         layout, give_up = self._layout, time.monotonic() + _LONGEST_TURN
         most = MOST_ROWS if layout.is_indexed and not layout.table.is_view else most_ahead
         end = END if layout.followed_by else FIRST
@@ -101,8 +104,7 @@ class Translation:
             listed = table.wanted_marks(self._low, FIRST if self._low < FIRST else END, most)
             while listed.covers(self._low):
                 found, high = listed.part(self._low, END, MOST_ROWS)
-                marks = [mark for mark, rows, _ in found for _ in range(rows)]
-                if old := self._old_among(marks, self._marks):
+                if old := self._old_among([mark for mark, rows, _ in found for _ in range(rows)]):
                     self.account.replace(self._low, high, Chunk(old), today=0)
                     self.cursor = max(mark_of(address_of(old[-1]) + 1), FIRST)
                 self._low = high
@@ -110,37 +112,37 @@ class Translation:
                 break
         return self._low >= end
 
-    def _old_marks(self) -> Iterator[tuple[int, int]]:
+    def _old_marks(self, account: Account) -> Iterator[tuple[int, int]]:
         # The mark of a row that has gone might be paired with an unread row that is like it.
-        is_distinct = self._layout.is_unique and self._by_checksum
-        with_absent = is_distinct or not self._old_account.digest(STRAYS, END).rows
-        for chunk in self._old_account.chunks():
+        with_absent = self._is_distinct or not account.digest(STRAYS, END).rows
+        for chunk in account.chunks():
             for mark in chunk.counted().elements() if with_absent else chunk.present:
                 checksum, seconds = self._parts(mark)
                 self._first_old = min(self._first_old, seconds or _LAST_SECOND)
                 yield checksum, seconds
 
     def _parts(self, mark: Mark) -> tuple[int, int]:
-        """The checksum and the time of a mark, or 0 for what cannot be compared."""
+        """The checksum of a mark and its seconds since 1990. What cannot be compared is 0."""
         seconds = seconds_at(address_of(mark)) if self._by_time else None
         since_1990 = min(seconds - UNIX_SECONDS[0] + 1, _LAST_SECOND) if seconds else _UNDATED
         return checksum_of(mark) if self._by_checksum else 0, since_1990
 
-    def _old_among(self, marks: list[Mark], old: _OldMarks) -> list[Mark]:
+    def _old_among(self, marks: list[Mark]) -> list[Mark]:
         parts = list(map(self._parts, marks))
         if self._first_kept is None and (dated := [each for each in parts if each[1]]):
-            self._first_kept = self._find_first(dated[:_SAMPLE], old)
-        return [mark for mark, each in zip(marks, parts, strict=True) if self._take(*each, old)]
+            self._first_kept = self._find_first(dated[:_SAMPLE])
+        return [mark for mark, each in zip(marks, parts, strict=True) if self._take(*each)]
 
-    def _take(self, checksum: int, seconds: int, old: _OldMarks) -> bool:
+    def _take(self, checksum: int, seconds: int) -> bool:
+        """Pairs a row with an old mark. Returns whether there was one."""
         if seconds != _UNDATED:
             reach = self._most_offset + self._rounding
             earliest = max(seconds - reach, self._first_kept or 0, _UNDATED + 1)
-            if old.take(checksum, seconds, earliest, seconds + reach):
+            if self._marks.take(checksum, seconds, earliest, seconds + reach):
                 return True
-        return old.take(checksum, _UNDATED, _UNDATED, _UNDATED)
+        return self._marks.take(checksum, _UNDATED, _UNDATED, _UNDATED)
 
-    def _find_first(self, first_rows: list[tuple[int, int]], old: _OldMarks) -> int:
+    def _find_first(self, first_rows: list[tuple[int, int]]) -> int:
         """The old time of the table's first row, before which the marks are of purged rows.
 
         It goes by the offset under which most of the first rows have an old mark.
@@ -148,7 +150,9 @@ class Translation:
         first = first_rows[0][1]
 
         def merit(offset: int) -> tuple[int, bool, int]:
-            matches = sum(old.has(checksum, seconds + offset) for checksum, seconds in first_rows)
+            matches = sum(
+                self._marks.has(checksum, seconds + offset) for checksum, seconds in first_rows
+            )
             is_unpurged = abs(first + offset - self._first_old) <= self._rounding
             return matches, is_unpurged, -abs(offset)
 
