@@ -57,7 +57,8 @@ class Comparer:
 
     def read_ahead(self, low: Mark, high: Mark, most: int) -> None:
         """Fetches the marks for many comparisons at once, where each would read the whole table."""
-        self._ahead = self._marks(low, high, most)
+        if not self.has_read_ahead(low):
+            self._ahead = self._marks(low, high, most)
 
     def has_read_ahead(self, low: Mark) -> bool:
         return self._ahead is not None and self._ahead.covers(low)

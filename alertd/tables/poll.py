@@ -21,7 +21,7 @@ _LONGEST_REST = 600.0
 _LONGEST_TURN = 0.1  # seconds of auditing, before the cursor has its turn again
 _MOST_BEHIND = 1_000  # rows behind the cursor, among which late commits are looked for at once
 _MOST_ADOPTED = 20_000  # rows in a poll
-_PURGE = 400  # rows gone from one slice, after which the next is taken to differ too
+_PURGE = 400  # rows gone from one slice, which make it worth scanning for the marks of the rest
 # Seconds for each row that has gone, which need no rest. Writing and deleting it cost more.
 _PER_DELETED = 5e-6
 _SLOW_END = 0.01  # seconds. A view that takes longer to find its last row has no index for that
@@ -46,7 +46,7 @@ class Hints:
     """What the last poll has found out about the table, which only saves time."""
 
     end_took: float = math.inf  # seconds, to find the end of a view
-    is_purged: bool = False  # the last slice of the audit had lost many rows
+    deleted: int = 0  # rows that the last slice of the audit had lost
 
 
 @dataclass(frozen=True)
@@ -183,25 +183,26 @@ class Poll:
         if rested > now + _LONGEST_REST:  # the clock has been set back
             rested = now
         # An adoption is to be over soon, since it would take a late row for an old one.
-        is_restless = self.position.adoption and not self._scans
-        is_adopting = self.position.adoption and (is_restless or rested <= now)
+        # So it needs no rest with an index. Without, it rests only after the marks of a whole scan.
+        is_free = self.position.adoption and not self._scans
+        is_hurried = is_free or (self.position.adoption and rested <= now)
         owed, has_found = 0.0, False  # seconds of statements to rest for
         while (low := self.position.audited) is not None:
             if not comparer.has_read_ahead(low):
                 if has_found:
                     break
-                if rested + max(owed, 0) / _SHARE > now and not is_adopting:
+                if rested + max(owed, 0) / _SHARE > now and not is_hurried:
                     return False
                 is_over = not self._scans and self.table.spent - began > _LONGEST_TURN
                 if is_over or self._account.is_large_change:
                     return True
             before, deleted, counted = self.table.spent, comparer.deleted, len(comparer.events)
             reached = self._audit_slice(low)
-            self._hints.is_purged = comparer.deleted - deleted >= _PURGE
+            self._hints.deleted = comparer.deleted - deleted
             if len(comparer.events) > counted:  # reading new rows is no audit
                 has_found = True
-            elif not is_restless:
-                owed += self.table.spent - before - (comparer.deleted - deleted) * _PER_DELETED
+            elif not is_free:
+                owed += self.table.spent - before - self._hints.deleted * _PER_DELETED
             rested_at = rested + max(owed, 0) / _SHARE
             self.position = replace(self.position, audited=reached, rested_at=rested_at)
             if reached >= END:
@@ -217,11 +218,11 @@ class Poll:
         comparer, cursor = self._comparer, self.position.cursor
         low = max(low, self._start)
         end = FIRST if low < FIRST else cursor if low < cursor else END
-        # Where the table is sure to differ from the account, digests would only cost time.
-        will_differ = self._hints.is_purged or (self.position.adoption and self._scans)
-        if will_differ and self._scans and not comparer.has_read_ahead(low):
+        # Where the table is likely to differ from the account, digests would only cost time.
+        if self._scans and (self.position.adoption or self._hints.deleted >= _PURGE):
             comparer.read_ahead(low, end, self._sizes.ahead)
-        if comparer.has_read_ahead(low) or (will_differ and self._account.boundaries(low, end)):
+        is_in_purge = self._hints.deleted and self._account.boundaries(low, end)
+        if comparer.has_read_ahead(low) or (is_in_purge and not self._scans):
             return comparer.mend(low, end)
         high, is_same = self._narrow(low, end)
         if is_same and not self._account.has_expired(low, high, comparer.today):

@@ -101,7 +101,8 @@ class Translation:
         most = MOST_ROWS if layout.is_indexed and not layout.table.is_view else most_ahead
         end = END if layout.followed_by else FIRST
         while self._low < end:
-            listed = table.wanted_marks(self._low, FIRST if self._low < FIRST else END, most)
+            high = FIRST if self._low < FIRST else table.step(self._low, most) or END
+            listed = table.wanted_marks(self._low, high, most)
             while listed.covers(self._low):
                 found, high = listed.part(self._low, END, MOST_ROWS)
                 if old := self._old_among([mark for mark, rows, _ in found for _ in range(rows)]):
