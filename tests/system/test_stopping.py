@@ -81,13 +81,19 @@ def test_the_worker_behind_any_wrapper_is_asked_once_and_finishes(host):
         "interrupted": {"command": bash(f"{WORK}; echo over"), "stop_signal": "INT"},
         "quitting": {"command": bash(f"{WORK}; echo over"), "stop_signal": "QUIT"},
         "asked": {"command": sh(f"{WORK}; echo over"), "stop_command": "kill $MAINPID"},
+        "overruled": {"command": sh(f"{WORK}; echo over")},
+        "su": {"command": ["su", "-s", "/bin/sh", "-c", f"exec {WORK}", "nobody"], "user": "root"},
         "job": {"command": sh(f"{WORK}; echo over"), "schedule": "@yearly"},
     }
-    signals = {"forwarding": "SIGUSR1", "interrupted": "SIGINT", "quitting": "SIGQUIT"}
+    signals = {"interrupted": "SIGINT", "quitting": "SIGQUIT"}
+    signals |= {"forwarding": "SIGUSR1", "overruled": "SIGUSR1"}
+    drop_in = "/etc/systemd/system/alertd-overruled@.service.d/override.conf"
+    host.write(drop_in, "[Service]\nKillSignal=SIGUSR1\n")
     host.apply(**{name: keys | {"stop_timeout": "1h"} for name, keys in wrappers.items()})
     host.run("systemctl start alertd-job@1")
     host.until(lambda: all(notes(host, name) for name in wrappers))
-    host.run(f"timeout 60 alertd stop {' '.join(wrappers)}; ! pgrep -u nobody")
+    host.run(f"timeout 60 alertd stop {' '.join(wrappers)}")
+    host.run("pgrep -u nobody -f 'worker.py|sleep'", expect=1)
     assert {name: notes(host, name) for name in wrappers} == {
         name: ["ready", signals.get(name, "SIGTERM"), "finished"] for name in wrappers
     }
