@@ -25,7 +25,7 @@ def test_jobs_run_as_under_cron_when_the_clock_changes(machine, before, after, e
         return sorted(name for name, at in map(str.split, lines) if int(at) >= change.timestamp())
 
     def job(name, by):
-        return f"echo {name} $(date +%s) >> /tmp/{by}"
+        return f"echo {name} $(date -u +%s) >> /tmp/{by}"
 
     def add_zone(name, shift):
         rules = (
@@ -60,8 +60,9 @@ def test_jobs_run_as_under_cron_when_the_clock_changes(machine, before, after, e
 
     machine.until(lambda: set(ran("cron")) == set(expected), timeout=130)
     machine.until(lambda: ran("host") == ran("abroad") == expected)
-    # A firing for which cron has no run starts nothing.
-    machine.run("systemctl set-environment TRIGGER_UNIT=x; systemctl start alertd-host-skipped")
+    # One more firing, for which cron has no run, would start nothing.
+    condition = machine.run("systemctl cat alertd-host-skipped | sed -n 's/^ExecCondition=//p'")
+    assert machine.run(f"TRIGGER_UNIT=timer {condition}", expect=1) == ""
     time.sleep(2)
     assert ran("host") == ran("abroad") == expected
 
