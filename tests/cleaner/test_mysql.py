@@ -12,7 +12,7 @@ import pytest
 from alertd.databases.errors import TooSlow
 from alertd.databases.pool import connect
 from tests.support.apps import MariadbApp
-from tests.support.cleaning import ago, clean, create_logs, left
+from tests.support.cleaning import ago, archived, clean, create_logs, left
 from tests.support.servers import Mariadb, MariadbReplica
 from tests.support.waiting import until
 
@@ -140,3 +140,74 @@ def test_replicas_that_are_named(replicated, site):
     replica.execute("START REPLICA")
     until(lambda: clean(site).deleted)
     assert len(left(app)) == 1500
+
+
+# A column's type, a value in SQL, and that value in the archive.
+VALUES = [
+    ("bit(9)", "b'110000001'", "\\x0181"),
+    ("point", "point(0, 0)", "\\x" + "00000000" + "0101000000" + "00" * 16),
+    ("decimal(65, 30)", f"{'9' * 35}.5", f"{'9' * 35}.5{'0' * 29}"),
+    ("double", "-1.5e308", -1.5e308),
+    ("bigint unsigned", "18446744073709551615", 2**64 - 1),
+    ("time(1)", "'-838:59:58.5'", "-838:59:58.5"),
+    ("year", "2155", "2155"),
+    ("set('é', 'b') CHARSET utf8mb4", "'é,b'", "é,b"),
+    ("text CHARSET latin1", "x'e9'", "é"),
+    # Half of a UTF-16 pair, which the server takes though it is no UTF-8.
+    ("text CHARSET utf8mb4", "x'61eda0bd'", "a\udced\udca0\udcbd"),
+]
+
+
+@pytest.mark.parametrize(("type_", "sql", "expected"), VALUES)
+def test_any_value_is_archived(mariadb, site, type_, sql, expected):
+    create_logs(mariadb, [90], f", odd {type_}")
+    mariadb.execute(f"UPDATE logs SET odd = {sql}, at = at")
+    site.clean(mariadb, archive="archive")
+    assert (clean(site).error, left(mariadb)) == ("", [])
+    assert [row["odd"] for row in archived(site.directory / "archive")] == [expected]
+
+
+def test_a_type_that_the_driver_does_not_know_is_archived_as_bytes(mariadb, site, monkeypatch):
+    """MySQL 9 sends a VECTOR as its bytes, with the type 242 and the binary character set."""
+    parse = pymysql.protocol.FieldDescriptorPacket.__init__
+
+    def as_vector(field, *arguments):
+        parse(field, *arguments)
+        if field.name == "embedding":
+            field.type_code = 242
+
+    monkeypatch.setattr(pymysql.protocol.FieldDescriptorPacket, "__init__", as_vector)
+    create_logs(mariadb, [90], ", embedding varbinary(8) DEFAULT x'0000803f00000040'")
+    site.clean(mariadb, archive="archive")
+    assert clean(site).deleted == 1
+    assert archived(site.directory / "archive")[0]["embedding"] == "\\x0000803f00000040"
+
+
+def test_any_value_can_be_read(mariadb, site):
+    mariadb.execute("CREATE TABLE odd (number decimal(65, 30), text text CHARSET utf8mb4)")
+    mariadb.execute(f"INSERT INTO odd VALUES ({'9' * 35}.5, x'61eda0bd')")
+    site.clean(mariadb)
+    with closing(connect(site.config().database["app"])) as session:
+        assert session.rows("SELECT * FROM odd") == [(1e35, "a\ufffd\ufffd\ufffd")]
+
+
+def test_a_foreign_key_may_rest_on_an_ignored_index(own_mariadb, site):
+    own_mariadb.execute("CREATE TABLE logs (id int, at datetime, INDEX (id) IGNORED)")
+    own_mariadb.execute("REVOKE REFERENCES ON *.* FROM deleter@localhost")
+    site.clean(own_mariadb)
+    assert "cannot see foreign keys" in clean(site).error
+
+
+def test_an_ignored_index_finds_no_rows_but_keeps_them_unique(mariadb, site):
+    mariadb.execute("""CREATE TABLE logs (
+        id int PRIMARY KEY, code int NOT NULL, at datetime,
+        UNIQUE (code) IGNORED, INDEX (at) IGNORED
+    )""")
+    site.clean(mariadb)
+    with closing(connect(site.config().database["app"])) as session:
+        columns = session.describe("logs").columns
+    assert [(each.indexed, each.unique) for each in columns] == [
+        (True, True),
+        (False, True),
+        (False, False),
+    ]

@@ -60,7 +60,10 @@ class MysqlDeleter(KeyedDeleter):
     def _require_full_view(self, table: Table) -> None:
         """information_schema leaves out, without a word, what a login has no rights on."""
         hidden = {}
-        can_be_referred_to = table.engine == "InnoDB" and any(c.indexed for c in table.columns)
+        # A foreign key can also rest on an index that statements do not use.
+        indexes = f"information_schema.statistics WHERE {about(self.session, table.name)}"
+        has_index = self.session.rows(f"SELECT 1 FROM {indexes} AND index_type = 'BTREE'")
+        can_be_referred_to = table.engine == "InnoDB" and has_index
         if can_be_referred_to and not self._has_right("*.*", "DELETE|REFERENCES"):
             hidden["foreign keys from other tables and databases"] = "REFERENCES ON *.*"
         if not (self.session.is_mariadb or self._has_right(table.name, "TRIGGER")):

@@ -17,6 +17,9 @@ _TYPES: dict[str, Type] = {
     ),
     "json": "json",
 }
+# Whether statements use an index: not if MySQL has it INVISIBLE, or MariaDB IGNORED. A server
+# reads only its own comment, and only from the version that the comment names.
+_IS_USED = "1 /*!80000 AND is_visible = 'YES' */ /*M!100600 AND ignored = 'NO' */"
 
 
 def about(
@@ -51,14 +54,16 @@ def resolve(session: Session, written: str, grant: str) -> str:
 def describe(session: Session, name: str, grant: str) -> Table:
     this = about(session, name)
     indexes: dict[str, list[str]] = {}
-    unique, nullable = set(), set()
-    for index, column, non_unique, null in session.rows(f"""
-        SELECT index_name, column_name, non_unique, nullable FROM information_schema.statistics
+    unique, nullable, used = set(), set(), set()
+    for index, column, non_unique, null, is_used in session.rows(f"""
+        SELECT index_name, column_name, non_unique, nullable, {_IS_USED}
+        FROM information_schema.statistics
         WHERE {this} AND index_type = 'BTREE' ORDER BY index_name <> 'PRIMARY', 1, seq_in_index
     """):
         indexes.setdefault(index, []).append(column)
         unique |= set() if int(non_unique) else {index}
         nullable |= {index} if null else set()
+        used |= {index} if is_used else set()
     columns = tuple(
         Column(
             column,
@@ -68,7 +73,7 @@ def describe(session: Session, name: str, grant: str) -> Table:
             unique=any(indexes[index] == [column] for index in unique),
             serial="auto_increment" in extra,
             readable="select" in privileges,
-            indexed=any(parts[0] == column for parts in indexes.values()),
+            indexed=any(indexes[index][0] == column for index in used),
             # Older servers give both to a table's first TIMESTAMP, whatever it is for.
             default="" if "on update" in extra.lower() else to_text(default),
             on_update="on update" in extra.lower(),
@@ -84,6 +89,6 @@ def describe(session: Session, name: str, grant: str) -> Table:
     [(type_, engine)] = session.rows(
         f"SELECT table_type, engine FROM information_schema.tables WHERE {this}"
     )
-    keys = [parts for index, parts in indexes.items() if index in unique - nullable]
+    keys = [parts for index, parts in indexes.items() if index in (unique - nullable) & used]
     key = tuple(keys[0]) if keys else ()
     return Table(name, columns, is_view=type_ == "VIEW", key=key, engine=engine or "")

@@ -1,12 +1,11 @@
 """From a URL to a connection, and from PyMySQL's errors to alertd's."""
 
 import ssl
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 import pymysql
-from pymysql.constants import ER, FIELD_TYPE
+from pymysql.constants import ER
 
 from alertd import access
 from alertd.config.urls import DatabaseUrl
@@ -16,15 +15,6 @@ from alertd.text import one_line
 
 _SOCKET = "/run/mysqld/mysqld.sock"
 _MODES = ("disabled", "verify_ca", "verify_identity")
-# Times stay text, since zero dates are no datetimes.
-_DECODERS: dict[Any, Any] = {
-    **dict.fromkeys((FIELD_TYPE.TINY, FIELD_TYPE.SHORT, FIELD_TYPE.INT24), int),
-    **dict.fromkeys((FIELD_TYPE.LONG, FIELD_TYPE.LONGLONG), int),
-    **dict.fromkeys((FIELD_TYPE.FLOAT, FIELD_TYPE.DOUBLE), float),
-    FIELD_TYPE.NEWDECIMAL: lambda text: (
-        float(text) if "." in text and Decimal(text) % 1 else int(Decimal(text))
-    ),
-}
 _SORTS: dict[int, type[errors.DatabaseError]] = {
     1969: errors.TooSlow,  # MariaDB's
     3024: errors.TooSlow,  # MySQL's
@@ -64,7 +54,8 @@ def connect(url: DatabaseUrl, password: str) -> "pymysql.Connection[Any]":
             password=password.encode(),  # else it would be sent as Latin-1
             database=url.name or None,
             charset="utf8mb4",
-            conv=_DECODERS,
+            use_unicode=False,  # `values` decodes
+            conv={},
             autocommit=True,
             connect_timeout=10,
             read_timeout=60,

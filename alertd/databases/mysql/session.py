@@ -6,6 +6,7 @@ import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import pymysql
@@ -15,10 +16,12 @@ from alertd.config import schema
 from alertd.databases.errors import DatabaseError
 from alertd.databases.mysql import catalog, connecting
 from alertd.databases.mysql.times import MysqlTimes
+from alertd.databases.mysql.values import rows_of
 from alertd.databases.session import (
     GIST,
     ISO_START,
     LOCK_TIMEOUT,
+    PAGE,
     STATEMENT_TIMEOUT,
     Rows,
     Server,
@@ -60,7 +63,7 @@ class MysqlSession(Session):
     def _execute(self, sql: str) -> Rows:
         with self._explained(), self._connection.cursor() as cursor:
             cursor.execute(sql)
-            return list(cursor.fetchall())
+            return list(rows_of(cursor, "replace"))
 
     def column_names(self, sql: str) -> list[str]:
         with self._explained(), self._connection.cursor() as cursor:
@@ -97,9 +100,17 @@ class MysqlSession(Session):
             stopper.join()  # lest it stop the next statement
 
     def stream(self, sql: str) -> Generator[tuple[Any, ...], None, None]:
+        """Row by row, and with text that is not UTF-8 kept whole."""
+        return self._stream(sql, "surrogateescape")
+
+    def pages(self, sql: str) -> Generator[Rows, None, None]:
+        with closing(self._stream(sql, "replace")) as rows:
+            yield from iter(lambda: list(islice(rows, PAGE)), [])
+
+    def _stream(self, sql: str, errors: str) -> Generator[tuple[Any, ...], None, None]:
         with self._explained(), self._connection.cursor(SSCursor) as cursor:
             cursor.execute(sql)
-            yield from cursor
+            yield from rows_of(cursor, errors)
 
     def _type_of(self, table: Table, sql: str) -> int:
         with self._explained(), self._connection.cursor() as cursor:
