@@ -1,4 +1,4 @@
-"""Finding the bookmarks that a file may hold, in the same time however many there are."""
+"""Which bookmarks a file may hold, found in the same time however many there are."""
 
 import os
 from collections import defaultdict
@@ -7,7 +7,8 @@ from itertools import islice
 from zlib import crc32
 
 from alertd.logs.finding import LogFile
-from alertd.logs.position import OPENING, WINDOW, Bookmark
+from alertd.logs.position import OPENING, WINDOW, Bookmark, encoded
+from alertd.logs.rotation import earlier_names, is_of_another_day
 from alertd.text import printable
 
 # Bookmarks that are tried for each key. Thousands of logs can begin with one banner.
@@ -63,6 +64,33 @@ def starts_alike(bookmark: Bookmark, head: bytes) -> bool:
     """Whether a file's first WINDOW matches the bookmark's, as far as the file reaches."""
     size = min(bookmark.length, WINDOW)
     return _opens(bookmark, head) and (len(head) < size or crc32(head[:size]) == bookmark.head)
+
+
+def moved_to(file: LogFile, bookmark: Bookmark) -> Bookmark:
+    """The bookmark of a file that has not changed, but may have been renamed or missing."""
+    if (bookmark.path, bookmark.log, bookmark.missing_since) == (file.path, file.log, None):
+        return bookmark
+    return placed(bookmark._replace(missing_since=None, lost_directory=False), file, bookmark)
+
+
+def placed(bookmark: Bookmark, file: LogFile, old: Bookmark | None) -> Bookmark:
+    """The bookmark with the file's path and log. A stranger belongs to the log that it did."""
+    path = printable(file.path)
+    log = old.log if old and file.is_stranger else file.log
+    return bookmark._replace(path=path, other_log="" if log == path else encoded(log))
+
+
+def may_be_of(bookmark: Bookmark, file: LogFile, length: int) -> bool:
+    """Whether the file can be the bookmark's, if it holds the same."""
+    is_older = file.stamp.modified <= bookmark.stamp.modified
+    if length < bookmark.length:  # a copy, made before the last lines were written
+        return is_older and file.stamp.inode != bookmark.stamp.inode
+    if is_older or bookmark.length >= WINDOW:
+        return True
+    # A short file that had gone may well have been written anew, with the same words.
+    was_deleted = bookmark.missing_since and not bookmark.lost_directory
+    is_anew = was_deleted and file.path == file.log and not earlier_names(file.name)
+    return not (is_anew or is_of_another_day(file.name, os.path.basename(bookmark.path)))
 
 
 def _opens(bookmark: Bookmark, head: bytes) -> bool:

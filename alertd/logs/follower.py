@@ -78,7 +78,7 @@ class Follower:
     def look(self, position: FilesPosition | None, now: float, *, was_away: bool = False) -> Look:
         """Finds the files and their bookmarks, and reads no entry."""
         # What was searched holds only if the position that has its results was kept.
-        searched = self._searched[1] if self._searched[0] is position else {}
+        searched = self._searched[1] if self._searched[0] is position and not was_away else {}
         return Look(
             position or FilesPosition({}),
             self._patterns,

@@ -125,7 +125,8 @@ class Look:
         copied = self._skipped.copied_logs | {
             file.log
             for file, old in self._matching.previous.items()
-            if old.path == file.path and old.stamp.inode != file.stamp.inode
+            if old.stamp != file.stamp
+            and (old.path, old.stamp.size) == (file.path, file.stamp.size)
         }
         directories = set(map(os.path.dirname, copied))
         paths = {file.path for file in self.found if os.path.dirname(file.log) in directories}

@@ -7,12 +7,12 @@ from functools import cached_property
 from itertools import islice
 from zlib import crc32
 
-from alertd.logs.bookmarks import BookmarkIndex, starts_alike
+from alertd.logs.bookmarks import BookmarkIndex, may_be_of, moved_to, placed, starts_alike
 from alertd.logs.contents import Changed, Contents, can_unpack
 from alertd.logs.copies import is_within, shared_length
 from alertd.logs.finding import LogFile
-from alertd.logs.position import OPENING, UNSEEN, WINDOW, Bookmark, encoded
-from alertd.logs.rotation import earlier_names, first_name, is_compressed, is_of_another_day
+from alertd.logs.position import OPENING, UNSEEN, WINDOW, Bookmark
+from alertd.logs.rotation import earlier_names, first_name, is_compressed
 from alertd.text import printable
 
 _COMPRESSING = 60.0  # seconds without a change, after which a compressed file will not become whole
@@ -116,6 +116,14 @@ class Matching:
         """Whether all of the file is in one that has kept its bookmark."""
         return any(is_within(file, each, self._contents) for each in self._possible_originals(file))
 
+    def goes_on_from(self, file: LogFile, bookmark: Bookmark) -> bool:
+        """Whether the file begins as the bookmark's file did, and is no copy of its log."""
+        try:
+            head = self._contents.read(file, 0, WINDOW)
+            return starts_alike(bookmark, head) and not self.is_copy(file)
+        except (OSError, Changed):
+            return False
+
     def left_over(self) -> list[Bookmark]:
         """The unclaimed bookmarks that still matter.
 
@@ -154,7 +162,7 @@ class Matching:
         by_stamp = {file.stamp: file for file in files}
         for bookmark in self._bookmarks:
             if bookmark.opening != UNSEEN and (file := by_stamp.pop(bookmark.stamp, None)):
-                self.found[file] = _moved_to(file, bookmark)
+                self.found[file] = moved_to(file, bookmark)
                 self.previous[file], self._claimed_by[bookmark] = bookmark, file
             else:
                 self.unclaimed.add(bookmark)
@@ -262,7 +270,7 @@ class Matching:
         for each in sorted(bookmarks, key=lambda b: (b.opening == UNSEEN, b.offset), reverse=True):
             if each.opening == UNSEEN:
                 self._keep(file, each.offset if length >= each.offset else 0, each)
-            elif _may_be(each, file, length) and self._holds(each, file, head, length):
+            elif may_be_of(each, file, length) and self._holds(each, file, head, length):
                 if each.length > max(length, each.offset):
                     self.losses.append((file.path, "lacks the end of the log that it is a copy of"))
                 self._keep(file, min(each.offset, length), each, head)
@@ -290,35 +298,8 @@ class Matching:
         bookmark = Bookmark(
             "", file.stamp, length, offset, crc32(head[:OPENING]), crc32(head), tail
         )
-        self.found[file] = _placed(bookmark, file, old)
+        self.found[file] = placed(bookmark, file, old)
 
     def _tail(self, file: LogFile, offset: int) -> int:
         size = min(offset, WINDOW)
         return crc32(self._contents.read_all(file, offset - size, size))
-
-
-def _moved_to(file: LogFile, bookmark: Bookmark) -> Bookmark:
-    """The bookmark of a file that has not changed, but may have been renamed or missing."""
-    if (bookmark.path, bookmark.log, bookmark.missing_since) == (file.path, file.log, None):
-        return bookmark
-    return _placed(bookmark._replace(missing_since=None, lost_directory=False), file, bookmark)
-
-
-def _placed(bookmark: Bookmark, file: LogFile, old: Bookmark | None) -> Bookmark:
-    """The bookmark with the file's path and log. A stranger belongs to the log that it did."""
-    path = printable(file.path)
-    log = old.log if old and file.is_stranger else file.log
-    return bookmark._replace(path=path, other_log="" if log == path else encoded(log))
-
-
-def _may_be(bookmark: Bookmark, file: LogFile, length: int) -> bool:
-    """Whether the file can be the bookmark's, if it holds the same."""
-    is_older = file.stamp.modified <= bookmark.stamp.modified
-    if length < bookmark.length:  # a copy, made before the last lines were written
-        return is_older and file.stamp.inode != bookmark.stamp.inode
-    if is_older or bookmark.length >= WINDOW:
-        return True
-    # A short file that had gone may well have been written anew, with the same words.
-    was_deleted = bookmark.missing_since and not bookmark.lost_directory
-    is_anew = was_deleted and file.path == file.log and not earlier_names(file.name)
-    return not (is_anew or is_of_another_day(file.name, os.path.basename(bookmark.path)))

@@ -159,7 +159,7 @@ class SiblingSearch:
             namings.append((self._nameless[nameless.shape], nameless))
         for log, naming in namings:
             times = (since for known, since in log.namings.items() if known.covers(naming))
-            if _is_news(file, log, min(times, default=2**63)):
+            if self._is_news(file, log, min(times, default=2**63)):
                 self._take(candidate, log)
                 return
 
@@ -174,7 +174,7 @@ class SiblingSearch:
         if had_inode and not candidate.logs and rotation.starts_with_time(file.name):
             return had_inode
         for log in candidate.logs:
-            if log.is_rotated or not _is_news(file, log, log.since):
+            if log.is_rotated or not self._is_news(file, log, log.since):
                 continue
             is_numbered = file.name == log.name or rotation.is_numbered(file.name, log.name)
             if not is_numbered or self._is_of_another(file, log.name):
@@ -184,6 +184,17 @@ class SiblingSearch:
             if log is had_inode or (by_name and (is_plain_to_see or _was_emptied(log, file))):
                 return log
         return None
+
+    def _is_news(self, file: LogFile, log: LogHistory, since: int) -> bool:
+        """Whether the file's time suits a rotation that has not been read."""
+        if file.stamp.modified < since:
+            return False
+        if not log.is_same or file.stamp.modified <= log.since or is_compressed(file.path):
+            return True
+        # What is written while the log stays the same is another log. But one that held only a
+        # banner looks the same after a rotation.
+        is_changed = log.file and log.last and log.file.stamp != log.last.stamp
+        return bool(is_changed and log.last and self._matching.goes_on_from(file, log.last))
 
     def _is_of_another(self, file: LogFile, log: str) -> bool:
         """Whether the file is named after some other log more closely than after this one."""
@@ -239,15 +250,6 @@ def _as_rotation(entry: os.DirEntry[str], log: LogHistory) -> LogFile:
         is_named=False,
         is_current=not log.file or log.file.is_current,
     )
-
-
-def _is_news(file: LogFile, log: LogHistory, since: int) -> bool:
-    """Whether the file's time suits a rotation that has not been read.
-
-    One that is written while the log stays the same is another log.
-    """
-    is_beside_it = log.is_same and file.stamp.modified > log.since and not is_compressed(file.path)
-    return file.stamp.modified >= since and not is_beside_it
 
 
 def _was_emptied(log: LogHistory, copy: LogFile) -> bool:

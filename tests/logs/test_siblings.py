@@ -52,8 +52,9 @@ OTHER_LOGS = [
 
 
 class Rotator:
-    def __init__(self, logs, name, *, copies=False):
+    def __init__(self, logs, name, *, copies=False, banner=""):
         self.logs, self.name, self.copies, self.count = logs, name, copies, 7
+        self.banner = banner
 
     def rotate(self, times=1):
         """Writes to the log before each rotation."""
@@ -69,7 +70,7 @@ class Rotator:
                     log.unlink()
             else:
                 log.rename(target)
-            log.write_text("")
+            log.write_text(self.banner)
         return target
 
 
@@ -98,11 +99,11 @@ def copy_directory(logs, between=lambda: None):
     shutil.rmtree(old)
 
 
-def begun(tmp_path, name="app-{n}.log", *, copies=False, path="app.log"):
+def begun(tmp_path, name="app-{n}.log", path="app.log", **habits):
     """Logs that have been rotated before their first run, and their rotator."""
     logs = Logs(tmp_path)
     logs.keys["path"] = str(logs / path)
-    rotator = Rotator(logs, name, copies=copies)
+    rotator = Rotator(logs, name, **habits)
     rotator.rotate(2)
     time.sleep(0.01)
     logs.written = []
@@ -400,12 +401,18 @@ def test_archives_that_the_last_release_could_not_unpack_are_no_news(tmp_path):
 
 
 STEPS = st.lists(st.sampled_from(["write", "rotate", "others", "copy", "poll"]), max_size=10)
+BANNERS = st.sampled_from(["", f"07:30:05 INFO {'=' * 80}\n"])
 
 
 @settings(max_examples=60)
-@given(st.sampled_from([n for n in NAMES if not n.startswith("archive")]), st.booleans(), STEPS)
-def test_any_order_of_rotating_copying_and_reading(tmp_path_factory, name, copies, steps):
-    logs, rotator = begun(tmp_path_factory.mktemp("order"), name, copies=copies)
+@given(
+    st.sampled_from([n for n in NAMES if not n.startswith("archive")]),
+    st.booleans(),
+    BANNERS,
+    STEPS,
+)
+def test_any_order_of_rotating_copying_and_reading(tmp_path_factory, name, copies, banner, steps):
+    logs, rotator = begun(tmp_path_factory.mktemp("order"), name, copies=copies, banner=banner)
     actions = {
         "write": logs.write,
         "rotate": rotator.rotate,
