@@ -56,3 +56,9 @@ class Position:
     def fits(self, layout: Layout) -> bool:
         """Whether the layout gives each row the mark that it had."""
         return self.basis == layout.basis and self.time_type in ("", layout.time_type)
+
+    def has_checksums_of(self, layout: Layout) -> bool:
+        """Whether each row keeps its checksum under the layout, whatever becomes of its address."""
+        is_followed_part = layout.followed_by in layout.identity + layout.recurrence
+        has_same_terms = self.basis.partition(";")[2] == layout.basis.partition(";")[2]
+        return has_same_terms and not is_followed_part

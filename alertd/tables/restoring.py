@@ -32,11 +32,14 @@ def waiting(
 
     It waits only while the table has no unread row, so nothing is mailed later for it.
     """
-    if old.fits(table.layout) and not is_recreated(table.layout, old):
+    layout = table.layout
+    # Under other marks, only the checksum of a key can tell an old row from a new one.
+    has_keys = layout.is_unique and old.has_checksums_of(layout)
+    if not (is_recreated(layout, old) if old.fits(layout) else has_keys):
         return None
     if table.is_empty():
         return replace(old, restored=0, audited=None, audited_at=now) if _has_any(account) else None
-    rows = _rows_of_part(table, old, account) if old.fits(table.layout) else None
+    rows = _rows_of_part(table, old, account) if old.fits(layout) else None
     if rows is None or _is_too_few(rows, account):
         return None
     if not old.restored or rows >= old.restored + _BULK:

@@ -25,8 +25,9 @@ from alertd.times import UNIX_SECONDS
 _QUARTER = 900  # seconds. The offset of every zone is a multiple of it
 _MOST_OFFSET = 14 * 3600
 _DAY = 86_400
+# Times here are seconds since 1990, which fit into 32 bits beside a checksum.
 _UNDATED = 0  # stands for the time of a mark that has none
-_LAST_SECOND = 2**32 - 1  # after 1990, at which times are cut off to fit beside a checksum
+_LAST_SECOND = 2**32 - 1
 _SAMPLE = 100  # rows, by which the table's first is found in the account
 _LONGEST_TURN = 2.0  # seconds
 
@@ -46,6 +47,7 @@ class _OldMarks:
         self._rounding = rounding
 
     def has(self, checksum: int, seconds: int) -> bool:
+        """Whether there is a mark of that time, give or take the rounding."""
         low = self._place(checksum, max(seconds - self._rounding, _UNDATED + 1))
         return low < self._place(checksum, seconds + self._rounding + 1)
 
@@ -76,11 +78,8 @@ class Translation:
         self._layout = layout = table.layout
         self._low = STRAYS if layout.axis.strays else FIRST  # how far it has come
 
-        # The checksums have changed too where the time is part of the primary key.
-        has_time = layout.clock in layout.identity + layout.recurrence
-        has_same_terms = old.basis.partition(";")[2] == layout.basis.partition(";")[2]
-        self._by_checksum = has_same_terms and not has_time
-        # Then a checksum is that of one row. But a job that fails again keeps its checksum.
+        self._by_checksum = old.has_checksums_of(layout)
+        # A key's checksum is that of one event, unless it is a job's, which may fail again.
         self._is_distinct = self._by_checksum and layout.is_unique and layout.counts_undated
         are_times = all(seconds_at(address_of(end - 1)) for end in (old.cursor, table.top()))
         self._by_time = are_times and not self._is_distinct
@@ -114,10 +113,9 @@ class Translation:
         return self._low >= end
 
     def _old_marks(self, account: Account) -> Iterator[tuple[int, int]]:
-        # The mark of a row that has gone might be paired with an unread row that is like it.
-        with_absent = self._is_distinct or not account.digest(STRAYS, END).rows
         for chunk in account.chunks():
-            for mark in chunk.counted().elements() if with_absent else chunk.present:
+            # Otherwise the mark of a row that has gone might be paired with an unread one like it.
+            for mark in chunk.counted().elements() if self._is_distinct else chunk.present:
                 checksum, seconds = self._parts(mark)
                 self._first_old = min(self._first_old, seconds or _LAST_SECOND)
                 yield checksum, seconds

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alertd.tables import account as accounts
-from alertd.tables.account import Account, Chunk
+from alertd.tables.account import Absence, Account, Chunk
 from alertd.tables.marks import END, STRAYS, Digest, mark_of
 from alertd.tables.pace import Pace
 
@@ -38,3 +38,9 @@ def test_statements_do_not_dwindle_where_each_is_slow_whatever_its_size():
     for _ in range(100):
         pace.note(pace.rows, 0.025 + pace.rows * 1e-6)
     assert pace.rows >= 500
+
+
+def test_absent_marks_keep_their_number_of_rows_when_stored():
+    chunk = Chunk([mark_of(1)], {mark_of(1): Absence(20_000, 3), mark_of(2): Absence(20_001)})
+    assert Chunk.unpack(chunk.pack()).counted() == {mark_of(1): 4, mark_of(2): 1}
+    assert Absence.unpack(20_001) == Absence(20_001, 1)  # as it was stored without a number

@@ -165,3 +165,14 @@ def test_a_restore_into_a_table_with_another_type_of_time(postgres, watched):
     bring_back(postgres, 1, ROWS)
     write(postgres, [ROWS + 1], "new")
     assert reader.poll() == ["new"]
+
+
+@pytest.mark.parametrize("shape", ["serial and time", "serial", "time", "nothing"])
+def test_a_table_that_starts_over_with_other_columns_loses_no_row(postgres, watched, shape):
+    reader = watched(postgres, shape)
+    postgres.execute("DROP TABLE errors")
+    columns = SHAPES[shape].format(serial=postgres.serial, now="timestamp", time="timestamp")
+    postgres.execute(f"CREATE TABLE errors ({columns}, level text)")
+    assert reader.poll() == []
+    write(postgres, range(1, 401), "new")
+    assert reader.poll() == ["new"] * 400

@@ -197,3 +197,14 @@ def test_or_in_mariadb_after_a_purge(mariadb, follow):
     mariadb.await_next_second()
     mariadb.execute("ALTER TABLE errors MODIFY id bigint AUTO_INCREMENT")
     assert reader.poll() == ["unread"]
+
+
+def test_an_hourly_error_is_not_taken_for_its_purged_forerunner(berlin, follow):
+    errors, reader = Errors(berlin, "no key", "timestamp"), follow(berlin)
+    errors.write([("boom", 0)])
+    reader.poll()
+    berlin.execute("DELETE FROM errors")
+    reader.poll()
+    errors.write([("boom", 3600)])
+    berlin.execute("ALTER TABLE errors ALTER at TYPE timestamptz")
+    assert reader.poll() == ["boom"]
