@@ -22,11 +22,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
+from alertd.display import span
 from alertd.durations import Duration
 from alertd.runtime import logs
 from alertd.runtime.daemon import Daemon
 from alertd.runtime.jobs import Job
-from alertd.text import span
 from alertd.threads import Worker
 
 __all__ = ["Context", "Delay", "Step", "run"]

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from alertd.text import span
+from alertd.display import span
 
 DAY = 86400
 _MEAN_MONTH = 30.436875 * DAY

@@ -94,6 +94,7 @@ class Event(NamedTuple):
     context: Fields = ()  # only shown
     group: tuple[Any, ...] = ()  # if given, these alone make the kind
     alarm: AlarmChange | None = None
+    is_quiet: bool = False  # it needs no action: it is counted and listed, and not mailed
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 from alertd import config
 from alertd.config.schema import NAMED, SINGLE
 from alertd.config.urls import DatabaseUrl
+from alertd.display import CUT
 from alertd.errors import ConfigError
 from alertd.mailer.kinds.alike import by_the_rules
 from alertd.mailer.kinds.masking import mask
 from alertd.processes import environment
 from alertd.setup.dotenv import DotEnv
 from alertd.systemd import unitfile
-from alertd.text import CUT
 from alertd.times import UNIX_UNITS, instant, strict_seconds, to_time
 from tests.support.site import toml
 

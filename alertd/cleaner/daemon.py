@@ -15,6 +15,7 @@ from alertd.cleaner.turns import CleaningLock, Throttle
 from alertd.config import Config
 from alertd.databases.diagnosis import diagnose
 from alertd.databases.pool import Database, opened
+from alertd.display import clock_time, plural
 from alertd.errors import AlertdError
 from alertd.findings import Finding
 from alertd.model import SourceName
@@ -22,7 +23,6 @@ from alertd.runtime.jobs import Job
 from alertd.runtime.work import Report, Work
 from alertd.state import cleanings, servers
 from alertd.state.directory import StateDirectory
-from alertd.text import clock_time, plural
 
 _DEADLINE = 900.0  # seconds; a step may wait for the other tables' turns and rests
 _SIGN_OF_LIFE = 90.0  # seconds within which a run that is alive has recorded its progress

@@ -9,8 +9,8 @@ from alertd.databases.errors import Unsafe
 from alertd.databases.session import Session
 from alertd.databases.tables import Column, Table, Term
 from alertd.databases.times import FLOOR, Form, Range, outside, unix_seconds_sql
+from alertd.display import clip, one_line, to_text
 from alertd.tables import column_guessing
-from alertd.text import clip, one_line, to_text
 from alertd.times import UNIX_SECONDS, instant, strict_seconds
 
 # Times that all lie before this one count from another epoch, such as Apple's.

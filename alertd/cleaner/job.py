@@ -15,13 +15,13 @@ from alertd.cleaner.turns import CleaningLock, Throttle
 from alertd.config import Config
 from alertd.databases.errors import Unsafe
 from alertd.databases.pool import Database
+from alertd.display import span
 from alertd.errors import Outage
 from alertd.model import SourceName
 from alertd.state import cleanings, counters
 from alertd.state.cleanings import Cleaning
 from alertd.state.directory import StateDirectory
 from alertd.state.store import LeaseLost, StateError, Store, Transaction
-from alertd.text import span
 
 log = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ import click
 
 from alertd import __version__, lazy
 from alertd.cli.options import common
+from alertd.display import printable
 from alertd.errors import AlertdError
-from alertd.text import printable
 
 # By their modules, of which only one is loaded: a daemon should not carry the rest.
 _COMMANDS = {

@@ -12,13 +12,13 @@ import click
 from alertd.cli import output, stored
 from alertd.cli.options import common, json_option, since_option
 from alertd.config import Config
+from alertd.display import clip, plural, printable, span
 from alertd.mailer.delivery import routing
 from alertd.mailer.kinds import recent
 from alertd.mailer.kinds.recent import Query, Recent
 from alertd.mailer.kinds.traces.excerpts import stressed
 from alertd.state import mutes, told
 from alertd.state.store import Transaction
-from alertd.text import clip, plural, printable, span
 
 Item = dict[str, Any]
 

@@ -17,6 +17,7 @@ from alertd.cli.options import common, json_option, load_config
 from alertd.cli.output import print_findings
 from alertd.config import Config
 from alertd.config.schema import SOURCES
+from alertd.display import one_line
 from alertd.errors import AlertdError, ConfigError
 from alertd.findings import Finding
 from alertd.mailer.delivery.checking import check_delivery
@@ -24,7 +25,6 @@ from alertd.processes import checking
 from alertd.state import stores
 from alertd.state.directory import StateDirectory
 from alertd.systemd import sandbox, systemctl
-from alertd.text import one_line
 
 # The way of an error.
 _ORDER = ("config", "state", "database", *SOURCES, "recipient", "smtp", "systemd")

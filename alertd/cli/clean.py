@@ -19,12 +19,12 @@ from alertd.cli import installation, output
 from alertd.cli.options import common, json_option, load_config, section_name
 from alertd.config import Config
 from alertd.databases.pool import opened
+from alertd.display import clock_time, one_line
 from alertd.errors import AlertdError, Outage
 from alertd.state import stores
 from alertd.state.cleanings import about_room
 from alertd.state.directory import StateDirectory
 from alertd.state.store import Store
-from alertd.text import clock_time, one_line
 
 Result = dict[str, Any]
 Show = Callable[[str, float | None, str], None]  # a table's name, the share done, and a remark

@@ -9,12 +9,12 @@ import click
 from alertd.cli import daemons, installation
 from alertd.cli.daemons import DAEMONS
 from alertd.cli.options import common, config_path, load_config, try_config
+from alertd.display import quoted
 from alertd.errors import AlertdError, ConfigError
 from alertd.processes import control as processes
 from alertd.processes import installed, watching
 from alertd.state.directory import StateDirectory
 from alertd.systemd import systemctl
-from alertd.text import quoted
 
 _DONE = {"stop": "stopped", "pause": "paused", "resume": "resumed"}
 

@@ -8,9 +8,9 @@ import click
 from alertd.cli import installation
 from alertd.cli.options import F
 from alertd.config import Config
+from alertd.display import printable
 from alertd.errors import AlertdError
 from alertd.setup.drop_in import DropIn
-from alertd.text import printable
 
 
 def options(command: F) -> F:

@@ -9,6 +9,7 @@ import click
 from alertd.cli import drop_ins
 from alertd.cli.options import common, load_config
 from alertd.config.commands import command_for
+from alertd.display import one_line, printable
 from alertd.errors import AlertdError
 from alertd.mailer.kinds.masking import mask_secrets
 from alertd.processes import checking
@@ -16,7 +17,6 @@ from alertd.setup.dotenv import read_text
 from alertd.setup.importing import Import, composing
 from alertd.setup.importing import crontab as crontabs
 from alertd.setup.importing import supervisor as supervisors
-from alertd.text import one_line, printable
 
 _FILE = click.Path(path_type=Path, readable=False)
 

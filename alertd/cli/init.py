@@ -18,6 +18,7 @@ from alertd.cli.options import common, config_path
 from alertd.config import Config
 from alertd.config.commands import command_for
 from alertd.config.values import parse_address
+from alertd.display import one_line, printable
 from alertd.errors import AlertdError
 from alertd.mailer import preview
 from alertd.mailer.delivery.checking import check_delivery
@@ -33,7 +34,6 @@ from alertd.setup.composing import Setup, Tables, compose
 from alertd.setup.dotenv import DotEnv
 from alertd.setup.logs import Log
 from alertd.systemd import systemctl
-from alertd.text import one_line, printable
 
 _VAGUE = {"log", "logs", "storage", "var", "current", "error", "app"}  # as the name of a section
 # For a config that is not there yet, and is not the system's.

@@ -16,13 +16,13 @@ from alertd.config import Config, schema
 from alertd.config.urls import DatabaseUrl
 from alertd.databases.errors import NoSuchLogin, Unreachable, WrongPassword
 from alertd.databases.pool import Database
+from alertd.display import one_line, plural
 from alertd.errors import AlertdError
 from alertd.mailer.sources.files import checking
 from alertd.setup import logs
 from alertd.setup.composing import Tables, by_hand, is_watched, section_of
 from alertd.setup.discovery import BIG, Candidate, discover
 from alertd.setup.logs import Log
-from alertd.text import one_line, plural
 
 T = TypeVar("T")
 

@@ -12,11 +12,11 @@ import click
 
 from alertd.cli.daemons import DAEMONS
 from alertd.cli.options import common, json_option, since_option
+from alertd.display import printable, quoted
 from alertd.errors import AlertdError
 from alertd.processes import installed
 from alertd.systemd import naming, systemctl
 from alertd.systemd.journal import Entry, Journal, require_access
-from alertd.text import printable, quoted
 
 _CLEARED = Path("/var/cache/alertd/logclear")  # holds the cursor at which logcat begins
 _FIELDS = ("MESSAGE", "PRIORITY", "SYSLOG_IDENTIFIER", "_SYSTEMD_UNIT", "_UID")

@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 import click
 
 from alertd import config
+from alertd.display import printable, quoted
 from alertd.durations import Duration
 from alertd.errors import ConfigError
-from alertd.text import printable, quoted
 
 F = TypeVar("F", bound=Callable[..., Any])
 

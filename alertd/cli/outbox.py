@@ -10,6 +10,7 @@ import click
 from alertd.cli import output, stored
 from alertd.cli.options import common, json_option
 from alertd.config import Config
+from alertd.display import clip, one_line, plural, quoted, span
 from alertd.mailer.delivery import routing
 from alertd.mailer.delivery.render import wording
 from alertd.mailer.delivery.status import recipient_status
@@ -17,7 +18,6 @@ from alertd.state import counts
 from alertd.state import outbox as mails
 from alertd.state.outbox import StoredMail
 from alertd.state.store import Transaction
-from alertd.text import clip, one_line, plural, quoted, span
 
 Item = dict[str, Any]
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from alertd.display import clock_time, one_line
 from alertd.findings import Finding
-from alertd.text import clock_time, one_line
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType

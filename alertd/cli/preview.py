@@ -9,12 +9,12 @@ import click
 
 from alertd.cli import installation, output
 from alertd.cli.options import common, json_option, load_config
+from alertd.display import plural, printable, quoted
 from alertd.errors import UsageError
 from alertd.mailer import preview as previews
 from alertd.mailer.delivery.render import mime
 from alertd.model import KindCount
 from alertd.state import stores
-from alertd.text import plural, printable, quoted
 
 
 @click.command()

@@ -12,9 +12,9 @@ import click
 from alertd.cli import installation, output
 from alertd.cli.options import common, config_path, json_option, try_config
 from alertd.cli.status_report import gather
+from alertd.display import one_line, plural, span
 from alertd.mailer.sources.source import MOST_BACKLOG
 from alertd.runtime.work import Report
-from alertd.text import one_line, plural, span
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

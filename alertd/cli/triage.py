@@ -7,10 +7,10 @@ import click
 
 from alertd.cli import output, stored
 from alertd.cli.options import common
+from alertd.display import plural, printable
 from alertd.durations import Duration
 from alertd.mailer.kinds import triage
 from alertd.state.store import Transaction
-from alertd.text import plural, printable
 
 _which = click.argument("which", metavar="KIND|SOURCE")
 _some = click.argument("which", nargs=-1, metavar="[KIND|SOURCE]...")

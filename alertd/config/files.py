@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from alertd import access
-from alertd.text import invisible_in, one_line, quoted
+from alertd.display import invisible_in, one_line, quoted
 
 LARGEST_FILE = 1024 * 1024
 

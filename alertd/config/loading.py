@@ -12,8 +12,8 @@ from pydantic_core import ErrorDetails
 from alertd.config import files, rules
 from alertd.config.files import Document, Place
 from alertd.config.schema import NAMED, SINGLE, USE_DATABASES, Config, Section
+from alertd.display import invisible_in
 from alertd.errors import ConfigError
-from alertd.text import invisible_in
 
 DEFAULT_PATH = Path("/etc/alertd.conf")
 

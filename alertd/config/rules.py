@@ -11,7 +11,7 @@ from typing import Any
 from alertd.config import placeholders
 from alertd.config.files import Document
 from alertd.config.schema import SOURCES, USE_DATABASES
-from alertd.text import quoted
+from alertd.display import quoted
 
 Tables = dict[str, dict[str, Any]]  # by name
 

@@ -16,9 +16,9 @@ from pydantic import AfterValidator, BeforeValidator, PlainValidator, SecretStr,
 
 from alertd.config import patterns, schedules
 from alertd.config.urls import DatabaseUrl
+from alertd.display import invisible_in, one_line
 from alertd.durations import Duration, Limit
 from alertd.levels import NAMES, Level
-from alertd.text import invisible_in, one_line
 
 _ADDRESS = re.compile(
     r"([A-Za-z0-9!#$%&'*+/=?^_`{|}~.-]{1,64})(?:@((?:[\w.-]|[^\0-\x7f]){1,180}))?"

@@ -12,7 +12,7 @@ from alertd.config import Config, schema
 from alertd.databases.errors import NoSuchLogin, Unreachable
 from alertd.databases.session import SILENCE_TIMEOUT, Session
 from alertd.databases.tables import as_typed
-from alertd.text import span
+from alertd.display import span
 from alertd.threads import Worker
 
 T = TypeVar("T")

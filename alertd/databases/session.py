@@ -13,8 +13,8 @@ from alertd.config.secrets import read_password
 from alertd.databases.errors import DatabaseError, Unreachable
 from alertd.databases.tables import Column, Generation, Table, Term, Type
 from alertd.databases.times import Times
+from alertd.display import CUT, quoted
 from alertd.errors import Outage
-from alertd.text import CUT, quoted
 
 # A statement is given up by the server first, which is tidy, and by alertd if that stays silent.
 STATEMENT_TIMEOUT = 10.0

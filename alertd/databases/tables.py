@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
 from alertd.databases.errors import NoSuchTable
-from alertd.text import quoted
+from alertd.display import quoted
 
 Type = Literal["integer", "number", "text", "time", "json", "array", "binary", "other"]
 

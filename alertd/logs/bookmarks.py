@@ -6,10 +6,10 @@ from collections.abc import Hashable, Iterable, Iterator
 from itertools import islice
 from zlib import crc32
 
+from alertd.display import printable
 from alertd.logs.finding import LogFile
 from alertd.logs.position import OPENING, WINDOW, Bookmark, encoded
 from alertd.logs.rotation import earlier_names, is_of_another_day
-from alertd.text import printable
 
 # Bookmarks that are tried for each key. Thousands of logs can begin with one banner.
 _MOST_TRIED = 50

@@ -2,9 +2,9 @@
 
 import re
 
+from alertd.display import clip_middle
 from alertd.levels import Level
 from alertd.logs.heads import Head, head_of
-from alertd.text import clip_middle
 
 LONGEST = 32_000  # characters of an entry, whose middle is left out beyond that
 

@@ -1,10 +1,10 @@
 """The event that an entry tells of."""
 
+from alertd.display import CUT
 from alertd.levels import Level
 from alertd.logs import monolog, web
 from alertd.logs.heads import Head
 from alertd.model import Event
-from alertd.text import CUT
 
 
 def event_of(head: Head, text: str) -> tuple[Event, Level | None]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
+from alertd.display import plural, printable
 from alertd.logs.contents import Contents
 from alertd.logs.finding import Survey, directory_of
 from alertd.logs.histories import histories
@@ -16,7 +17,6 @@ from alertd.logs.position import Bookmark, FilesPosition, as_missing
 from alertd.logs.rotation import first_name
 from alertd.logs.siblings import SiblingSearch
 from alertd.logs.skipping import SkippedFiles
-from alertd.text import plural, printable
 
 # For each directory that has been searched for rotations, the signature that it had then.
 Signatures = Mapping[str, tuple[int, ...]]

@@ -7,13 +7,13 @@ from functools import cached_property
 from itertools import islice
 from zlib import crc32
 
+from alertd.display import printable
 from alertd.logs.bookmarks import BookmarkIndex, may_be_of, moved_to, placed, starts_alike
 from alertd.logs.contents import Changed, Contents, can_unpack
 from alertd.logs.copies import is_within, shared_length
 from alertd.logs.finding import LogFile
 from alertd.logs.position import OPENING, UNSEEN, WINDOW, Bookmark
 from alertd.logs.rotation import earlier_names, first_name, is_compressed
-from alertd.text import printable
 
 _COMPRESSING = 60.0  # seconds without a change, after which a compressed file will not become whole
 COPYING = 2.0  # seconds without a write, after which a file is no copy in the making

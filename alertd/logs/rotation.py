@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from alertd.text import printable
+from alertd.display import printable
 
 _COMPRESSED = re.compile(r"\.(?:gz|xz|bz2|zst|lz4|zip|7z|Z)$")
 _DATE = r"(?:\d{4}-?\d\d|\d\d-\d\d-\d{4})[\d._T:-]*"

@@ -6,12 +6,12 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from alertd.config.patterns import Pattern
+from alertd.display import clip_middle
 from alertd.levels import Level
 from alertd.logs import heads
 from alertd.logs.continuing import LONGEST, continuation, extended, plain
 from alertd.logs.heads import Head, head_of
 from alertd.logs.position import WINDOW
-from alertd.text import clip_middle
 
 _PLAINLY_MORE = re.compile(rb"(?:(?:[ \t](?! \+ Exception Group)|#\d+ )[^\n]*+\n)++")
 _HOLE = re.compile(rb"\0*+")  # that a truncation leaves, if the writer does not append

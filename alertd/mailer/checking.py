@@ -8,13 +8,13 @@ from typing import Any
 from alertd import access
 from alertd.config import Config
 from alertd.config.secrets import read_password
+from alertd.display import clock_time
 from alertd.errors import AlertdError
 from alertd.findings import Finding
 from alertd.mailer.delivery import routing
 from alertd.mailer.delivery.checking import check_templates
 from alertd.mailer.sources.source import Source
 from alertd.systemd import calendar
-from alertd.text import clock_time
 
 
 def check_config(config: Config, sources: Sequence[Source[Any]]) -> Iterator[Finding]:

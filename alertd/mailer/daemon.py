@@ -11,6 +11,7 @@ from typing import Any
 
 from alertd.config import Config
 from alertd.databases.pool import opened
+from alertd.display import plural
 from alertd.findings import Finding
 from alertd.mailer import checking, sources
 from alertd.mailer.delivery import inheritance, routing
@@ -30,7 +31,6 @@ from alertd.runtime.work import Report, Work
 from alertd.state import mutes, servers
 from alertd.state.directory import StateDirectory
 from alertd.state.store import Store, Transaction
-from alertd.text import plural
 
 # The stages of a run with --once.
 _REGISTERING, _READING, _SUMMING, _DELIVERING, _MONITORING = range(5)

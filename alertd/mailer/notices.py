@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from alertd.display import clip, one_line, plural, printable, span
 from alertd.errors import AlertdError
 from alertd.levels import Level
 from alertd.mailer.kinds.masking import mask_secrets
 from alertd.model import KindCount, Mail, Nature, Sample, SourceName
-from alertd.text import clip, one_line, plural, printable, span
 
 _REFUSED = "refused"  # a topic
 

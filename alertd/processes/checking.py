@@ -15,10 +15,10 @@ from zoneinfo import ZoneInfo
 from alertd import access
 from alertd.config import Config, schedules, schema
 from alertd.config.files import drop_in_directory
+from alertd.display import quoted
 from alertd.errors import AlertdError
 from alertd.processes import environment, units
 from alertd.systemd import calendar, naming, unitfile
-from alertd.text import quoted
 
 
 def problems(config: Config) -> list[str]:

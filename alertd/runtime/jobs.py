@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from alertd.display import span
 from alertd.errors import Outage
-from alertd.text import span
 
 log = logging.getLogger(__name__)
 

@@ -9,6 +9,7 @@ from alertd.config import schema
 from alertd.databases.errors import DatabaseError, Unreachable
 from alertd.databases.session import Session
 from alertd.databases.tables import Column, Table, split_name
+from alertd.display import to_text
 from alertd.levels import recognise
 from alertd.model import Event
 from alertd.setup import job_columns, job_tables
@@ -16,7 +17,6 @@ from alertd.setup.advice import Advice
 from alertd.tables import column_guessing
 from alertd.tables.columns import choose_columns
 from alertd.tables.layout import Layout
-from alertd.text import to_text
 
 BIG = 20_000  # rows; the history of a larger table is not worth mailing
 

@@ -11,8 +11,8 @@ from typing import Self
 import tomlkit
 
 from alertd.config import Config, files
+from alertd.display import one_line
 from alertd.errors import AlertdError
-from alertd.text import one_line
 
 
 @dataclass

@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 from alertd.config.urls import DatabaseUrl
 from alertd.databases.session import Session
 from alertd.databases.tables import Column, Table, split_name
+from alertd.display import to_text
 from alertd.setup import job_columns
 from alertd.setup.advice import Advice
 from alertd.setup.sql import Sql
 from alertd.tables import column_guessing
-from alertd.text import to_text
 
 _SAMPLE = 2000  # rows
 # Always in the `where`, since a table need not have a failure yet.

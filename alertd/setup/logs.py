@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from alertd.config import schema
+from alertd.display import plural
 from alertd.logs.finding import LogFile, Survey, fixed_part
 from alertd.logs.opening import Objection, open_regular, outside
 from alertd.logs.rotation import is_compressed
 from alertd.logs.splitting import Ending, Entry, Splitter
-from alertd.text import plural
 
 _BIG = 10 * 2**20  # bytes; the history of larger logs is not worth mailing
 _SAMPLE = 2**20  # bytes at the end of a file

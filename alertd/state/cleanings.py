@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated
 
+from alertd.display import clock_time, plural, span
 from alertd.state.store import Transaction
 from alertd.stored import As, from_json, to_json
-from alertd.text import clock_time, plural, span
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import time
 
 from sdnotify import SystemdNotifier
 
-from alertd.text import clip, one_line
+from alertd.display import clip, one_line
 
 _LONGEST_STATUS = 900  # characters; systemd drops a message of more than 4096 bytes
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from alertd.display import one_line
 from alertd.errors import AlertdError
-from alertd.text import one_line
 
 
 def is_running() -> bool:

@@ -6,13 +6,13 @@ from typing import Annotated
 
 from alertd.databases.session import Session
 from alertd.databases.times import FLOOR, unix_seconds_sql
+from alertd.display import to_text
 from alertd.stored import As, from_json
 from alertd.tables.axis import LAST_TIME
 from alertd.tables.layout import Followed, Layout, fetch
 from alertd.tables.marks import STRAY, STRAYS, Mark, mark_of
 from alertd.tables.position import Adoption, Position
 from alertd.tables.statements import Statements
-from alertd.text import to_text
 
 
 @dataclass(frozen=True)

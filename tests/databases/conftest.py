@@ -3,11 +3,11 @@ from functools import partial
 import pytest
 
 from alertd.databases.pool import connect
+from alertd.display import to_text
 from alertd.stored import to_json
 from alertd.tables.account import Account
 from alertd.tables.follower import Follower
 from alertd.tables.format4 import parse_position
-from alertd.text import to_text
 
 
 class Reader:

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import pytest
 
+from alertd.display import clip_middle
 from alertd.mailer.kinds import counting
 from alertd.mailer.kinds.origin import Origin
 from alertd.model import Event, Sample, SourceName
 from alertd.state import counts, kinds, mutes
-from alertd.text import clip_middle
 from tests.mailer.test_grouping import view
 
 HOUR = 3600

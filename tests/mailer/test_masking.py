@@ -3,8 +3,8 @@ import re
 import pytest
 
 from alertd.config.patterns import Pattern
+from alertd.display import CUT, clip_middle
 from alertd.mailer.kinds.masking import mask
-from alertd.text import CUT, clip_middle
 
 
 @pytest.mark.parametrize(

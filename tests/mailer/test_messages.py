@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from alertd.display import clip_middle
 from alertd.levels import Level, recognise
 from alertd.mailer.kinds.messages import extract_message
-from alertd.text import clip_middle
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,10 @@ import zlib
 
 import pytest
 
+from alertd.display import clip_middle
 from alertd.mailer.kinds import pickles, samples
 from alertd.mailer.kinds.origin import Origin
 from alertd.model import Event, SourceName
-from alertd.text import clip_middle
 
 FORMS = {
     "raw": lambda raw: raw,

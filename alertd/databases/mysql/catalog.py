@@ -3,7 +3,7 @@
 from alertd.databases.errors import DatabaseError
 from alertd.databases.session import Session
 from alertd.databases.tables import Column, Table, Type, no_such_table, split_name
-from alertd.text import to_text
+from alertd.display import to_text
 
 _TYPES: dict[str, Type] = {
     **dict.fromkeys(("tinyint", "smallint", "mediumint", "int", "bigint"), "integer"),

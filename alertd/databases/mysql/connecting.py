@@ -11,7 +11,7 @@ from alertd import access
 from alertd.config.urls import DatabaseUrl
 from alertd.config.values import is_loopback
 from alertd.databases import errors
-from alertd.text import one_line
+from alertd.display import one_line
 
 _SOCKET = "/run/mysqld/mysqld.sock"
 _MODES = ("disabled", "verify_ca", "verify_identity")

@@ -29,7 +29,7 @@ from alertd.databases.session import (
     password_of,
 )
 from alertd.databases.tables import Generation, Table, Term, Type
-from alertd.text import CUT
+from alertd.display import CUT
 
 _SERVER = "@@hostname, @@port, @@server_id"
 _CREATED = "SELECT unix_timestamp(create_time) FROM information_schema.tables"

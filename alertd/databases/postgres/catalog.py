@@ -6,7 +6,7 @@ from alertd.databases.errors import DatabaseError, NoSuchTable
 from alertd.databases.postgres.failures import identifier
 from alertd.databases.session import Rows, Session
 from alertd.databases.tables import Column, Generation, Table, Type, no_such_table, split_name
-from alertd.text import quoted
+from alertd.display import quoted
 
 _TYPES: dict[str, Type] = {
     **dict.fromkeys(("smallint", "integer", "bigint"), "integer"),

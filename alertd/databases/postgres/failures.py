@@ -19,7 +19,7 @@ from alertd.databases.errors import (
     Unreachable,
     WrongPassword,
 )
-from alertd.text import one_line
+from alertd.display import one_line
 
 # Classes of SQLSTATE: too many rows from a subquery, bad data, a limit, and errors in functions.
 _ROW_ERRORS = ("21", "22", "54", "2F", "38", "39", "P0")

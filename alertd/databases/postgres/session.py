@@ -35,7 +35,7 @@ from alertd.databases.session import (
     password_of,
 )
 from alertd.databases.tables import Column, Generation, Table, Term, Type
-from alertd.text import CUT
+from alertd.display import CUT
 
 _CONNECT_TIMEOUT = 10
 _CONNECTION_DEFAULTS = {

@@ -22,7 +22,7 @@ from alertd.databases.session import GIST, ISO_START, STATEMENT_TIMEOUT, Rows, S
 from alertd.databases.sqlite import read_only, sharing
 from alertd.databases.sqlite.times import SqliteTimes, alertd_seconds
 from alertd.databases.tables import Column, Table, Term, Type, no_such_table, split_name, unquote
-from alertd.text import CUT
+from alertd.display import CUT
 
 T = TypeVar("T")
 

@@ -7,9 +7,9 @@ import ssl
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from alertd.display import clip
 from alertd.levels import Level
 from alertd.mailer.delivery.failures import ContentRefused, DeliveryFailure, MaybeSent, NotSent
-from alertd.text import clip
 from alertd.threads import in_thread
 
 if TYPE_CHECKING:

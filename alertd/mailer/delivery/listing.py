@@ -8,9 +8,9 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import TypeVar
 
+from alertd.display import clip
 from alertd.model import Listed, Mail, Nature, SourceName, Unlisted
 from alertd.state.counts import Waiting
-from alertd.text import clip
 
 T = TypeVar("T")
 

@@ -14,9 +14,9 @@ from urllib.parse import urlencode, urlsplit
 
 from alertd.config import schema
 from alertd.config.secrets import read_password
+from alertd.display import clip, one_line
 from alertd.mailer.delivery.failures import NotSent
 from alertd.mailer.delivery.refresh_tokens import RefreshToken
-from alertd.text import clip, one_line
 from alertd.threads import in_thread
 
 _MARGIN = 120.0  # seconds before its end at which a token is no longer used

@@ -17,8 +17,8 @@ from alertd import access
 from alertd.config import Config, schema
 from alertd.config.secrets import read_password
 from alertd.config.values import Sender, parse_address
+from alertd.display import clip, one_line
 from alertd.mailer.delivery.failures import AddressRefused, ContentRefused, MaybeSent, NotSent
-from alertd.text import clip, one_line
 
 _TIMEOUT = 15.0  # seconds, for each command
 _DATA_TIMEOUT = 90.0  # servers scan the mail first, and giving up early means a second copy

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from operator import attrgetter
 
+from alertd.display import to_text
 from alertd.mailer.kinds import grouping
 from alertd.mailer.kinds.grouping.shortcuts import Shortcuts
 from alertd.mailer.kinds.messages import message_of, whole_text
 from alertd.model import Event
-from alertd.text import to_text
 
 _LONGEST_KEPT = 300  # characters of a shape; of a longer one, a checksum will do
 _EXTRAS = ("variables", "traces", "codes", "group", "alarm")

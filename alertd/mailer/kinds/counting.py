@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from itertools import chain
 from operator import attrgetter
 
+from alertd.display import clip, one_line, to_text
 from alertd.levels import Level, recognise
 from alertd.mailer.kinds import alike, overflow, samples
 from alertd.mailer.kinds.ignoring import Patterns
@@ -23,7 +24,6 @@ from alertd.model import (
     Nature,
     Occurrence,
 )
-from alertd.text import clip, one_line, to_text
 from alertd.times import first_and_last, instant, to_time
 
 _STORM = 5  # events of a kind in a batch

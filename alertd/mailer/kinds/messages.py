@@ -5,11 +5,11 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from alertd.display import CUT, to_text
 from alertd.logs import monolog
 from alertd.mailer.kinds import pickles
 from alertd.mailer.kinds.masking import MASK, is_secret
 from alertd.model import Event
-from alertd.text import CUT, to_text
 
 # Keys of a JSON object, in lower case and in order of preference. The rest may be private.
 _MESSAGES = (

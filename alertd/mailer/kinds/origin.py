@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import tzinfo
 
 from alertd.config.patterns import Pattern
+from alertd.display import one_line
 from alertd.levels import Level, Scale
 from alertd.mailer.kinds.grouping import kind_id
 from alertd.model import SourceName
-from alertd.text import one_line
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import base64
 import re
 import zlib
 
-from alertd.text import CUT, to_text
+from alertd.display import CUT, to_text
 
 HIDDEN = "(a pickle, not shown)"
 

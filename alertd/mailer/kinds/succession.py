@@ -6,6 +6,7 @@ All that is left of it is a masked sample, so it is compared with the sample of 
 import re
 from collections.abc import Sequence
 
+from alertd.display import CUT
 from alertd.logs.events import event_of
 from alertd.logs.heads import head_of
 from alertd.mailer.kinds import grouping
@@ -16,7 +17,6 @@ from alertd.mailer.kinds.traces.parsing import parse, whole_lines
 from alertd.model import Event, KindCount, Nature
 from alertd.state import kinds, mutes
 from alertd.state.store import Transaction
-from alertd.text import CUT
 
 _FRAMES = 4  # that are compared, since a sample may have lost some
 _OF_THE_JOURNAL = ("journal", "process")  # whose lines did not have their own levels

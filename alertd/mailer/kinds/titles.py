@@ -3,6 +3,7 @@
 import re
 from itertools import takewhile
 
+from alertd.display import clip, one_line
 from alertd.levels import Level
 from alertd.logs.events import event_of
 from alertd.logs.heads import head_of
@@ -10,7 +11,6 @@ from alertd.logs.splitting import Ending, Splitter
 from alertd.mailer.kinds.messages import message_of
 from alertd.mailer.kinds.traces.frames import Frame
 from alertd.mailer.kinds.traces.parsing import parse, whole_lines
-from alertd.text import clip, one_line
 
 LONGEST = 200
 _WITH_PLACE = 135  # characters, so that a subject has room for all of it

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Sequence
 
 from alertd.config import Config
+from alertd.display import quoted
 from alertd.errors import UsageError
 from alertd.mailer.kinds.history import is_alarm
 from alertd.model import family_of, short_id
 from alertd.state import counts, kinds, mutes, outbox, summaries
 from alertd.state.kinds import Line
 from alertd.state.store import Transaction
-from alertd.text import quoted
 
 _SHORTEST_ID = 4
 

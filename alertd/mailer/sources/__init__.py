@@ -13,11 +13,11 @@ from typing import Any
 from alertd import lazy
 from alertd.config import Config
 from alertd.databases.pool import Database
+from alertd.display import span
 from alertd.errors import Outage
 from alertd.findings import Finding
 from alertd.mailer.sources.source import Source
 from alertd.state.store import Store
-from alertd.text import span
 
 # By the section in the config.
 _MODULES = {

@@ -7,12 +7,12 @@ from typing import Annotated
 
 from alertd.config import schema
 from alertd.databases.errors import DatabaseError
+from alertd.display import clip, one_line, quoted, span
 from alertd.mailer.kinds import grouping
 from alertd.mailer.kinds.masking import shown_as
 from alertd.mailer.kinds.origin import Origin
 from alertd.model import AlarmChange, Event, Fields, Nature
 from alertd.stored import As
-from alertd.text import clip, one_line, quoted, span
 
 MOST_ROWS = 500
 _MOST_SHOWN = 10  # rows of one alarm

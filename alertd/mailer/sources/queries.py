@@ -8,6 +8,7 @@ from alertd.databases.diagnosis import diagnose
 from alertd.databases.errors import DatabaseError
 from alertd.databases.pool import Database
 from alertd.databases.session import Session
+from alertd.display import clip_middle, plural, to_text
 from alertd.findings import Finding
 from alertd.mailer.delivery import routing
 from alertd.mailer.delivery.routing import Route
@@ -19,7 +20,6 @@ from alertd.mailer.sources.source import Batch, Events, Source
 from alertd.model import SourceName
 from alertd.state.store import Store
 from alertd.stored import from_json
-from alertd.text import clip_middle, plural, to_text
 
 _LONGEST_VALUE = 2_000
 

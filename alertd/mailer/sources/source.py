@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from alertd.config import Config
+from alertd.display import plural
 from alertd.errors import Outage
 from alertd.findings import Finding
 from alertd.levels import Level
@@ -16,7 +17,6 @@ from alertd.mailer.sources.outages import Failure, OutageSubject
 from alertd.model import Event, KindCount, SourceName
 from alertd.state import sources
 from alertd.state.store import Transaction
-from alertd.text import plural
 
 P = TypeVar("P")  # its position: a record that `stored` can turn into JSON
 

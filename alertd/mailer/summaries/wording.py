@@ -5,11 +5,11 @@ from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
+from alertd.display import clip, plural
 from alertd.levels import Level
 from alertd.mailer import notices
 from alertd.model import SUMMARY, KindCount, Sample, short_id
 from alertd.state.summaries import OTHERS, Summed
-from alertd.text import clip, plural
 
 _MOST, _MOST_FREQUENT = 20, 5  # lines under a heading
 

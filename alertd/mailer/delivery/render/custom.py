@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from alertd import access
+from alertd.display import clock_time, one_line, printable
 from alertd.errors import AlertdError
 from alertd.mailer.delivery.render import wording
 from alertd.mailer.delivery.routing import Route
 from alertd.model import Mail
-from alertd.text import clock_time, one_line, printable
 
 log = logging.getLogger(__name__)
 

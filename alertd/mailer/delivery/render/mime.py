@@ -12,12 +12,12 @@ from email.header import Header
 from email.utils import format_datetime, formataddr
 
 from alertd.config import Config
+from alertd.display import clip, one_line
 from alertd.mailer.delivery import smtp
 from alertd.mailer.delivery.listing import DETAILED
 from alertd.mailer.delivery.render import custom, templates, wording
 from alertd.mailer.delivery.routing import Route
 from alertd.model import LONGEST_REPORT, KindCount, Listed, Mail
-from alertd.text import clip, one_line
 
 LARGEST_MAIL = 100_000  # bytes; Gmail hides what comes after 102 kB
 

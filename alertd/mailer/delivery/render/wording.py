@@ -8,11 +8,11 @@ from urllib.parse import urlsplit
 
 from alertd.config import Config
 from alertd.config.commands import command_for
+from alertd.display import clip, clock_time, plural, span
 from alertd.levels import Level
 from alertd.mailer.kinds.overflow import MOST_KINDS
 from alertd.mailer.kinds.traces.excerpts import fitted, stressed
 from alertd.model import SUMMARY, KindCount, Listed, Mail, Nature
-from alertd.text import clip, clock_time, plural, span
 
 _LONGEST_SUBJECT = 180
 _MOST_IN_SUBJECT = 20  # titles, which are more than fit

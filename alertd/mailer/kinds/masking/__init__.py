@@ -8,9 +8,9 @@ import re
 from collections.abc import Sequence
 
 from alertd.config.patterns import Pattern
+from alertd.display import CUT, MASK, printable
 from alertd.mailer.kinds.masking import arguments, forms, names, sql
 from alertd.mailer.kinds.masking.names import is_secret
-from alertd.text import CUT, MASK, printable
 
 __all__ = ["MASK", "is_secret", "mask", "mask_secrets", "shown", "shown_as"]
 

@@ -2,8 +2,8 @@
 
 import re
 
+from alertd.display import MASK
 from alertd.mailer.kinds.masking.names import QUOTED
-from alertd.text import MASK
 
 _CALL = re.compile(
     r"""(?x)

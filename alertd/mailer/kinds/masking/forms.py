@@ -2,7 +2,7 @@
 
 import re
 
-from alertd.text import MASK
+from alertd.display import MASK
 
 _NEXT = r"""(?: |["'], ?["'])"""  # argument of a command, which may be a list
 _ARGUMENT = r"""\S+?(?=["']?(?:\s|$)|["'][,\]])"""

@@ -2,7 +2,7 @@
 
 import re
 
-from alertd.text import MASK
+from alertd.display import MASK
 
 # The ends of a word within a name, also in camelCase. The patterns around them ignore case.
 _HUMP = "(?-i:(?<=[a-z0-9])(?=[A-Z]))"

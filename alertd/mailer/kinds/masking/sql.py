@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from alertd.display import MASK
 from alertd.mailer.kinds.masking.names import is_secret
-from alertd.text import MASK
 
 _START = re.compile(
     r"""(?ix) (?P<unquoted>(?-i:(?:\(|,\ )SQL:\ ))

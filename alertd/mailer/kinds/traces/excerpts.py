@@ -2,8 +2,8 @@
 
 from itertools import groupby
 
+from alertd.display import CUT, clip_middle
 from alertd.mailer.kinds.traces.parsing import Part, parts_of, whole_lines
-from alertd.text import CUT, clip_middle
 
 _GAP = CUT.strip()
 _LEAST_LINE = 160  # characters to which a line may be shortened

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+from alertd.display import CUT
 from alertd.mailer.kinds.traces.frames import Frame, frame_in
-from alertd.text import CUT
 
 _GROUP_MARGIN = re.compile(r"\A +[|+](?: |$)")  # of Python's exception groups
 _MARKS = re.compile(r"\s*[~^]+\s*$")  # beneath a line of source

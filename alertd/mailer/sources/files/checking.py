@@ -7,12 +7,12 @@ from pathlib import Path
 
 from alertd import access
 from alertd.config import Config, files, schema
+from alertd.display import plural, printable
 from alertd.errors import Outage
 from alertd.findings import Finding
 from alertd.logs.finding import fixed_part
 from alertd.logs.follower import Follower
 from alertd.logs.opening import Objection, OwnFiles
-from alertd.text import plural, printable
 
 
 def own_files(config: Config) -> OwnFiles:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from alertd.config import Config
+from alertd.display import clip_middle
 from alertd.errors import AlertdError
 from alertd.logs.continuing import plain
 from alertd.mailer.kinds import titles
@@ -23,7 +24,6 @@ from alertd.model import LONGEST_REPORT, Event, SourceName
 from alertd.systemd import naming, runs, systemctl
 from alertd.systemd.journal import Entry
 from alertd.systemd.runs import Run
-from alertd.text import clip_middle
 
 _LONGEST_LINE = 2_000
 _LONGEST_OUTPUT = 4_000  # characters that are kept for reminders

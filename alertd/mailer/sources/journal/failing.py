@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal, NamedTuple
 
+from alertd.display import plural, span
 from alertd.model import AlarmChange, Event, Nature
 from alertd.stored import As
-from alertd.text import plural, span
 
 LOOP = 60.0  # seconds between deaths that belong together
 _STEADY = 10.0  # seconds that a worker has to stay up, and at least twice as long as it last did

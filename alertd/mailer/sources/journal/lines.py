@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from alertd.config import Config
+from alertd.display import clip_middle
 from alertd.levels import PRIORITIES
 from alertd.logs.continuing import LONGEST, plain
 from alertd.mailer.kinds.masking import shown
@@ -13,7 +14,6 @@ from alertd.mailer.sources.journal.filtering import EntryFilter, redactions
 from alertd.model import SourceName
 from alertd.systemd import runs
 from alertd.systemd.journal import Entry
-from alertd.text import clip_middle
 
 HOLD = 1.5  # seconds from a worker's last words to the news of its death
 LAST_LINES = 150  # that the mail about a death has

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from alertd.config import schema
 from alertd.databases.session import Session
+from alertd.display import to_text
 from alertd.findings import Finding
 from alertd.levels import recognise
 from alertd.tables.account import Account
 from alertd.tables.follower import Follower
 from alertd.tables.layout import Layout
-from alertd.text import to_text
 
 
 def try_out(

@@ -7,7 +7,10 @@ from datetime import datetime
 # Controls that move a terminal's cursor, marks that reverse text, and what UTF-8 cannot hold.
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _INVISIBLE = re.compile("[\xa0\xad\u1680\u2000-\u200f\u202f\u205f\u2060\u3000\ufeff]")
-_COLOUR = re.compile("\x1b\\[[0-9;]{0,40}m")
+# What a terminal obeys and does not show: colours, erasing as by grep, links, and character sets.
+_ESCAPE = re.compile(
+    r"\x1b(?:\[[0-?]{0,40}+[ -/]?[@-~]|\][^\x07\x1b\n]{0,500}+(?:\x07|\x1b\\)|\([A-Z0])"
+)
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 
 # Stands where the middle of a long value was left out. ASCII, since it is sent to databases too.
@@ -27,9 +30,14 @@ def to_text(value: object) -> str:
     return "" if value is None else str(value)
 
 
+def without_colours(text: str) -> str:
+    """The text without the escape sequences by which a program colours or links it."""
+    return _ESCAPE.sub("", text) if "\x1b" in text else text
+
+
 def printable(text: str) -> str:
     """The text with plain newlines, and nothing that a terminal or a mail server would act on."""
-    return _UNPRINTABLE.sub("\ufffd", _LINE_BREAK.sub("\n", _COLOUR.sub("", text)))
+    return _UNPRINTABLE.sub("\ufffd", _LINE_BREAK.sub("\n", without_colours(text)))
 
 
 def one_line(text: str) -> str:
