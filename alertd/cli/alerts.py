@@ -15,8 +15,8 @@ from alertd.config import Config
 from alertd.display import clip, plural, printable, span
 from alertd.mailer.delivery import routing
 from alertd.mailer.kinds import recent
+from alertd.mailer.kinds.excerpts import stressed
 from alertd.mailer.kinds.recent import Query, Recent
-from alertd.mailer.kinds.traces.excerpts import stressed
 from alertd.state import mutes, told
 from alertd.state.store import Transaction
 

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from alertd.mailer.kinds.excerpts import fitted, folded, stressed
 from alertd.mailer.kinds.origin import Origin
 from alertd.mailer.kinds.samples import describe
 from alertd.mailer.kinds.titles import cause_in
-from alertd.mailer.kinds.traces.excerpts import fitted, folded, stressed
 from alertd.model import Event, SourceName
 from tests.mailer.test_grouping import dotnet, go, java, php, python, ruby, view
 

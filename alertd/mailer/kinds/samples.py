@@ -4,10 +4,10 @@ import re
 
 from alertd.display import clip, one_line
 from alertd.mailer.kinds import pickles, titles
+from alertd.mailer.kinds.excerpts import fitted, folded
 from alertd.mailer.kinds.masking import MASK, is_secret, shown, shown_as
 from alertd.mailer.kinds.messages import message_of
 from alertd.mailer.kinds.origin import Origin
-from alertd.mailer.kinds.traces.excerpts import fitted, folded
 from alertd.model import LONGEST_REPORT, Event, Key, Sample
 
 _LONGEST_SAMPLE = 4000

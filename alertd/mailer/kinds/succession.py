@@ -13,10 +13,10 @@ from alertd.mailer.kinds import grouping
 from alertd.mailer.kinds.grouping import bugs
 from alertd.mailer.kinds.masking import shown
 from alertd.mailer.kinds.messages import message_of
-from alertd.mailer.kinds.traces.parsing import parse, whole_lines
 from alertd.model import Event, KindCount, Nature
 from alertd.state import kinds, mutes
 from alertd.state.store import Transaction
+from alertd.text.traces.parsing import parse, whole_lines
 
 _FRAMES = 4  # that are compared, since a sample may have lost some
 _OF_THE_JOURNAL = ("journal", "process")  # whose lines did not have their own levels

@@ -9,8 +9,8 @@ from alertd.logs.events import event_of
 from alertd.logs.heads import head_of
 from alertd.logs.splitting import Ending, Splitter
 from alertd.mailer.kinds.messages import message_of
-from alertd.mailer.kinds.traces.frames import Frame
-from alertd.mailer.kinds.traces.parsing import parse, whole_lines
+from alertd.text.traces.frames import Frame
+from alertd.text.traces.parsing import parse, whole_lines
 
 LONGEST = 200
 _WITH_PLACE = 135  # characters, so that a subject has room for all of it

@@ -10,8 +10,8 @@ from alertd.config import Config
 from alertd.config.commands import command_for
 from alertd.display import clip, clock_time, plural, span
 from alertd.levels import Level
+from alertd.mailer.kinds.excerpts import fitted, stressed
 from alertd.mailer.kinds.overflow import MOST_KINDS
-from alertd.mailer.kinds.traces.excerpts import fitted, stressed
 from alertd.model import SUMMARY, KindCount, Listed, Mail, Nature
 
 _LONGEST_SUBJECT = 180

@@ -9,7 +9,7 @@ after every restart. Each runs in time linear in the message. `shortcuts` only m
 import hashlib
 
 from alertd.mailer.kinds.grouping import bugs, words
-from alertd.mailer.kinds.traces.parsing import parse, whole_lines
+from alertd.text.traces.parsing import parse, whole_lines
 
 # Part of every kind's id. Raise it when a change to the rules could give an old id a new meaning.
 VERSION = 1

@@ -7,8 +7,8 @@ import re
 
 from alertd.mailer.kinds.grouping import services, sql, values, words
 from alertd.mailer.kinds.grouping.vocabulary import WORDS, words_in
-from alertd.mailer.kinds.traces.frames import Frame
-from alertd.mailer.kinds.traces.parsing import Thrown, Trace
+from alertd.text.traces.frames import Frame
+from alertd.text.traces.parsing import Thrown, Trace
 
 _LONGEST_MESSAGE = 2_000
 # What compilers and bundlers add to names.

@@ -10,10 +10,9 @@ from alertd.display import clip_middle
 from alertd.errors import AlertdError
 from alertd.logs.continuing import plain
 from alertd.mailer.kinds import titles
+from alertd.mailer.kinds.excerpts import fitted, folded
 from alertd.mailer.kinds.ignoring import Patterns
 from alertd.mailer.kinds.masking import shown
-from alertd.mailer.kinds.traces.excerpts import fitted, folded
-from alertd.mailer.kinds.traces.parsing import type_in
 from alertd.mailer.sources.journal import failing
 from alertd.mailer.sources.journal.batches import Heading, JournalBatch
 from alertd.mailer.sources.journal.blocks import Block, blocks_of
@@ -24,6 +23,7 @@ from alertd.model import LONGEST_REPORT, Event, SourceName
 from alertd.systemd import naming, runs, systemctl
 from alertd.systemd.journal import Entry
 from alertd.systemd.runs import Run
+from alertd.text.traces.parsing import type_in
 
 _LONGEST_LINE = 2_000
 _LONGEST_OUTPUT = 4_000  # characters that are kept for reminders

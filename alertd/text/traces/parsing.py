@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from alertd.display import CUT
-from alertd.mailer.kinds.traces.frames import Frame, frame_in
+from alertd.text.traces.frames import Frame, frame_in
 
 _GROUP_MARGIN = re.compile(r"\A +[|+](?: |$)")  # of Python's exception groups
 _MARKS = re.compile(r"\s*[~^]+\s*$")  # beneath a line of source

@@ -3,7 +3,7 @@
 from itertools import groupby
 
 from alertd.display import CUT, clip_middle
-from alertd.mailer.kinds.traces.parsing import Part, parts_of, whole_lines
+from alertd.text.traces.parsing import Part, parts_of, whole_lines
 
 _GAP = CUT.strip()
 _LEAST_LINE = 160  # characters to which a line may be shortened

@@ -1,0 +1,34 @@
+"""The traces of Java and the other languages of its virtual machine."""
+
+from alertd.text.languages.language import Language
+
+_MODULE = r"(?:[\w.@-]*/+)?"
+
+LANGUAGE = Language(
+    name="java",
+    samples=(
+        """\
+Exception in thread "main" java.lang.IllegalStateException: no price
+\tat com.shop.Cart.total(Cart.java:8)
+\tat java.base/java.lang.Thread.run(Thread.java:840)
+Caused by: java.io.IOException: Broken pipe
+\tat com.shop.Prices.load(Prices.java:3) ~[shop.jar:1.0]
+\t... 1 more""",
+    ),
+    frames=(
+        r"""\s*at\ (?P<function>[^\s()]{1,500}+)\ ?\(
+        (?P<file>[\w$ -]{1,200}+\.(?:java|kts?|scala|groovy|clj|jsp)|Native\ Method
+            |Unknown\ Source|<generated>|SourceFile)
+        (?::(?P<line>-?\d+))?\)""",
+    ),
+    crash=r"Exception\ in\ thread\ \"",
+    exception=r"[a-z][\w$]*+(?:\.[a-z_][\w$]*+)++\.[A-Z][\w$]*+ (?::\s|:?$)",
+    cause=r"Caused\ by:\s",
+    within=r"\.\.\.\ \d+\ (?:more|common) | \#\#\#\s",
+    is_logged_at_any_level=True,
+    library_functions=rf"""{_MODULE} (?: reactor | okhttp3 | feign | akka | ch\.qos
+        | org\.(?:springframework|apache|hibernate|postgresql|mariadb|h2|eclipse|jboss|glassfish)
+        | org\.jooq | com\.(?:sun|google|fasterxml|zaxxer|mysql)
+        | io\.(?:netty|undertow|micrometer|grpc) )\.""",
+    platform_functions=rf"{_MODULE}(?:java|javax|jakarta|jdk|sun|kotlinx?|scala)\.",
+)
