@@ -18,7 +18,7 @@ Tasks: TOP => pay
 (See full trace by running task with --trace)""",
     ),
     frames=(
-        rf"\s*(?:from\ )?{_PLACE}:in\ [`'](?P<function>[^']*)'$",
+        rf"\s*(?:\[[^\]\s]+\]\ +)*(?:from\ )?{_PLACE}:in\ [`'](?P<function>[^']*)'$",
         r"(?P<file>app/views/[^\s:]{1,500}+):(?P<line>\d+)$",
     ),
     crash=r"(?:rake|rails|bin/rails)\ aborted!$ | \S{1,500}\.rb:\d+:in\ .*\ \([\w:]+\)$",
