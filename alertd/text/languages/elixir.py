@@ -18,4 +18,5 @@ State: %{}""",
     ),
     exception=r"\*\*\ \([\w.]+\)\ ",
     within=r"Last\ message\b | State:\  | Client\ \#PID | Function:\ ",
+    call=r"\.(?:exs?|erl):\d{1,9}:\ [\w.:?!]{1,200}+",
 )

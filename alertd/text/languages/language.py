@@ -20,6 +20,8 @@ class Language:
     cause: str = NEVER  # a line after which a further trace belongs to the same entry
     within: str = NEVER  # the other lines of a trace, beside those that are empty or indented
 
+    call: str = NEVER  # is found anywhere in a line, just before the "(" of a call's arguments
+
     ends_with_exception: bool = False  # its exception comes after the frames, not before them
     is_logged_at_any_level: bool = False  # its loggers add traces to calm entries too
 

@@ -31,6 +31,11 @@ Stack trace:
     exception=r"(?:exception\ ')? \w++(?:\\\w++)++ (?::\ |'\ with\ message)",
     cause=r"Next\ \S+(?::\s|\ ') | \[previous\ exception\]",
     within=r"""(?:PHP\ )?Stack\ trace: | \[stacktrace\] | \#\d+\  """,
+    call=r"""
+        (?:->|::(?![A-Z]))[\w\\{}]{1,200}+ | _connect | \}                 # a method, or a closure
+        | (?:\(\d{1,9}\)|function\]):\ (?!include|require)[\w\\:]{1,200}+  # in a frame
+        | PHP\ {1,9}\d{1,4}\.\ (?!include|require)[\w\\:]{1,200}+          # in one of Xdebug's
+    """,
     library_files=r"""
         /vendor/ | ^vendor/ | ^/usr/share/(?:php|pear)/
         | /wp-(?:includes|admin)/ | /wp-(?:settings|load|blog-header)\.php
