@@ -144,7 +144,8 @@ class KindCount:
     is_regression: Annotated[bool, As("is_regression")] = False  # it had been resolved
     is_news: Annotated[bool, UNSTORED] = False  # even if it has been mailed lately
     is_told: Annotated[bool, UNSTORED] = False  # already, so it is mailed only as a regression
-    is_first: Annotated[bool, UNSTORED] = False  # it had no history
+    is_first: Annotated[bool, UNSTORED] = False  # it had no history, or only a quiet one
+    is_quiet: Annotated[bool, UNSTORED] = False  # these events are counted, and not mailed
     # For its history: how many happened about when, and the last few.
     times: Annotated[Mapping[datetime | None, int], UNSTORED] = field(default_factory=dict)
     latest: Annotated[tuple[Occurrence, ...], UNSTORED] = ()

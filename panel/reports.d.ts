@@ -65,7 +65,7 @@ interface Kind {
   source: string;
   place: string;
   level: string;
-  state: string;
+  state: "open" | "regressed" | "resolved" | "muted" | "ignored" | "quiet";
   count: number;
   count_since: number;
   first_seen: number;

@@ -31,7 +31,11 @@ _MOST_TOLD = 10
 @click.argument("which", required=False, metavar="[KIND|SOURCE]")
 @since_option
 @click.option("--search", default="", metavar="WORDS", help="In their titles, messages and traces.")
-@click.option("--state", type=click.Choice(recent.STATES), help="Open includes regressed.")
+@click.option(
+    "--state",
+    type=click.Choice(recent.STATES),
+    help="Open includes regressed. Quiet kinds are listed only on request.",
+)
 @click.option(
     "--sort", type=click.Choice(["recent", "count"]), default="recent", help="What leads."
 )
@@ -53,20 +57,21 @@ def alerts(
 
     def look(tx: Transaction) -> tuple[list[Item], list[str]]:
         found = recent.find(tx, config, query, now)
-        is_one = which and all(
-            each.history.kind.short_id.startswith(which.lower()) for each in found
-        )
+        is_one = recent.is_of_one_kind(config, query)
         items = [
             _item(each, now) | (_details(tx, config, each, now) if is_one else {}) for each in found
         ]
-        return items, list(_silent_sources(tx, config, now))
+        remarks = list(_silent_sources(tx, config, now))
+        if not as_json and (quiet := recent.quiet_left_out(tx, config, query)):
+            remarks.append(f"Left out: {plural(quiet, 'quiet kind')}. See --state quiet.")
+        return items, remarks
 
     items, remarks = stored.read(config, look)
     if as_json:
         output.print_json(items[:limit])
         return
     if not items:
-        click.echo("No such kinds." if since or search or state else "No kinds have been seen.")
+        click.echo("No such kinds." if since or search or state else "No errors have been seen.")
     elif "hours" in items[0]:
         click.echo("\n\n".join(printable("\n".join(_page(item))) for item in items))
     else:

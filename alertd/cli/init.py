@@ -155,7 +155,7 @@ def _show_sample(drop_in: Setup, config: Config) -> None:
         where = Origin(SourceName.of("file", name), str(log.paths[0]))
         found.append(Events(where, [Event("An error's message would stand here", level="error")]))
     for each in found:
-        if kinds := counting.count(each.origin, each.events, now):
+        if kinds := [k for k in counting.count(each.origin, each.events, now) if not k.is_quiet]:
             mail = mime.render(preview.mail(kinds[-1:], config, now), config, (1, 1000, 0))
             text = printable(f"Subject: {mail.subject}\n\n{mail.text}")
             click.echo(f"A mail would look like this:\n\n{textwrap.indent(text, '  │ ', bool)}\n")

@@ -46,21 +46,31 @@ def preview(name: str, html: TextIO | None, as_json: bool) -> None:
 
         with closing(stores.of(config, create=False)) as store:
             kinds = asyncio.run(previews.kinds(found[0], config, store, progress))
-    mail = mime.render(previews.mail(kinds, config, time.time()), config) if kinds else None
+    errors, quiet = [k for k in kinds if not k.is_quiet], [k for k in kinds if k.is_quiet]
+    mail = mime.render(previews.mail(errors, config, time.time()), config) if errors else None
     if mail and html:
         html.write(mail.html)
     if as_json:
         output.print_json([_as_json(kind) for kind in kinds])
-    elif mail:
-        output.show(
-            output.table(
-                ("Count>", "Level", "First key>", "Last key>", "Message"),
-                ((f"{k.count:,}", k.level, *_keys(k), k.title) for k in kinds),
-            )
-        )
-        click.echo(printable(f"\nAs one mail:\n\nSubject: {mail.subject}\n\n{mail.text}"))
+        return
+    if errors:
+        _list(errors)
     else:
         click.echo(f"{found[0]} has no events to mail.")
+    if quiet:
+        click.echo("\nQuiet, so counted and not mailed:\n")
+        _list(quiet)
+    if mail:
+        click.echo(printable(f"\nAs one mail:\n\nSubject: {mail.subject}\n\n{mail.text}"))
+
+
+def _list(kinds: list[KindCount]) -> None:
+    output.show(
+        output.table(
+            ("Count>", "Level", "First key>", "Last key>", "Message"),
+            ((f"{k.count:,}", k.level, *_keys(k), k.title) for k in kinds),
+        )
+    )
 
 
 def _keys(kind: KindCount) -> list[object]:
@@ -72,6 +82,7 @@ def _as_json(kind: KindCount) -> dict[str, object]:
         "kind": kind.id,
         "count": kind.count,
         "level": kind.level or None,
+        "quiet": kind.is_quiet,
         "first_key": kind.first_key,
         "last_key": kind.last_key,
         "first_time": kind.first_time,

@@ -67,13 +67,20 @@ def ignore(which: str) -> None:
 @_all
 @common
 def unmute(which: tuple[str, ...], everything: bool) -> None:
-    """End a mute, and mail what it has held back. Also ends `ignore`."""
+    """End a mute, and mail what it has held back. Also ends `ignore`.
+
+    A quiet kind that is named is an error from then on.
+    """
     _require_either(which, everything)
     config, now = stored.service_config(), time.time()
-    ended = stored.write(
-        config, lambda tx: sum(triage.unmute(tx, config, each, now) for each in which or [None])
+    done = stored.write(
+        config, lambda tx: [triage.unmute(tx, config, each, now) for each in which or [None]]
     )
-    click.echo(f"Ended {plural(ended, 'mute')}.")
+    loud = [title for each in done for title in each.made_loud]
+    for title in loud:
+        click.echo(f"An error from now on: {title}")
+    if (ended := sum(each.ended for each in done)) or not loud:
+        click.echo(f"Ended {plural(ended, 'mute')}.")
 
 
 def _require_either(which: tuple[str, ...], everything: bool) -> None:

@@ -13,6 +13,8 @@ from alertd.state.kinds import History
 from alertd.state.store import Transaction
 from alertd.stored import from_json, to_json
 
+_IDS = {"alias": ("kind", "target"), "place": ("pattern", "kind")}  # columns, by table
+
 
 def absorb(contents: transfer.Contents, mark: str, config: Config, tx: Transaction) -> None:
     """`mark` names this state, so that an interrupted move can be done again and adds nothing."""
@@ -48,9 +50,8 @@ def _localised(
         return row | {"kind": kind, "details": details}
     if table == "kind" and (old := from_json(History, row["record"])).kind.nature is Nature.ERROR:
         history = replace(old, kind=replace(old.kind, id=on_host(old.kind.id, host)))
-        other = row["stands_for"] and on_host(row["stands_for"], host)
-        return row | {"kind": history.kind.id, "record": to_json(history), "stands_for": other}
-    return row
+        return row | {"kind": history.kind.id, "record": to_json(history)}
+    return row | {column: on_host(row[column], host) for column in _IDS.get(table, ())}
 
 
 def _merge(tx: Transaction, table: str, row: dict[str, Any]) -> None:

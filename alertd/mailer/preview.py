@@ -18,8 +18,8 @@ from alertd.state.store import Store
 async def kinds(
     name: SourceName, config: Config, store: Store, progress: Callable[[int], object]
 ) -> list[KindCount]:
-    """Of all that there is to read, in the order in which they first occur."""
-    found: dict[str, KindCount] = {}
+    """Of all that there is to read, in the order in which they first occur. Quiet ones are last."""
+    errors, quiet = dict[str, KindCount](), dict[str, KindCount]()
     with opened(config) as databases:
         [source] = (each for each in sources.of(config, databases, store) if name in each.names)
         position, more = source.from_beginning(), True
@@ -28,11 +28,12 @@ async def kinds(
                 batch = await source.read(position, now := time.time())
                 for origin, events, _ in (e for e in batch.events if e.origin.source == name):
                     for kind in counting.count(origin, events, now):
+                        found = quiet if kind.is_quiet else errors
                         kind = overflow.admitted(kind, found)
                         found[kind.id] = found[kind.id].plus(kind) if kind.id in found else kind
                     progress(len(events))
                 position, more = batch.position, batch.more or batch.wait == 0
-    return list(found.values())
+    return [*errors.values(), *quiet.values()]
 
 
 def mail(kinds: Sequence[KindCount], config: Config, now: float) -> Mail:

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, NamedTuple
 
-from alertd.model import Key, KindCount, SourceName
+from alertd.model import Key, KindCount, SourceName, family_of
 from alertd.state.store import Transaction
 from alertd.stored import As, from_json, to_json
 from alertd.times import instant
 
 REMEMBER = 90 * 86400
 _MOST = 2_000  # of one source, and as many again that are resolved
+_MOST_QUIET = 1_000  # of one source, besides those
 _PAGE = 200
 
 
@@ -25,6 +26,12 @@ class History:
     by_day: Annotated[dict[int, int], As("by_day")] = field(default_factory=dict)  # by ordinal
     began: Annotated[float | None, As("began")] = None
     latest: Annotated[tuple[tuple[float, Key | None], ...], As("latest")] = ()  # oldest first
+    quiet: Annotated[int, As("quiet")] = 0  # how many of its events were
+
+    @property
+    def is_quiet(self) -> bool:
+        """Whether all its events were quiet."""
+        return self.quiet == self.kind.count
 
     @property
     def first_at(self) -> float:
@@ -51,6 +58,12 @@ class Line(NamedTuple):
     total: int
     resolved_at: float | None
     regressed_at: float | None
+    quiet: int  # how many of its events were, or 0 if a person has made it an error
+
+    @property
+    def is_quiet(self) -> bool:
+        """Whether all its events were quiet, and no one has made it an error."""
+        return self.quiet == self.total
 
 
 def history(tx: Transaction, kind: str) -> History | None:
@@ -61,34 +74,44 @@ def history(tx: Transaction, kind: str) -> History | None:
 def keep(tx: Transaction, history: History) -> None:
     tx.execute(
         """
-        INSERT INTO kind (kind, source, last_seen, happened_at, total, record)
-        VALUES (?, ?, ?, ?, ?, ?)
+        INSERT INTO kind (kind, source, last_seen, happened_at, total, quiet, record)
+        VALUES (?, ?, ?, ?, ?, ?, ?)
         ON CONFLICT (kind) DO UPDATE SET last_seen = excluded.last_seen, total = excluded.total,
-            happened_at = excluded.happened_at, record = excluded.record
+            happened_at = excluded.happened_at, quiet = excluded.quiet, record = excluded.record
         """,
         history.kind.id,
         history.kind.source,
         history.last_seen,
         history.last_at,
         history.kind.count,
+        history.quiet,
         to_json(history),
     )
 
 
 def prune(tx: Transaction, source: str, now: float) -> None:
     tx.execute("DELETE FROM kind WHERE last_seen < ?", now - REMEMBER)
-    for pool in ("source = ? AND resolved_at IS NULL", "source = ? AND resolved_at IS NOT NULL"):
+    is_error = "(total IS NULL OR quiet < total)"
+    pools = {
+        f"source = ? AND {is_error} AND resolved_at IS NULL": _MOST,
+        f"source = ? AND {is_error} AND resolved_at IS NOT NULL": _MOST,
+        "source = ? AND quiet = total": _MOST_QUIET,
+    }
+    for pool, most in pools.items():
         newest = f"SELECT kind FROM kind WHERE {pool} ORDER BY last_seen DESC LIMIT ?"
         tx.execute(
-            f"DELETE FROM kind WHERE {pool} AND kind NOT IN ({newest})", source, source, _MOST
+            f"DELETE FROM kind WHERE {pool} AND kind NOT IN ({newest})", source, source, most
         )
 
 
 def lines(tx: Transaction) -> list[Line]:
     rows = tx.execute(
-        "SELECT kind, source, happened_at, total, resolved_at, regressed_at FROM kind"
+        "SELECT kind, source, happened_at, total, resolved_at, regressed_at, quiet FROM kind"
     )
     found = {id_: Line(id_, SourceName(source), *rest) for id_, source, *rest in rows}
+    if families := loud(tx):
+        for id_ in [id_ for id_ in found if family_of(id_) in families]:
+            found[id_] = found[id_]._replace(quiet=0)
     for old in histories(tx, [id_ for id_, _, _, total, *_ in rows if total is None]):
         found[old.kind.id] = found[old.kind.id]._replace(last_at=old.last_at, total=old.kind.count)
     return list(found.values())
@@ -124,6 +147,16 @@ def reopen(tx: Transaction, kind: str, when: float | None) -> None:
     tx.execute("UPDATE kind SET resolved_at = NULL, regressed_at = ? WHERE kind = ?", when, kind)
 
 
+def loud(tx: Transaction) -> dict[str, str]:
+    """The families whose quiet events a person has made errors, each with its source."""
+    return dict(tx.execute("SELECT family, source FROM loud"))
+
+
+def make_loud(tx: Transaction, family: str, source: str) -> None:
+    sql = "INSERT INTO loud (family, source) VALUES (?, ?) ON CONFLICT DO NOTHING"
+    tx.execute(sql, family, source)
+
+
 def has_earlier(tx: Transaction, source: str) -> bool:
     """Whether it has kinds that earlier rules have made."""
     sql = "SELECT 1 FROM kind WHERE source = ? AND likeness IS NOT NULL LIMIT 1"
@@ -140,10 +173,6 @@ def note_likeness(tx: Transaction, kind: str, likeness: str) -> None:
     tx.execute("UPDATE kind SET likeness = ? WHERE kind = ?", likeness, kind)
 
 
-def stand_for(tx: Transaction, kind: str, other: str) -> None:
-    tx.execute("UPDATE kind SET stands_for = ?, likeness = NULL WHERE kind = ?", other, kind)
-
-
-def standing_for(tx: Transaction, other: str) -> str | None:
-    rows = tx.execute("SELECT kind FROM kind WHERE stands_for = ?", other)
-    return rows[0][0] if rows else None
+def settle(tx: Transaction, kind: str) -> None:
+    """Notes that a kind of earlier rules has become one of today's."""
+    tx.execute("UPDATE kind SET likeness = NULL WHERE kind = ?", kind)

@@ -65,12 +65,13 @@ function filters() {
     el("input", { name: "search", type: "search", "aria-label": "Search", placeholder: "Search" }),
     el("input", { name: "source", type: "hidden" }),
     select({ name: "state", "aria-label": "State" }, {
-      "": "Any state",
+      "": "All but quiet",
       open: "Open",
       regressed: "Regressed",
       resolved: "Resolved",
       muted: "Muted",
       ignored: "Ignored",
+      quiet: "Quiet",
     }),
     select({ name: "since", "aria-label": "Since" }, {
       "": "Any time",

@@ -86,6 +86,7 @@ function commands(view, { id, source, state, resolved_at, muted_until }) {
   choice.onchange = () => length = choice.value;
   const isAlarm = source.startsWith("query."); // which is resolved when it clears
   const isIgnored = state === "ignored";
+  if (state === "quiet") return actions(view.button("Mail it from now on", ["unmute", id]));
   return actions(
     !resolved_at && !isAlarm && view.button("Resolve", ["resolve", id], { isPrimary: true }),
     !isIgnored && view.button("Ignore", ["ignore", id]),

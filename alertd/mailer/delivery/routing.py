@@ -117,8 +117,9 @@ def unheard() -> Outage:
 
 
 def count(tx: Transaction, routes: Iterable[Route], found: Sequence[KindCount], now: float) -> None:
-    """Adds to the counts of each address that wants them."""
-    found = [k for k in history.note(tx, found, now) if k.is_regression or not k.is_told]
+    """Adds to the counts of each address that wants them. Quiet ones only add to the history."""
+    errors = (kind for kind in history.note(tx, found, now) if not kind.is_quiet)
+    found = [kind for kind in errors if kind.is_regression or not kind.is_told]
     if found and (ignored := mutes.ignored(tx)):
         found = [kind for kind in found if not any(map(kind.is_of, ignored))]
     for kind in found:
@@ -130,8 +131,8 @@ def count(tx: Transaction, routes: Iterable[Route], found: Sequence[KindCount], 
     for route in routes:
         wanted = list(filter(route.wants, found))
         waiting.add(tx, route.address, [(kind, now) for kind in wanted])
-        if route.summaries and (errors := [kind for kind in wanted if kind.nature in _SUMMED]):
-            summaries.add(tx, route.address, errors)
+        if route.summaries and (summed := [kind for kind in wanted if kind.nature in _SUMMED]):
+            summaries.add(tx, route.address, summed)
 
 
 def tell(tx: Transaction, routes: Iterable[Route], notice: KindCount, now: float) -> None:

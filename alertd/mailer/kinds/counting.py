@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from itertools import chain
+from itertools import chain, filterfalse
 from operator import attrgetter
 
 from alertd.display import clip, one_line, to_text
@@ -27,16 +27,26 @@ from alertd.model import (
 from alertd.times import first_and_last, instant, to_time
 
 _STORM = 5  # events of a kind in a batch
+_SLICE = 1_000  # quiet events that are sorted at a time
 _QUARTER = 900  # seconds, in which no zone's hour or day changes
 
 # The kinds of earlier batches of a backlog, by their origin and what their events had in common.
 Described = dict[tuple[Origin, object], KindCount]
 
 
+@dataclass(frozen=True)
+class _Unsorted:
+    """The key of the events of one level whose kinds have not been worked out."""
+
+    level: object
+
+
 def count(
     origin: Origin, events: Sequence[Event], now: float, described: Described | None = None
 ) -> list[KindCount]:
-    """One for each kind and level. Only those below `min_level`, or ignored, are in none.
+    """One count for each kind and level, the quiet ones apart and last.
+
+    Only events below `min_level`, or ignored, are in none.
 
     Masking a sample costs more than counting a batch. So a kind that is `described` and goes on
     keeps its sample, and those that are not are added there.
@@ -45,8 +55,35 @@ def count(
         return [_with_extent(_report(origin, event), origin, [event], now) for event in events]
     if ignore := Patterns(origin.ignore):
         events = [event for event in events if not ignore.find(_texts(event))]
-    sorted_, described = alike.sort(origin.source, events), {} if described is None else described
-    if overflow.is_full(sorted_):  # then the most frequent are kept apart
+    described = {} if described is None else described
+    if quiet := list(filter(attrgetter("is_quiet"), events)):
+        events = list(filterfalse(attrgetter("is_quiet"), events))
+    counts = _counts(origin, alike.sort(origin.source, events), overflow.MOST_KINDS, now, described)
+    if quiet and origin.has_loud:  # only the state can tell which of these are errors
+        counts += _counts(origin, alike.sort(origin.source, quiet), len(quiet), now, described)
+    elif quiet:
+        counts += _counts(origin, _sort_quiet(origin, quiet), overflow.MOST_QUIET, now, described)
+    return counts
+
+
+def _sort_quiet(origin: Origin, events: Sequence[Event]) -> dict[object, list[Event]]:
+    """Lists of events that are alike. In a flood of kinds, later ones only share a level."""
+    sorted_: dict[object, list[Event]] = defaultdict(list)
+    done = 0
+    while done < len(events) and not overflow.is_full(sorted_):
+        for key, some in alike.sort(origin.source, events[done : done + _SLICE]).items():
+            sorted_[key] += some
+        done += _SLICE
+    for event in events[done:]:
+        sorted_[_Unsorted(event.level)].append(event)
+    return sorted_
+
+
+def _counts(
+    origin: Origin, sorted_: dict[object, list[Event]], most: int, now: float, described: Described
+) -> list[KindCount]:
+    """The counts of lists of events that are alike, with `most` kinds before the overflow."""
+    if overflow.is_full(sorted_, most):  # then the most frequent are kept apart
         sorted_ = dict(sorted(sorted_.items(), key=lambda each: -len(each[1])))
     groups: dict[tuple[str, Level, str], list[object]] = defaultdict(list)
     for key, some in sorted_.items():
@@ -54,9 +91,10 @@ def count(
         level = recognise(written, origin.scale)
         if level and origin.min_level and level < origin.min_level:
             continue
+        fits = some[0].alarm or overflow.has_room(groups, level or Level.ERROR, len(some), most)
         if known := described.get((origin, key)):
             kind, label = known.id, known.level
-        elif some[0].alarm or overflow.has_room(groups, level or Level.ERROR, len(some)):
+        elif fits and not isinstance(key, _Unsorted):
             label = str(level or samples.brief(origin, written, 30))
             kind = _id(origin, label, some[0])
         else:  # which spares masking what no one would see
@@ -154,6 +192,7 @@ def _with_extent(kind: KindCount, origin: Origin, events: list[Event], now: floa
     kind = replace(
         kind,
         count=len(events),
+        is_quiet=events[-1].is_quiet,
         first_time=first,
         last_time=last,
         times=spread,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
-from alertd.mailer.kinds import moments, succession
+from alertd.mailer.kinds import moments, overflow, succession
 from alertd.mailer.kinds.moments import Clock
 from alertd.model import MOST_OCCURRENCES, KindCount, Nature, Occurrence, SourceName
 from alertd.state import kinds, zones
@@ -13,16 +13,26 @@ from alertd.state.kinds import History
 from alertd.state.store import Transaction
 
 HOURS, DAYS = 7 * 24, 90  # that have their counts
-_QUIET = 7 * 86400  # after so long without it, a kind is back
+_ABSENCE = 7 * 86400  # after so long without it, a kind is back
 
 
 def note(tx: Transaction, found: Sequence[KindCount], now: float) -> list[KindCount]:
     """Returns them, with those that are the first of their kind, or back, marked as such.
 
-    A reminder of what has been resolved is left out.
+    A reminder of what has been resolved is left out. What a person has made an error is not quiet.
     """
     clocks = {source: _clock(tx, source, found, now) for source in {k.source for k in found}}
-    noted = [_note(tx, kind, clocks[kind.source]) if kind.events else kind for kind in found]
+    loud = kinds.loud(tx) if any(kind.is_quiet for kind in found) else {}
+    noted, quiet = [], set[str]()
+    for kind in found:
+        if kind.events and not kinds.history(tx, _own_id(kind)):
+            kind = replace(kind, id=succession.known_id(tx, kind, now) or kind.id)
+        if kind.is_quiet and kind.family in loud:
+            kind = replace(kind, is_quiet=False)
+        if kind.is_quiet:
+            kind = overflow.admitted(kind, quiet)
+            quiet.add(kind.id)
+        noted.append(_note(tx, kind, clocks[kind.source]) if kind.events else kind)
     for kind in found:
         if kind.nature is Nature.CLEARED and is_alarm(kind.source):
             kinds.resolve(tx, [kind.family], now)
@@ -65,11 +75,14 @@ def _clock(tx: Transaction, source: str, found: Sequence[KindCount], now: float)
 def _note(tx: Transaction, kind: KindCount, clock: Clock) -> KindCount:
     now = clock.now
     old = kinds.history(tx, _own_id(kind))
-    if not old and (known := succession.known_id(tx, kind, now)):
-        kind, old = replace(kind, id=known), kinds.history(tx, known)
     its = replace(kind, id=_own_id(kind))
     kinds.keep(tx, _with(old, its, clock))
     if not old:
+        return replace(kind, is_first=True)
+    if kind.is_quiet:
+        return kind
+    if old.is_quiet:
+        kinds.reopen(tx, its.id, None)
         return replace(kind, is_first=True)
     is_error, resolved_at = kind.nature is Nature.ERROR, kinds.resolved_at(tx, its.id)
     if (
@@ -79,7 +92,7 @@ def _note(tx: Transaction, kind: KindCount, clock: Clock) -> KindCount:
     ):
         kinds.reopen(tx, its.id, clock.when(kind.last_time))
         return replace(kind, is_regression=is_error, is_news=is_error)
-    is_back = is_error and now - old.last_seen >= _QUIET and not resolved_at
+    is_back = is_error and now - old.last_seen >= _ABSENCE and not resolved_at
     return replace(kind, quiet_for=now - old.last_seen) if is_back else kind
 
 
@@ -98,12 +111,19 @@ def _with(old: History | None, kind: KindCount, clock: Clock) -> History:
     new = kind.latest or [Occurrence(kind.last_time, kind.last_key)]
     latest = [*(old.latest or [(old.last_at, old.kind.last_key)] if old else ())]
     latest += [(clock.when(each.time), each.key) for each in new]
+    if not old:
+        total = kind
+    elif kind.is_quiet and not old.is_quiet:  # the sample stays that of an error
+        total = kind.plus(old.kind)
+    else:
+        total = old.kind.plus(kind)
     return History(
-        old.kind.plus(kind) if old else kind,
+        total,
         old.first_seen if old else now,
         now,
         {hour: count for hour, count in hours.items() if hour > now // 3600 - HOURS},
         {day: count for day, count in days.items() if day > day_of(now) - DAYS},
         min(clock.when(kind.first_time), old.first_at if old else now),
         tuple(sorted(latest, key=lambda each: each[0])[-MOST_OCCURRENCES:]),
+        quiet=(old.quiet if old else 0) + (kind.count if kind.is_quiet else 0),
     )

@@ -26,6 +26,7 @@ class Origin:
     is_news: bool = False  # none is held back as a repeat
     is_told: bool = False  # already, so they are mailed only as a regression
     is_report: bool = False  # each is the output of a run, and a kind of its own
+    has_loud: bool = False  # a person has made some of the source's quiet kinds errors
     host: str = ""  # if the source is one host's among several
     is_moved: bool = False  # from that host's own state
 

@@ -1,4 +1,4 @@
-"""The bound on how many kinds of one source are kept apart."""
+"""The bounds on how many kinds of one source are kept apart. Quiet kinds have their own."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -7,25 +7,38 @@ from alertd.levels import Level
 from alertd.model import KindCount, Nature
 
 MOST_KINDS = 1_000
+MOST_QUIET = 200
 _FREQUENT = 5  # events in a batch
 
 
-def is_full(kinds: Collection[object]) -> bool:
-    return len(kinds) >= MOST_KINDS
+def is_full(kinds: Collection[object], most: int = MOST_KINDS) -> bool:
+    return len(kinds) >= most
 
 
-def has_room(kinds: Collection[object], severity: Level, count: int) -> bool:
-    """For one more. As many again are kept for the severe and the frequent."""
+def has_room(
+    kinds: Collection[object], severity: Level, count: int, most: int = MOST_KINDS
+) -> bool:
+    """Whether one more kind fits. As many again are kept for the severe and the frequent."""
     is_notable = severity >= Level.CRITICAL or count >= _FREQUENT
-    return len(kinds) < MOST_KINDS * (1 + is_notable)
+    return len(kinds) < most * (1 + is_notable)
 
 
 def admitted(kind: KindCount, kinds: Collection[str]) -> KindCount:
-    """The kind itself, or its overflow if those kinds leave no room for it."""
+    """The kind itself, or its overflow if those kinds leave no room. They are quiet if it is."""
     is_known = kind.id in kinds or kind.nature not in (Nature.ERROR, Nature.REPORT)
-    return kind if is_known or has_room(kinds, kind.severity, kind.count) else as_overflow(kind)
+    most = MOST_QUIET if kind.is_quiet else MOST_KINDS
+    fits = is_known or has_room(kinds, kind.severity, kind.count, most)
+    return kind if fits else as_overflow(kind)
 
 
 def as_overflow(kind: KindCount) -> KindCount:
-    """There is one for each level, so that a flood of warnings does not hide a crash."""
+    """The same events, as part of their source's overflow.
+
+    There is one for each level, so that a flood of warnings does not hide a crash, and one for all
+    that is quiet.
+    """
+    if kind.is_quiet:
+        title = "Further quiet events, of too many different kinds"
+        id_ = f"overflow.{kind.source}.quiet"
+        return replace(kind, id=id_, nature=Nature.OVERFLOW, title=title, variants=())
     return replace(kind, id=f"overflow.{kind.source}.{kind.severity}", nature=Nature.OVERFLOW)

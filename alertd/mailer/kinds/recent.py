@@ -14,7 +14,7 @@ from alertd.state import kinds, mutes
 from alertd.state.kinds import History, Line
 from alertd.state.store import Transaction
 
-STATES = ("open", "regressed", "resolved", "muted", "ignored")
+STATES = ("open", "regressed", "resolved", "muted", "ignored", "quiet")
 
 
 @dataclass(frozen=True)
@@ -48,12 +48,12 @@ class Recent:
 
 
 def find(tx: Transaction, config: Config, query: Query, now: float) -> list[Recent]:
-    """The latest first, or the most frequent."""
+    """The kinds that a query asks for: the latest first, or the most frequent."""
     muted, ignored = mutes.muted(tx, now), mutes.ignored(tx)
     lines = {
         line.id: line
-        for line in triage.lines_of(tx, config, query.which)
-        if (not query.since or line.last_at >= query.since)
+        for line in _lines(tx, config, query)
+        if not _is_left_out(line, config, query)
         and (not query.state or query.state in _states(line, muted, ignored))
     }
     ids = sorted(lines, key=lambda id_: lines[id_].total if query.by_count else lines[id_].last_at)
@@ -72,8 +72,31 @@ def find(tx: Transaction, config: Config, query: Query, now: float) -> list[Rece
     return list(islice(found, query.limit))
 
 
+def quiet_left_out(tx: Transaction, config: Config, query: Query) -> int:
+    """How many more kinds `find` would have, if it did not leave out the quiet ones."""
+    ids = [line.id for line in _lines(tx, config, query) if _is_left_out(line, config, query)]
+    return len(list(_matching(tx, ids, query.search.casefold())) if query.search else ids)
+
+
+def is_of_one_kind(config: Config, query: Query) -> bool:
+    """Whether the query names a kind by its id. A source that has left the config has a dot."""
+    return bool(query.which and "." not in query.which and not config.sources_called(query.which))
+
+
+def _lines(tx: Transaction, config: Config, query: Query) -> list[Line]:
+    lines = triage.lines_of(tx, config, query.which)
+    return [line for line in lines if not query.since or line.last_at >= query.since]
+
+
+def _is_left_out(line: Line, config: Config, query: Query) -> bool:
+    """Whether a kind is quiet, and the query asks neither for a state nor for that kind."""
+    return line.is_quiet and not query.state and not is_of_one_kind(config, query)
+
+
 def _states(line: Line, muted: Mapping[str, float], ignored: Collection[str]) -> list[str]:
     """All that it is in, the one to show first."""
+    if line.is_quiet:
+        return ["quiet"]
     flags = {
         "ignored": line.source in ignored or family_of(line.id) in ignored,
         "resolved": line.resolved_at,
@@ -81,7 +104,9 @@ def _states(line: Line, muted: Mapping[str, float], ignored: Collection[str]) ->
         "regressed": line.regressed_at,
     }
     states = [state for state, holds in flags.items() if holds]
-    return states + ["open"] * (states in ([], ["regressed"]))
+    if states in ([], ["regressed"]):
+        states.append("open")
+    return [*states, "quiet"] if line.quiet else states
 
 
 def _muted_until(line: Line, muted: Mapping[str, float]) -> float | None:

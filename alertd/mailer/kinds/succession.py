@@ -14,7 +14,7 @@ from alertd.mailer.kinds.grouping import bugs
 from alertd.mailer.kinds.masking import shown
 from alertd.mailer.kinds.messages import message_of
 from alertd.model import Event, KindCount, Nature
-from alertd.state import kinds, mutes
+from alertd.state import aliases, kinds, mutes
 from alertd.state.store import Transaction
 from alertd.text.traces.parsing import parse, whole_lines
 
@@ -26,7 +26,7 @@ def known_id(tx: Transaction, kind: KindCount, now: float) -> str | None:
     """The id that earlier rules gave to a kind that has no history."""
     if kind.told_by is None or kind.nature is not Nature.ERROR:
         return None
-    if known := kinds.standing_for(tx, kind.id):
+    if known := aliases.target_of(tx, kind.id):
         return known
     if not kinds.has_earlier(tx, kind.source):
         return None
@@ -39,7 +39,8 @@ def known_id(tx: Transaction, kind: KindCount, now: float) -> str | None:
     # A sample that has lost frames fits several bugs, so it is left for those that fit no better.
     alike.sort(key=lambda old: -muted.get(old.family, 0))
     known = max(alike, key=lambda old: (old.family in muted, len(_places(old)))).id
-    kinds.stand_for(tx, known, kind.id)
+    aliases.add(tx, kind.id, kind.source, known)
+    kinds.settle(tx, known)
     return known
 
 

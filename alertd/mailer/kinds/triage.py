@@ -1,6 +1,7 @@
 """What a person does about kinds and sources: resolving, muting and ignoring them."""
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from alertd.config import Config
 from alertd.display import quoted
@@ -46,7 +47,8 @@ def resolve(tx: Transaction, config: Config, which: str | None, when: float) -> 
     lines = lines_of(tx, config, which)
     if which and lines and all(is_alarm(line.source) for line in lines):
         raise UsageError("an alarm is resolved when it clears", "Until then, you can mute it.")
-    ids = [line.id for line in lines if not (line.resolved_at or is_alarm(line.source))]
+    errors = (line for line in lines if not (line.is_quiet or is_alarm(line.source)))
+    ids = [line.id for line in errors if not line.resolved_at]
     kinds.resolve(tx, ids, when)
     return ids
 
@@ -73,23 +75,35 @@ def ignore(tx: Transaction, config: Config, which: str) -> list[str]:
     return list(named.values())
 
 
-def unmute(tx: Transaction, config: Config, which: str | None, now: float) -> int:
-    """Without `which`, all. Returns how many were muted or ignored."""
+class Unmuted(NamedTuple):
+    """What `unmute` has done."""
+
+    ended: int  # mutes and ignores
+    made_loud: list[str]  # the titles of the quiet kinds that are errors from now on
+
+
+def unmute(tx: Transaction, config: Config, which: str | None, now: float) -> Unmuted:
+    """Ends mutes and ignores: without `which`, all. A quiet kind that is named becomes an error."""
     muted = mutes.muted(tx, now)
-    ending = muted.keys() | mutes.ignored(tx)
+    ending, quiet = muted.keys() | mutes.ignored(tx), []
     if which:
-        sources = {family_of(line.id): line.source for line in kinds.lines(tx)}
-        chosen = targets(which, config, [*ending, *sources])
-        if (source := sources.get(chosen[0])) in ending and chosen[0] not in ending:
+        lines = {family_of(line.id): line for line in kinds.lines(tx)}
+        chosen = targets(which, config, [*ending, *lines])
+        line, is_silenced = lines.get(chosen[0]), chosen[0] in ending
+        if line and line.source in ending and not is_silenced:
             raise UsageError(
-                f"all of {source} is muted or ignored", f"Run `alertd unmute {source}`."
+                f"all of {line.source} is muted or ignored", f"Run `alertd unmute {line.source}`."
             )
+        # Of a kind that has errors too, it is their mute that is meant.
+        if line and (line.is_quiet or (line.quiet and not is_silenced)):
+            kinds.make_loud(tx, chosen[0], line.source)
+            quiet = [line.id]
         ending &= set(chosen)
     for target in ending:
         mutes.heed(tx, target)
         if target in muted:
             mutes.mute(tx, target, now, now)
-    return len(ending)
+    return Unmuted(len(ending), list(titles(tx, quiet).values()))
 
 
 def titles(tx: Transaction, ids: Sequence[str]) -> dict[str, str]:

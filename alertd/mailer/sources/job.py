@@ -18,7 +18,7 @@ from alertd.mailer.kinds.masking import shown
 from alertd.mailer.sources import outages
 from alertd.mailer.sources.outages import Failure, OutageSubject
 from alertd.mailer.sources.source import Batch, P, Source
-from alertd.state import sources
+from alertd.state import kinds, sources
 from alertd.state.store import LeaseLost, StateError, Store, Transaction
 from alertd.stored import to_json
 from alertd.threads import in_thread
@@ -41,6 +41,7 @@ class SourceJob(Generic[P]):
         self._own = OutageSubject(source.key, routing.listeners(routes, source.names))
         self._shared = self._database_subject()
         self._is_moved = False
+        self._loud: set[str] = set()  # the sources with quiet kinds that have been made errors
         self._described: counting.Described = {}
         self._described_at = 0.0
         self._began = store.now()  # the latest read
@@ -93,6 +94,8 @@ class SourceJob(Generic[P]):
 
     async def _prepare(self, batch: Batch[P], now: float) -> Callable[[Transaction], None]:
         """On a thread, since grouping and masking a batch can take seconds."""
+        if any(event.is_quiet for each in batch.events for event in each.events):
+            self._loud = set((await self._store.read(kinds.loud)).values())
         began = time.monotonic()
         try:
             return await in_thread(partial(self._commit, batch, now))
@@ -107,7 +110,12 @@ class SourceJob(Generic[P]):
         found = [
             (
                 counting.count(
-                    replace(origin, host=source.host, is_moved=self._is_moved),
+                    replace(
+                        origin,
+                        host=source.host,
+                        is_moved=self._is_moved,
+                        has_loud=origin.source in self._loud,
+                    ),
                     events,
                     now,
                     self._described,
@@ -131,8 +139,8 @@ class SourceJob(Generic[P]):
                 self._failed(batch.error, now, tx)
             else:
                 outages.recovered(tx, source.key, [self._own, self._shared], now)
-            for kinds, routes in [*found, (batch.notices, audience)]:
-                routing.count(tx, routes, kinds, now)
+            for counted, routes in [*found, (batch.notices, audience)]:
+                routing.count(tx, routes, counted, now)
             for subject, failure in batch.failures:
                 if failure:
                     outages.failed(tx, subject.name, subject, failure, now)

@@ -1,0 +1,25 @@
+"""The ids whose events are counted under another kind's."""
+
+from alertd.state.store import Transaction
+
+
+def everything(tx: Transaction) -> dict[str, str]:
+    """Each id with the kind that it stands for."""
+    return dict(tx.execute("SELECT kind, target FROM alias"))
+
+
+def target_of(tx: Transaction, kind: str) -> str | None:
+    rows = tx.execute("SELECT target FROM alias WHERE kind = ?", kind)
+    return rows[0][0] if rows else None
+
+
+def add(tx: Transaction, kind: str, source: str, target: str, *, is_guess: bool = False) -> None:
+    """Makes an id, and all that stood for it, stand for `target`."""
+    tx.execute("UPDATE alias SET target = ?, is_guess = 0 WHERE target = ?", target, kind)
+    tx.execute(
+        """
+        INSERT INTO alias (kind, source, target, is_guess) VALUES (?, ?, ?, ?)
+        ON CONFLICT (kind) DO UPDATE SET target = excluded.target, is_guess = excluded.is_guess
+        """,
+        *(kind, source, target, int(is_guess)),
+    )
