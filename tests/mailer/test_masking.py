@@ -163,7 +163,7 @@ Auth->login('«kim»', '«X»')
 (SQL: update `u` set `a` = «Case closed», `b` = «Tea and milk is good, no limit 5 or so»)
 (SQL: insert into `t` (`a`, `b`) values («TypeError: x⏎  at f (a.js:1⏎  at g», «k@x.de»))
 Failing row contains (1, «Hi,⏎Next week (soon)⏎TypeError: x», «k@x.de», null).⏎STATEMENT
-INSERT INTO t (a, b) VALUES ('«Hi,⏎Next Monday⏎Error: x»', '«y»')⏎Next 'kept'
+INSERT INTO t (a, b) VALUES ('«Hi,⏎Next Monday⏎Error: x»', '«y»')⏎Next Error: 'kept'
 update `users` set `a` = '«x»' - Field 'b' doesn't have a default value
 CONTEXT:  JSON data, line 1: «{"email": "k@x.de"», «}»
 syntax error at or near "«'k@x.de'»"

@@ -1,16 +1,17 @@
 """Hiding secrets and private data in text, before it is stored or sent.
 
-No list of names is whole, so text is masked for its position too: in an SQL statement, among its
-parameters, or as a frame's argument. Every built-in pattern runs in linear time.
+Text is masked for its position (`text/values`), for its name, for its form, and by the user's own
+patterns. Every built-in pattern runs in linear time.
 """
 
 import re
 from collections.abc import Sequence
 
 from alertd.config.patterns import Pattern
-from alertd.display import CUT, MASK, printable
-from alertd.mailer.kinds.masking import arguments, forms, names, sql
-from alertd.mailer.kinds.masking.names import is_secret
+from alertd.display import CUT, MASK, printable, without_colours
+from alertd.mailer.kinds.masking import forms, names
+from alertd.text.values import hidden
+from alertd.text.values.secret_names import is_count, is_secret
 
 __all__ = ["MASK", "is_secret", "mask", "mask_secrets", "shown", "shown_as"]
 
@@ -31,25 +32,24 @@ def shown(text: str, patterns: Sequence[Pattern] = ()) -> str:
 
 def shown_as(name: str, text: str, patterns: Sequence[Pattern] = ()) -> str:
     """Likewise, for the value of a column or a field of that name."""
-    hides = text and is_secret(name) and not names.is_count(name, text)
+    hides = text and is_secret(name) and not is_count(name, text)
     return MASK if hides else shown(text, patterns)
 
 
 def mask(text: str, patterns: Sequence[Pattern] = ()) -> str:
-    head, *tails = text.split(CUT)
+    head, *tails = without_colours(text).split(CUT)
     parts = [head]
     for tail in tails:
         parts[-1] = _BEFORE_CUT.sub("", parts[-1])
-        rest = sql.after_statement(tail) if sql.ends_in_statement(parts[-1]) else tail
-        parts.append(_AFTER_CUT.sub("", rest))
+        parts.append(_AFTER_CUT.sub("", tail))
     # The user's patterns come first, since they were written for the text as it is.
-    parts = [arguments.mask(sql.mask(_redact(part, patterns))) for part in parts]
-    return CUT.join(map(mask_secrets, parts))
+    text = hidden(CUT.join(_redact(part, patterns) for part in parts))
+    return CUT.join(map(mask_secrets, text.split(CUT)))
 
 
 def mask_secrets(text: str, patterns: Sequence[Pattern] = ()) -> str:
-    """Only what its name or its form gives away, wherever it stands."""
-    return names.mask(forms.mask(_redact(text, patterns)))
+    """The text without what a name or a form gives away, wherever it stands."""
+    return names.mask(forms.mask(_redact(without_colours(text), patterns)))
 
 
 def _redact(text: str, patterns: Sequence[Pattern]) -> str:

@@ -3,35 +3,12 @@
 import re
 
 from alertd.display import MASK
-
-# The ends of a word within a name, also in camelCase. The patterns around them ignore case.
-_HUMP = "(?-i:(?<=[a-z0-9])(?=[A-Z]))"
-_START = f"(?:(?<![a-z])|{_HUMP})"
-_END = "(?-i:(?![a-z])(?!(?<=[A-Z])[A-Z]))"
-_NO_PASSWORD = "".join(f"(?<!{word})" for word in "by com sur over under tres multi".split())
-_PASSWORD = (
-    rf"passw(?:or)?d|passphrase|passcode|secret|(?:pwd|{_NO_PASSWORD}pass|cv[cv]){_END}"
-    rf"|{_START}(?:pin|pw){_END}"
-)
-_HEADER = r"authorization|cookie"  # whose values have spaces in them
-# Keys by which things are found, rather than opened.
-_LOOKUP = (
-    "primary foreign unique duplicate cache sort partition range row routing lookup index array "
-    "object group error message translation job task lock queue idempotency missing unknown"
-).split()
-_KEY = "".join(f"(?<!{word})(?<!{word}[_.-])" for word in _LOOKUP)
-_TOKEN = (
-    rf"token(?!iz)|credential|signature|jwt|{_START}(?:auth|sig|t?otp|ssn|dsn|iban|salt){_END}"
-    rf"|(?=key)(?:(?<=[?&])|(?:(?<=[a-z0-9][_.-])|{_HUMP}){_KEY})key{_END}"
-    r"|(?:api|access|private|signing|license|app|auth|encryption|master)key"
-    r"|sess(?:ion)?[_-]?(?:id|key)|card[_-]?(?:number|no)|credit[_-]?card"
-)
-_SHORT_SECRET = re.compile(rf"{_START}(?:pin|cv[cv]|t?otp|code){_END}", re.IGNORECASE)
-_SECRET_NAME = re.compile(f"{_PASSWORD}|{_HEADER}|{_TOKEN}", re.IGNORECASE)
+from alertd.text.values.quoting import QUOTED
+from alertd.text.values.secret_names import HEADER, PASSWORD, TOKEN
 
 # A secret-looking name, and what joins it to its value.
 _ASSIGNMENT = re.compile(
-    rf"""(?:(?P<password>{_PASSWORD})|(?P<header>{_HEADER})|{_TOKEN})(?P<suffix>[\w-]{{0,30}}+)
+    rf"""(?:(?P<password>{PASSWORD})|(?P<header>{HEADER})|{TOKEN})(?P<suffix>[\w-]{{0,30}}+)
     (?P<quote>\\{{0,3}}["'`]\]?|[\])]|%22|&quot;)?
     (?P<sign>
         [ \t]{{0,8}}(?:=>(?:\s{{0,40}}string\(\d{{1,9}}\))?|:=|=(?!=)|:(?!:)|%3[AD])[ \t]{{0,8}}
@@ -49,10 +26,6 @@ _CAUSE = re.compile(
 )
 _WORDS = re.compile(r"[a-z]{1,15} [a-z]{1,15}\b(?![=:])")
 _HEADER_VALUE = re.compile(r"(?i:basic|bearer|digest|token|negotiate|ntlm) |\S{0,200}[=\d]")
-QUOTED = re.compile(
-    r"""\\"(?:[^\\]|\\\\\\.|\\[^"])*+(?:\\")?|b?"(?:[^"\\]|\\.)*+"?|b?'(?:[^'\\]|\\.)*+'?""",
-    re.DOTALL,
-)
 _STRUCTURE = re.compile(r""""(?:[^"\\]|\\.)*+"?|[\[\]{}]""", re.DOTALL)
 _REST_OF_LINE = re.compile(r"[^\n]*")
 _BARE = re.compile(
@@ -61,15 +34,6 @@ _BARE = re.compile(
 _XML_TEXT = re.compile(r"[^<]*")
 
 _NO_SECRET = re.compile(rf"(?:\(?{re.escape(MASK)}|\?|%s|\$\d{{1,2}})(?![^\s,;)])")
-
-
-def is_secret(name: str) -> bool:
-    return bool(_SECRET_NAME.search(name))
-
-
-def is_count(name: str, value: str) -> bool:
-    """As in failed_auth or expired_tokens. A PIN or a code may be just as short."""
-    return "_" in name and bool(re.fullmatch(r"\d{1,5}", value)) and not _SHORT_SECRET.search(name)
 
 
 def mask(text: str) -> str:

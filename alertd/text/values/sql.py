@@ -1,4 +1,4 @@
-"""The text values in an SQL statement, and those that a server's complaint quotes from it.
+"""The text values in an SQL statement.
 
 Numbers stay, and so do the names of tables, columns and functions. Laravel fills its bindings in
 without quotes, so there a value is whatever stands in a value's place and does not read as SQL.
@@ -9,8 +9,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from alertd.display import MASK
-from alertd.mailer.kinds.masking.names import is_secret
+from alertd.text.values.secret_names import is_secret
+from alertd.text.values.trace_lines import LINE_BREAK, begins_trace
 
+# Every match of `_START` has one of these, in lower case.
+_SIGNS = ("sql: ", "to use near", "select", "delete", "into", "update", "call ", "exec ")
 _START = re.compile(
     r"""(?ix) (?P<unquoted>(?-i:(?:\(|,\ )SQL:\ ))
     | (?P<excerpt>(?-i:\bLINE\ \d{1,9}:\ |\bto\ use\ near\ '))
@@ -25,17 +28,13 @@ _FILTER = re.compile(
     r"""(?ix)\s(?:where|having|on)\s[\s(]*+(?:not\s)?(?:[`"\[\\]|[\w.]{1,99}+
     (?:\(|\s*+(?:[=<>!~]|(?:not\s)?(?:in\s*+\(|i?like\s+['"]|between\s)|is\s+(?:not\s+)?null)))"""
 )
-# A line of a stack trace.
-_TRACE = r"""(?:\n|\\n)(?: \s{0,20}(?:at\ [\w/<]|File\ "|from\ /|\#\d+\ ) | Stack\ trace:
-    | Traceback\ \( | \[stacktrace | Caused\ by | Next\ \S
-    | [\w.:\\]{0,200}(?:Error|Exception)\b )"""
 _END = re.compile(
     rf"""(?sx) (?P<string>(?<=[\s(,=])'(?:[^'\\]|\\.|''){{0,8000}}+'
         (?=[\s,;:)]|\Z)(?!\ at\ line\ \d))
-    | {_TRACE} | '(?=\ at\ line\ \d) | \ made\ by\ \w+\( | \Z"""
+    | (?P<line_break>{LINE_BREAK}) | '(?=\ at\ line\ \d) | \ made\ by\ \w+\( | \Z"""
 )
 _UNQUOTED_END = re.compile(
-    r"""(?x)\)(?=\ (?:at|in)\ /|\ \{\\?"|\ \[\]|\s*+\Z|(?:\n|\\n)(?:\#0\ |Stack\ trace:|\[stack))"""
+    rf"""(?x)\)(?=\ (?:at|in)\ / | \ \{{\\?" | \ \[\] | \s*+\Z | (?P<line_break>{LINE_BREAK}))"""
 )
 
 # A quote within a word closes nothing. One after a word such as "column" opens a name.
@@ -69,8 +68,8 @@ _COMPARISON = re.compile(
 )
 _VALUES = re.compile(r"(?i)(?:\((?P<columns>[^()]{1,4000}+)\)\s*+)?\bvalues\s*+(?=\()")
 _TUPLES = re.compile(r"(?:\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)(?:,\s*+(?=\())?)++|[^\n]*")
-_NUMBER = r"-?\d++(?:\.\d++)?(?:e[-+]?\d++)?(?![\w:]|[-./ ]\d)"
-_TOKEN = rf"""{_NUMBER} | (?:\\?')?\*\*\*(?:\\?')? | ::[\w\ ]++(?:\[\])?
+NUMBER = r"-?\d++(?:\.\d++)?(?:e[-+]?\d++)?(?![\w:]|[-./ ]\d)"
+_TOKEN = rf"""{NUMBER} | (?:\\?')?\*\*\*(?:\\?')? | ::[\w\ ]++(?:\[\])?
     | (?:\?\d*+|%s|%\(\w++\)s|\$\d++|[:@]\w++)(?![^\s,;:)\]"'\\])
     | (?:\w++\.)?`[^`]++` | \w++\.(?=\\?") | [a-z_]++\((?=[\d\s`"'\\)*?$%:]|[a-z_]++\()
     | (?:null|true|false|default|interval|and|second|minute|hour|day|current_[a-z]++)\b"""
@@ -78,24 +77,6 @@ _BEGINS_AS_SQL = re.compile(rf"(?ix)[\s(]*+(?:{_TOKEN}|\Z)")
 _IS_SQL = re.compile(rf"(?ix)(?:{_TOKEN}|[\s().+*/|-])*+")
 _NESTED = re.compile(r"""(?i)\(++select\s|case when [`"(]""")
 _IN_DOUBLE_QUOTES = re.compile(r'\\?"(?:[^"\n]|""|(?<=\\)"(?=\w))*+"(?!\.)')
-
-# What servers quote. Of each, the group is a value or a list of them.
-_QUOTED_BY_SERVER = re.compile(
-    r"""(?sx)
-    [Ff]ailing\ row\ contains\ (?:\([^()\n]{1,2000}\)\ =\ )?
-        \( (.{0,8000}?(?=\)\.(?:["'\n]|\\n|\ \(|\ (?:at|in)\ /|\Z)) | .*(?=\)\Z) | .*)
-    | (?:JSON\ data,\ line\ \d{1,9}:\ |at\ or\ near\ "(?=')|DETAIL:\ \ Token\ "(?=\w))
-        ([^\n]*[^\n"])
-    | \bKey\ \([^\n=]{1,200}\)=\( ([^\n]*?) (?=\)\ (?:already|is\ [nsd]|conflicts)|\n|\Z)
-    | duplicate\ key\ value\ is\ \( ([^\n]*?) (?=\)\.|\n|\Z)
-    | Duplicate\ entry\ ' (.*?) (?='\ for\ key|\Z)
-    | (?:invalid\ input\ (?:syntax|value)\ for|out\ of\ range|malformed\ \w+\ literal|\bCOPY\ \w+,
-        )[^:"\n]{0,80}:\ \\?" ([^\n]*?) (?=\\?"(?!\w)|\n|\Z)
-    | [Ii]ncorrect\ \w{1,20}\ value:\ ' ([^\n]*?) (?='(?!\w)|\n|\Z)
-    | dup\ key:\ \{\ [\w.]{0,99}:\ ([^\n]*?) (?=\ \}|\n|\Z)
-    """
-)
-_PLAIN = re.compile(rf"{_NUMBER}|null|[tf]|")
 
 
 class Statement(NamedTuple):
@@ -105,8 +86,7 @@ class Statement(NamedTuple):
     is_excerpt: bool
 
 
-def mask(text: str) -> str:
-    text = _QUOTED_BY_SERVER.sub(_mask_quoted, text)
+def hidden(text: str) -> str:
     parts, done = [], 0
     for start, end, is_unquoted, is_excerpt in _statements(text):
         if is_excerpt and (rest := _REST_OF_STRING.match(text, start, end)):
@@ -124,29 +104,32 @@ def ends_in_statement(text: str) -> bool:
 
 def after_statement(text: str) -> str:
     """What follows the statement that a text begins in the middle of."""
-    return text[_end(text, 0) :]
+    return text[_end(_END, text, 0) :]
 
 
 def _statements(text: str) -> Iterator[Statement]:
+    lower = text.lower()
+    if "LINE " not in text and not any(sign in lower for sign in _SIGNS):
+        return
     last_filter, done = max((each.start() for each in _FILTER.finditer(text)), default=-1), 0
     while found := _START.search(text, done):
         done = found.end()
         if found["query"] and last_filter < done:
             continue
         start = done if found["unquoted"] or found["excerpt"] else found.start()
-        done = _find(_UNQUOTED_END, text, done) if found["unquoted"] else _end(text, done)
+        done = _end(_UNQUOTED_END if found["unquoted"] else _END, text, done)
         yield Statement(start, done, bool(found["unquoted"]), bool(found["excerpt"]))
 
 
-def _end(text: str, start: int) -> int:
-    """Where a trace begins, unless that is within a string."""
-    return next(found.start() for found in _END.finditer(text, start) if not found["string"])
-
-
-def _mask_quoted(match: re.Match[str]) -> str:
-    start, values = match.start(match.lastindex or 0), match[match.lastindex or 0].split(", ")
-    masked = (value if _PLAIN.fullmatch(value) else MASK for value in values)
-    return match.string[match.start() : start] + ", ".join(masked)
+def _end(ends: re.Pattern[str], text: str, start: int) -> int:
+    """Where a statement ends. A line break ends it only before a trace, and outside a string."""
+    for found in ends.finditer(text, start):
+        if found.lastgroup == "line_break":
+            if begins_trace(text, found.end("line_break")):
+                return found.start()
+        elif found.lastgroup != "string":
+            return found.start()
+    return len(text)
 
 
 def _mask_rows(sql: str, is_unquoted: bool) -> str:
@@ -197,7 +180,7 @@ def _begins_as_sql(sql: str, start: int) -> bool:
 def _mask_value(text: str, *, is_secret: bool = False, quotes_names: bool = False) -> str:
     value = text.strip("() \n")
     is_sql = _IS_SQL.fullmatch(re.sub(_NAME, "`name`", text) if quotes_names else text)
-    stays = is_sql and not (is_secret and re.fullmatch(_NUMBER, value))
+    stays = is_sql and not (is_secret and re.fullmatch(NUMBER, value))
     return text if stays else text.replace(value, MASK, 1)
 
 

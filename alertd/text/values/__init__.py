@@ -1,0 +1,22 @@
+"""Where values stand in a message, as opposed to what says which error it is.
+
+No list of secret names is whole, so values are hidden by position. What tells bugs apart stays:
+the names of tables, columns, keys and functions, and codes. Each module tests for a literal before
+it runs a pattern, so that a message with no values costs little.
+"""
+
+from alertd.display import CUT, without_colours
+from alertd.text.values import arguments, quoted_by_servers, sql
+
+_POSITIONS = (quoted_by_servers.hidden, sql.hidden, arguments.hidden)
+
+
+def hidden(text: str) -> str:
+    """The text without colours, and with `***` for each value. A second call changes nothing."""
+    parts = without_colours(text).replace("\r\n", "\n").split(CUT)
+    for number in range(1, len(parts)):
+        if sql.ends_in_statement(parts[number - 1]):
+            parts[number] = sql.after_statement(parts[number])
+    for hide in _POSITIONS:
+        parts = [hide(part) for part in parts]
+    return CUT.join(parts)

@@ -1,0 +1,57 @@
+"""The text values among a frame's arguments and a statement's parameters."""
+
+import re
+
+from alertd.text.languages import LANGUAGES
+from alertd.text.values.quoting import QUOTED, emptied
+
+_CALL = re.compile("|".join(f"(?:{each.call}\n)\\(" for each in LANGUAGES), re.VERBOSE)
+# PHP escapes no quote within an argument, so one ends only where the next can begin.
+_NEXT = r"""(?:,\ (?:['"\d$%{\[:-]|(?:Array|Object|NULL|true|false|nil|Resource)\b|\w{1,60}:\ )
+    |[)\]}](?![^\s\\",)\]}])|\ =>)"""
+_STRING = "|".join(rf"{quote}.*?(?:{quote}(?={_NEXT})|$)" for quote in "'\"")
+_TEXT = re.compile(f"(?mx){_STRING}")
+_ARGUMENTS = re.compile(rf"""(?mx)(?:{_STRING}|[^'"()\n]|\([^'"()\n]*\))*""")
+
+_LABELS = ("params", "parameters", "binds", "bindings", "args")
+_PARAMETERS = re.compile(
+    r"""(?ix) \b(?:param(?:eter)?s|bind(?:ing)?s|(?:kw)?args) (?:\\?["'])?
+    (?:\ ?(?::|=>?)\ ?(?=[\[({])|\ (?=[\[{]))"""
+)
+_PART = re.compile(rf"(?<!\w)(?:{QUOTED.pattern})(?P<is_name> ?(?::|=>))?|[\[\](){{}}]", re.DOTALL)
+
+
+def hidden(text: str) -> str:
+    if "'" not in text and '"' not in text:
+        return text
+    text = "\n".join(map(_mask_calls, text.split("\n")))
+    lower = text.lower()
+    return _mask_parameters(text) if any(label in lower for label in _LABELS) else text
+
+
+def _mask_calls(line: str) -> str:
+    arguments = line.partition("(")[2]
+    if "'" not in arguments and '"' not in arguments:
+        return line
+    parts, done = [], 0
+    while call := _CALL.search(line, done):
+        given = _ARGUMENTS.match(line, call.end())
+        assert given
+        parts += [line[done : call.end()], _TEXT.sub(lambda string: emptied(string[0]), given[0])]
+        done = given.end()
+    return "".join(parts) + line[done:]
+
+
+def _mask_parameters(text: str) -> str:
+    parts, done = [], 0
+    while label := _PARAMETERS.search(text, done):
+        parts.append(text[done : label.end()])
+        done, depth = label.end(), 0
+        for part in _PART.finditer(text, done):
+            depth += (part[0] in "[({") - (part[0] in "])}")
+            is_value = len(part[0]) > 1 and not part["is_name"]
+            parts += [text[done : part.start()], emptied(part[0]) if is_value else part[0]]
+            done = part.end()
+            if not depth:
+                break
+    return "".join(parts) + text[done:]

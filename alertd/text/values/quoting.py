@@ -1,0 +1,17 @@
+"""Strings in quotes, as programs print them."""
+
+import re
+
+from alertd.display import MASK
+
+# The first is a string within a string of JSON. One that is never closed runs to the end.
+QUOTED = re.compile(
+    r"""\\"(?:[^\\]|\\\\\\.|\\[^"])*+(?:\\")?|b?"(?:[^"\\]|\\.)*+"?|b?'(?:[^'\\]|\\.)*+'?""",
+    re.DOTALL,
+)
+
+
+def emptied(string: str) -> str:
+    """The mask, in the quotes of a string."""
+    quote = string.lstrip("b\\")[0]
+    return f"{quote}{MASK}{quote}"
