@@ -11,8 +11,10 @@ from benchmarks.measuring import table
 
 ATOMS = [*"a1A./-_:=@'\"\\([{#, \n", "://", "user ", "token", "select ", "at ", "GET ", "Jan "]
 ATOMS += ["`a` = ", "->a(", "values (", "params: [", ")", "session ", "Failing row contains ("]
+ATOMS += ["{'a': ", "[a] => ", '["a"]=>int(', "?a=", "&", "\nX-A: ", "\n    a = ", "\\n", "#<A a="]
 LEADS = ["", "select a from b ", "(SQL: insert into a values (", "(SQL: ", "A->b(", "LINE 1: "]
-LEADS += ["password=", "x\n  at ", '{"msg":"']
+LEADS += ["password=", "x\n  at ", '{"msg":"', "x {'a': [", "{a=", "Array\n(\n[a] => ", "/a?b="]
+LEADS += ['x\n  File "a", line 1\n    f()\n    └ ', "x {'error': '", 'i:0;s:1:"']
 LENGTH = 2_000
 
 

@@ -21,6 +21,7 @@ class Language:
     within: str = NEVER  # the other lines of a trace, beside those that are empty or indented
 
     call: str = NEVER  # is found anywhere in a line, just before the "(" of a call's arguments
+    variable: str = NEVER  # a line that shows a local variable, as far as where its value begins
 
     ends_with_exception: bool = False  # its exception comes after the frames, not before them
     is_logged_at_any_level: bool = False  # its loggers add traces to calm entries too

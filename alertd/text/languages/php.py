@@ -36,6 +36,7 @@ Stack trace:
         | (?:\(\d{1,9}\)|function\]):\ (?!include|require)[\w\\:]{1,200}+  # in a frame
         | PHP\ {1,9}\d{1,4}\.\ (?!include|require)[\w\\:]{1,200}+          # in one of Xdebug's
     """,
+    variable=r"(?:PHP)?\ {2,}+\$\w++\ =\ ",  # Xdebug's
     library_files=r"""
         /vendor/ | ^vendor/ | ^/usr/share/(?:php|pear)/
         | /wp-(?:includes|admin)/ | /wp-(?:settings|load|blog-header)\.php

@@ -30,6 +30,10 @@ shop.errors.PriceError: no price""",
         | (?:DETAIL|HINT|CONTEXT|LINE\ \d+):\s                       # psycopg
         | \"\"\"$                                                    # multiprocessing
     """,
+    variable=r"""
+        [\ |]{4,}+ \w++\ =\             # the standard library's capture_locals
+        | [\ │|]{4,}+ (?:└|->)\         # loguru and better-exceptions
+    """,
     ends_with_exception=True,
     library_files=r"(?:site|dist)-packages | /lib/python\d | ^<",
 )

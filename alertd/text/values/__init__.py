@@ -6,9 +6,29 @@ it runs a pattern, so that a message with no values costs little.
 """
 
 from alertd.display import CUT, without_colours
-from alertd.text.values import arguments, quoted_by_servers, sql
+from alertd.text.values import (
+    arguments,
+    dumps,
+    headers,
+    php_dumps,
+    queries,
+    quotations,
+    sql,
+    variables,
+)
 
-_POSITIONS = (quoted_by_servers.hidden, sql.hidden, arguments.hidden)
+# One value may hold what looks like another's beginning, so those whose ends are surest go first.
+_POSITIONS = (
+    variables.hidden,
+    arguments.hidden_in_frames,
+    php_dumps.hidden,
+    dumps.hidden,
+    quotations.hidden,
+    sql.hidden,
+    arguments.hidden,
+    headers.hidden,
+    queries.hidden,
+)
 
 
 def hidden(text: str) -> str:

@@ -2,7 +2,9 @@
 
 import re
 
+from alertd.display import MASK
 from alertd.text.languages import LANGUAGES
+from alertd.text.traces.frames import frame_in
 from alertd.text.values.quoting import QUOTED, emptied
 
 _CALL = re.compile("|".join(f"(?:{each.call}\n)\\(" for each in LANGUAGES), re.VERBOSE)
@@ -13,6 +15,8 @@ _STRING = "|".join(rf"{quote}.*?(?:{quote}(?={_NEXT})|$)" for quote in "'\"")
 _TEXT = re.compile(f"(?mx){_STRING}")
 _ARGUMENTS = re.compile(rf"""(?mx)(?:{_STRING}|[^'"()\n]|\([^'"()\n]*\))*""")
 
+_HIDDEN = f"'{MASK}'"
+
 _LABELS = ("params", "parameters", "binds", "bindings", "args")
 _PARAMETERS = re.compile(
     r"""(?ix) \b(?:param(?:eter)?s|bind(?:ing)?s|(?:kw)?args) (?:\\?["'])?
@@ -21,18 +25,29 @@ _PARAMETERS = re.compile(
 _PART = re.compile(rf"(?<!\w)(?:{QUOTED.pattern})(?P<is_name> ?(?::|=>))?|[\[\](){{}}]", re.DOTALL)
 
 
+def hidden_in_frames(text: str) -> str:
+    """The text without its frames' arguments, which PHP cuts off in the middle of anything."""
+    lines = text.split("\n")
+    return "\n".join(_mask_calls(e) if _has_string(e) and frame_in(e) else e for e in lines)
+
+
 def hidden(text: str) -> str:
     if "'" not in text and '"' not in text:
         return text
-    text = "\n".join(map(_mask_calls, text.split("\n")))
+    text = "\n".join(_mask_calls(line) if _has_string(line) else line for line in text.split("\n"))
     lower = text.lower()
     return _mask_parameters(text) if any(label in lower for label in _LABELS) else text
 
 
+def _has_string(line: str) -> bool:
+    """Whether one that is not hidden yet follows a bracket."""
+    if "'" not in line and '"' not in line:
+        return False
+    arguments = line.partition("(")[2].replace(_HIDDEN, "")
+    return "'" in arguments or '"' in arguments
+
+
 def _mask_calls(line: str) -> str:
-    arguments = line.partition("(")[2]
-    if "'" not in arguments and '"' not in arguments:
-        return line
     parts, done = [], 0
     while call := _CALL.search(line, done):
         given = _ARGUMENTS.match(line, call.end())

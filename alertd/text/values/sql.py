@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from alertd.display import MASK
 from alertd.text.values.secret_names import is_secret
-from alertd.text.values.trace_lines import LINE_BREAK, begins_trace
+from alertd.text.values.trace_lines import LINE_BREAK, end_before_trace
 
 # Every match of `_START` has one of these, in lower case.
 _SIGNS = ("sql: ", "to use near", "select", "delete", "into", "update", "call ", "exec ")
@@ -104,7 +104,7 @@ def ends_in_statement(text: str) -> bool:
 
 def after_statement(text: str) -> str:
     """What follows the statement that a text begins in the middle of."""
-    return text[_end(_END, text, 0) :]
+    return text[end_before_trace(_END, text, 0) :]
 
 
 def _statements(text: str) -> Iterator[Statement]:
@@ -117,19 +117,8 @@ def _statements(text: str) -> Iterator[Statement]:
         if found["query"] and last_filter < done:
             continue
         start = done if found["unquoted"] or found["excerpt"] else found.start()
-        done = _end(_UNQUOTED_END if found["unquoted"] else _END, text, done)
+        done = end_before_trace(_UNQUOTED_END if found["unquoted"] else _END, text, done)
         yield Statement(start, done, bool(found["unquoted"]), bool(found["excerpt"]))
-
-
-def _end(ends: re.Pattern[str], text: str, start: int) -> int:
-    """Where a statement ends. A line break ends it only before a trace, and outside a string."""
-    for found in ends.finditer(text, start):
-        if found.lastgroup == "line_break":
-            if begins_trace(text, found.end("line_break")):
-                return found.start()
-        elif found.lastgroup != "string":
-            return found.start()
-    return len(text)
 
 
 def _mask_rows(sql: str, is_unquoted: bool) -> str:

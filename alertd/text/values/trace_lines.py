@@ -24,3 +24,30 @@ def begins_trace(text: str, start: int) -> bool:
     frame = frame_in(lines[2] or "")  # which may have a heading, such as "Stack trace:"
     heading = _WITHIN.get(frame.language) if frame else None
     return bool(heading and heading.match(lines[1]))
+
+
+def end_before_trace(ends: re.Pattern[str], text: str, start: int) -> int:
+    """Where the first match of `ends` begins, or else where the text ends.
+
+    A match of its group `line_break` counts only before a trace, and one of `string` never does.
+    """
+    for found in ends.finditer(text, start):
+        if found.lastgroup == "line_break":
+            if begins_trace(text, found.end("line_break")):
+                return found.start()
+        elif found.lastgroup != "string":
+            return found.start()
+    return len(text)
+
+
+def is_source(text: str, position: int) -> bool:
+    """Whether a position is in a line of code, which a trace has indented under its frame."""
+    *earlier, line = text[max(position - 600, 0) : position + 1].rsplit("\n", 2)
+    if not earlier or _indent(line) <= _indent(before := earlier[-1]):
+        return False
+    # After a brace, Node lists an error's properties.
+    return not before.endswith("{") and bool(frame_in(before.replace("|", " ", 1)))
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip(" \t|"))  # exception groups have a bar in the margin

@@ -3,6 +3,8 @@
 import re
 
 from alertd.display import MASK
+from alertd.text.values import dumps
+from alertd.text.values.keys import is_complaint, is_sentence
 from alertd.text.values.quoting import QUOTED
 from alertd.text.values.secret_names import HEADER, PASSWORD, TOKEN
 
@@ -33,6 +35,8 @@ _BARE = re.compile(
 )
 _XML_TEXT = re.compile(r"[^<]*")
 
+_LONGEST_VALIDATION = 1_000  # characters
+
 _NO_SECRET = re.compile(rf"(?:\(?{re.escape(MASK)}|\?|%s|\$\d{{1,2}})(?![^\s,;)])")
 
 
@@ -54,9 +58,10 @@ def _end_of_secret(text: str, name: re.Match[str]) -> int | None:
     if not name["header"] and _NO_SECRET.match(text, start):
         return None
     if quoted := QUOTED.match(text, start):
-        return quoted.end()
+        return None if _is_validation(quoted[0]) else quoted.end()
     if text[start : start + 1] in ("{", "["):
-        return _end_of_structure(text, start)
+        end = _end_of_structure(text, start)
+        return None if _is_validation(text[start:end]) else end
     spaced = name["quote"] == "]" or (name["header"] and _HEADER_VALUE.match(text, start))
     value = (_XML_TEXT if sign == ">" else _REST_OF_LINE if spaced else _BARE).match(text, start)
     if not value or not value[0]:
@@ -79,6 +84,17 @@ def _is_sentence(text: str, name: re.Match[str]) -> bool:
     if name["password"] or is_identifier:
         return bool(_WORDS.match(text, start))
     return bool(_SENTENCE.match(text, start))
+
+
+def _is_validation(value: str) -> bool:
+    """Whether a value says what is wrong with a secret, and holds nothing else."""
+    if len(value) > _LONGEST_VALIDATION:
+        return False
+    strings = [string.strip("\\\"'") for string in QUOTED.findall(value)]
+    if not any(is_complaint(string) or is_sentence(string) for string in strings):
+        return False
+    dump = f"{{'errors': {{'': {value}}}}}"
+    return dumps.hidden(dump) == dump
 
 
 def _end_of_structure(text: str, start: int) -> int:

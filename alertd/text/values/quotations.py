@@ -1,4 +1,4 @@
-"""The values that a database server quotes in its complaint, and the parameters that are logged."""
+"""The values that a server or a validator quotes in its complaint, and logged parameters."""
 
 import re
 from typing import NamedTuple
@@ -66,9 +66,11 @@ _QUOTATIONS = (
     # MongoDB: dup key: { name: "Kim" }
     _quotation("dup key: ", pattern=r"dup\ key:\ \{\ [\w.]{0,99}:\ (.*?) (?=\ \}|$)", is_list=True),
     # Rails: [["name", "Kim"], ["LIMIT", 1]]
-    _quotation('["', '[\\"', pattern=r"""\[\\?"\w{1,99}\\?",\ (?=\\?") ((?:[^\]\n]|(?<!")\])*+)"""),
-    # Drupal: [:db_0] => Kim
-    _quotation("[:", pattern=r"\[:\w{1,99}\]\ =>\ (.*)"),
+    _quotation(
+        '[["',
+        '[[\\"',
+        pattern=r"""(?:\[|\],\ )\[\\?"\w{1,99}\\?",\ (?=\\?") ((?:[^\]\n]|(?<!")\])*+)""",
+    ),
     # Hibernate: binding parameter [1] as [VARCHAR] - [Kim]
     _quotation(
         "binding parameter",
@@ -76,6 +78,18 @@ _QUOTATIONS = (
     ),
     # MyBatis and Drizzle: ==> Parameters: Kim(String)
     _quotation("==> Parameters: ", "params: ", pattern=r"(?:==>\ Parameters:\ |^params:\ ) (.*)"),
+    # pydantic: [type=int_parsing, input_value='Kim', input_type=str]
+    _quotation("input_value=", pattern=r"input_value= (.*?) (?=,\ input_type=\w+\]|$)"),
+    # zod: Expected 'red' | 'blue', received 'Kim'
+    _quotation(", received ", pattern=r",\ received\ \\?' (.*?) (?=\\?'(?!\w)|$)"),
+    # Django: “Kim” is not a valid UUID.
+    _quotation("” is not a", "” value ", pattern=r"“ ([^“”\n]*+) (?=”\ (?:is\ not\ a|value\ ))"),
+    # Django: Select a valid choice. Kim is not one of the available choices.
+    _quotation("valid choice. ", pattern=r"valid\ choice\.\ (.{1,300}?) (?=\ is\ not\ one\ of)"),
+    # Django REST framework: "Kim" is not a valid choice.
+    _quotation("a valid choice", pattern=r'" ([^"\\\n]*+) (?=\\?"\ is\ not\ a\ valid\ choice)'),
+    # Spring: rejected value [Kim]; codes
+    _quotation("rejected value [", pattern=r"rejected\ value\ \[ (.*?) (?=\];|\]?$)"),
 )
 _PLAIN = re.compile(rf"{NUMBER}|null|[tf]|")
 

@@ -1,0 +1,186 @@
+"""The values in dumped arrays and objects that have brackets, quotes and commas.
+
+That is JSON, Python's repr, Ruby's and Node's inspect, PHP's var_export, Java's toString, Go's %+v
+and their like. A dump may be cut off anywhere, so this reads tokens and never rejects any.
+"""
+
+import re
+
+from alertd.display import MASK
+from alertd.text.values import keys
+from alertd.text.values.trace_lines import LINE_BREAK, begins_trace, end_before_trace, is_source
+
+_IN_KEY = r"""(?:[^"'\\\n]|\\{1,4}[\w/]){0,100}+"""
+_QUOTED_KEY = rf"""(?:b?"{_IN_KEY}"|b?'{_IN_KEY}'|\\"{_IN_KEY}\\")"""
+_SPACE = r"(?:\s|\\n){0,200}+"
+_PAIR = r"""[(\[]\s{0,99}+b?["'](?P<first>:?[A-Za-z][\w-]{0,60}+)["'],\s{0,99}+"""
+_START = re.compile(
+    rf"""(?x) [{{\[(<] (?:
+        (?<!<) {_SPACE} (?:{_QUOTED_KEY}|:?\w{{1,60}}+) \ ?=>        # array ('a' => 1), {{:a=>1}}
+      | (?<=\{{) {_SPACE} (?: {_QUOTED_KEY} \ ?:                     # {{"a": 1}}
+          | \[?[\w$-]{{1,60}}+\]?:[\ '"]                             # {{ a: 1 }}
+          | [A-Z]\w{{0,60}}+:(?!:) | [A-Za-z_][\w.-]{{0,60}}+\ ?= )  # {{A:1}}, {{a=1}}
+      | (?<=map\[) [\w-]{{1,60}}+: | (?<=\[) [\w-]{{1,60}}+:"        # map[a:1], [a:"b"]
+      | (?<=[\[(]) {_SPACE} {_PAIR} b?["']                           # [('a', 'b')]
+      | (?<=\w\() [a-z_]\w{{0,60}}+=(?!=)                            # User(a=1)
+      | (?<=\#<) (?:struct\ |data\ )? [A-Z][\w:]{{0,200}}+ \ @?\w{{1,60}}+(?:=|:\ )  # #<User a: 1>
+    )"""
+)
+_RUBY_CLASS = r"<(?:struct\ |data\ )?[A-Z][\w:]{0,200}+(?=[\ >])"
+_OPENING = re.compile(rf"(?x) \#?{_RUBY_CLASS}(?<!:) | [{{\[(]")
+_PAIR_OPENING = re.compile(rf"""{_PAIR}(?=(?:b?'[^'\n]*+'|b?"[^"\n]*+"|[\w*]++)\s*+[)\]])""")
+_BETWEEN = re.compile(r"(?:[ \t,;+]|\\[nrt])++")
+_KEY = re.compile(
+    rf"""(?x) (?P<quoted>{_QUOTED_KEY}) \ ?(?::|=>)
+    | \[?[:@]?(?P<bare>[\w$][\w$.-]{{0,60}}+)(?:\(\w{{1,60}}\))?\]? (?:\ ?=>?|:(?!:|//))"""
+)
+# A string that is never closed ends with its line. The first is within a string of JSON.
+_STRING = re.compile(
+    r"""(?sx) \\" (?P<escaped>(?:[^\\\n]|\\\\\\.|\\[^"])*+) (?:\\")?
+    | b? (?P<quote>["'`]) (?: (?P<closed>(?:(?!(?P=quote))[^\\]|\\.)*+) (?P=quote)
+                            | (?P<open>[^\n]*+) )"""
+)
+# Of an object or a call, as in Decimal('1.5') and IncomingMessage { a: 1 }.
+_CLASS = re.compile(
+    r"""(?x) (?:<ref\ \*\d{1,3}>\ )? [%&\\]? (?:
+        (?:[A-Z][a-z]|[A-Z]{2}|[a-z]{2,20}+\.|array|map|datetime) [A-Za-z_.:\\]{0,200}+ \ ? )?
+    (?=[{\[(])"""
+)
+# The next key ends it too, since Go and Ruby may put no comma before that.
+_BARE = re.compile(
+    r"""(?x) .(?: [^\s,{}\[\]()>\\"] | \\(?![nr"]) | >(?=\w)
+    | \ ++(?![{}\[\]()>,\n"']|@?[A-Za-z_][\w-]{0,60}+[:=]|\Z) )*+"""
+)
+_LINE = re.compile(r"[^\n]*?(?=\ \{$|,?$)", re.MULTILINE)
+_GOES_ON = re.compile(r"""[\s"'{}\[\]()]|[\w-]{1,60}+(?::\ ['"\d\[{]|\ ?=)""")
+_LINE_BREAK = re.compile(rf"(?P<line_break>{LINE_BREAK})")
+_OF_VALIDATION = re.compile(r"(?i)validat|errors")
+_DEEPEST = 3  # dumps within the message of a dump
+
+
+def hidden(text: str, depth: int = 0) -> str:
+    parts, done, ahead = [], 0, 0
+    while found := _START.search(text, ahead):
+        start, ahead = found.start(), found.end()
+        if is_source(text, start):
+            continue
+        if depth > _DEEPEST:
+            return MASK
+        dump = _Dump(text, start, depth)
+        parts += [text[done:start], dump.without_values()]
+        done = ahead = dump.position
+    return "".join(parts) + text[done:]
+
+
+class _Dump:
+    """One dump, which is read from its opening bracket to the one that closes it."""
+
+    def __init__(self, text: str, start: int, depth: int) -> None:
+        self.position = start
+        self._text = text
+        self._depth = depth
+        self._parts: list[str] = []
+        self._open_keys: list[str] = []  # for each open bracket, the key that its items have
+        self._key: str | None = None  # whose value comes next
+        self._has_ended = False
+        self._is_of_validation = bool(_OF_VALIDATION.search(text, max(start - 80, 0), start + 120))
+
+    def without_values(self) -> str:
+        self._read_bracket()
+        while self._open_keys and not self._has_ended and self.position < len(self._text):
+            if between := self._match(_BETWEEN):
+                self._keep(between.end())
+            elif self._text[self.position] == "\n":
+                self._read_line_break()
+            elif not (self._read_key() or self._read_bracket()):
+                self._read_value()
+        return "".join(self._parts)
+
+    def _read_line_break(self) -> None:
+        start = self.position + 1
+        is_of_trace = begins_trace(self._text, start)
+        if is_of_trace and self._text.startswith(" ", start):  # of an error that Node has nested
+            self._keep(start)
+            self._keep_line()
+        elif is_of_trace or not _GOES_ON.match(self._text, start):
+            self._has_ended = True
+        else:
+            self._keep(start)
+
+    def _read_key(self) -> bool:
+        if self._key is not None or not (key := self._match(_KEY)):
+            return False
+        name = key["bare"] or key["quoted"].removeprefix("b").strip("\\\"'")
+        self._key = self._open_keys[-1] if name.isdigit() and self._open_keys else name
+        self._keep(key.end())
+        return True
+
+    def _read_bracket(self) -> bool:
+        if self._text[self.position] in "}])>":
+            self._open_keys.pop()
+            self._key = None
+            self._keep(self.position + 1)
+            return True
+        is_item = self._key is None and bool(self._open_keys)
+        pair = self._match(_PAIR_OPENING) if is_item else None
+        if pair and keys.is_name(pair["first"]):
+            self._open_keys.append(pair["first"])
+            self._keep(pair.end())
+            return True
+        if name := self._match(_CLASS):
+            self._keep(name.end())
+        if not (opening := self._match(_OPENING)):
+            return False
+        key = self._take_key()
+        self._open_keys.append("error" if name and name[0].endswith("Error") else key)
+        self._keep(opening.end())
+        return True
+
+    def _read_value(self) -> None:
+        is_item = self._key is None
+        key = self._take_key()
+        if string := self._match(_STRING):
+            self._read_string(string, key, is_item=is_item)
+        elif begins_trace(self._text, self.position):  # as in "cause: TypeError: no price"
+            self._keep_line()
+        else:
+            bare = self._match(_BARE)
+            assert bare
+            self._parts.append(bare[0] if keys.stays(key, bare[0]) else MASK)
+            self.position = bare.end()
+
+    def _read_string(self, string: re.Match[str], key: str, *, is_item: bool) -> None:
+        group = string.lastgroup or 0
+        value, start = string[group], string.start(group)
+        is_message = is_item and self._is_of_validation and keys.is_sentence(value)
+        self._keep(start)
+        if is_message or keys.stays(key, value):
+            self._parts.append(hidden(value, self._depth + 1))
+        else:
+            self._parts.append(MASK)
+            # A string that was cut off seems to run on, to some quote in the trace after it.
+            end = end_before_trace(_LINE_BREAK, value, 0) if "\n" in value else len(value)
+            if end < len(value):
+                self.position, self._has_ended = start + end, True
+                return
+        self.position = start + len(value)
+        self._keep(string.end())
+
+    def _take_key(self) -> str:
+        key, self._key = self._key, None
+        if key is not None:
+            return key
+        return self._open_keys[-1] if self._open_keys else ""
+
+    def _keep_line(self) -> None:
+        line = self._match(_LINE)
+        assert line
+        self._parts.append(hidden(line[0], self._depth + 1))
+        self.position = line.end()
+
+    def _match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        return pattern.match(self._text, self.position)
+
+    def _keep(self, end: int) -> None:
+        self._parts.append(self._text[self.position : end])
+        self.position = end

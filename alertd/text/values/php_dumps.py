@@ -1,0 +1,69 @@
+"""The values in what PHP's print_r, var_dump and serialize write, which escape nothing."""
+
+import re
+
+from alertd.display import MASK
+from alertd.text.values import keys
+from alertd.text.values.trace_lines import LINE_BREAK, end_before_trace
+
+_KEY = r"\[[^\[\]\n]{1,200}+\]"
+_SPACE = r"(?:\s|\\n){0,200}+"
+# [name] => Kim
+_PRINTED = re.compile(rf"(?P<key>{_KEY}) => (?P<nested>(?:Array|\S{{1,200}}+ Object){_SPACE}\()?")
+_PRINTED_END = re.compile(
+    rf"(?P<next>{LINE_BREAK}{_SPACE}(?:{_KEY} =>|\)(?![ \w])))|(?P<line_break>{LINE_BREAK})"
+)
+# The same, where a logger has put spaces for the line breaks.
+_FLATTENED_END = re.compile(rf" {{1,200}}+(?:{_KEY} =>|\)(?!\w))|\n")
+_AT_LINE_START = re.compile(rf"{LINE_BREAK} *\Z")
+# ["name"]=> string(3) "Kim"
+_DUMPED = re.compile(
+    rf"""(?x) (?P<key>{_KEY})=>{_SPACE}
+    (?: (?P<nested>array|object)\( | string\(\d{{1,9}}\)\ \\?" | (?P<number>int|float)\( )"""
+)
+_DUMPED_END = re.compile(rf"""\\?"(?={_SPACE}(?:{_KEY}=>|\}}|\Z))|(?P<line_break>{LINE_BREAK})""")
+_NUMBER_END = re.compile(r"[)\n]")
+# s:4:"name";s:3:"Kim";
+_SERIALIZED = re.compile(
+    r"""(?sx) (?:s:\d{1,9}:\\?"(?P<key>[^"]{0,200}+)"|i:\d{1,9}); s:\d{1,9}:\\?"
+    (?P<value>.*?) (?=\\?";(?:[sibdaON][:;]|\}|\Z)|\Z)"""
+)
+
+
+def hidden(text: str) -> str:
+    if "] => " in text:
+        text = _hide_values(_PRINTED, text)
+    if "]=>" in text:
+        text = _hide_values(_DUMPED, text)
+    return _SERIALIZED.sub(_hide_serialized, text) if ";s:" in text else text
+
+
+def _hide_values(entries: re.Pattern[str], text: str) -> str:
+    parts, done, ahead, key_of_list = [], 0, 0, ""
+    while entry := entries.search(text, ahead):
+        key = entry["key"].strip("[]").partition(":")[0].strip('\\"')
+        if key.isdigit():
+            key = key_of_list
+        start = ahead = entry.end()
+        if entry["nested"]:
+            key_of_list = key
+            continue
+        ahead = end_before_trace(_end_of(entry), text, start)
+        if not keys.stays(key, text[start:ahead]):
+            parts += [text[done:start], MASK]
+            done = ahead
+    return "".join(parts) + text[done:]
+
+
+def _end_of(entry: re.Match[str]) -> re.Pattern[str]:
+    """A pattern for what ends the value of an entry."""
+    if entry.re is _DUMPED:
+        return _NUMBER_END if entry["number"] else _DUMPED_END
+    has_own_line = _AT_LINE_START.search(entry.string, max(entry.start() - 200, 0), entry.start())
+    return _PRINTED_END if has_own_line else _FLATTENED_END
+
+
+def _hide_serialized(entry: re.Match[str]) -> str:
+    if keys.stays(entry["key"] or "", entry["value"]):
+        return entry[0]
+    return entry[0].removesuffix(entry["value"]) + MASK

@@ -1,0 +1,75 @@
+"""The values of local variables, which some loggers print under each frame of a trace."""
+
+import re
+from itertools import dropwhile
+
+from alertd.display import MASK
+from alertd.text.languages import LANGUAGES
+from alertd.text.traces.frames import frame_in
+from alertd.text.values.trace_lines import begins_trace
+
+_VARIABLE = re.compile("|".join(f"(?:{each.variable}\n)" for each in LANGUAGES), re.VERBOSE)
+_SIGNS = (" = ", "└ ", "-> ")  # every match of it has one of these
+_LITERAL = re.compile(r"""b?['"]|<""")
+# Rich draws a box around them, which may stand to the right of the source.
+_BOX_TOP = re.compile(r"[╭┌]─++ locals ─")
+_IN_BOX = re.compile(r"│ (?: *+\w++ ++= )?")
+
+
+def hidden(text: str) -> str:
+    if " locals ─" in text:
+        text = "\n".join(_hide_in_boxes(text.split("\n")))
+    if not any(sign in text for sign in _SIGNS):
+        return text
+    lines = text.split("\n")
+    if any(map(_VARIABLE.match, lines[1:])) and any(map(frame_in, lines)):
+        return "\n".join(_hide_under_frames(lines))
+    return text
+
+
+def _hide_under_frames(lines: list[str]) -> list[str]:
+    kept = lines[:1]
+    after_value: list[str] | None = None  # lines that may be more of the last value
+    for line in lines[1:]:
+        variable = _VARIABLE.match(line)
+        if variable and not _is_source(variable, kept[-1]):
+            kept.append(variable[0] + MASK)
+            after_value = []
+        elif after_value is None:
+            kept.append(line)
+        elif frame_in(line):
+            kept.append(line)
+            after_value = None
+        elif not line.strip() or begins_trace(line, 0):
+            kept += [*dropwhile(_is_indented, after_value), line]
+            after_value = None
+        else:
+            after_value.append(line)
+    return [*kept, *dropwhile(_is_indented, after_value or [])]
+
+
+def _is_source(variable: re.Match[str], line_before: str) -> bool:
+    """Whether it is an assignment in the code. A frame whose file is gone has none."""
+    return bool(frame_in(line_before)) and not _LITERAL.match(variable.string, variable.end())
+
+
+def _is_indented(line: str) -> bool:
+    return line.startswith("    ") and not line.startswith("    | ")
+
+
+def _hide_in_boxes(lines: list[str]) -> list[str]:
+    kept = []
+    column: int | None = None  # of the left edge of the box that is open
+    for line in lines:
+        if top := _BOX_TOP.search(line):
+            column = top.start()
+        elif column is not None:
+            edge = line.rfind("│", 0, column + 1)
+            name = _IN_BOX.match(line, edge) if edge >= 0 else None
+            if not name or re.search("[╰└]─", line):
+                column = None
+            else:
+                kept.append(line[: name.end()] + MASK)
+                continue
+        kept.append(line)
+    return kept
