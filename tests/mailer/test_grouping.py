@@ -63,6 +63,20 @@ def go(function="charge", line=12):
     )
 
 
+def express(*places):
+    frames = (*places, "Layer.handle (/srv/node_modules/express/lib/router/layer.js:95:5)")
+    return "Error: no" + "".join(f"\n    at {frame}" for frame in frames)
+
+
+def in_library(path="/cart/", key="ENGINE"):
+    source = 'settings["ENGINE"] + settings["NAME"]'
+    return view(path, source, f"KeyError: '{key}'").replace("/releases/7/", "/site-packages/db/")
+
+
+def goroutines(other):
+    return f"{go()}\n\ngoroutine 9 [select]:\nmain.{other}()\n\t/srv/{other}.go:3 +0x1"
+
+
 STATUSES = "HTTPError: {}|http_status={}|Request failed ({})|It answered {}|StatusCodeError {}"
 IDS = (
     "Order {} is missing|no order {} from 10.0.0.1|order {} status unknown|Job {} Failed"
@@ -130,6 +144,37 @@ TRACES = (python, php, java, ruby)
         (php(), php().replace("/srv/20260101/vendor/Http", "/usr/share/php/Other")),
         (dotnet(), dotnet(line=99), dotnet(words=("bei", "Zeile"))),
         (go(), go(line=99)),
+        tuple(f"Failing row contains ({row})." for row in ("7, Ann, t, null", "8, null, f, Oslo")),
+        (goroutines("poll"), goroutines("flush")),
+        tuple(
+            go().replace("panic:", f"http: panic serving {peer}:")
+            for peer in ("10.0.0.1:4001", "[::1]:52000")
+        ),
+        (in_library("/cart/"), in_library("/login/")),
+        tuple(
+            express(f"load (/srv/chunks/cart-{build}.js:5:3)")
+            for build in ("DxQwerTy", "B-k9_aZc", "qHnMbvcx")
+        ),
+        tuple(express(f"total (/srv/cart.js:{n}:9)", f"/srv/app.js:{n}:3") for n in (4, 9)),
+        tuple(
+            express(f"/srv/a.js:{n}:9", "Array.map (<anonymous>)", f"total (/srv/a.js:{n}:3)")
+            for n in (4, 9)
+        ),
+        tuple(
+            f"Oops: no (View: /srv/{n}/views/a.blade.php) in /srv/framework/views/{build}.php:{n}"
+            "\nStack trace:\n#0 /srv/vendor/Engine.php(6): Engine->get()\n#1 {main}"
+            for n, build in ((1, "ab12" * 8), (2, "3fe4" * 8))
+        ),
+        tuple(
+            ruby(function=f"_app_views_cart_html_erb{suffix}") for suffix in ("__12_34", "___5_6")
+        ),
+        tuple(f"PHP Warning:  no in /srv/releases/{n}/a.inc on line {n}" for n in (4, 9)),
+        tuple(f"Bad row in /srv/uploads/{name}.csv on line 4" for name in ("ann", "bob")),
+        tuple(f"mail.{name}.pl has no mailbox" for name in ("ann", "bob")),
+        tuple(
+            f'"GET /search{query} HTTP/1.1" 500 17'
+            for query in ("", "?q=it's", "?tags[]=a&status=404", "?debug", "?next=db.example.com")
+        ),
         ("GET /orders/7?a=b 500", "GET /orders/8123?c=d 500"),
         ("it returned 2!", "it returned 3!"),
         ("Invalid zip code 90210", "Invalid zip code 10001"),
@@ -205,6 +250,30 @@ def test_one_kind(messages):
         (dotnet(), dotnet(function="Refund")),
         (dotnet(words=("bei", "Zeile")), dotnet(function="Refund", words=("bei", "Zeile"))),
         (go(), go(function="refund")),
+        (go(function="main.func1"), go(function="main.func2")),
+        (express("/srv/app.js:4:9"), express("/srv/app.js:8:9")),
+        tuple(express(f"/srv/app.js:{n}:9", "guarded (/srv/app.js:2:5)") for n in (4, 8)),
+        tuple(express("total (/srv/cart.js:4:9)", f"/srv/app.js:8:{n}") for n in (3, 12)),
+        tuple(express(f"load (/srv/cart-{name}.js:5:3)") for name in ("checkout", "shipping")),
+        tuple(
+            f"Oops: no in /srv/web.php:{n}\nStack trace:\n#0 /vendor/Route.php(6): {{closure}}()"
+            for n in (4, 8)
+        ),
+        tuple(f"a.rb:{n}:in `block in <main>': no (IOError)\n\tfrom b.rb:2:in `g'" for n in (4, 8)),
+        tuple(f"thread 'main' panicked at src/a.rs:{n}:5:\nno value" for n in (4, 8)),
+        (in_library(key="ENGINE"), in_library(key="NAME")),
+        *(
+            tuple(php().replace("order 12", form.format(each)) for each in ("pay", "ship"))
+            for form in ("Method App\\Cart::{} does not exist", "Cart#{} is gone")
+        ),
+        *(
+            tuple(form.format(each) for each in ("pay", "ship"))
+            for form in (
+                "No memory in /srv/{}.theme on line 4",
+                "mkdir(): Denied at /srv/lib/{}.php#55",
+                "no price at /usr/local/bin/{} line 8.",
+            )
+        ),
         ("503 from pay.example.com", "503 from maps.example.org"),
         ("connect ECONNREFUSED 127.0.0.1:5432", "connect ECONNREFUSED 127.0.0.1:6379"),
         ("dial tcp 10.0.0.5:5432: i/o timeout", "dial tcp 10.0.0.6:5432: i/o timeout"),

@@ -81,6 +81,17 @@ def described(message, **fields):
             dotnet(words=("bei", "Zeile")),
             "NullReferenceException: No object in Pay.Charge (Pay.cs:12)",
         ),
+        (
+            "TypeError: no\n    at Layer.handle (/srv/node_modules/a.js:9:5)\n    at /srv/a.js:3:1",
+            "TypeError: no in a.js:3",
+        ),
+        (
+            "\n*********\nNOT STARTED\n*********\n\nDescription:\n\nPort 80 is in use.\n\nAction:",
+            "NOT STARTED: Port 80 is in use.",
+        ),
+        ("  \n-----\nNo route\nmore", "No route"),
+        ('Bad payload:\n{"name": "Ann"}', "Bad payload:"),
+        ("Sync failed\njava.io.IOException: Broken pipe", "Sync failed: IOException: Broken pipe"),
         (go(), "panic: no in main.charge (pay.go:12)"),
         (json.dumps(MONOLOG), "Declined: No card in Pay.php:6"),
         ("[2026-03-09 07:30:05] production.ERROR: Stock is low", "Stock is low"),

@@ -1,86 +1,91 @@
 """The part of a stack trace that is worth a mail's room."""
 
+from collections.abc import Sequence
 from itertools import groupby
 
 from alertd.display import CUT, clip_middle
-from alertd.text.traces.parsing import Part, parts_of, whole_lines
+from alertd.text.parts import Parts, parts_of_masked
+from alertd.text.traces.lines import Line, lines_of, whole_lines
 
 _GAP = CUT.strip()
 _LEAST_LINE = 160  # characters to which a line may be shortened
 
 
 def folded(text: str) -> str:
-    """With one line for each run of libraries' frames, if it has any of the application's."""
-    parts = parts_of(text) if "\n" in text else []
-    if not any(map(_is_own, parts)):
+    """The text with one line for each run of libraries' frames, if any is the application's."""
+    lines = lines_of(whole_lines(text)) if "\n" in text else []
+    if not any(map(_is_own, lines)):
         return text
-    lines, parts = [], parts_of(whole_lines(text)) if CUT in text else parts
-    foldable = map(_is_foldable, parts, [Part("", "prose"), *parts])
-    for is_library, group in groupby(parts, lambda _: next(foldable)):
-        run = [part.text for part in group]
+    kept: list[str] = []
+    foldable = map(_is_foldable, lines, [Line("", "prose"), *lines])
+    for is_library, group in groupby(lines, lambda _: next(foldable)):
+        run = [line.text for line in group]
         indent = run[0][: len(run[0]) - len(run[0].lstrip())]
-        lines += [f"{indent}... {len(run)} library frames"] if is_library and run[1:] else run
-    return "\n".join(lines)
+        kept += [f"{indent}... {len(run)} library frames"] if is_library and run[1:] else run
+    return "\n".join(kept)
 
 
 def fitted(text: str, room: int) -> str:
-    """In about so many characters. It is cut between lines, and loses what matters least."""
-    if len(text) <= room:
-        return text
-    parts = parts_of(text)
-    if not any(part.frame for part in parts) and max(len(p.text) for p in parts) > room // 4:
-        return clip_middle(text, room)
+    """The `excerpt` of a masked text that has not been taken apart, such as a stored sample."""
+    return text if len(text) <= room else excerpt(parts_of_masked(text), room)
+
+
+def excerpt(parts: Parts, room: int) -> str:
+    """A message in about `room` characters, less the lines that matter least."""
+    lines = parts.lines
+    if len(parts.text) <= room:
+        return parts.text
+    if not parts.has_trace and max(len(line.text) for line in lines) > room // 4:
+        return clip_middle(parts.text, room)
     longest = max(room // 4, _LEAST_LINE)
-    texts = [
-        p.text if p.frame and len(p.text) < 2 * longest else _short(p.text, longest) for p in parts
-    ]
+    texts = [_short(line, longest) for line in lines]
     kept: set[int] = set()
-    for rank, number in sorted(zip(_ranks(parts), range(len(parts)), strict=True)):
+    for rank, number in sorted(zip(_ranks(lines), range(len(lines)), strict=True)):
         room -= len(texts[number]) + 1 + len(_GAP) * (not {number - 1, number + 1} & kept)
         if room < 0 and (rank > 0 or len(kept) > 5):
             break
         kept.add(number)
-    runs = groupby(range(len(parts)), kept.__contains__)
+    runs = groupby(range(len(lines)), kept.__contains__)
     return "\n".join("\n".join(texts[n] for n in run) if is_kept else _GAP for is_kept, run in runs)
 
 
 def stressed(text: str) -> list[tuple[str, bool]]:
-    """Its lines, each with whether it is of a frame of the application's."""
-    parts = parts_of(text)
-    if not any(map(_is_own, parts)):
+    """The text's lines, each with whether it is of a frame of the application's."""
+    lines = lines_of(text)
+    if not any(map(_is_own, lines)):
         return [(text, False)]
-    return [(part.text, _is_own(part)) for part in parts]
+    return [(line.text, _is_own(line)) for line in lines]
 
 
-def _ranks(parts: list[Part]) -> list[int]:
+def _ranks(lines: Sequence[Line]) -> list[int]:
     """0 for what names each exception, and its innermost own frame. Others by their distance."""
     ranks: list[int] = []
-    is_python = any(part.frame and part.frame.language == "python" for part in parts)
-    for is_prose, group in groupby(parts, lambda part: part.role == "prose"):
+    for is_prose, group in groupby(lines, lambda line: line.role == "prose"):
         run = list(group)
         if is_prose:
             ranks += (2 * min(number, len(run) - 1 - number) for number in range(len(run)))
             continue
-        order = list(range(len(run)))[:: -1 if is_python else 1]
+        order = list(range(len(run)))
+        if any(line.frame and line.frame.record.is_outermost_first for line in run):
+            order.reverse()
         order.sort(key=lambda number: not _is_own(run[number]))
         places = {number: place for place, number in enumerate(order)}
-        ranks += (places[n] + 20 * bool(places[n] and not _is_own(p)) for n, p in enumerate(run))
+        ranks += (places[n] + 20 * bool(places[n] and not _is_own(e)) for n, e in enumerate(run))
     return ranks
 
 
-def _short(line: str, length: int) -> str:
-    return clip_middle(line, length).replace(CUT, f" {_GAP} ")
+def _short(line: Line, length: int) -> str:
+    if line.frame and len(line.text) < 2 * length:
+        return line.text
+    return clip_middle(line.text, length).replace(CUT, f" {_GAP} ")
 
 
-def _is_own(part: Part) -> bool:
-    return bool(part.frame and part.frame.is_own)
+def _is_own(line: Line) -> bool:
+    return bool(line.frame and line.frame.is_own)
 
 
-def _is_foldable(part: Part, before: Part) -> bool:
-    """PHP names the function of a place only in the next frame, so that one stays."""
-    is_php = part.frame and part.frame.language == "php"
-    return _is_library(part) and (_is_library(before) or not is_php)
-
-
-def _is_library(part: Part) -> bool:
-    return bool(part.frame and not part.frame.is_own)
+def _is_foldable(line: Line, before: Line) -> bool:
+    """Whether it is a library's frame, and does not name the function that the one before is in."""
+    if not line.frame or line.frame.is_own:
+        return False
+    return not line.frame.record.names_what_is_called or bool(before.frame and not _is_own(before))

@@ -4,11 +4,12 @@ import re
 
 from alertd.display import clip, one_line
 from alertd.mailer.kinds import pickles, titles
-from alertd.mailer.kinds.excerpts import fitted, folded
+from alertd.mailer.kinds.excerpts import excerpt, fitted, folded
 from alertd.mailer.kinds.masking import MASK, is_secret, shown, shown_as
 from alertd.mailer.kinds.messages import message_of
 from alertd.mailer.kinds.origin import Origin
 from alertd.model import LONGEST_REPORT, Event, Key, Sample
+from alertd.text.parts import Parts, parts_of_masked
 
 _LONGEST_SAMPLE = 4000
 _MOST_FIELDS = 40
@@ -17,7 +18,8 @@ _TOO_SHORT_FOR_A_CARD = 10**12
 
 def describe(origin: Origin, event: Event) -> tuple[str, Sample]:
     """Its title, and its sample."""
-    message = shown(folded(pickles.hide(message_of(event))), origin.redact).strip()
+    message, whole = _texts(origin, event)
+    parts = _masked(origin, message)
     given = event.traces + event.codes + event.context
     fields = tuple(
         (_name(name), fitted(text, _LONGEST_SAMPLE))
@@ -25,8 +27,8 @@ def describe(origin: Origin, event: Event) -> tuple[str, Sample]:
         if (text := shown_as(name, folded(pickles.hide(value)), origin.redact).strip())
     )
     withheld = [*(name for name, _ in given[_MOST_FIELDS:]), *origin.withheld][:_MOST_FIELDS]
-    sample = Sample(fitted(message, _LONGEST_SAMPLE), fields, tuple(map(_name, withheld)))
-    return title_of(origin, event), sample
+    sample = Sample(excerpt(parts, _LONGEST_SAMPLE), fields, tuple(map(_name, withheld)))
+    return titles.title_of(parts if whole == message else _masked(origin, whole)), sample
 
 
 def describe_report(origin: Origin, event: Event) -> tuple[str, Sample]:
@@ -36,12 +38,23 @@ def describe_report(origin: Origin, event: Event) -> tuple[str, Sample]:
 
 
 def title_of(origin: Origin, event: Event) -> str:
+    _, whole = _texts(origin, event)
+    return titles.title_of(_masked(origin, whole))
+
+
+def _texts(origin: Origin, event: Event) -> tuple[str, str]:
+    """The event's message, and that together with the traces that its title may come from."""
     message = pickles.hide(message_of(event)).strip()
     traces = (pickles.hide(text) for name, text in event.traces if text and not is_secret(name))
     # A crash is named by how it ended, and not by a trace somewhere in its last output.
     texts = [message] if origin.is_urgent else [message, *traces]
-    text = "\n".join(each for each in texts if each and each != pickles.HIDDEN) or message
-    return titles.title_of(shown(folded(text), origin.redact))
+    whole = "\n".join(each for each in texts if each and each != pickles.HIDDEN)
+    return message, whole or message
+
+
+def _masked(origin: Origin, text: str) -> Parts:
+    """The parts of a text that is masked as a whole, since a part may not show what it is."""
+    return parts_of_masked(shown(folded(text), origin.redact).strip())
 
 
 def key(origin: Origin, value: object) -> Key:

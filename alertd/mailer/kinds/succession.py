@@ -16,7 +16,7 @@ from alertd.mailer.kinds.messages import message_of
 from alertd.model import Event, KindCount, Nature
 from alertd.state import aliases, kinds, mutes
 from alertd.state.store import Transaction
-from alertd.text.traces.parsing import parse, whole_lines
+from alertd.text.parts import parts_of
 
 _FRAMES = 4  # that are compared, since a sample may have lost some
 _OF_THE_JOURNAL = ("journal", "process")  # whose lines did not have their own levels
@@ -50,12 +50,12 @@ def _text(kind: KindCount) -> str:
     text = kind.sample.message
     if kind.source.section in _OF_THE_JOURNAL:
         text = message_of(event_of(head_of(text.partition("\n")[0]), text)[0])
-    traces = (value for _, value in kind.sample.fields if parse(f"\n{value}"))
+    traces = (value for _, value in kind.sample.fields if parts_of(f"\n{value}").has_trace)
     return shown("\n".join([message_of(Event(text)), *traces]))  # by today's masking too
 
 
 def _likeness(kind: KindCount) -> str:
-    if trace := parse(whole_lines(text := _text(kind))):
+    if (trace := parts_of(text := _text(kind))).has_trace:
         thrown = trace.thrown[0]
         own = [frame for frame in thrown.frames if frame.is_own]  # a new sample has only these
         shape = bugs.what(trace._replace(thrown=[thrown._replace(frames=own or thrown.frames)]))
@@ -65,7 +65,7 @@ def _likeness(kind: KindCount) -> str:
 
 
 def _places(kind: KindCount) -> Sequence[str]:
-    return bugs.places(trace) if (trace := parse(whole_lines(_text(kind)))) else []
+    return bugs.places(parts_of(_text(kind)))
 
 
 def _is_same(old: KindCount, new: KindCount) -> bool:

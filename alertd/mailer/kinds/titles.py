@@ -9,47 +9,72 @@ from alertd.logs.events import event_of
 from alertd.logs.heads import head_of
 from alertd.logs.splitting import Ending, Splitter
 from alertd.mailer.kinds.messages import message_of
+from alertd.text.languages import LANGUAGES, any_of, compiled
+from alertd.text.parts import Parts, parts_of_masked
+from alertd.text.traces.exceptions import Thrown
 from alertd.text.traces.frames import Frame
-from alertd.text.traces.parsing import parse, whole_lines
 
 LONGEST = 200
 _WITH_PLACE = 135  # characters, so that a subject has room for all of it
-# The place, which a title says more briefly, and what PDO puts before the server's own words.
-_NEEDLESS = re.compile(r" in /\S+:\d+$|\.$|^SQLSTATE\[\w+\]: [^:]{1,60}: (?=\d+ )")
-# What compilers make of a lambda or an async method, around the name of the method that it is in.
-_COMPILED = re.compile(r"(?:<>c\w*\.)?<(\w+)>[bd]__\w+(?:\.MoveNext)?|lambda\$(\w+)\$\d+")
-# How Symfony's console, and so artisan, prints an exception.
-_CONSOLE_BOX = re.compile(r"(?m)^In (\S+) line (\d+):\s+(\S.*\S) *(?:\n .*)*")
-_PHP_PLACE = re.compile(r" in \S*/([^/\s]+) on line (\d+)$")
+_BOILERPLATE = compiled(any_of(each.boilerplate for each in LANGUAGES))
+_WORD = re.compile(r"[^\W_]")
+_RULE = re.compile(r"\s*([*=#~_-])\1{4,}\s*")  # as around a banner
+_LABEL = re.compile(r"(?:\S+ ){0,2}\S+:")  # such as "Description:"
+_MOST_LINES = 20  # that are searched for one that says something
 
 
-def title_of(text: str) -> str:
-    """The text has been masked, as a whole, since its parts alone may not show what they are."""
-    if not (trace := parse(whole_lines(text))):
-        line = _PHP_PLACE.sub(r" (\1:\2)", _first_line(_without_prefix(text)))
-        return clip(line, LONGEST) or "(no message)"
-    thrown = trace.thrown[0]
-    message = _NEEDLESS.sub("", _first_line(_without_prefix(thrown.message)))
-    what = ": ".join(filter(None, (_short_type(thrown.type), message)))
-    place = (
-        clip(one_line(_place(own)), _WITH_PLACE // 2) if (own := _own_place(trace.frames)) else ""
-    )
-    what = clip(what, _WITH_PLACE - len(place) if place else LONGEST)
+def title_of(parts: Parts) -> str:
+    """The title of a message, from the parts of its masked text."""
+    if parts.has_trace:
+        what = _exception(parts.thrown[0]) or _first_statement(parts.before)
+        own = _own_place(parts.frames)
+        place, room = _place(own) if own else "", _WITH_PLACE
+    else:
+        what = _first_statement(parts.before)
+        if parts.thrown and parts.thrown[0].type not in what:
+            what = f"{what.rstrip('.:')}: {_exception(parts.thrown[0])}"
+        place, room = f"({_file_and_line(parts.place)})" if parts.place else "", LONGEST
+    place = clip(one_line(place), _WITH_PLACE // 2)
+    what = clip(what, room - len(place) - 1 if place else LONGEST)
     return f"{what} {place}".strip() or "(no message)"
 
 
 def cause_in(output: str) -> str:
     """Why a program has ended, by its masked output: its last trace or error, or its last line."""
-    data = _CONSOLE_BOX.sub(r"\3 (\1:\2)", output).encode(errors="replace")
+    data = output.encode(errors="replace")
     entries = Splitter(Level.DEBUG).split(data, 0, Ending.FINAL, len(data)).entries
-    errors = [e for e in entries[-5:] if (e.head.level or 0) >= Level.ERROR or parse(e.text)]
+    errors = [e for e in entries[-5:] if (e.head.level or 0) >= Level.ERROR or _names_code(e.text)]
     last = [e for e in entries[-1:] if (e.head.level or Level.ERROR) >= Level.WARNING]
     telling = errors or last
-    return title_of(message_of(event_of(*telling[-1])[0])) if telling else ""
+    return title_of(parts_of_masked(message_of(event_of(*telling[-1])[0]))) if telling else ""
 
 
-def _first_line(text: str) -> str:
-    return one_line(text.lstrip().partition("\n")[0])
+def _names_code(text: str) -> bool:
+    """Whether a text has a trace, or else names a place in the code."""
+    parts = parts_of_masked(text)
+    return parts.has_trace or bool(parts.place)
+
+
+def _exception(thrown: Thrown) -> str:
+    message = _BOILERPLATE.sub("", _first_statement(thrown.message)).removesuffix(".")
+    return ": ".join(filter(None, (_short_type(thrown.type), message)))
+
+
+def _first_statement(text: str) -> str:
+    """The first line that says something, after the banner or label that heads it."""
+    lines = _without_prefix(text.lstrip()).split("\n", _MOST_LINES)[:_MOST_LINES]
+    heading = ""
+    for above, line, below in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
+        if not _WORD.search(said := one_line(line)):
+            continue
+        is_banner = _RULE.fullmatch(above) and _RULE.fullmatch(below)
+        if is_banner or _LABEL.fullmatch(said):
+            heading = heading or said
+        elif heading and said.startswith(("{", "[")):  # data, which is no subject for a mail
+            break
+        else:
+            return f"{heading.removesuffix(':')}: {said}" if heading else said
+    return heading or one_line(lines[0])
 
 
 def _without_prefix(text: str) -> str:
@@ -59,24 +84,37 @@ def _without_prefix(text: str) -> str:
 
 
 def _own_place(frames: list[Frame]) -> Frame | None:
-    """The innermost. A built-in function is given the place that calls it, and is passed over."""
+    """The application's innermost frame.
+
+    A built-in function is given the place that calls it, and is passed over.
+    """
     own = [frame for frame in frames if frame.is_own]
-    return [own[0], *takewhile(lambda f: f.line and f[:2] == own[0][:2], own)][-1] if own else None
+    if not (own and own[0].line):
+        return own[0] if own else None
+    return list(takewhile(lambda f: (f.file, f.line) == (own[0].file, own[0].line), own))[-1]
 
 
 def _short_type(name: str) -> str:
-    """Without its module, but with the class that it is nested in, as in Order.DoesNotExist."""
+    """A type without its module, but with the class that it is in, as in Order.DoesNotExist."""
     *outer, last = name.rpartition("\\")[2].split(".")
     is_nested = outer and outer[0].islower() and outer[-1][:1].isupper()
     return f"{outer[-1]}.{last}" if is_nested else last
 
 
 def _place(frame: Frame) -> str:
-    file = re.split(r"[/\\]", frame.file)[-1]
-    where = f"{file}:{frame.line}" if frame.line else ""
-    function = re.sub(r"\{closure.*", "{closure}", _COMPILED.sub(r"\1\2", frame.function))
-    function = ".".join(re.split(r"[/\\]", function)[-1].split(".")[-2:])
-    is_generated = re.search(r"\d{6}", function)  # as for a template
-    if is_generated or function in ("", "{main}", "<module>", "<main>", "Object.<anonymous>"):
-        return f"in {where or file}"
-    return f"in {function} ({where})" if where else f"in {function}"
+    if not (function := _function(frame)):
+        return f"in {_file_and_line(frame)}"
+    return f"in {function} ({_file_and_line(frame)})" if frame.line else f"in {function}"
+
+
+def _function(frame: Frame) -> str:
+    """A frame's function and class as its source names them, or "" if it is in none."""
+    language = frame.record
+    name = compiled(language.compiled).sub(lambda found: "".join(found.groups("")), frame.function)
+    name = ".".join(re.split(r"[/\\]", name)[-1].split(".")[-2:])
+    is_generated = re.search(r"\d{6}", name)  # as for a template
+    return "" if is_generated or compiled(language.top_level).fullmatch(name) else name
+
+
+def _file_and_line(frame: Frame) -> str:
+    return f"{frame.file_name}:{frame.line}" if frame.line else frame.file_name

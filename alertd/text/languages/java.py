@@ -2,19 +2,22 @@
 
 from alertd.text.languages.language import Language
 
-_MODULE = r"(?:[\w.@-]*/+)?"
-
-LANGUAGE = Language(
-    name="java",
-    samples=(
-        """\
+_SAMPLES = {
+    """\
 Exception in thread "main" java.lang.IllegalStateException: no price
 \tat com.shop.Cart.total(Cart.java:8)
 \tat java.base/java.lang.Thread.run(Thread.java:840)
 Caused by: java.io.IOException: Broken pipe
 \tat com.shop.Prices.load(Prices.java:3) ~[shop.jar:1.0]
-\t... 1 more""",
-    ),
+\t... 1 more""": "IllegalStateException: no price in Cart.total (Cart.java:8)",
+}
+
+_MODULE = r"(?:[\w.@-]*/+)?"
+
+LANGUAGE = Language(
+    name="java",
+    samples=_SAMPLES,
+    extensions=("java", "kt", "kts", "scala", "groovy", "clj", "jsp"),
     frames=(
         r"""\s*at\ (?P<function>[^\s()]{1,500}+)\ ?\(
         (?P<file>[\w$ -]{1,200}+\.(?:java|kts?|scala|groovy|clj|jsp)|Native\ Method
@@ -26,9 +29,15 @@ Caused by: java.io.IOException: Broken pipe
     cause=r"Caused\ by:\s",
     within=r"\.\.\.\ \d+\ (?:more|common) | \#\#\#\s",
     is_logged_at_any_level=True,
+    announcement=r"""Caused\ by:\  | Suppressed:\  | Exception\ in\ thread\ "[^"\n]*+"\s""",
+    library_files=r"^<generated>",
     library_functions=rf"""{_MODULE} (?: reactor | okhttp3 | feign | akka | ch\.qos
         | org\.(?:springframework|apache|hibernate|postgresql|mariadb|h2|eclipse|jboss|glassfish)
         | org\.jooq | com\.(?:sun|google|fasterxml|zaxxer|mysql)
         | io\.(?:netty|undertow|micrometer|grpc) )\.""",
     platform_functions=rf"{_MODULE}(?:java|javax|jakarta|jdk|sun|kotlinx?|scala)\.",
+    generated=r"\$\$[\w$/]* | (?<=[$_])\d+ | (?<=\$Proxy)\d+ | (?<=\$HibernateProxy)\$\w+",
+    compiled=r"lambda\$(\w+)\$\d+",
+    anonymous=r".*\.lambda\$(?:main|static|new)\$\d+",
+    quoted_input=r"""(?<=For\ input\ string:\ )"[^\n]*""",
 )

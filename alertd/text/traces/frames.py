@@ -1,51 +1,81 @@
 """One frame of a stack trace, in any language."""
 
 import re
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from alertd.text.languages import LANGUAGES
+from alertd.text.languages import EXTENSIONS, LANGUAGE_NAMED, LANGUAGES, compiled
 from alertd.text.languages.language import Language
 
-_PATTERNS = [
-    (re.compile(frame, re.VERBOSE), language) for language in LANGUAGES for frame in language.frames
-]
-# One language's frame can have the form of another's, so the libraries of all count for each.
-_LIBRARY_FILE = re.compile("|".join(f"(?:{each.library_files}\n)" for each in LANGUAGES), re.X)
-_LIBRARY_FUNCTION = re.compile("|".join(f"(?:{e.library_functions}\n)" for e in LANGUAGES), re.X)
-_PLATFORM = re.compile("|".join(f"(?:{each.platform_functions}\n)" for each in LANGUAGES), re.X)
+_PATTERNS = [(compiled(frame), language) for language in LANGUAGES for frame in language.frames]
+_GROUPS = ("file", "line", "column", "function", "source")
 
 
 class Frame(NamedTuple):
+    """A place in the code."""
+
+    language: str
     file: str = ""
     line: str = ""
+    column: str = ""
     function: str = ""  # that the line is in
     source: str = ""  # what the line says or calls, if the trace has that
-    language: str = ""
+    is_own: bool = False  # it is the application's, rather than a library's
 
     @property
-    def is_own(self) -> bool:
-        """Whether it is the application's, rather than a library's."""
-        return _is_own(self.file, self.function)
+    def record(self) -> Language:
+        return LANGUAGE_NAMED[self.language]
+
+    @property
+    def file_name(self) -> str:
+        return self.file.replace("\\", "/").rpartition("/")[2]
 
     @property
     def is_of_platform(self) -> bool:
-        return bool(_PLATFORM.match(self.function))
+        """Whether its function comes with the language."""
+        return bool(compiled(self.record.platform_functions).match(self.function))
+
+    @property
+    def is_anonymous(self) -> bool:
+        """Whether only its line tells its function from others in the file."""
+        return bool(compiled(self.record.anonymous).fullmatch(self.function))
+
+    def completed(self, found: re.Match[str]) -> "Frame":
+        """This frame, with what it lacks taken from the groups of a record's pattern."""
+        groups = found.groupdict()
+        file, line, column, function, source = (
+            getattr(self, name) or (groups.get(name) or "").strip() for name in _GROUPS
+        )
+        is_own = _is_own(self.record, file, function)
+        return Frame(self.language, file, line, column, function, source, is_own)
 
 
 def frame_in(line: str) -> Frame | None:
+    """The frame that the line is. Where several languages have its form, its file decides."""
+    first = None
     for pattern, language in _PATTERNS:
         if found := pattern.match(line):
-            file, function = found["file"] or "", found.groupdict().get("function") or ""
-            return Frame(file, found["line"] or "", function.strip(), "", _name(language, line))
-    return None
+            frame = Frame(language.name).completed(found)
+            extension = frame.file.rpartition(".")[2]
+            if extension in language.extensions or extension not in EXTENSIONS:
+                return frame
+            first = first or frame
+    return first
 
 
-def _name(language: Language, line: str) -> str:
-    return "xdebug" if language.name == "php" and "#" not in line[:8] else language.name
+def in_their_functions(frames: Sequence[Frame]) -> Iterator[Frame]:
+    """Frames that name what they call, each with the function that it is in: the next one's."""
+    callers = [*(frame.function for frame in frames[1:]), ""]
+    for frame, caller in zip(frames, callers, strict=True):
+        if frame.file:
+            yield frame._replace(function=caller, source=frame.function)
 
 
 @lru_cache(maxsize=2_000)
-def _is_own(file: str, function: str) -> bool:
-    is_library = _LIBRARY_FILE.search(file.replace("\\", "/")) or _LIBRARY_FUNCTION.match(function)
-    return bool(file or function) and not (is_library or _PLATFORM.match(function))
+def _is_own(language: Language, file: str, function: str) -> bool:
+    return bool(file or function) and not (
+        compiled(language.library_files).search(file.replace("\\", "/"))
+        or compiled(language.library_functions).match(function)
+        or compiled(language.platform_functions).match(function)
+    )

@@ -9,7 +9,7 @@ after every restart. Each runs in time linear in the message. `shortcuts` only m
 import hashlib
 
 from alertd.mailer.kinds.grouping import bugs, words
-from alertd.text.traces.parsing import parse, whole_lines
+from alertd.text.parts import parts_of
 
 # Part of every kind's id. Raise it when a change to the rules could give an old id a new meaning.
 VERSION = 1
@@ -17,8 +17,11 @@ VERSION = 1
 
 def shape(message: str) -> str:
     """What the messages of one kind have in common."""
-    trace = parse(whole_lines(message))
-    return bugs.shape(trace) if trace else words.shape(message)
+    parts = parts_of(message)
+    if parts.has_trace:
+        return bugs.shape(parts)
+    said = words.shape(parts.before)
+    return f"{said}\0{bugs.place_of(parts.place)}" if parts.place else said
 
 
 def kind_id(*parts: str) -> str:

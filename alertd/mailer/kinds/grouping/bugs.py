@@ -1,20 +1,23 @@
 """With a trace, the code says what the bug is: the application's frames, and what was thrown.
 
-Line numbers and the directory of a release play no part, nor what in a message may be input.
+The directory of a release plays no part, nor what in a message may be input. Neither do line
+numbers, but where a function with no name has thrown.
 """
 
 import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
-from alertd.mailer.kinds.grouping import services, sql, values, words
+from alertd.display import MASK
+from alertd.mailer.kinds.grouping import services, values, words
 from alertd.mailer.kinds.grouping.vocabulary import WORDS, words_in
+from alertd.text.languages import LANGUAGE_NAMED, LANGUAGES, any_of, compiled
+from alertd.text.parts import Parts
+from alertd.text.traces.exceptions import Thrown
 from alertd.text.traces.frames import Frame
-from alertd.text.traces.parsing import Thrown, Trace
 
 _LONGEST_MESSAGE = 2_000
-# What compilers and bundlers add to names.
-_GENERATED = re.compile(
-    r"\$\$[\w$/]*|\{closure[^}]*|@anonymous.*|(?<=[$_])\d+|(?<=func)\d+|DisplayClass\d+"
-)
+_GENERATED = compiled(any_of(each.generated for each in LANGUAGES))
 _SETTING = re.compile(r"'[A-Z]+(?:_[A-Z]+)+'")
 # A parser's words vary with what it was given.
 _OF_PARSER = re.compile(
@@ -28,69 +31,120 @@ _SUBJECT = re.compile(
       \ (?:an?\ |the\ )? ([a-z_]++) (?![^\s,.:;!)] | [.:]\w)
     | (?<![^\s(]) ([a-z_]++) (?=\ (?:must|should|can(?:'t|not)\ be|is\ required)\b)"""
 )
-_UNQUOTED_NAMES = re.compile(
-    r"""(?x) (?<![\w$./\\-]) (?:
-      [\w\\:>-]{1,200}+\(\) | \$[a-z_]\w*+ | (?<!:):[a-z_]{2,}+(?![\w-]) | \w++(?:\\\w++)++
+_UNQUOTED_NAMES = compiled(
+    rf"""(?<![\w$./\\-]) (?:
+      [\w\\:>-]{{1,200}}+\(\)                                   # a call
+    | [A-Z][\w\\]{{0,200}}+ (?:(?:::|\#|->)\$?[A-Za-z_]\w*+)++  # a class and its member
+    | {any_of(each.names for each in LANGUAGES)}
     | (?:(?<=column:\ )|(?<=table:\ )|(?<=constraint\ failed:\ )|(?<=column\ ))[a-z_.]++
-    | [\w./-]{1,200}\.(?:html|twig|erb|j2|jinja2?|hbs|ejs)\b
-    | [\w.$]++(?=\ is\ not\ (?:a\ function|defined|iterable|a\ constructor)) | E[A-Z]{5,}+\b
-    | (?:[A-Z][a-z]{2,}+){2,}+\b )"""
+    | [\w./-]{{1,200}}\.(?:html|twig|erb|j2|jinja2?|hbs|ejs)\b  # a template
+    | E[A-Z]{{5,}}+\b                                           # such as ENOENT
+    | (?:[A-Z][a-z]{{2,}}+){{2,}}+\b )"""
 )
 _STATEMENT = re.compile(
     r"""(?is)\b(select\s.{1,2000}?\sfrom|insert\sinto|delete\sfrom|update(?=\s\S+\sset))\s[`"]?([\w.]+)"""
 )
 
 
-def shape(trace: Trace) -> str:
-    if own := places(trace):
-        return "\0".join([what(trace), *own])
-    # Then the libraries' frames and the logger's words have to say where it was.
-    frames = (_place(frame) for frame in trace.frames if not frame.is_of_platform)
-    return "\0".join([what(trace), *dict.fromkeys(frames), words.shape(trace.lead)])
+def shape(parts: Parts) -> str:
+    """What the traces of one bug have in common."""
+    if own := places(parts):
+        positions = dict.fromkeys(filter(None, _anonymous_positions(parts.frames)))
+        return "\0".join([what(parts), *own, *positions])
+    # Then the libraries' frames and the logger's words have to say where it was. The route does
+    # not, since what fails before it reaches the application's code fails on every route.
+    frames = (_place(frame) for frame in parts.frames if not frame.is_of_platform)
+    said = words.shape(parts.before, heeds_routes=False)
+    return "\0".join([what(parts), *dict.fromkeys(frames), said])
 
 
-def what(trace: Trace) -> str:
-    source = " ".join(frame.source for frame in trace.frames if frame.is_own)
-    rest = values.without_addresses(trace.rest[:_LONGEST_MESSAGE])
-    said = (part for thrown in trace.thrown for part in _gist(thrown, source))
-    codes = words.codes(rest)
-    return " ".join(dict.fromkeys([*said, *codes, *services.unreached(rest, codes)]))
+def what(parts: Parts) -> str:
+    """What was thrown: the exceptions' types and codes, and the words that tell them apart."""
+    frames = [frame for frame in parts.frames if frame.is_own] or parts.frames
+    source = " ".join(frame.source for frame in frames)
+    after = values.without_addresses(parts.after[:_LONGEST_MESSAGE])
+    said = (word for thrown in parts.thrown for word in _gist(thrown, source))
+    codes = words.codes(after)
+    return " ".join(dict.fromkeys([*said, *codes, *services.unreached(after, codes)]))
 
 
-def places(trace: Trace) -> list[str]:
+def places(parts: Parts) -> list[str]:
     """The application's own frames, the innermost first."""
-    return list(dict.fromkeys(_place(frame) for frame in trace.frames if frame.is_own))
+    return list(dict.fromkeys(_place(frame) for frame in parts.frames if frame.is_own))
+
+
+def place_of(frame: Frame) -> str:
+    """What tells the place that a message with no trace names from other places."""
+    return f"{_place(frame)} {frame.line}" if frame.is_anonymous else _place(frame)
 
 
 def _place(frame: Frame) -> str:
-    function, source = (_GENERATED.sub("", each) for each in (frame.function, frame.source))
-    return f"{words.short_path(frame.file)} {function} {source}"
+    return _place_without_line(frame.language, frame.file, frame.function, frame.source)
+
+
+@lru_cache(maxsize=2_000)
+def _place_without_line(language: str, file: str, function: str, source: str) -> str:
+    generated = compiled(LANGUAGE_NAMED[language].generated)
+    return f"{words.short_path(file)} {generated.sub('', function)} {generated.sub('', source)}"
+
+
+def _anonymous_positions(frames: Sequence[Frame]) -> Iterator[str]:
+    """What tells apart the functions that have no name, such as the handlers of Express's routes.
+
+    Only a line is sure to, but it moves with a deploy. So it counts only for the function that has
+    thrown. Of those that have called it, the column does, which stays when lines move.
+    """
+    has_place = False
+    for number, frame in enumerate(frames):
+        if not frame.is_own:
+            continue
+        if frame.is_anonymous:
+            yield frame.column
+        if not has_place and not _is_callback(frame, frames[number + 1 : number + 3]):
+            has_place = True
+            if frame.is_anonymous:
+                yield frame.line
+
+
+def _is_callback(frame: Frame, callers: Sequence[Frame]) -> bool:
+    """Whether a frame is of a function with no name that was handed to a built-in like `map`."""
+    if not frame.is_anonymous or len(callers) < 2:
+        return False
+    return callers[0].is_of_platform and callers[1].is_own
 
 
 def _gist(thrown: Thrown, source: str) -> list[str]:
-    text = values.without_addresses(sql.without_values(thrown.message[:_LONGEST_MESSAGE]))
-    if thrown.type == "KeyError" and thrown.frames[0].language == "python":
-        key, _, notes = text.partition("\n")  # which is input, unless the source spells it out
-        is_spelt = key.strip("'") in re.findall(r"""['"](\w+)['"]""", source)
-        text = f"key {key}" * bool(is_spelt or _SETTING.fullmatch(key)) + f"\n{notes}"
+    """What of an exception tells it from others. `source` is what its frames' lines say."""
+    text = values.without_addresses(thrown.message[:_LONGEST_MESSAGE].replace(MASK, values.VALUE))
+    key = ""
+    if thrown.type and any(thrown.type == each.record.missing_key for each in thrown.frames[:1]):
+        key, _, text = text.partition("\n")
     whole, table = f"{thrown.type} {text}", ""
     if statement := _STATEMENT.search(text):
         text, table = text[: statement.start()], re.sub(r"\d+", "", statement[2])
     quoted, text = values.quoted_names(text)
     codes = words.codes(f"{thrown.type}: {text}")
     is_of_parser = _OF_PARSER.match(whole)
+    is_raised_by_own = any(frame.is_own for frame in thrown.frames[:1])
     first = re.match(r"[A-Z][a-z]+(?= [^A-Z]|:)", text)
     telling = [*filter(WORDS.__contains__, words_in(text)), *map("".join, _SUBJECT.findall(text))]
     return [
         _GENERATED.sub("", thrown.type),
-        first[0] if first and (thrown.frames[0].is_own or not is_of_parser) else "",
+        first[0] if first and (is_raised_by_own or not is_of_parser) else "",
         *(() if is_of_parser else telling),
         *(name for name in quoted if _NAME.fullmatch(name) and not _is_stock_code(name, text)),
         *_UNQUOTED_NAMES.findall(text),
         *codes,
         *services.unreached(whole, codes),
         table,
+        key if key and _is_of_the_code(key, source) else "",
     ]
+
+
+def _is_of_the_code(key: str, source: str) -> bool:
+    """Whether a quoted key is a setting's or is spelt out in the source. Any other is input."""
+    is_spelt = key.strip("'") in re.findall(r"""['"](\w+)['"]""", source)
+    return is_spelt or bool(_SETTING.fullmatch(key))
 
 
 def _is_stock_code(name: str, text: str) -> bool:

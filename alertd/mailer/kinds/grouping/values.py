@@ -77,7 +77,7 @@ def without_input(text: str) -> str:
             or len(found[0]) == len(text)
             or _is_named(text, found)
             or _CODE_LIKE.fullmatch(inner)
-            or not FAULTS.isdisjoint(words_in(inner))
+            or (inner != "null" and not FAULTS.isdisjoint(words_in(inner)))
         )
         return found[0] if is_kept else VALUE
 

@@ -3,8 +3,10 @@
 import re
 from functools import partial
 
-from alertd.mailer.kinds.grouping import services, sql, values
+from alertd.display import MASK
+from alertd.mailer.kinds.grouping import services, values
 from alertd.systemd.naming import without_serial
+from alertd.text.languages import EXTENSIONS, LANGUAGES, any_of, compiled
 
 ANY = "#"
 
@@ -54,28 +56,33 @@ _USER = re.compile(
         | :?\ [\w.@-]++(?=\ (?:from|by)\ ) )
     | (?<=\bfor\ )user\ [\w.@-]+ | (?<=\bfor\ )[\w.-]++(?=\ from\ \d)"""
 )
-_FLAG = re.compile(r"(?i)(?<==)(?:true|false|null|none)\b")
-# What languages quote of the value that they choked on.
-_VALUE = re.compile(
-    r"""(?x) (?<=with\ base\ 10:\ )'[^\n]* | (?<=string\ to\ float:\ )'[^\n]*
-    | (?<=For\ input\ string:\ )"[^\n]* | \ id:\ \d[^<>\n]*(?=>)"""
+_FLAG = re.compile(
+    r"""(?ix) (?<==)(?:true|false|null|none)\b
+    | (?<=[(,])\ ?(?:true|false|[tf]|null|\?|%s)(?=[,)])  # among a statement's values"""
 )
+# What languages quote of the value that they choked on.
+_VALUE = compiled(any_of(each.quoted_input for each in LANGUAGES))
 # Names in code, whatever digits they have: what is called, imported or looked up.
-_CODE_NAME = re.compile(
-    r"""(?x) (?: (?:module\ named|KeyError:|attribute|[Cc]olumn|DoesNotExist:)\ ['"`]?
-    | \bTask\ (?=\w{1,50}\.[a-z]) ) ([A-Za-z_][\w./]{0,200})"""
+_CODE_NAME = compiled(
+    rf"""(?: (?:{any_of(each.before_name for each in LANGUAGES)}|[Cc]olumn)\ ['"`]?
+    | \bTask\ (?=\w{{1,50}}\.[a-z]) ) ([A-Za-z_][\w./]{{0,200}})"""
 )
 # A systemd unit, such as postgresql@17-main.service. Its name is never a value.
 _UNIT_NAME = re.compile(
     r"(?<![\w@:.\\/-])[\w@:.\\-]{1,255}\.(?:service|socket|timer|mount|scope)(?![\w(-]|\.\w)"
 )
-_QUERY = re.compile(r"\?\w{1,99}=[^\s\"']*")
+# A query string: all that follows the "?" of a path, or a parameter after any "?".
+_QUERY = re.compile(
+    r"""((?<![^\s"'=(\[])(?:https?:)?/[^\s"?]{0,500}+)\?[^\s"]++|\?\w{1,99}=[^\s"']*+"""
+)
 _TOKEN = re.compile(r"""[^\s,;=()\[\]{}<>"'`|]+""", re.ASCII)
 _JOINT = re.compile(r"(\.{2,}|(?<=[g-zG-Z])::|[^\0-\x7f]+)")
-_HOST = re.compile(rf"{services.HOST}|(?:[a-z0-9_-]++\.)++[a-z]++:\d+")
+_HOST_AND_PORT = re.compile(r"(?:[a-z0-9_-]++\.)++[a-z]++:\d+")
 _STOCK_NUMBER = re.compile(r"(?!X-)[A-Z]{2,}(?:-[A-Z]+)+")
 _HEX = re.compile(r"[0-9a-fA-F:.-]{8,}")
-_SOURCE = re.compile(r"(\w[\w.-]*\.(?:php|py|rb|java|js|ts|go|exs?|cs))(?::[\d:]*)?")
+_SOURCE = re.compile(rf"(\w[\w.-]*\.(?:{'|'.join(sorted(EXTENSIONS))}))(?:[:#][\d:]*)?")
+_DOMAIN = re.compile(services.HOST)  # which may end like a source file, as in mail.example.pl
+_BUILD_HASH = compiled(any_of(each.build_hash for each in LANGUAGES))
 _BUILD = re.compile(r"(?<=[.-])(?=[A-Za-z_]*\d)\w{8,}(?=\.)|[0-9]+")  # in the name of a file
 _WEB = re.compile(
     r"\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|Server Error|Bad Request|[Rr]oute|[Ee]ndpoint)\b"
@@ -90,19 +97,20 @@ _PUNCTUATION = r"""\s,;:=()\[\]{}<>"'`|./+%\-"""
 _RUN = re.compile(rf"(?<![{_PUNCTUATION}])[{_PUNCTUATION}]*+{ANY}[{_PUNCTUATION}{ANY}]*")
 
 
-def shape(text: str) -> str:
+def shape(text: str, *, heeds_routes: bool = True) -> str:
+    """The words of a text that do not vary, with its codes and its names from the code."""
+    text = _QUERY.sub(r"\1", text) if "?" in text else text
     units = [without_serial(unit) for unit in _UNIT_NAME.findall(text)]
-    text = values.without_addresses(sql.without_values(text))
+    text = values.without_addresses(text.replace(MASK, values.VALUE))
     found = codes(unquoted := values.without_input(text))
     unreached, text = services.unreached(text, found), values.without_names(unquoted)
     names = [re.sub(r"[0-9a-f]{6,}|\d+", "", n) for n in _CODE_NAME.findall(text) if not _is_id(n)]
-    word = partial(_word, has_routes=bool(_WEB.search(text)))
+    word = partial(_word, has_routes=heeds_routes and bool(_WEB.search(text)))
     for pattern, replacement in (
         (_DATE, "0"),
         (_UNIT, ""),
         (_USER, "user 0"),
         (_FLAG, "0"),
-        (_QUERY, ""),
         (_VALUE, "0"),
     ):
         text = pattern.sub(replacement, text)
@@ -119,8 +127,8 @@ def codes(text: str) -> list[str]:
 
 
 def short_path(file: str) -> str:
-    """With its directory, since every app has a views.py, unless that is a release's."""
-    *above, parent, name = ["", "", *re.split(r"[/\\]", file)]
+    """A file's name and its directory's, without what varies from one release to the next."""
+    *above, parent, name = ["", "", *re.split(r"[/\\]", _BUILD_HASH.sub("", file))]
     is_release = re.search(r"\d", parent) or above[-1] == "releases" or parent == "current"
     return f"{'' if is_release else parent}/{_BUILD.sub('', name)}"
 
@@ -129,13 +137,13 @@ def _word(token: str, *, has_routes: bool) -> str:
     if token.isalpha():
         return ANY if len(token) >= 8 and _is_random(token) else token
     word = token.rstrip(".:!?")
-    if "://" in word or ("@" in word[1:] and "." in word):
+    if "://" in word or ("@" in word[1:] and "." in word) or _DOMAIN.fullmatch(word):
         return ANY
     if source := _SOURCE.fullmatch(re.split(r"[/\\]", word)[-1]):
         return short_path(word[: len(word) - len(source[0])] + source[1])  # less the line
     if has_routes and (route := _ROUTE.match(word)):  # one page's failure is not another's
         return "/".join(_name(part) for part in route[0].split("/"))
-    if _PATH.match(word) or _HOST.fullmatch(word):
+    if _PATH.match(word) or _HOST_AND_PORT.fullmatch(word):
         return ANY
     # In some scripts, no space stands between a word and a number.
     parts = _JOINT.split(word)

@@ -23,7 +23,7 @@ from alertd.model import LONGEST_REPORT, Event, SourceName
 from alertd.systemd import naming, runs, systemctl
 from alertd.systemd.journal import Entry
 from alertd.systemd.runs import Run
-from alertd.text.traces.parsing import type_in
+from alertd.text.traces.exceptions import type_in
 
 _LONGEST_LINE = 2_000
 _LONGEST_OUTPUT = 4_000  # characters that are kept for reminders

@@ -1,0 +1,93 @@
+"""The lines of a message, each with the role that it has in a stack trace."""
+
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from alertd.display import CUT
+from alertd.text.languages import LANGUAGES, any_of, compiled
+from alertd.text.traces.frames import Frame, frame_in
+
+_MARGIN = compiled(any_of(each.margin for each in LANGUAGES))
+_BETWEEN = compiled(any_of(each.between for each in LANGUAGES))
+_LEFT_OUT = r"\.\.\.\ \d+\s | \[\.\.\.\]$"  # as in "... 3 more", and where alertd has cut
+_FILLER = compiled(rf"\s*+ (?: $ | {_LEFT_OUT} | {any_of(each.filler for each in LANGUAGES)} )")
+_LONGEST_CACHED = 500  # characters of a line, which keeps each cache within a few MiB
+_LONGEST_FRAME = 2_000  # characters, after which no more lines are added to one
+
+
+class Line(NamedTuple):
+    """A line, or all the lines of one frame."""
+
+    text: str
+    role: Literal["prose", "frame", "between", "filler"]
+    frame: Frame | None = None
+
+    @property
+    def bare(self) -> str:
+        """Its text without the margin of a nested trace."""
+        return _without_margin(self.text)
+
+
+def lines_of(text: str) -> list[Line]:
+    """The text's lines, less those that only point at a frame's source."""
+    lines: list[Line] = []
+    for each in text.splitlines():
+        is_short = len(each) <= _LONGEST_CACHED
+        if lines and lines[-1].frame and len(lines[-1].text) < _LONGEST_FRAME:
+            continued = _cached_continued if is_short else _continued
+            if longer := continued(lines[-1], each):
+                lines[-1] = longer
+                continue
+        line = _cached_line(each) if is_short else _line(each)
+        if line.frame and lines and lines[-1].role == "prose":
+            line = _with_function(lines, line, line.frame)
+        lines.append(line)
+    return lines
+
+
+def whole_lines(text: str) -> str:
+    """The text less the two lines that a cut has gone through."""
+    head, cut, tail = text.partition(CUT)
+    if not (cut and "\n" in head and "\n" in tail):
+        return text
+    return head.rpartition("\n")[0] + CUT + tail.partition("\n")[2]
+
+
+def _line(text: str) -> Line:
+    bare = _without_margin(text)
+    if frame := frame_in(bare):
+        return Line(text, "frame", frame)
+    if _BETWEEN.match(bare):
+        return Line(text, "between")
+    return Line(text, "filler" if _FILLER.match(bare) else "prose")
+
+
+def _continued(line: Line, text: str) -> Line | None:
+    """A frame together with the next line, or None if that is no part of it."""
+    assert line.frame
+    language = line.frame.record
+    if compiled(language.marks).match(text):
+        return line
+    bare = _without_margin(text)
+    if compiled(language.marks).match(bare):
+        return line
+    if found := compiled(language.after_frame).match(bare):
+        return Line(f"{line.text}\n{text}", "frame", line.frame.completed(found))
+    return None
+
+
+def _with_function(before: list[Line], line: Line, frame: Frame) -> Line:
+    """A frame together with the line before, which it takes away, if that names its function."""
+    if not (found := compiled(frame.record.before_frame).match(before[-1].text)):
+        return line
+    return Line(f"{before.pop().text}\n{line.text}", "frame", frame.completed(found))
+
+
+def _without_margin(text: str) -> str:
+    margin = _MARGIN.match(text)
+    return text[margin.end() :] if margin else text
+
+
+# The traces of a storm have most of their lines in common.
+_cached_line = lru_cache(maxsize=4_000)(_line)
+_cached_continued = lru_cache(maxsize=2_000)(_continued)
