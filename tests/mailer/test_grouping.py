@@ -251,6 +251,7 @@ def test_one_kind(messages):
         (dotnet(words=("bei", "Zeile")), dotnet(function="Refund", words=("bei", "Zeile"))),
         (go(), go(function="refund")),
         (go(function="main.func1"), go(function="main.func2")),
+        tuple(express("new AppError (/srv/errors.js:2:1)", f"/srv/a.js:{n}:9") for n in (4, 8)),
         (express("/srv/app.js:4:9"), express("/srv/app.js:8:9")),
         tuple(express(f"/srv/app.js:{n}:9", "guarded (/srv/app.js:2:5)") for n in (4, 8)),
         tuple(express("total (/srv/cart.js:4:9)", f"/srv/app.js:8:{n}") for n in (3, 12)),

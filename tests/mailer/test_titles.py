@@ -89,6 +89,18 @@ def described(message, **fields):
             "\n*********\nNOT STARTED\n*********\n\nDescription:\n\nPort 80 is in use.\n\nAction:",
             "NOT STARTED: Port 80 is in use.",
         ),
+        (
+            "No socket\n java.net.BindException: In use\n\tat shop.A.open(A.java:3)",
+            "BindException: In use in A.open (A.java:3)",
+        ),
+        (
+            "Error: no\n    at new AppError (/srv/errors.js:2:1)\n    at pay (/srv/a.js:3:1)",
+            "Error: no in pay (a.js:3)",
+        ),
+        (
+            java(function="x").replace("x$lambda$12", "sum").replace("Pay", "Pay" * 10),
+            f"KeyException: order 12 in sum ({'Pay' * 10}.java:12)",
+        ),
         ("  \n-----\nNo route\nmore", "No route"),
         ('Bad payload:\n{"name": "Ann"}', "Bad payload:"),
         ("Sync failed\njava.io.IOException: Broken pipe", "Sync failed: IOException: Broken pipe"),

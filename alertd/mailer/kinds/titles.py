@@ -1,6 +1,7 @@
 """The one line that names an error: its exception, its message and the application's own place."""
 
 import re
+from collections.abc import Sequence
 from itertools import takewhile
 
 from alertd.display import clip, one_line
@@ -16,6 +17,8 @@ from alertd.text.traces.frames import Frame
 
 LONGEST = 200
 _WITH_PLACE = 135  # characters, so that a subject has room for all of it
+_LONGEST_PLACE = _WITH_PLACE // 2
+_LEAST_CAUSE = 30  # characters, in fewer of which a cause would say nothing
 _BOILERPLATE = compiled(any_of(each.boilerplate for each in LANGUAGES))
 _WORD = re.compile(r"[^\W_]")
 _RULE = re.compile(r"\s*([*=#~_-])\1{4,}\s*")  # as around a banner
@@ -25,18 +28,8 @@ _MOST_LINES = 20  # that are searched for one that says something
 
 def title_of(parts: Parts) -> str:
     """The title of a message, from the parts of its masked text."""
-    if parts.has_trace:
-        what = _exception(parts.thrown[0]) or _first_statement(parts.before)
-        own = _own_place(parts.frames)
-        place, room = _place(own) if own else "", _WITH_PLACE
-    else:
-        what = _first_statement(parts.before)
-        if parts.thrown and parts.thrown[0].type not in what:
-            what = f"{what.rstrip('.:')}: {_exception(parts.thrown[0])}"
-        place, room = f"({_file_and_line(parts.place)})" if parts.place else "", LONGEST
-    place = clip(one_line(place), _WITH_PLACE // 2)
-    what = clip(what, room - len(place) - 1 if place else LONGEST)
-    return f"{what} {place}".strip() or "(no message)"
+    title = _with_trace(parts) if parts.has_trace else _without_trace(parts)
+    return title.strip() or "(no message)"
 
 
 def cause_in(output: str) -> str:
@@ -53,6 +46,35 @@ def _names_code(text: str) -> bool:
     """Whether a text has a trace, or else names a place in the code."""
     parts = parts_of_masked(text)
     return parts.has_trace or bool(parts.place)
+
+
+def _with_trace(parts: Parts) -> str:
+    own = _own_place(parts.frames)
+    place = clip(one_line(_place(own)), _LONGEST_PLACE) if own else ""
+    room = _WITH_PLACE - len(place) - 1 if place else LONGEST
+    what = _exception(parts.thrown[0]) or _first_statement(parts.before)
+    if (cause := _root_cause(parts.thrown)) and room - len(what) >= _LEAST_CAUSE:
+        what = f"{what}, from {_exception(cause)}"
+    return f"{clip(what, room)} {place}"
+
+
+def _without_trace(parts: Parts) -> str:
+    what = _first_statement(parts.before)
+    if parts.thrown and parts.thrown[0].type not in what:
+        what = f"{what.rstrip('.:')}: {_exception(parts.thrown[0])}"
+    if not parts.place:
+        return clip(what, LONGEST)
+    place = f"({clip(one_line(_file_and_line(parts.place)), _LONGEST_PLACE)})"
+    return f"{clip(what, LONGEST - len(place) - 1)} {place}"
+
+
+def _root_cause(thrown: Sequence[Thrown]) -> Thrown | None:
+    """The first exception of a chain, if a library has wrapped it in one that does not quote it."""
+    outer, root = thrown[0], thrown[-1]
+    if not outer.frames or outer.frames[0].is_own or outer.frames[0].record.ends_with_exception:
+        return None
+    is_quoted = _first_statement(root.message) in outer.message
+    return root if root.type and not is_quoted else None
 
 
 def _exception(thrown: Thrown) -> str:
@@ -86,9 +108,11 @@ def _without_prefix(text: str) -> str:
 def _own_place(frames: list[Frame]) -> Frame | None:
     """The application's innermost frame.
 
-    A built-in function is given the place that calls it, and is passed over.
+    An exception's constructor is passed over. So is a built-in function, which is given the place
+    that calls it.
     """
     own = [frame for frame in frames if frame.is_own]
+    own = own[1:] if own[1:] and own[0].makes_exception else own
     if not (own and own[0].line):
         return own[0] if own else None
     return list(takewhile(lambda f: (f.file, f.line) == (own[0].file, own[0].line), own))[-1]
@@ -102,9 +126,13 @@ def _short_type(name: str) -> str:
 
 
 def _place(frame: Frame) -> str:
-    if not (function := _function(frame)):
-        return f"in {_file_and_line(frame)}"
-    return f"in {function} ({_file_and_line(frame)})" if frame.line else f"in {function}"
+    """Where a frame is, in words. If those get long, its function loses its class."""
+    function, where = _function(frame), _file_and_line(frame)
+    if not (function and frame.line):
+        return f"in {function or where}"
+    if len(f"in {function} ({where})") > _LONGEST_PLACE:
+        function = re.split(r"\.|::|->|#", function)[-1]
+    return f"in {function} ({where})"
 
 
 def _function(frame: Frame) -> str:

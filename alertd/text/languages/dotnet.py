@@ -28,7 +28,9 @@ LANGUAGE = Language(
     is_logged_at_any_level=True,
     filler=r"---\s",
     announcement=r"--->\  | Unhandled\ [Ee]xception[.:]\ ",
-    library_functions=r"(?:Microsoft|Newtonsoft|Npgsql)\.",
+    library_functions=r"""(?: Microsoft | Newtonsoft | Npgsql | MySql\w* | Dapper | StackExchange
+        | Serilog | NLog | Swashbuckle | MediatR | AutoMapper | Autofac | Castle | Polly | Hangfire
+        | Quartz | MassTransit | RabbitMQ | MongoDB | Amazon | Azure | Grpc | MailKit )\.""",
     platform_functions=r"System\.",
     generated=r"DisplayClass\d+ | (?<=_)\d+",
     # A lambda or an async method, around the name of the method that it is in.

@@ -10,6 +10,15 @@ Exception in thread "main" java.lang.IllegalStateException: no price
 Caused by: java.io.IOException: Broken pipe
 \tat com.shop.Prices.load(Prices.java:3) ~[shop.jar:1.0]
 \t... 1 more""": "IllegalStateException: no price in Cart.total (Cart.java:8)",
+    """\
+org.apache.catalina.LifecycleException: Failed to start
+\tat org.apache.catalina.util.LifecycleBase.start(LifecycleBase.java:8)
+Caused by: java.net.BindException: Address in use
+\tat java.base/sun.nio.ch.Net.bind0(Native Method)
+\tat com.shop.Ports.open(Ports.java:3)""": (
+        "LifecycleException: Failed to start, from BindException: Address in use"
+        " in Ports.open (Ports.java:3)"
+    ),
 }
 
 _MODULE = r"(?:[\w.@-]*/+)?"
@@ -33,9 +42,11 @@ LANGUAGE = Language(
     library_files=r"^<generated>",
     library_functions=rf"""{_MODULE} (?: reactor | okhttp3 | feign | akka | ch\.qos
         | org\.(?:springframework|apache|hibernate|postgresql|mariadb|h2|eclipse|jboss|glassfish)
-        | org\.jooq | com\.(?:sun|google|fasterxml|zaxxer|mysql)
-        | io\.(?:netty|undertow|micrometer|grpc) )\.""",
-    platform_functions=rf"{_MODULE}(?:java|javax|jakarta|jdk|sun|kotlinx?|scala)\.",
+        | org\.(?:jooq|mybatis|flywaydb|sqlite|quartz|thymeleaf|aspectj|codehaus|wildfly|xnio)
+        | com\.(?:sun|google|fasterxml|zaxxer|mysql|mongodb|rabbitmq|microsoft|amazonaws)
+        | io\.(?:netty|undertow|micrometer|grpc|lettuce|quarkus|vertx|ktor|javalin)
+        | oracle\.jdbc | redis\.clients | software\.amazon | liquibase )\.""",
+    platform_functions=rf"{_MODULE}(?:java|javax|jakarta|jdk|sun|kotlinx?|scala|groovy|clojure)\.",
     generated=r"\$\$[\w$/]* | (?<=[$_])\d+ | (?<=\$Proxy)\d+ | (?<=\$HibernateProxy)\$\w+",
     compiled=r"lambda\$(\w+)\$\d+",
     anonymous=r".*\.lambda\$(?:main|static|new)\$\d+",

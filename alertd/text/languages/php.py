@@ -169,7 +169,7 @@ LANGUAGE = Language(
     """,
     build_hash=r"(?<=/Container)\w{7}(?=/)",
     compiled=r"(\{closure)[^}]*(\}).*",
-    top_level=r"\{main\} | (?:include|require)(?:_once)?",
+    top_level=r"\{main\} | (?:include|require)(?:_once)? | includeFile",
     anonymous=r".*\{closure(?::(?![^}]*\(\))[^}]*)?\}",  # unless it names the method that it is in
     names=r"\$[a-z_]\w*+ | \w++(?:\\\w++)++",
     boilerplate=r"^SQLSTATE\[\w+\]:\ [^:]{1,60}:\ (?=\d+\ )",  # PDO's, before the server's words

@@ -7,6 +7,7 @@ _SAMPLES = {
 /srv/shop/cart.rb:8:in `total': undefined method `price' for nil (NoMethodError)
 \tfrom /srv/shop/main.rb:3:in `<main>'\
 """: "NoMethodError: undefined method `price' for nil in total (cart.rb:8)",
+    "pay.rb:3:in `<main>': no price (Declined)": "Declined: no price (pay.rb:3)",
     """\
 rake aborted!
 ActiveRecord::RecordNotFound: Couldn't find Order with 'id'=7
@@ -48,7 +49,10 @@ LANGUAGE = Language(
         # Ruby: "message (Type)"
         rf"\A(?P<message>(?s:.*?))\ \({_TYPE}\)\ *$",
     ),
-    places=(rf"^{_FRAME}:\ ",),
+    places=(
+        rf"^{_FRAME}:\ (?P<message>.*)\ \((?P<type>[A-Z]\w*+)(?<!Error)(?<!Exception)\)$",
+        rf"^{_FRAME}:\ ",
+    ),
     library_files=r"/gems/ | /lib/ruby/ | ^\S+\ \([\w.]+\)\  | ^< | /vendor/ | ^vendor/",
     generated=r"_+\d+_+\d+$ | (?<=_)\d+",  # the first ends the method of a compiled view
     top_level=rf"(?:{_BLOCK})?<(?:main|top\ \(required\))>",

@@ -46,7 +46,7 @@ LANGUAGE = Language(
     ),
     library_files=r"^/rustc/ | /\.?cargo/ | /rustlib/ | ^library/ | \.[cS]$",
     library_functions=r"<?(?:tokio|hyper|axum|actix|tower|futures|rocket|serde|sqlx|diesel)\w*\b",
-    platform_functions=r"<?&?(?:std|core|alloc)\b | <(?:\w\ as|unknown) | \w+$ | __rustc",
+    platform_functions=r"<?&?(?:std|core|alloc)\b | <(?:\w+\ as|unknown) | \w+$ | __rustc",
     generated=r"::h[0-9a-f]{16}$ | \[[0-9a-f]+\]",
     compiled=r"::h[0-9a-f]{16}$ | \[[0-9a-f]+\] | ::\{\{?closure[^}]*\}+",
     anonymous=r"",  # with no backtrace, a panic names only its place

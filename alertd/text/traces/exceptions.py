@@ -13,8 +13,8 @@ _NAME = r"[A-Za-z_][\w$]*+(?:(?:\.|\\|::)[\w$]++)*+"
 # The usual form, as in "Uncaught App\Declined: no card" or "TypeError [ERR_ARG]: no card".
 _HEADING = compiled(
     rf"""(?: ^ | (?<=:\ ) | (?<=\]\ ) )
-    (?: \ *+\t*+ {any_of(each.announcement for each in LANGUAGES)} (?P<announced>{_NAME})
-      | (?P<named>{_NAME}(?:(?<=Error)|(?<=Exception))|panic)
+    (?: [\ \t]*+ {any_of(each.announcement for each in LANGUAGES)} (?P<announced>{_NAME})
+      | [\ \t]*+ (?P<named>{_NAME}(?:(?<=Error)|(?<=Exception))|panic)
       | ^(?P<qualified>(?=\w++(?:\\|::|[.\w]*\.[A-Z])){_NAME}) )
     (?: \ \[\w+\] | \ \(\w+\)(?=:) )? (?: :\s | :?$ | \ (?=\(|in\ /) )"""
 )

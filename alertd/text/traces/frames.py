@@ -8,7 +8,10 @@ from typing import NamedTuple
 from alertd.text.languages import EXTENSIONS, LANGUAGE_NAMED, LANGUAGES, compiled
 from alertd.text.languages.language import Language
 
+LONGEST_CACHED = 500  # characters of a line, which keeps a cache of lines within a few MiB
+
 _PATTERNS = [(compiled(frame), language) for language in LANGUAGES for frame in language.frames]
+_OF_EXCEPTION = re.compile(r"(?:Error|Exception)(?:(?:\.|::|->)[\w<>]+)?$")
 _GROUPS = ("file", "line", "column", "function", "source")
 
 
@@ -41,6 +44,11 @@ class Frame(NamedTuple):
         """Whether only its line tells its function from others in the file."""
         return bool(compiled(self.record.anonymous).fullmatch(self.function))
 
+    @property
+    def makes_exception(self) -> bool:
+        """Whether it is of an exception's constructor or factory, which its caller throws."""
+        return bool(_OF_EXCEPTION.search(self.function))
+
     def completed(self, found: re.Match[str]) -> "Frame":
         """This frame, with what it lacks taken from the groups of a record's pattern."""
         groups = found.groupdict()
@@ -53,6 +61,10 @@ class Frame(NamedTuple):
 
 def frame_in(line: str) -> Frame | None:
     """The frame that the line is. Where several languages have its form, its file decides."""
+    return _cached_frame_in(line) if len(line) <= LONGEST_CACHED else _frame_in(line)
+
+
+def _frame_in(line: str) -> Frame | None:
     first = None
     for pattern, language in _PATTERNS:
         if found := pattern.match(line):
@@ -64,6 +76,10 @@ def frame_in(line: str) -> Frame | None:
     return first
 
 
+# The traces of a storm have most of their lines in common.
+_cached_frame_in = lru_cache(maxsize=2_000)(_frame_in)
+
+
 def in_their_functions(frames: Sequence[Frame]) -> Iterator[Frame]:
     """Frames that name what they call, each with the function that it is in: the next one's."""
     callers = [*(frame.function for frame in frames[1:]), ""]
@@ -72,7 +88,7 @@ def in_their_functions(frames: Sequence[Frame]) -> Iterator[Frame]:
             yield frame._replace(function=caller, source=frame.function)
 
 
-@lru_cache(maxsize=2_000)
+@lru_cache(maxsize=1_000)
 def _is_own(language: Language, file: str, function: str) -> bool:
     return bool(file or function) and not (
         compiled(language.library_files).search(file.replace("\\", "/"))

@@ -5,13 +5,12 @@ from typing import Literal, NamedTuple
 
 from alertd.display import CUT
 from alertd.text.languages import LANGUAGES, any_of, compiled
-from alertd.text.traces.frames import Frame, frame_in
+from alertd.text.traces.frames import LONGEST_CACHED, Frame, frame_in
 
 _MARGIN = compiled(any_of(each.margin for each in LANGUAGES))
 _BETWEEN = compiled(any_of(each.between for each in LANGUAGES))
 _LEFT_OUT = r"\.\.\.\ \d+\s | \[\.\.\.\]$"  # as in "... 3 more", and where alertd has cut
 _FILLER = compiled(rf"\s*+ (?: $ | {_LEFT_OUT} | {any_of(each.filler for each in LANGUAGES)} )")
-_LONGEST_CACHED = 500  # characters of a line, which keeps each cache within a few MiB
 _LONGEST_FRAME = 2_000  # characters, after which no more lines are added to one
 
 
@@ -32,7 +31,7 @@ def lines_of(text: str) -> list[Line]:
     """The text's lines, less those that only point at a frame's source."""
     lines: list[Line] = []
     for each in text.splitlines():
-        is_short = len(each) <= _LONGEST_CACHED
+        is_short = len(each) <= LONGEST_CACHED
         if lines and lines[-1].frame and len(lines[-1].text) < _LONGEST_FRAME:
             continued = _cached_continued if is_short else _continued
             if longer := continued(lines[-1], each):
@@ -88,6 +87,5 @@ def _without_margin(text: str) -> str:
     return text[margin.end() :] if margin else text
 
 
-# The traces of a storm have most of their lines in common.
-_cached_line = lru_cache(maxsize=4_000)(_line)
-_cached_continued = lru_cache(maxsize=2_000)(_continued)
+_cached_line = lru_cache(maxsize=2_000)(_line)
+_cached_continued = lru_cache(maxsize=1_000)(_continued)

@@ -10,6 +10,7 @@ from alertd.text.values.quoting import QUOTED, emptied
 _CALL = re.compile("|".join(f"(?:{each.call}\n)\\(" for each in LANGUAGES), re.VERBOSE)
 # PHP escapes no quote within an argument, so one ends only where the next can begin.
 _NEXT = r"""(?:,\ (?:['"\d$%{\[:-]|(?:Array|Object|NULL|true|false|nil|Resource)\b|\w{1,60}:\ )
+    |,\ (?:undef\b|(?:[\w:]{1,200}+=)?[A-Z]{3,6}\(0x)  # Perl's, such as HASH(0x55d0)
     |[)\]}](?![^\s\\",)\]}])|\ =>)"""
 _STRING = "|".join(rf"{quote}.*?(?:{quote}(?={_NEXT})|$)" for quote in "'\"")
 _TEXT = re.compile(f"(?mx){_STRING}")

@@ -96,7 +96,7 @@ def _anonymous_positions(frames: Sequence[Frame]) -> Iterator[str]:
     """
     has_place = False
     for number, frame in enumerate(frames):
-        if not frame.is_own:
+        if not frame.is_own or frame.makes_exception:
             continue
         if frame.is_anonymous:
             yield frame.column
@@ -115,21 +115,29 @@ def _is_callback(frame: Frame, callers: Sequence[Frame]) -> bool:
 
 def _gist(thrown: Thrown, source: str) -> list[str]:
     """What of an exception tells it from others. `source` is what its frames' lines say."""
-    text = values.without_addresses(thrown.message[:_LONGEST_MESSAGE].replace(MASK, values.VALUE))
-    key = ""
-    if thrown.type and any(thrown.type == each.record.missing_key for each in thrown.frames[:1]):
-        key, _, text = text.partition("\n")
-    whole, table = f"{thrown.type} {text}", ""
+    message, key = thrown.message[:_LONGEST_MESSAGE], ""
+    innermost = thrown.frames[0] if thrown.frames else None
+    if innermost and thrown.type and thrown.type == innermost.record.missing_key:
+        key, _, message = message.partition("\n")
+    is_own = bool(innermost and innermost.is_own)
+    telling = _telling_words(thrown.type, message, is_raised_by_own=is_own)
+    return [*telling, key] if key and _is_of_the_code(key, source) else [*telling]
+
+
+@lru_cache(maxsize=200)  # learning a template changes the frames far more often than the message
+def _telling_words(type_: str, message: str, *, is_raised_by_own: bool) -> tuple[str, ...]:
+    """An exception's type, and the codes, names and words of its message that are no input."""
+    text = values.without_addresses(message.replace(MASK, values.VALUE))
+    whole, table = f"{type_} {text}", ""
     if statement := _STATEMENT.search(text):
         text, table = text[: statement.start()], re.sub(r"\d+", "", statement[2])
     quoted, text = values.quoted_names(text)
-    codes = words.codes(f"{thrown.type}: {text}")
+    codes = words.codes(f"{type_}: {text}")
     is_of_parser = _OF_PARSER.match(whole)
-    is_raised_by_own = any(frame.is_own for frame in thrown.frames[:1])
     first = re.match(r"[A-Z][a-z]+(?= [^A-Z]|:)", text)
     telling = [*filter(WORDS.__contains__, words_in(text)), *map("".join, _SUBJECT.findall(text))]
-    return [
-        _GENERATED.sub("", thrown.type),
+    return (
+        _GENERATED.sub("", type_),
         first[0] if first and (is_raised_by_own or not is_of_parser) else "",
         *(() if is_of_parser else telling),
         *(name for name in quoted if _NAME.fullmatch(name) and not _is_stock_code(name, text)),
@@ -137,8 +145,7 @@ def _gist(thrown: Thrown, source: str) -> list[str]:
         *codes,
         *services.unreached(whole, codes),
         table,
-        key if key and _is_of_the_code(key, source) else "",
-    ]
+    )
 
 
 def _is_of_the_code(key: str, source: str) -> bool:
