@@ -1,23 +1,31 @@
 """Storms of what applications really write, beside a bare read of the same table.
 
+The daemon is running, and has seen no error yet, when all the rows are committed at once.
+
 scripts/bench storms [NAME...]
 """
 
 import statistics
 import sys
-import tempfile
 import time
 from contextlib import closing
-from pathlib import Path
 
-from benchmarks.mailing import ALIKE, LETTERS, TWENTY_KINDS, bare_read, fill
-from benchmarks.measuring import run_measured, table
+from benchmarks.mailing import (
+    ALIKE,
+    LETTERS,
+    TWENTY_KINDS,
+    bare_read,
+    cpu_seconds,
+    fill,
+    mailer,
+    peak_mib,
+)
+from benchmarks.measuring import table
 from tests.support.apps import PostgresApp
-from tests.support.mail import MailServer
 from tests.support.servers import Postgres
-from tests.support.site import Site
 
 ROUNDS = 3
+START_UP = 2  # seconds, after which the daemon is idle
 WORD = LETTERS.format("n * 7919 % 1000003")
 CALLS = "\n".join(
     f"#{number} /srv/shop/vendor/laravel/framework/src/Illuminate/Step{number}.php({number * 7}): "
@@ -36,7 +44,7 @@ STORMS = {
     "traces": (
         "A 4 kB PHP trace with varying arguments",
         f"format('{TRACE}', n, {WORD}, {ALIKE})",
-        200_000,
+        100_000,
     ),
     "names": (
         "Differ in an e-mail address and a file name",
@@ -54,23 +62,26 @@ STORMS = {
 
 
 def storm(app, rows):
-    """Seconds from the start to the last mail, and MiB. With --once, no count waits as a repeat."""
-    (smtp := MailServer()).start()
-    with tempfile.TemporaryDirectory() as path, closing(Site(Path(path), smtp.port)) as site:
-        site.watch(app)
-        began = time.time()
-        _, memory = run_measured(site.command("run", "mailer", "--once"))
-    smtp.stop()
-    assert smtp.events() == rows
-    return smtp.mails[-1].arrived - began, memory
+    """Seconds from the commit to the last mail, the daemon's CPU seconds meanwhile, and its MiB."""
+    app.execute("TRUNCATE errors")
+    with mailer(app) as (_, smtp, pid):
+        time.sleep(START_UP)
+        app.execute("INSERT INTO errors SELECT * FROM prepared")
+        began, cpu = time.time(), cpu_seconds(pid)
+        smtp.await_events(rows, timeout=300)
+        return smtp.mails[-1].arrived - began, cpu_seconds(pid) - cpu, peak_mib(pid)
 
 
 def measure(app, title, message, rows):
     fill(app, rows, message)
+    app.execute("DROP TABLE IF EXISTS prepared; CREATE UNLOGGED TABLE prepared AS TABLE errors")
     rounds = [(bare_read(app), *storm(app, rows)) for _ in range(ROUNDS)]
-    bare, seconds, memory = map(statistics.median, zip(*rounds, strict=True))
+    bare, seconds, cpu, memory = map(statistics.median, zip(*rounds, strict=True))
     rate = rows / seconds
-    return title, f"{rate:,.0f} rows/s, {rate / bare:.2f} of a bare read; {memory:.0f} MiB"
+    return title, (
+        f"{rate:,.0f} rows/s, {rate / bare:.2f} of a bare read; "
+        f"{cpu:.1f} s of CPU in {seconds:.1f} s; {memory:.0f} MiB"
+    )
 
 
 if __name__ == "__main__":
