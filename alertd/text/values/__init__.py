@@ -10,12 +10,16 @@ from alertd.text.values import (
     arguments,
     dumps,
     headers,
+    keys,
     php_dumps,
     queries,
     quotations,
     sql,
     variables,
 )
+
+# A pattern for the words that may stay though they stand where a value does.
+NEVER_HIDDEN = f"{keys.CONSTANTS}|Required|(?i:{sql.KEYWORDS})"
 
 # One value may hold what looks like another's beginning, so those whose ends are surest go first.
 _POSITIONS = (

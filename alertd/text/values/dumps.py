@@ -51,6 +51,7 @@ _BARE = re.compile(
     r"""(?x) .(?: [^\s,{}\[\]()>\\"] | \\(?![nr"]) | >(?=\w)
     | \ ++(?![{}\[\]()>,\n"']|@?[A-Za-z_][\w-]{0,60}+[:=]|\Z) )*+"""
 )
+_CONSTANT = re.compile(keys.CONSTANTS)
 _LINE = re.compile(r"[^\n]*?(?=\ \{$|,?$)", re.MULTILINE)
 _GOES_ON = re.compile(r"""[\s"'{}\[\]()]|[\w-]{1,60}+(?::\ ['"\d\[{]|\ ?=)""")
 _LINE_BREAK = re.compile(rf"(?P<line_break>{LINE_BREAK})")
@@ -146,7 +147,8 @@ class _Dump:
         else:
             bare = self._match(_BARE)
             assert bare
-            self._parts.append(bare[0] if keys.stays(key, bare[0]) else MASK)
+            stays = _CONSTANT.fullmatch(bare[0]) or keys.stays(key, bare[0])
+            self._parts.append(bare[0] if stays else MASK)
             self.position = bare.end()
 
     def _read_string(self, string: re.Match[str], key: str, *, is_item: bool) -> None:

@@ -6,12 +6,13 @@ from alertd.display import MASK
 from alertd.text.values import keys
 from alertd.text.values.trace_lines import begins_trace
 
-_BREAK = r"(?:\n|\\r\\n|\\n)"
+_BREAK = r"[\n\\](?:(?<=\n)|(?<=\\)(?:r\\)?n)"  # also as it stands in a string
 _MARGIN = r"[ \t]{0,20}+(?:[<>] )?"  # curl's shows the direction
 _NAME = r"[A-Za-z][A-Za-z0-9-]{0,60}+"
 _VALUE = r"(?:[^\n\\]|\\(?![rn]))*+"
 _HEADER = re.compile(rf"(?P<lead>{_BREAK}{_MARGIN})(?P<name>{_NAME}): ++(?P<value>{_VALUE})")
-_BLOCK = re.compile(rf"(?:{_BREAK}{_MARGIN}{_NAME}: {_VALUE})++")
+_LINE = rf"{_BREAK}{_MARGIN}{_NAME}: {_VALUE}"
+_BLOCK = re.compile(rf"{_LINE}(?:{_LINE})*+")
 # One of these shows that the lines around it are headers too.
 _WELL_KNOWN = re.compile(
     r"""(?ix) x-.+ | (?:accept|content|sec|if)-.+ | accept | host | user-agent | referer

@@ -29,10 +29,10 @@ _KEY_OF_NUMBER = re.compile(
 # What a validator was given, whatever that reads like.
 _KEY_OF_INPUT = re.compile(r"input|(?:rejected)?value|body|text|content|comment|notes?")
 
-_CONSTANT = re.compile(
-    rf"""(?x) {re.escape(MASK)} | \.{{3}} | (?i:null|nil|none|undefined|nan|true|false|filtered)
-    | string | number | boolean | object | array | Object | Array |"""
-)
+# What stays under any key, unless it is in quotes.
+CONSTANTS = "(?i:null|nil|none|undefined|nan|true|false)|Object|Array"
+_NOTHING = ("", MASK, "...")
+_TYPES = ("undefined", "null", "string", "number", "boolean", "object", "array")  # as zod says
 _NUMBER = re.compile(r"-?\d{1,12}")
 _CLASS_OF_ERROR = re.compile(r"[A-Z][A-Za-z.:\\]{0,200}(?:Error|Exception)")
 _WORDS_OR_CODE = re.compile(r"(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+)++\d{0,4}|\w{0,5}")
@@ -52,9 +52,11 @@ _SENTENCE = re.compile(r"[^\W\d_]\S*+(?: \S++){2,30}(?<=\.)")
 def stays(key: str, value: str) -> bool:
     """Whether a value, which is given without its quotes, may be shown under that key."""
     plain_key = _plain(key)
-    if _CONSTANT.fullmatch(value) or _KEY_OF_TEXT.fullmatch(plain_key):
+    if value in _NOTHING or _KEY_OF_TEXT.fullmatch(plain_key):
         return True
     if _KEY_OF_NAME.fullmatch(plain_key) and is_name(value):
+        return True
+    if key == "received" and value in _TYPES:
         return True
     if _NUMBER.fullmatch(value):
         return bool(_KEY_OF_NUMBER.fullmatch(key))

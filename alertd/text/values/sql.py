@@ -12,8 +12,14 @@ from alertd.display import MASK
 from alertd.text.values.secret_names import is_secret
 from alertd.text.values.trace_lines import LINE_BREAK, end_before_trace
 
-# Every match of `_START` has one of these, in lower case.
-_SIGNS = ("sql: ", "to use near", "select", "delete", "into", "update", "call ", "exec ")
+# Every match of `_START` has one of these, in lower case. A literal at the start makes each quick.
+_SIGNS = [
+    re.compile(sign)
+    for sign in (
+        *("sql: ", r"line \d++: ", "to use near", r"select\s", r"delete\s++from", r"into\s"),
+        *(r"update\s", r"call\s[\w.]++\(", r"exec\s[\w.]++\("),
+    )
+]
 _START = re.compile(
     r"""(?ix) (?P<unquoted>(?-i:(?:\(|,\ )SQL:\ ))
     | (?P<excerpt>(?-i:\bLINE\ \d{1,9}:\ |\bto\ use\ near\ '))
@@ -69,10 +75,11 @@ _COMPARISON = re.compile(
 _VALUES = re.compile(r"(?i)(?:\((?P<columns>[^()]{1,4000}+)\)\s*+)?\bvalues\s*+(?=\()")
 _TUPLES = re.compile(r"(?:\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)(?:,\s*+(?=\())?)++|[^\n]*")
 NUMBER = r"-?\d++(?:\.\d++)?(?:e[-+]?\d++)?(?![\w:]|[-./ ]\d)"
+KEYWORDS = "null|true|false|default|interval|and|second|minute|hour|day|current_[a-z]++"
 _TOKEN = rf"""{NUMBER} | (?:\\?')?\*\*\*(?:\\?')? | ::[\w\ ]++(?:\[\])?
     | (?:\?\d*+|%s|%\(\w++\)s|\$\d++|[:@]\w++)(?![^\s,;:)\]"'\\])
     | (?:\w++\.)?`[^`]++` | \w++\.(?=\\?") | [a-z_]++\((?=[\d\s`"'\\)*?$%:]|[a-z_]++\()
-    | (?:null|true|false|default|interval|and|second|minute|hour|day|current_[a-z]++)\b"""
+    | (?:{KEYWORDS})\b"""
 _BEGINS_AS_SQL = re.compile(rf"(?ix)[\s(]*+(?:{_TOKEN}|\Z)")
 _IS_SQL = re.compile(rf"(?ix)(?:{_TOKEN}|[\s().+*/|-])*+")
 _NESTED = re.compile(r"""(?i)\(++select\s|case when [`"(]""")
@@ -109,7 +116,7 @@ def after_statement(text: str) -> str:
 
 def _statements(text: str) -> Iterator[Statement]:
     lower = text.lower()
-    if "LINE " not in text and not any(sign in lower for sign in _SIGNS):
+    if not any(sign.search(lower) for sign in _SIGNS):
         return
     last_filter, done = max((each.start() for each in _FILTER.finditer(text)), default=-1), 0
     while found := _START.search(text, done):

@@ -43,11 +43,12 @@ def end_before_trace(ends: re.Pattern[str], text: str, start: int) -> int:
 def is_source(text: str, position: int) -> bool:
     """Whether a position is in a line of code, which a trace has indented under its frame."""
     *earlier, line = text[max(position - 600, 0) : position + 1].rsplit("\n", 2)
-    if not earlier or _indent(line) <= _indent(before := earlier[-1]):
+    if not earlier or indent(line) <= indent(before := earlier[-1]):
         return False
     # After a brace, Node lists an error's properties.
     return not before.endswith("{") and bool(frame_in(before.replace("|", " ", 1)))
 
 
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip(" \t|"))  # exception groups have a bar in the margin
+def indent(line: str) -> int:
+    """The width of a line's margin, in which Python's exception groups have a bar."""
+    return len(line) - len(line.lstrip(" \t|"))

@@ -6,7 +6,7 @@ from itertools import dropwhile
 from alertd.display import MASK
 from alertd.text.languages import LANGUAGES
 from alertd.text.traces.frames import frame_in
-from alertd.text.values.trace_lines import begins_trace
+from alertd.text.values.trace_lines import begins_trace, indent
 
 _VARIABLE = re.compile("|".join(f"(?:{each.variable}\n)" for each in LANGUAGES), re.VERBOSE)
 _SIGNS = (" = ", "└ ", "-> ")  # every match of it has one of these
@@ -22,7 +22,7 @@ def hidden(text: str) -> str:
     if not any(sign in text for sign in _SIGNS):
         return text
     lines = text.split("\n")
-    if any(map(_VARIABLE.match, lines[1:])) and any(map(frame_in, lines)):
+    if any(map(_variable_in, lines[1:], lines)) and any(map(frame_in, lines)):
         return "\n".join(_hide_under_frames(lines))
     return text
 
@@ -31,8 +31,7 @@ def _hide_under_frames(lines: list[str]) -> list[str]:
     kept = lines[:1]
     after_value: list[str] | None = None  # lines that may be more of the last value
     for line in lines[1:]:
-        variable = _VARIABLE.match(line)
-        if variable and not _is_source(variable, kept[-1]):
+        if variable := _variable_in(line, kept[-1]):
             kept.append(variable[0] + MASK)
             after_value = []
         elif after_value is None:
@@ -48,9 +47,15 @@ def _hide_under_frames(lines: list[str]) -> list[str]:
     return [*kept, *dropwhile(_is_indented, after_value or [])]
 
 
-def _is_source(variable: re.Match[str], line_before: str) -> bool:
-    """Whether it is an assignment in the code. A frame whose file is gone has none."""
-    return bool(frame_in(line_before)) and not _LITERAL.match(variable.string, variable.end())
+def _variable_in(line: str, line_before: str) -> re.Match[str] | None:
+    """The start of a line that shows a variable, rather than an assignment in the code.
+
+    The code comes first under a frame, unless its file is gone.
+    """
+    variable = _VARIABLE.match(line)
+    if not variable or not variable[0].endswith("= ") or _LITERAL.match(line, variable.end()):
+        return variable
+    return None if indent(line) > indent(line_before) else variable
 
 
 def _is_indented(line: str) -> bool:
