@@ -1,16 +1,17 @@
-"""From one message to a pattern for others that the rules would give the same shape.
+"""From some messages of one shape to a pattern for others that the rules would give that shape.
 
-Each part that could be a value becomes a slot, if the rules were seen to ignore it: the message is
-shaped again with telling values in its place. A part that they heed is searched for smaller ones.
+Each part in which the messages differ becomes a slot, if the rules were seen to ignore it: the
+message is shaped again with telling values in its place. A part that they heed is searched for
+smaller ones.
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from alertd.mailer.kinds.grouping.values import EMAIL, FILE_NAME
-
-_MOST_TRIED = 600_000  # characters for one message, after which the rest of it is taken literally
+from alertd.text.values import NEVER_HIDDEN
 
 
 class Sort(NamedTuple):
@@ -26,17 +27,27 @@ _TELLING = (
     "DB_URL",
     "No Such File",
     "KeyError: status 503 from a.example.com:81 refused",
+    "a is required",
+    "null",
 )
 _UUID = r"[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}"
 _IN_JSON = r'[^"\\\0-\x1f]*+(?:\\(?:["\\/nrt]|u[0-9a-f]{4})[^"\\\0-\x1f]*+)*+'
 _CALLED = r"(?<=[\w}]\()(?!\d+\):)[^\n]{0,2000}\)$"
 _PATH = r"/[\w./%-]*+"
+# A bracket could begin a dump, which would go on past the closing quote.
+_IN_QUOTES = r"""[^'"\\\n{\[(]{0,200}+"""
+_IN_QUERY = r"[\w.%+~-]++(?<!\.)"
+_SHOWN = r"(?:(?<=└ )|(?<=\w = ))[^\n]++"  # a local variable, under its frame
+_WORD = rf"(?!(?:{NEVER_HIDDEN})\b|\w*(?:Error|Exception))(?=\d*+[^\W\d])\w{{2,}}+"
+_WORDS = ("refused", "ab", "Kim", "SendMail", "user_id", "DB_URL", "err500", "Zq7Xk29LmPw4")
 # The widest first.
 _SORTS = (
     Sort(_CALLED, r"[^\n]*+", (")", "'\"', 1)", *(f"{each})" for each in _TELLING[2:]))),
     Sort(_CALLED, _IN_JSON, (")", "'a', 1)", *(f"{each})" for each in _TELLING[2:]))),
     Sort(rf'(?:(?<=: ")|(?<=[:=]")){_IN_JSON}(?=")', _IN_JSON, _TELLING),
-    Sort(r"(?<=\W')(?![,:)] )[^'\"\\\n]*+(?='(?!\w))", r"[^'\"\\\n]{0,200}+", _TELLING),
+    Sort(r"(?<=\W')(?![,:)] )[^'\"\\\n]*+(?='(?!\w))", _IN_QUOTES, _TELLING),
+    Sort(_SHOWN, r"[^\n]*+", ("'", "{'a': [", *_TELLING)),
+    Sort(rf"(?<==){_IN_QUERY}(?![@/])", _IN_QUERY, (*_WORDS, "404", "null", "a.example.com")),
     Sort(rf"(?<![\w.+-]){EMAIL}", EMAIL, ("a@b.c", "Status.404+refused@a-1.example.com")),
     Sort(rf"(?<![\w./-]){FILE_NAME}", FILE_NAME, ("a.pdf", "/Error500/b.php/No_Such-1.tar.GZ")),
     Sort(rf"(?<![\w./]){_PATH}", _PATH, ("/", "/a/b", "/error500/refused/a.php", "/vendor/a.html")),
@@ -51,24 +62,35 @@ _SORTS = (
         r"(?![a-z0-9]*?(?:err|code|stat|signal|resp))[a-z]*+[0-9][a-z0-9]*+",
         ("a1", "404", "1s", "x500y", "0x1f", "1062"),
     ),
+    Sort(r"\b\w++", _WORD, _WORDS),
     Sort("[0-9]+", "[0-9]++", ("7", "42", "404", "500", "1062", "23505", "123456789")),
 )
 # A value means more if a line of source spells it out.
 _KEY = re.compile(r"""(?<=[\[(]['"])\w+(?=['"][\])])""")
 _MOST_KEYS = 8
 _FINDERS = [re.compile(sort.found, re.MULTILINE) for sort in _SORTS]
+# The numbers of a time or an address vary together, though the first of them seldom do.
+_TOKEN = re.compile(r"\d++(?:[-:./T ]\d++)++|\w++|[^\w\s]")
 
 Span = tuple[int, int]
 
 
-def template_of(example: str, rules: Callable[[str], str]) -> list[str]:
-    """The pattern, as a list of its slots and single characters."""
-    trials, slots = _Trials(example, rules), dict[Span, str]()
+def template_of(
+    examples: Sequence[str], rules: Callable[[str], str], most_trials: int
+) -> list[str]:
+    """A pattern for the first example and its like, as a list of slots and single characters."""
+    example, varies = examples[0], _varying(examples)
+    trials, slots = _Trials(example, rules, most_trials), dict[Span, str]()
     keys = list(dict.fromkeys(_KEY.findall(example)))[:_MOST_KEYS]
     is_taken = bytearray(len(example))
     for sort, finder in zip(_SORTS, _FINDERS, strict=True):
-        found = (each for each in finder.finditer(example) if re.fullmatch(sort.slot, each[0]))
-        spans = [each.span() for each in found if not any(is_taken[each.start() : each.end() + 1])]
+        spans = [
+            (start, end)
+            for start, end in (each.span() for each in finder.finditer(example))
+            if any(varies[start:end])
+            and not any(is_taken[start : end + 1])
+            and re.fullmatch(sort.slot, example[start:end])
+        ]
         for start, end in trials.ignored(spans, [*sort.trials, *keys * ("" in sort.trials)]):
             slots[start, end] = sort.slot
             is_taken[start : end + 1] = b"\1" * len(is_taken[start : end + 1])
@@ -79,15 +101,35 @@ def template_of(example: str, rules: Callable[[str], str]) -> list[str]:
     return [*atoms, *map(re.escape, example[done:])]
 
 
+def _varying(examples: Sequence[str]) -> bytearray:
+    """For each character of the first example, whether it is in a token that some other lacks."""
+    lines = [example.split("\n") for example in examples]
+    common = set(lines[0]).intersection(*lines[1:])
+    first, *others = (
+        Counter(_TOKEN.findall("\n".join(line for line in each if line not in common)))
+        for each in lines
+    )
+    differing = {token for token in first if any(first[token] > each[token] for each in others)}
+    varies, start = bytearray(len(examples[0])), 0
+    for line in lines[0]:
+        for token in () if line in common else _TOKEN.finditer(line):
+            if token[0] in differing:
+                varies[start + token.start() : start + token.end()] = b"\1" * len(token[0])
+        start += len(line) + 1
+    return varies
+
+
 class _Trials:
-    def __init__(self, example: str, rules: Callable[[str], str]) -> None:
+    def __init__(self, example: str, rules: Callable[[str], str], most: int) -> None:
         self._example = example
         self._rules = rules
         self._shape = rules(example)
-        self._left = _MOST_TRIED
+        self._left = most  # after which the rest of the example is taken literally
 
     def ignored(self, spans: Sequence[Span], values: Sequence[str]) -> Iterator[Span]:
-        """All are tried at once, and then half of them, and so on."""
+        """The spans in which no value changes the shape. All are tried at once, then halves."""
+        if self._left <= 0:
+            return
         if spans and all(self._is_ignored(spans, value) for value in values):
             yield from spans
         elif middle := len(spans) // 2:
@@ -95,7 +137,7 @@ class _Trials:
             yield from self.ignored(spans[middle:], values)
 
     def _is_ignored(self, spans: Sequence[Span], value: str) -> bool:
-        self._left -= max(len(self._example), 1_500)
+        self._left -= 1
         edges = [0, *(edge for span in spans for edge in span), len(self._example)]
         between = (self._example[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
         return self._left > 0 and self._rules(value.join(between)) == self._shape
