@@ -70,13 +70,14 @@ def _stacks(lines: Sequence[Line]) -> list[_Stack]:
 
 def _of_first_thread(lines: Sequence[Line]) -> Sequence[Line]:
     """The lines up to the stacks of other threads, which were at whatever they happened to do."""
-    other_thread = None
-    for number, line in enumerate(lines):
-        if line.frame:
-            other_thread = other_thread or compiled(line.frame.record.other_thread)
-        elif other_thread and other_thread.match(line.text):
-            return lines[:number]
-    return lines
+    first = next((line.frame for line in lines if line.frame), None)
+    if not first:
+        return lines
+    thread = compiled(first.record.thread)
+    starts = [
+        n for n, line in enumerate(lines) if line.role == "filler" and thread.match(line.text)
+    ]
+    return lines[: starts[1]] if starts[1:] else lines
 
 
 def _with_trace(text: str, lines: Sequence[Line], stacks: Sequence[_Stack]) -> Parts:

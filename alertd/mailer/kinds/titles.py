@@ -36,16 +36,14 @@ def cause_in(output: str) -> str:
     """Why a program has ended, by its masked output: its last trace or error, or its last line."""
     data = output.encode(errors="replace")
     entries = Splitter(Level.DEBUG).split(data, 0, Ending.FINAL, len(data)).entries
-    errors = [e for e in entries[-5:] if (e.head.level or 0) >= Level.ERROR or _names_code(e.text)]
+    errors = [e for e in entries[-5:] if (e.head.level or 0) >= Level.ERROR or _has_trace(e.text)]
     last = [e for e in entries[-1:] if (e.head.level or Level.ERROR) >= Level.WARNING]
     telling = errors or last
     return title_of(parts_of_masked(message_of(event_of(*telling[-1])[0]))) if telling else ""
 
 
-def _names_code(text: str) -> bool:
-    """Whether a text has a trace, or else names a place in the code."""
-    parts = parts_of_masked(text)
-    return parts.has_trace or bool(parts.place)
+def _has_trace(text: str) -> bool:
+    return parts_of_masked(text).has_trace
 
 
 def _with_trace(parts: Parts) -> str:

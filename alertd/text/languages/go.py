@@ -25,6 +25,17 @@ panic({0x2a1c40, 0x35f0a0})
 \t/usr/local/go/src/runtime/panic.go:890 +0x260
 shop/cart.(*Cart).Total(...)
 \t/go/src/shop/cart/cart.go:8""": "panic: no price in (*Cart).Total (cart.go:8)",
+    """\
+fatal error: stack overflow
+
+runtime stack:
+runtime.throw({0x8f2a4, 0x0})
+\t/usr/lib/go-1.19/src/runtime/panic.go:1047 +0x40
+
+goroutine 7 [running]:
+main.total(0x0)
+\t/srv/shop/cart.go:8 +0x1d
+...additional frames elided...""": "fatal error: stack overflow in main.total (cart.go:8)",
 }
 
 _STANDARD = (
@@ -45,13 +56,17 @@ LANGUAGE = Language(
     opening=r"goroutine\ \d+\ .{0,80}\]:$",
     within=r"""
         goroutine\ \d+\  | \[signal\ SIG | created\ by\s | exit\ status\ \d
+        | runtime\ stack:$ | \.\.\.\w+\ frames\ elided
         | \S++(?:(?<=\))$ | (?<=,)\ .*\)$)   # a function with its arguments
     """,
     before_frame=r"""(?:created\ by\ )? (?P<function>\S{1,500}?)
         (?: \([^()]*\) | \ in\ goroutine\ \d+ )?$""",
     after_frame=r"\t(?P<function>\S{1,500}):\ ",  # Gin's
-    filler=r"goroutine\ \d+\ .{0,80}\]:$ | \[signal\ SIG | exit\ status\ \d",
-    other_thread=r"goroutine\ \d+\ .{0,80}\]:$",
+    filler=r"""
+        goroutine\ \d+\ .{0,80}\]:$ | \[signal\ SIG | exit\ status\ \d
+        | runtime\ stack:$ | \.\.\.\w+\ frames\ elided
+    """,
+    thread=r"goroutine\ \d+\ .{0,80}\]:$",
     headings=(r"\b(?P<type>panic|fatal\ error)(?:\ serving\ \S{1,60}|\ recovered)?:\s",),
     # Under Go's root, or with no directory at all when built with -trimpath.
     library_files=rf"""/pkg/mod/ | /vendor/ | @v\d

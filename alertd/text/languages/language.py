@@ -35,7 +35,7 @@ class Language:
     margin: str = NEVER  # what stands before each line of a nested trace
     filler: str = NEVER  # a line that says nothing of this one failure, after its indentation
     between: str = NEVER  # a line at which an exception's message has ended
-    other_thread: str = NEVER  # a line that, after the first frames, begins a bystander's stack
+    thread: str = NEVER  # filler that begins a thread's stack. Only the first thread has failed
     is_outermost_first: bool = False
     names_what_is_called: bool = False  # at a frame's place, rather than the function it is in
     call: str = NEVER  # is found anywhere in a line, just before the "(" of a call's arguments
