@@ -44,7 +44,7 @@ def test_a_place_in_a_file_of_data_is_none_in_the_code():
 
 def test_no_part_has_a_value():
     parts = parts_of(
-        "Oops: Duplicate entry 'Kim' for key 'name' in /a.php:1\n#0 /b.php(2): A->save('Kim')"
+        "PDOException: Duplicate entry 'Kim' for key 'name' in /a.php:1\n#0 /b(2): A->save('Kim')"
     )
     assert parts.thrown[0].message == "Duplicate entry '***' for key 'name'"
     assert "Kim" not in str(parts)
