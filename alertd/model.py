@@ -17,6 +17,8 @@ Key = int | str
 Fields = tuple[tuple[str, Any], ...]  # each a name and its value
 
 MOST_VARIANTS = 3
+MOST_VALUES = 20  # that are named. One more is kept, which shows that there are others
+VALUES_IN_LIST = 5  # that a line of a digest names
 MOST_OCCURRENCES = 5
 LONGEST_REPORT = 24_000  # characters
 
@@ -139,6 +141,8 @@ class KindCount:
     last_key: Annotated[Key | None, As("last_key")] = None
     sample: Annotated[Sample | None, As("sample")] = None
     variants: Annotated[tuple[str, ...], As("variants")] = ()  # titles of other events of the kind
+    # What has stood in the place that the kind has learnt, the latest last.
+    values: Annotated[tuple[str, ...], As("values")] = ()
     quiet_for: Annotated[float, As("quiet_for")] = 0  # if it is back
     is_urgent: Annotated[bool, As("is_urgent")] = False  # whatever its level
     is_regression: Annotated[bool, As("is_regression")] = False  # it had been resolved
@@ -151,6 +155,8 @@ class KindCount:
     latest: Annotated[tuple[Occurrence, ...], UNSTORED] = ()
     # The fields that make its kind together with its text. None if the text plays no part.
     told_by: Annotated[tuple[str, ...] | None, UNSTORED] = None
+    # An id of its source, level and codes: of the kinds that it may become one with. Empty if none.
+    peers: Annotated[str, UNSTORED] = ""
 
     @property
     def events(self) -> int:
@@ -170,6 +176,10 @@ class KindCount:
         """Whether its text is the point of it, and so is shown in full even in a digest."""
         return self.nature is Nature.REPORT or self.source == SUMMARY
 
+    def named_values(self, most: int = MOST_VALUES) -> str:
+        """Its latest values, as a list in words."""
+        return ", ".join(self.values[-most:]) + (" and others" if len(self.values) > most else "")
+
     def is_of(self, target: str) -> bool:
         """Whether it is ignored with that source or family. A notice never is."""
         return self.nature is not Nature.NOTICE and target in (self.source, self.family)
@@ -183,6 +193,7 @@ class KindCount:
         if all(isinstance(key, int) for key in keys):
             keys.sort()  # a late commit has a low key
         titles = dict.fromkeys((*self.variants, self.title, *later.variants))
+        values = [*(value for value in self.values if value not in later.values), *later.values]
         worse = max(later, self, key=lambda kind: kind.severity)
         return replace(
             later,
@@ -196,6 +207,7 @@ class KindCount:
             first_key=keys[0] if keys else None,
             last_key=keys[-1] if keys else None,
             variants=tuple(title for title in titles if title != later.title)[:MOST_VARIANTS],
+            values=tuple(values[-MOST_VALUES - 1 :]),
         )
 
 

@@ -2,7 +2,8 @@
 Lines files with runtime, bug and message.
 
 Accuracy is the share of messages whose kind holds exactly the messages of their label, and exact is
-the share of such labels. A label is hidden if it is never the first message of a kind.
+the share of such labels. A label is hidden if it is never the first message of a kind. Kinds
+are taken as they are at the end, with the values that have been learnt.
 """
 
 import csv
@@ -12,23 +13,36 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import mean
 
+from alertd.mailer.kinds import history
 from alertd.mailer.kinds.counting import count
 from alertd.mailer.kinds.origin import Origin
 from alertd.model import Event, SourceName
+from alertd.state import aliases, sqlite
 from benchmarks.measuring import table
 
+START = 1_800_000_000  # any time will do
 
-def kind_of(source, message):
-    [found] = count(Origin(SourceName.of("watch", source), "logs"), [Event(message, key=1)], 0)
-    return found.id
+
+def kinds_of(messages):
+    """The kind that each of some sources' messages ends up in, as they are read one by one."""
+    with sqlite.in_memory() as state:
+        ids = []
+        for number, (source, message) in enumerate(messages):
+            origin, now = Origin(SourceName.of("watch", source), "logs"), START + number
+            [kind] = history.note(state, count(origin, [Event(message, key=1)], now), now)
+            ids.append(kind.id)
+        targets = aliases.everything(state)
+    return [targets.get(id_, id_) for id_ in ids]
 
 
 def labelled(file):
     """Each message's label and kind."""
     with file.open(newline="", encoding="utf-8") as stream:
         if file.suffix == ".csv":
-            return [(r["EventId"], kind_of("logs", r["Content"])) for r in csv.DictReader(stream)]
-        return [(r["bug"], kind_of(r["runtime"], r["message"])) for r in map(json.loads, stream)]
+            rows = [(r["EventId"], "logs", r["Content"]) for r in csv.DictReader(stream)]
+        else:
+            rows = [(r["bug"], r["runtime"], r["message"]) for r in map(json.loads, stream)]
+    return list(zip((row[0] for row in rows), kinds_of(row[1:] for row in rows), strict=True))
 
 
 def score(file):

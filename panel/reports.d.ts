@@ -75,6 +75,7 @@ interface Kind {
   muted_until: Time;
   trend: number[];
   variants: string[];
+  values: string[];
 }
 
 interface KindInFull extends Kind {

@@ -106,6 +106,7 @@ def _item(each: Recent, now: float) -> Item:
         "muted_until": each.muted_until,
         "trend": list(each.hours(now).values())[-_TREND:],
         "variants": kind.variants,
+        "values": kind.values,
         **(asdict(kind.sample) if kind.sample else {}),
     }
 
@@ -160,6 +161,7 @@ def _page(item: Item) -> Iterator[str]:
         "Where": f"{item['place']} ({item['source']})",
         "Level": item["level"],
         "Count": f"{item['count']:,}",
+        "Values": ", ".join(item["values"]),
         **{name: item[field] and output.clock(item[field]) for name, field in times.items()},
     }
     yield from (f"{name:12}{value}" for name, value in facts.items() if value)

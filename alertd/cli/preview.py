@@ -88,5 +88,6 @@ def _as_json(kind: KindCount) -> dict[str, object]:
         "first_time": kind.first_time,
         "last_time": kind.last_time,
         "title": kind.title,
+        "values": kind.values,
         "message": kind.sample.message if kind.sample else "",
     }

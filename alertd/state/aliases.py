@@ -1,5 +1,7 @@
 """The ids whose events are counted under another kind's."""
 
+from collections.abc import Collection
+
 from alertd.state.store import Transaction
 
 
@@ -23,3 +25,8 @@ def add(tx: Transaction, kind: str, source: str, target: str, *, is_guess: bool 
         """,
         *(kind, source, target, int(is_guess)),
     )
+
+
+def forget(tx: Transaction, targets: Collection[str]) -> None:
+    """Forgets all that stands for these kinds."""
+    tx.execute_many("DELETE FROM alias WHERE target = ?", [(target,) for target in targets])

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from alertd.model import KindCount, Listed, Nature, SourceName
+from alertd.model import KindCount, Listed, Nature, SourceName, family_of
 from alertd.state.kinds import REMEMBER
 from alertd.state.store import Transaction
 from alertd.stored import from_json, to_json
@@ -30,6 +30,16 @@ class Waiting(NamedTuple):
     @property
     def events(self) -> int:
         return self.total * self.nature.is_event
+
+
+class Tally(NamedTuple):
+    """All that one address has of a kind."""
+
+    kind: KindCount | None  # what waits, or is yet to be named
+    total: int
+    since: float
+    mailed_at: float | None
+    mailed_count: int
 
 
 def put(tx: Transaction, address: str, kinds: Iterable[tuple[KindCount, float]]) -> None:
@@ -69,6 +79,37 @@ def waiting_since(tx: Transaction, address: str, source: str) -> dict[str, float
 
 def forget(tx: Transaction, address: str, kind: str) -> None:
     tx.execute("DELETE FROM tally WHERE address = ? AND kind = ?", address, kind)
+
+
+def remove(tx: Transaction, kind: str) -> dict[str, Tally]:
+    """Takes a kind's tallies out of the state, and returns them by address."""
+    rows = tx.execute(
+        """
+        DELETE FROM tally WHERE kind = ?
+        RETURNING address, details, count, since, mailed_at, mailed_count
+        """,
+        kind,
+    )
+    return {
+        address: Tally(details and from_json(KindCount, details), *rest)
+        for address, details, *rest in rows
+    }
+
+
+def restore(tx: Transaction, address: str, kind: str, source: str, tally: Tally) -> None:
+    """Stores a tally for a kind that has none."""
+    details = tally.kind
+    tx.execute(
+        """
+        INSERT INTO tally (address, kind, family, source, nature, severity, is_urgent, details,
+            count, since, mailed_at, mailed_count)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+        """,
+        *(address, kind, family_of(kind), source, Nature.ERROR.value),
+        *((int(details.severity), int(details.is_urgent)) if details else (0, 0)),
+        details and to_json(details),
+        *(tally.total, tally.since, tally.mailed_at, tally.mailed_count),
+    )
 
 
 def withdraw(tx: Transaction, kind: str) -> None:

@@ -1,7 +1,9 @@
 """The recent history of each kind, and whether it is resolved."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Annotated, NamedTuple
 
 from alertd.model import Key, KindCount, SourceName, family_of
@@ -34,6 +36,14 @@ class History:
         return self.quiet == self.kind.count
 
     @property
+    def days(self) -> Counter[int]:
+        """Its events by the ordinal of their day. Format 4 has only hours."""
+        days = Counter(self.by_day)
+        for hour, count in () if days else self.by_hour.items():
+            days[day_of(hour * 3600)] += count
+        return days
+
+    @property
     def first_at(self) -> float:
         return self.began or _earlier(self.kind, "first_time", self.first_seen)
 
@@ -42,6 +52,10 @@ class History:
         return (
             self.latest[-1][0] if self.latest else _earlier(self.kind, "last_time", self.last_seen)
         )
+
+
+def day_of(moment: float) -> int:
+    return date.fromtimestamp(moment).toordinal()
 
 
 def _earlier(kind: KindCount, end: str, read_at: float) -> float:
@@ -89,8 +103,13 @@ def keep(tx: Transaction, history: History) -> None:
     )
 
 
-def prune(tx: Transaction, source: str, now: float) -> None:
-    tx.execute("DELETE FROM kind WHERE last_seen < ?", now - REMEMBER)
+def forget(tx: Transaction, kind: str) -> None:
+    tx.execute("DELETE FROM kind WHERE kind = ?", kind)
+
+
+def prune(tx: Transaction, source: str, now: float) -> list[str]:
+    """Forgets the kinds that are too old or too many, and returns their ids."""
+    gone = tx.execute("DELETE FROM kind WHERE last_seen < ? RETURNING kind", now - REMEMBER)
     is_error = "(total IS NULL OR quiet < total)"
     pools = {
         f"source = ? AND {is_error} AND resolved_at IS NULL": _MOST,
@@ -99,9 +118,9 @@ def prune(tx: Transaction, source: str, now: float) -> None:
     }
     for pool, most in pools.items():
         newest = f"SELECT kind FROM kind WHERE {pool} ORDER BY last_seen DESC LIMIT ?"
-        tx.execute(
-            f"DELETE FROM kind WHERE {pool} AND kind NOT IN ({newest})", source, source, most
-        )
+        sql = f"DELETE FROM kind WHERE {pool} AND kind NOT IN ({newest}) RETURNING kind"
+        gone += tx.execute(sql, source, source, most)
+    return [kind for (kind,) in gone]
 
 
 def lines(tx: Transaction) -> list[Line]:

@@ -23,6 +23,18 @@ def silenced(tx: Transaction, now: float) -> dict[str, str]:
     return dict.fromkeys(muted(tx, now), "muted") | dict.fromkeys(ignored(tx), "ignored")
 
 
+def is_decided(tx: Transaction, family: str, now: float) -> bool:
+    """Whether that very family is muted or ignored, or has been made an error."""
+    rows = tx.execute(
+        """
+        SELECT 1 FROM mute WHERE target = ? AND until > ?
+        UNION SELECT 1 FROM ignored WHERE target = ? UNION SELECT 1 FROM loud WHERE family = ?
+        """,
+        *(family, now, family, family),
+    )
+    return bool(rows)
+
+
 def ignore(tx: Transaction, target: str) -> None:
     tx.execute("INSERT INTO ignored (target) VALUES (?) ON CONFLICT DO NOTHING", target)
 

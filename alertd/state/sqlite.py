@@ -2,8 +2,8 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -155,6 +155,14 @@ class SqliteStore:
             return error  # wrong SQL is a bug, not an outage
         fix = access.advice(self.path, write=True) or fix
         return StateError(f"cannot write the state in {self.path}: {cause}", fix)
+
+
+@contextmanager
+def in_memory() -> Iterator[Transaction]:
+    """An empty state that is gone afterwards, for working out what would happen."""
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.executescript("".join(migrations.steps()))
+        yield _Transaction(connection)
 
 
 class _Transaction:

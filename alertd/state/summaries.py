@@ -64,6 +64,21 @@ def summed(tx: Transaction, address: str) -> list[Summed]:
     return [Summed(*row) for row in tx.execute(f"{sql} ORDER BY events DESC, title", address)]
 
 
+def hand_over(tx: Transaction, kind: str, target: str) -> None:
+    """Adds what has happened of a kind to `target`, for all addresses."""
+    tx.execute(
+        """
+        INSERT INTO summed (address, kind, title, source, events, is_new, is_back)
+        SELECT address, ?, title, source, events, 0, is_back FROM summed WHERE kind = ?
+        ON CONFLICT (address, kind) DO UPDATE SET events = summed.events + excluded.events,
+            is_back = summed.is_back | excluded.is_back
+        """,
+        target,
+        kind,
+    )
+    tx.execute("DELETE FROM summed WHERE kind = ?", kind)
+
+
 def drop(tx: Transaction, target: str) -> None:
     tx.execute("DELETE FROM summed WHERE ? IN (kind, source)", target)
 

@@ -35,3 +35,10 @@ def join(tx: Transaction, address: str, family: str, own: Thread, now: float) ->
         _MOST,
     )
     return None
+
+
+def hand_over(tx: Transaction, family: str, target: str) -> None:
+    """Gives `target` a family's threads, for the addresses at which it has none."""
+    has_own = "SELECT address FROM thread WHERE family = ?"
+    tx.execute(f"DELETE FROM thread WHERE family = ? AND address IN ({has_own})", family, target)
+    tx.execute("UPDATE thread SET family = ? WHERE family = ?", target, family)

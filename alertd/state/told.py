@@ -19,13 +19,7 @@ def note(tx: Transaction, address: str, mail: Mail, now: float) -> None:
     events = Counter[str]()
     for kind in (entry.kind for entry in mail.entries if entry.kind.nature is not Nature.NOTICE):
         events[kind.family] += kind.events
-    tx.execute_many(
-        """
-        INSERT INTO told (address, told_at, family, events) VALUES (?, ?, ?, ?)
-        ON CONFLICT (address, told_at, family) DO UPDATE SET events = told.events + excluded.events
-        """,
-        [(address, now, *each) for each in events.items()],
-    )
+    _add(tx, [(address, now, *each) for each in events.items()])
     oldest = "SELECT told_at FROM told WHERE address = ? ORDER BY told_at DESC LIMIT 1 OFFSET ?"
     tx.execute(
         f"DELETE FROM told WHERE address = ? AND told_at <= ({oldest})", address, address, _MOST
@@ -36,3 +30,21 @@ def of(tx: Transaction, family: str, limit: int) -> list[Told]:
     """The latest first."""
     sql = "SELECT address, told_at, events FROM told WHERE family = ? ORDER BY 2 DESC, 1 LIMIT ?"
     return [Told(*row) for row in tx.execute(sql, family, limit)]
+
+
+def hand_over(tx: Transaction, family: str, target: str) -> None:
+    """Makes the mails that have named a family count as having named `target`."""
+    rows = tx.execute(
+        "DELETE FROM told WHERE family = ? RETURNING address, told_at, events", family
+    )
+    _add(tx, [(address, time, target, events) for address, time, events in rows])
+
+
+def _add(tx: Transaction, rows: list[tuple[str, float, str, int]]) -> None:
+    tx.execute_many(
+        """
+        INSERT INTO told (address, told_at, family, events) VALUES (?, ?, ?, ?)
+        ON CONFLICT (address, told_at, family) DO UPDATE SET events = told.events + excluded.events
+        """,
+        rows,
+    )

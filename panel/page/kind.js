@@ -67,6 +67,7 @@ function facts(kind) {
     Where: kind.place,
     Level: kind.level,
     Count: number(kind.count),
+    Values: kind.values.join(", "),
     First: clock(kind.first_seen),
     Last: clock(kind.last_seen),
     Resolved: kind.resolved_at ? clock(kind.resolved_at) : "",

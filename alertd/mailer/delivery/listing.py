@@ -9,7 +9,7 @@ from itertools import chain, zip_longest
 from typing import TypeVar
 
 from alertd.display import clip
-from alertd.model import Listed, Mail, Nature, SourceName, Unlisted
+from alertd.model import VALUES_IN_LIST, Listed, Mail, Nature, SourceName, Unlisted
 from alertd.state.counts import Waiting
 
 T = TypeVar("T")
@@ -145,11 +145,12 @@ def _size(entry: Listed, like: tuple[str, str] | None) -> int:
         return 6 * len(like[1].encode()) + 30
     text = entry.kind.sample.message if entry.kind.is_whole and entry.kind.sample else ""
     whole = 2_500 + 1.4 * len((text + html.escape(text)).encode()) if text else 0  # in base64
-    return 6 * len(entry.kind.title.encode()) + 2 * len(entry.kind.source) + 290 + int(whole)
+    line = entry.kind.title + entry.kind.named_values(VALUES_IN_LIST)
+    return 6 * len(line.encode()) + 2 * len(entry.kind.source) + 290 + int(whole)
 
 
 def _chat_size(entry: Listed) -> int:
-    title = entry.kind.title
+    title = entry.kind.title + entry.kind.named_values(VALUES_IN_LIST)
     return len(title.encode()) + 3 * (title.count("@") + title.count("<")) + 70
 
 

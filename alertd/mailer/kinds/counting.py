@@ -23,6 +23,7 @@ from alertd.model import (
     KindCount,
     Nature,
     Occurrence,
+    Sample,
 )
 from alertd.times import first_and_last, instant, to_time
 
@@ -157,7 +158,16 @@ def _described(
         is_news=origin.is_news,
         is_told=origin.is_told,
         told_by=None if latest.group or latest.alarm else tuple(name for name, _ in latest.codes),
+        peers=_peers(origin, level, latest, sample),
     )
+
+
+def _peers(origin: Origin, level: str, event: Event, sample: Sample) -> str:
+    """An id of all that makes an event's kind besides its message, if its message does."""
+    if event.group or event.alarm or any(text for _, text in event.traces):
+        return ""
+    names = {name for name, _ in event.codes}
+    return origin.id_of(level, *(value for name, value in sample.fields if name in names))
 
 
 def _report(origin: Origin, event: Event) -> KindCount:

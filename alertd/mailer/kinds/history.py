@@ -1,15 +1,14 @@
 """Noting what has happened, whoever is told, and finding the kinds that have come back."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import date
 
-from alertd.mailer.kinds import moments, overflow, succession
+from alertd.mailer.kinds import learning, merging, moments, overflow, succession
 from alertd.mailer.kinds.moments import Clock
-from alertd.model import MOST_OCCURRENCES, KindCount, Nature, Occurrence, SourceName
-from alertd.state import kinds, zones
-from alertd.state.kinds import History
+from alertd.model import MOST_OCCURRENCES, KindCount, Nature, Occurrence, SourceName, family_of
+from alertd.state import aliases, kinds, mutes, places, zones
+from alertd.state.kinds import History, day_of
 from alertd.state.store import Transaction
 
 HOURS, DAYS = 7 * 24, 90  # that have their counts
@@ -17,21 +16,26 @@ _ABSENCE = 7 * 86400  # after so long without it, a kind is back
 
 
 def note(tx: Transaction, found: Sequence[KindCount], now: float) -> list[KindCount]:
-    """Returns them, with those that are the first of their kind, or back, marked as such.
+    """Adds counts to their kinds' histories, and returns them under the ids that people know.
+
+    Those that are the first of their kind, or back, are marked as such. Several may share an id.
 
     A reminder of what has been resolved is left out. What a person has made an error is not quiet.
     """
     clocks = {source: _clock(tx, source, found, now) for source in {k.source for k in found}}
     loud = kinds.loud(tx) if any(kind.is_quiet for kind in found) else {}
-    noted, quiet = [], set[str]()
+    noted, quiet = list[KindCount](), set[str]()
     for kind in found:
-        if kind.events and not kinds.history(tx, _own_id(kind)):
-            kind = replace(kind, id=succession.known_id(tx, kind, now) or kind.id)
+        kind, joined = learning.fold(tx, succession.known(tx, kind, now), now)
+        if joined:
+            noted = [_moved(tx, each, joined) if each.id in joined else each for each in noted]
         if kind.is_quiet and kind.family in loud:
             kind = replace(kind, is_quiet=False)
         if kind.is_quiet:
-            kind = overflow.admitted(kind, quiet)
+            own, kind = kind.id, overflow.admitted(kind, quiet)
             quiet.add(kind.id)
+            if own != kind.id and not kinds.history(tx, own):
+                places.forget(tx, [own])  # which no pruning would come to
         noted.append(_note(tx, kind, clocks[kind.source]) if kind.events else kind)
     for kind in found:
         if kind.nature is Nature.CLEARED and is_alarm(kind.source):
@@ -39,7 +43,7 @@ def note(tx: Transaction, found: Sequence[KindCount], now: float) -> list[KindCo
         elif kind.nature is Nature.ALARM and kinds.resolved_at(tx, kind.family):
             kinds.reopen(tx, kind.family, None)
     for source in {kind.source for kind in noted if kind.is_first}:
-        kinds.prune(tx, source, now)
+        _prune(tx, source, now)
     return [
         k for k in noted if not (k.nature is Nature.REMINDER and kinds.resolved_at(tx, k.family))
     ]
@@ -50,16 +54,20 @@ def is_alarm(source: SourceName) -> bool:
     return source.section == "query"
 
 
-def days_of(history: History) -> Counter[int]:
-    """Format 4 has only hours."""
-    days = Counter(history.by_day)
-    for hour, count in () if days else history.by_hour.items():
-        days[day_of(hour * 3600)] += count
-    return days
+def _moved(tx: Transaction, kind: KindCount, values: Mapping[str, str]) -> KindCount:
+    """A count from earlier in the batch, whose kind has since become one with others."""
+    kind = merging.with_value(kind, values[kind.id])
+    target = aliases.target_of(tx, kind.id)
+    return replace(kind, id=target, is_first=False) if target else kind
 
 
-def day_of(moment: float) -> int:
-    return date.fromtimestamp(moment).toordinal()
+def _prune(tx: Transaction, source: str, now: float) -> None:
+    """Forgets old kinds, and what stood for them unless a person's decision still needs that."""
+    if gone := kinds.prune(tx, source, now):
+        decided = mutes.silenced(tx, now).keys() | kinds.loud(tx).keys()
+        gone = [id_ for id_ in gone if family_of(id_) not in decided]
+        aliases.forget(tx, gone)
+        places.forget(tx, gone)
 
 
 def _clock(tx: Transaction, source: str, found: Sequence[KindCount], now: float) -> Clock:
@@ -103,7 +111,7 @@ def _own_id(kind: KindCount) -> str:
 
 def _with(old: History | None, kind: KindCount, clock: Clock) -> History:
     now = clock.now
-    hours, days = Counter(old.by_hour if old else ()), days_of(old) if old else Counter()
+    hours, days = Counter(old.by_hour if old else ()), old.days if old else Counter()
     for time, count in (kind.times or {kind.last_time: kind.count}).items():
         when = max(clock.when(time), now - 86400 * (DAYS + 2))
         hours[int(when // 3600)] += count

@@ -8,10 +8,10 @@ from itertools import islice
 
 from alertd.config import Config
 from alertd.mailer.kinds import triage
-from alertd.mailer.kinds.history import DAYS, HOURS, day_of, days_of
+from alertd.mailer.kinds.history import DAYS, HOURS
 from alertd.model import KindCount, family_of, short_id
 from alertd.state import kinds, mutes
-from alertd.state.kinds import History, Line
+from alertd.state.kinds import History, Line, day_of
 from alertd.state.store import Transaction
 
 STATES = ("open", "regressed", "resolved", "muted", "ignored", "quiet")
@@ -43,7 +43,7 @@ class Recent:
 
     def days(self, now: float) -> dict[int, int]:
         """And on each of the last days, by its ordinal."""
-        days, last = days_of(self.history), day_of(now)
+        days, last = self.history.days, day_of(now)
         return {day: days[day] for day in range(last - DAYS + 1, last + 1)}
 
 
@@ -129,7 +129,7 @@ def _text(kind: KindCount) -> str:
     sample = (
         [kind.sample.message, *(value for _, value in kind.sample.fields)] if kind.sample else []
     )
-    return "\n".join([kind.title, kind.source, *kind.variants, *sample]).casefold()
+    return "\n".join([kind.title, kind.source, *kind.variants, *kind.values, *sample]).casefold()
 
 
 def _count_since(history: History, since: float | None, now: float) -> int:
@@ -138,4 +138,4 @@ def _count_since(history: History, since: float | None, now: float) -> int:
         return history.kind.count
     if since // 3600 > now // 3600 - HOURS:
         return sum(count for hour, count in history.by_hour.items() if hour >= since // 3600)
-    return sum(count for day, count in days_of(history).items() if day >= day_of(since))
+    return sum(count for day, count in history.days.items() if day >= day_of(since))

@@ -5,6 +5,7 @@ All that is left of it is a masked sample, so it is compared with the sample of 
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from alertd.display import CUT
 from alertd.logs.events import event_of
@@ -20,6 +21,13 @@ from alertd.text.parts import parts_of
 
 _FRAMES = 4  # that are compared, since a sample may have lost some
 _OF_THE_JOURNAL = ("journal", "process")  # whose lines did not have their own levels
+
+
+def known(tx: Transaction, kind: KindCount, now: float) -> KindCount:
+    """The count, under the id by which its kind is known."""
+    if not kind.events or kinds.history(tx, kind.id):
+        return kind
+    return replace(kind, id=known_id(tx, kind, now) or kind.id)
 
 
 def known_id(tx: Transaction, kind: KindCount, now: float) -> str | None:

@@ -8,19 +8,26 @@ from alertd.display import quoted
 from alertd.errors import UsageError
 from alertd.mailer.kinds.history import is_alarm
 from alertd.model import family_of, short_id
-from alertd.state import counts, kinds, mutes, outbox, summaries
+from alertd.state import aliases, counts, kinds, mutes, outbox, summaries
 from alertd.state.kinds import Line
 from alertd.state.store import Transaction
 
 _SHORTEST_ID = 4
 
 
-def targets(which: str, config: Config, ids: Collection[str]) -> list[str]:
-    """The sources that a person means, or the one family among those of `ids`."""
+def targets(tx: Transaction, which: str, config: Config, ids: Collection[str]) -> list[str]:
+    """The sources that a person means, or the one family among those of `ids`.
+
+    The id in an earlier mail still serves after its kind has become one with another.
+    """
     if sources := config.sources_called(which):
         return list(sources)
     begun = which.lower() if len(which) >= _SHORTEST_ID else None
     found = {family_of(each) for each in ids if begun and short_id(each).startswith(begun)}
+    if begun and not found:
+        former = aliases.everything(tx).items()
+        found = {family_of(now) for was, now in former if short_id(was).startswith(begun)}
+        found &= set(map(family_of, ids))
     if len(found) > 1:
         raise UsageError("several kinds begin like that", "Give the whole id.")
     if not found:
@@ -38,7 +45,7 @@ def lines_of(tx: Transaction, config: Config, which: str | None) -> list[Line]:
         return lines
     if any(line.source == which for line in lines):  # it may have left the config
         return [line for line in lines if line.source == which]
-    chosen = targets(which, config, [line.id for line in lines])
+    chosen = targets(tx, which, config, [line.id for line in lines])
     return [line for line in lines if line.source in chosen or family_of(line.id) in chosen]
 
 
@@ -88,7 +95,7 @@ def unmute(tx: Transaction, config: Config, which: str | None, now: float) -> Un
     ending, quiet = muted.keys() | mutes.ignored(tx), []
     if which:
         lines = {family_of(line.id): line for line in kinds.lines(tx)}
-        chosen = targets(which, config, [*ending, *lines])
+        chosen = targets(tx, which, config, [*ending, *lines])
         line, is_silenced = lines.get(chosen[0]), chosen[0] in ending
         if line and line.source in ending and not is_silenced:
             raise UsageError(

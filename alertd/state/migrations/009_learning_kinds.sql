@@ -24,7 +24,7 @@ WHERE stands_for IS NOT NULL GROUP BY stands_for;
 DROP INDEX kind_standing_for;
 ALTER TABLE kind DROP COLUMN stands_for;
 
--- The places in each kind's message where a value may stand. See kinds/learning.py.
+-- The places in each kind's message where a value may stand. See kinds/learning/.
 CREATE TABLE place (
     pattern TEXT NOT NULL,  -- a checksum of all but that place
     kind TEXT NOT NULL,
@@ -35,6 +35,10 @@ CREATE TABLE place (
     PRIMARY KEY (pattern, kind)
 );
 CREATE INDEX place_kind ON place (kind);
+
+-- For moving all that a kind has to another.
+CREATE INDEX tally_kind ON tally (kind);
+CREATE INDEX told_family ON told (family);
 
 -- The rules of reading, masking and grouping have changed, so earlier ones have made every kind.
 UPDATE kind SET likeness = '';

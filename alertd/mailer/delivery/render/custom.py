@@ -80,6 +80,7 @@ def _context(mail: Mail) -> dict[str, object]:
             "state": wording.state(entry).lower(),
             "first_time": clock_time(kind.first_time) if kind.first_time else "",
             "last_time": clock_time(kind.last_time) if kind.last_time else "",
+            "values": list(kind.values),
             "fields": dict(kind.sample.fields if kind.sample else ()),
         }
         for entry, kind in ((entry, entry.kind) for entry in mail.entries)

@@ -12,7 +12,7 @@ from alertd.display import clip, clock_time, plural, span
 from alertd.levels import Level
 from alertd.mailer.kinds.excerpts import fitted, stressed
 from alertd.mailer.kinds.overflow import MOST_KINDS
-from alertd.model import SUMMARY, KindCount, Listed, Mail, Nature
+from alertd.model import SUMMARY, VALUES_IN_LIST, KindCount, Listed, Mail, Nature
 
 _LONGEST_SUBJECT = 180
 _MOST_IN_SUBJECT = 20  # titles, which are more than fit
@@ -129,6 +129,8 @@ def _card(entry: Listed, room: int, ways: Ways) -> Card:
     sample = kind.sample
     is_notice, is_report = kind.nature is Nature.NOTICE, kind.nature is Nature.REPORT
     facts = [] if is_notice else [("Where", kind.place)]
+    if kind.values:
+        facts.append(("Values", kind.named_values()))
     if kind.first_time and kind.last_time:
         first, last = clock_time(kind.first_time), clock_time(kind.last_time)
         facts += [("When", last)] if first == last else [("First", first), ("Last", last)]
@@ -157,7 +159,7 @@ def _card(entry: Listed, room: int, ways: Ways) -> Card:
         facts,
         sample.message if sample and is_notice else "",
         [(name, stressed(fitted(value, share))) for name, value in blocks],
-        kind.variants,
+        tuple(title for title in kind.variants if not any(v in title for v in kind.values)),
         ", ".join(sample.withheld) if sample else "",
         "" if is_notice else kind.short_id,
         ways.commands(kind),
@@ -211,4 +213,5 @@ def _headline(entry: Listed) -> str:
     times = "once" if kind.count == 1 else f"{kind.count:,} times"
     level = f"level {kind.level}" if kind.level.isdigit() else kind.level
     remarks = ("counted earlier" * entry.is_counted, "resolved since" * entry.is_resolved)
-    return " · ".join(filter(None, (age, level, times, *remarks)))
+    values = "" if kind.sample else kind.named_values(VALUES_IN_LIST)  # or else the card has them
+    return " · ".join(filter(None, (age, level, times, *remarks, values)))

@@ -1,0 +1,81 @@
+"""Making several kinds one: their histories, what waits for each address, and their threads."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import reduce
+
+from alertd.model import MOST_OCCURRENCES, KindCount, family_of
+from alertd.state import aliases, counts, kinds, places, summaries, threads, told
+from alertd.state.counts import Tally
+from alertd.state.kinds import History
+from alertd.state.store import Transaction
+
+
+def merge(tx: Transaction, source: str, target: str, values: Mapping[str, str]) -> None:
+    """Counts all that some kinds have had, and will have, under `target`.
+
+    `values` has each of their ids with the value that it stood for, or an empty one. The target
+    keeps its own mute, and whether it is resolved.
+    """
+    ids = list(dict.fromkeys([target, *values]))
+
+    def renamed(kind: KindCount) -> KindCount:
+        return with_value(replace(kind, id=target), values.get(kind.id, ""))
+
+    if histories := [replace(each, kind=renamed(each.kind)) for each in kinds.histories(tx, ids)]:
+        kinds.keep(tx, _history(histories))
+    by_address = defaultdict[str, list[Tally]](list)
+    for id_ in ids:
+        for address, tally in counts.remove(tx, id_).items():
+            by_address[address].append(tally._replace(kind=tally.kind and renamed(tally.kind)))
+    for address, tallies in by_address.items():
+        counts.restore(tx, address, target, source, _tally(tallies))
+    for id_ in ids[1:]:
+        kinds.forget(tx, id_)
+        aliases.add(tx, id_, source, target)
+        places.hand_over(tx, id_, target)
+        summaries.hand_over(tx, id_, target)
+        if id_ == family_of(id_):  # or else other hosts' parts of the family still need these
+            threads.hand_over(tx, id_, family_of(target))
+            told.hand_over(tx, id_, family_of(target))
+
+
+def with_value(kind: KindCount, value: str) -> KindCount:
+    """The count, naming the value that its kind stood for, unless it names values already."""
+    return replace(kind, values=(value,)) if value and not kind.values else kind
+
+
+def _history(histories: Sequence[History]) -> History:
+    # The sample is that of the last, which is to be an error if there is one.
+    in_order = sorted(histories, key=lambda each: (not each.is_quiet, each.last_at))
+    latest = sorted((o for each in histories for o in each.latest), key=lambda each: each[0])
+    return History(
+        reduce(KindCount.plus, (each.kind for each in in_order)),
+        first_seen=min(each.first_seen for each in histories),
+        last_seen=max(each.last_seen for each in histories),
+        by_hour=dict(sum((Counter(each.by_hour) for each in histories), Counter[int]())),
+        by_day=dict(sum((each.days for each in histories), Counter[int]())),
+        began=min(each.first_at for each in histories),
+        latest=tuple(latest[-MOST_OCCURRENCES:]),
+        quiet=sum(each.quiet for each in histories),
+    )
+
+
+def _tally(tallies: Sequence[Tally]) -> Tally:
+    """One address's tallies together. The kind is known if any was, unless one has come back."""
+    waiting = sorted((each for each in tallies if each.total), key=lambda each: each.since)
+    mailed_at = max((each.mailed_at for each in tallies if each.mailed_at), default=None)
+    # What a mail has counted without naming it still has to be named, if none of the others was.
+    described = waiting or ([] if mailed_at else tallies)
+    parts = [each.kind for each in described if each.kind]
+    kind = reduce(KindCount.plus, parts) if parts else None
+    if kind and (kind.is_regression or kind.quiet_for):
+        mailed_at = None
+    return Tally(
+        kind,
+        total=sum(each.total for each in waiting),
+        since=min(each.since for each in waiting or tallies),
+        mailed_at=mailed_at,
+        mailed_count=sum(each.mailed_count for each in tallies),
+    )
