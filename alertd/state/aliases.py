@@ -30,3 +30,8 @@ def add(tx: Transaction, kind: str, source: str, target: str, *, is_guess: bool 
 def forget(tx: Transaction, targets: Collection[str]) -> None:
     """Forgets all that stands for these kinds."""
     tx.execute_many("DELETE FROM alias WHERE target = ?", [(target,) for target in targets])
+
+
+def forget_guesses(tx: Transaction, target: str) -> None:
+    """Forgets the ids that stand for a kind only because they were like its sample."""
+    tx.execute("DELETE FROM alias WHERE target = ? AND is_guess = 1", target)

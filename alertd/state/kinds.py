@@ -176,20 +176,21 @@ def make_loud(tx: Transaction, family: str, source: str) -> None:
     tx.execute(sql, family, source)
 
 
-def has_earlier(tx: Transaction, source: str) -> bool:
-    """Whether it has kinds that earlier rules have made."""
-    sql = "SELECT 1 FROM kind WHERE source = ? AND likeness IS NOT NULL LIMIT 1"
-    return bool(tx.execute(sql, source))
+def is_earlier(tx: Transaction, kind: str) -> bool | None:
+    """Whether earlier rules have made a kind that has no successor yet. None if it is unknown."""
+    rows = tx.execute("SELECT likeness IS NOT NULL FROM kind WHERE kind = ?", kind)
+    return bool(rows[0][0]) if rows else None
 
 
-def earlier(tx: Transaction, source: str, likeness: str) -> list[KindCount]:
-    """The latest first."""
-    sql = "SELECT record FROM kind WHERE source = ? AND likeness = ? ORDER BY last_seen DESC"
-    return [from_json(History, record).kind for (record,) in tx.execute(sql, source, likeness)]
+def earlier(tx: Transaction, source: str) -> dict[str, list[str]]:
+    """A source's kinds of earlier rules, each with its keys if they have been worked out."""
+    sql = "SELECT kind, likeness FROM kind WHERE source = ? AND likeness IS NOT NULL"
+    return {kind: keys.split() for kind, keys in tx.execute(sql, source)}
 
 
-def note_likeness(tx: Transaction, kind: str, likeness: str) -> None:
-    tx.execute("UPDATE kind SET likeness = ? WHERE kind = ?", likeness, kind)
+def note_likeness(tx: Transaction, kind: str, keys: Sequence[str]) -> None:
+    """Stores the keys by which a kind of earlier rules is found. With none, it never will be."""
+    tx.execute("UPDATE kind SET likeness = ? WHERE kind = ?", " ".join(keys) or None, kind)
 
 
 def settle(tx: Transaction, kind: str) -> None:

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from alertd.mailer.kinds import learning, merging, moments, overflow, succession
+from alertd.mailer.kinds import learning, merging, moments, overflow
 from alertd.mailer.kinds.moments import Clock
+from alertd.mailer.kinds.succession import Succession
 from alertd.model import MOST_OCCURRENCES, KindCount, Nature, Occurrence, SourceName, family_of
 from alertd.state import aliases, kinds, mutes, places, zones
 from alertd.state.kinds import History, day_of
@@ -24,9 +25,10 @@ def note(tx: Transaction, found: Sequence[KindCount], now: float) -> list[KindCo
     """
     clocks = {source: _clock(tx, source, found, now) for source in {k.source for k in found}}
     loud = kinds.loud(tx) if any(kind.is_quiet for kind in found) else {}
+    succession = Succession(tx, now)
     noted, quiet = list[KindCount](), set[str]()
     for kind in found:
-        kind, joined = learning.fold(tx, succession.known(tx, kind, now), now)
+        kind, joined = learning.fold(tx, succession.known(kind), now)
         if joined:
             noted = [_moved(tx, each, joined) if each.id in joined else each for each in noted]
         if kind.is_quiet and kind.family in loud:

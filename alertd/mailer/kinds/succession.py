@@ -1,95 +1,132 @@
 """A kind that was known under earlier rules keeps its id, and so its mute, thread and mailings.
 
-All that is left of it is a masked sample, so it is compared with the sample of a kind that is new.
+Earlier kinds that today's rules make one are merged. One that is only like a new kind lends it its
+id, until events come that have that id by today's rules too.
 """
 
-import re
-from collections.abc import Sequence
+from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 
-from alertd.display import CUT
-from alertd.logs.events import event_of
-from alertd.logs.heads import head_of
-from alertd.mailer.kinds import grouping
-from alertd.mailer.kinds.grouping import bugs
-from alertd.mailer.kinds.masking import shown
-from alertd.mailer.kinds.messages import message_of
-from alertd.model import Event, KindCount, Nature
+from alertd.mailer.kinds import merging
+from alertd.mailer.kinds.likeness import Likeness, Portrait, likeness
+from alertd.model import KindCount, Nature
 from alertd.state import aliases, kinds, mutes
+from alertd.state.kinds import History
 from alertd.state.store import Transaction
-from alertd.text.parts import parts_of
-
-_FRAMES = 4  # that are compared, since a sample may have lost some
-_OF_THE_JOURNAL = ("journal", "process")  # whose lines did not have their own levels
 
 
-def known(tx: Transaction, kind: KindCount, now: float) -> KindCount:
-    """The count, under the id by which its kind is known."""
-    if not kind.events or kinds.history(tx, kind.id):
-        return kind
-    return replace(kind, id=known_id(tx, kind, now) or kind.id)
+class Succession:
+    """Finds the ids by which the kinds of one batch are known."""
+
+    def __init__(self, tx: Transaction, now: float) -> None:
+        self._tx = tx
+        self._now = now
+        self._earlier: dict[str, dict[str, list[str]]] = {}  # ids, by source and key
+
+    def known(self, kind: KindCount) -> KindCount:
+        """The count, under the id by which its kind is known."""
+        tx = self._tx
+        if kind.nature in (Nature.REMINDER, Nature.CLEARED):  # these go with their failure
+            failure, _, suffix = kind.id.rpartition("/")
+            target = aliases.target_of(tx, failure)
+            return replace(kind, id=f"{target}/{suffix}") if target else kind
+        if kind.nature is not Nature.ERROR:
+            return kind
+        if (is_earlier := kinds.is_earlier(tx, kind.id)) is not None:
+            aliases.forget_guesses(tx, kind.id)
+        elif target := aliases.target_of(tx, kind.id):
+            kind, is_earlier = replace(kind, id=target), kinds.is_earlier(tx, target) or False
+        if is_earlier is False or not self._by_key(kind.source):
+            return kind
+        return self._succeed(kind, has_history=bool(is_earlier))
+
+    def _succeed(self, kind: KindCount, *, has_history: bool) -> KindCount:
+        tx = self._tx
+        alike = self._alike(kind)
+        same = [old for old, how in alike if how is Likeness.SAME and old.kind.id != kind.id]
+        if has_history:
+            same += kinds.histories(tx, [kind.id])
+        if not (same or alike):
+            return kind
+        kept = self._chosen(kind, same or _likest(alike, kind.level))
+        if same[1:]:
+            self._merge(kept, same)
+        kinds.settle(tx, kept.kind.id)
+        if has_history:
+            return replace(kind, id=kept.kind.id)
+        aliases.add(tx, kind.id, kind.source, kept.kind.id, is_guess=True)
+        # A process's source takes the new wording of a cause for a new cause.
+        cleared = kinds.history(tx, f"{kept.kind.id}/{Nature.CLEARED.value}")
+        was_over = bool(cleared and cleared.last_seen >= kept.last_seen)
+        return replace(kind, id=kept.kind.id, is_news=kind.is_news and was_over)
+
+    def _alike(self, kind: KindCount) -> list[tuple[History, Likeness]]:
+        """The earlier kinds that are like a new one, and still have no successor."""
+        by_key, keys = self._by_key(kind.source), set[str]()
+        with suppress(Exception):  # no event may stop the others, so this one is simply new
+            keys = (new := Portrait(kind)).keys_as_new()
+        ids = sorted({id_ for key in keys for id_ in by_key.get(key, ())})
+        found = []
+        for old in kinds.histories(self._tx, ids):
+            how = Likeness.NONE
+            if kinds.is_earlier(self._tx, old.kind.id):
+                with suppress(Exception):
+                    how = likeness(Portrait(old.kind), new)
+            if how:
+                found.append((old, how))
+        return found
+
+    def _chosen(self, kind: KindCount, olds: list[History]) -> History:
+        """The earlier kind whose id is kept: one that a person has decided on, or the first."""
+        muted, ignored = mutes.muted(self._tx, self._now), mutes.ignored(self._tx)
+        resolved = kinds.resolved(self._tx, kind.source)
+        return max(
+            olds,
+            key=lambda old: (
+                old.kind.family in ignored,
+                muted.get(old.kind.family, 0),
+                old.kind.id in resolved,
+                old.kind.id == kind.id,
+                -old.first_at,
+            ),
+        )
+
+    def _merge(self, kept: History, olds: list[History]) -> None:
+        """Makes earlier kinds one, which is resolved if none has happened since one of them was."""
+        tx, target = self._tx, kept.kind.id
+        resolved = {old.kind.id: kinds.resolved_at(tx, old.kind.id) or 0 for old in olds}
+        last_open = max((old.last_at for old in olds if not resolved[old.kind.id]), default=0)
+        merging.merge(tx, kept.kind.source, target, dict.fromkeys(resolved, ""))
+        if max(resolved.values()) > last_open:
+            kinds.resolve(tx, [target], max(resolved.values()))
+        elif resolved[target]:
+            kinds.reopen(tx, target, None)
+
+    def _by_key(self, source: str) -> dict[str, list[str]]:
+        """The ids of a source's earlier kinds, by the keys under which they are looked for."""
+        if source not in self._earlier:
+            earlier = kinds.earlier(self._tx, source)
+            for old in kinds.histories(
+                self._tx, [id_ for id_, keys in earlier.items() if not keys]
+            ):
+                earlier[old.kind.id] = _keys(old.kind)
+                kinds.note_likeness(self._tx, old.kind.id, earlier[old.kind.id])
+            by_key = self._earlier[source] = defaultdict(list)
+            for id_, keys in earlier.items():
+                for key in keys:
+                    by_key[key].append(id_)
+        return self._earlier[source]
 
 
-def known_id(tx: Transaction, kind: KindCount, now: float) -> str | None:
-    """The id that earlier rules gave to a kind that has no history."""
-    if kind.told_by is None or kind.nature is not Nature.ERROR:
-        return None
-    if known := aliases.target_of(tx, kind.id):
-        return known
-    if not kinds.has_earlier(tx, kind.source):
-        return None
-    for old in kinds.earlier(tx, kind.source, likeness=""):
-        kinds.note_likeness(tx, old.id, _likeness(old))
-    alike = [old for old in kinds.earlier(tx, kind.source, _likeness(kind)) if _is_same(old, kind)]
-    if not alike:
-        return None
-    muted = mutes.muted(tx, now)
-    # A sample that has lost frames fits several bugs, so it is left for those that fit no better.
-    alike.sort(key=lambda old: -muted.get(old.family, 0))
-    known = max(alike, key=lambda old: (old.family in muted, len(_places(old)))).id
-    aliases.add(tx, kind.id, kind.source, known)
-    kinds.settle(tx, known)
-    return known
+def _likest(alike: list[tuple[History, Likeness]], level: str) -> list[History]:
+    """The earlier kinds that fit best, and of these, those with that level if there are any."""
+    best = max((how, old.kind.level == level) for old, how in alike)
+    return [old for old, how in alike if (how, old.kind.level == level) == best]
 
 
-def _text(kind: KindCount) -> str:
-    if not kind.sample:
-        return ""
-    text = kind.sample.message
-    if kind.source.section in _OF_THE_JOURNAL:
-        text = message_of(event_of(head_of(text.partition("\n")[0]), text)[0])
-    traces = (value for _, value in kind.sample.fields if parts_of(f"\n{value}").has_trace)
-    return shown("\n".join([message_of(Event(text)), *traces]))  # by today's masking too
-
-
-def _likeness(kind: KindCount) -> str:
-    if (trace := parts_of(text := _text(kind))).has_trace:
-        thrown = trace.thrown[0]
-        own = [frame for frame in thrown.frames if frame.is_own]  # a new sample has only these
-        shape = bugs.what(trace._replace(thrown=[thrown._replace(frames=own or thrown.frames)]))
-    else:
-        shape = grouping.shape(text)
-    return grouping.kind_id(*re.findall(r"\w+", shape))  # masking may have taken punctuation along
-
-
-def _places(kind: KindCount) -> Sequence[str]:
-    return bugs.places(parts_of(_text(kind)))
-
-
-def _is_same(old: KindCount, new: KindCount) -> bool:
-    was, now = (dict(each.sample.fields) if each.sample else {} for each in (old, new))
-    return (
-        (old.level == new.level or new.source.section in _OF_THE_JOURNAL)
-        and old.place.partition(" on ")[2] in ("", new.place.partition(" on ")[2])
-        and old.id.partition("/")[2] == new.id.partition("/")[2]
-        and all(was[name] == now.get(name) for name in new.told_by or () if name in was)
-        and _has_same_places(old, new)
-    )
-
-
-def _has_same_places(old: KindCount, new: KindCount) -> bool:
-    """As far as their samples still have them."""
-    was, now = _places(old), _places(new)
-    if CUT in _text(old):
-        return set(was[:_FRAMES]) <= set(now)
-    return was[:_FRAMES] == now[:_FRAMES] if CUT in _text(new) else was == now
+def _keys(kind: KindCount) -> list[str]:
+    if kind.nature is Nature.ERROR:
+        with suppress(Exception):  # a sample that cannot be read must not stop its source
+            return sorted(Portrait(kind).keys_as_old())
+    return []

@@ -1,0 +1,163 @@
+"""Kinds that earlier rules have made go on under their ids, and hide no other kind."""
+
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from alertd.levels import Level
+from alertd.mailer.kinds import counting, history
+from alertd.mailer.kinds.origin import Origin
+from alertd.model import AlarmChange, Event, KindCount, Nature, Sample, SourceName
+from alertd.state import counts, kinds, migrations, mutes, sqlite
+from alertd.stored import to_json
+
+NOW = 1_800_000_000
+TRACE = """Traceback (most recent call last):
+  File "/srv/shop/cart/views.py", line 12, in cart
+    total / count
+ZeroDivisionError: division by zero"""
+
+
+@pytest.fixture
+def tx():
+    with sqlite.in_memory() as tx:
+        yield tx
+
+
+def store(tx, id_, message, source="file.shop", level="error", fields=(), **more):
+    """Stores a kind as the migration leaves it, mailed once an hour ago."""
+    sample, then = Sample(message, fields), NOW - 3600
+    title = message.splitlines()[0]
+    kind = KindCount(id_, SourceName(source), "here", title, Level.ERROR, 1, level=level)
+    kind = replace(kind, sample=sample, **more)
+    kinds.keep(tx, kinds.History(kind, then, then, {}))
+    counts.put(tx, "ops", [(kind, then)])
+    counts.take(tx, "ops", [id_], [(id_, 1)], (), then)
+    tx.execute("UPDATE kind SET likeness = '' WHERE kind = ?", id_)
+
+
+def counted(event, source="file.shop", **origin):
+    [kind] = counting.count(Origin(SourceName(source), "here", **origin), [event], NOW)
+    return kind
+
+
+def note(tx, event, source="file.shop", **origin):
+    [kind] = history.note(tx, [counted(event, source, **origin)], NOW)
+    return kind
+
+
+def error(message, logger=None, level="error"):
+    return Event(message, level=level, codes=(("logger", logger),) if logger else ())
+
+
+@pytest.mark.parametrize(
+    ("message", "level", "event"),
+    [
+        (
+            "billing.export Export 77 timed out",
+            "error",
+            error("Export 9 timed out", "billing.export"),
+        ),
+        ("[billing] Export 77 timed out", "error", error("Export 9 timed out", "billing")),
+        ("2026-01-01 10:00:02 ERROR [shop] Cart 7 is gone", "", error("Cart 8 is gone", "shop")),
+        (
+            "2026-01-01 10:00:02 shop.cart ERROR Cart is gone",
+            "",
+            error("Cart is gone", "shop.cart"),
+        ),
+        (TRACE, "", error(TRACE)),
+        (TRACE, "warning", error(TRACE)),
+        ('Payment failed {"gateway":"main"}', "error", error("Payment failed")),
+        ("Import stopped", "error", error("Import stopped\nsee the report")),
+        ("Rejected: passcode *** (form 3)", "error", error("Rejected: passcode is weak (form 4)")),
+        (
+            "NoMethodError (undefined method `city' for nil):",
+            "error",
+            error("NoMethodError (undefined method `city' for nil):\napp/models/a.rb:8:in `to'"),
+        ),
+    ],
+)
+def test_a_kind_that_is_read_differently_keeps_its_id(tx, message, level, event):
+    store(tx, "old", message, level=level)
+    assert [note(tx, event).id for _ in range(2)] == ["old", "old"]
+    assert [(line.id, line.total) for line in kinds.lines(tx)] == [("old", 3)]
+
+
+@pytest.mark.parametrize(
+    ("message", "level", "event"),
+    [
+        ("billing.export Export 77 timed out", "error", error("Export 9 timed out", "billing")),
+        ("Nightly export timed out", "error", error("export timed out", "billing")),
+        ("Cart is gone", "warning", error("Cart is gone")),
+        ("request failed", "error", error(f"request failed\n{TRACE}")),
+        ("Import stopped\nthe disk is full", "error", error("Import stopped\nthe feed is empty")),
+        (TRACE, "error", error(TRACE.replace("in cart", "in checkout"))),
+    ],
+)
+def test_another_kind_does_not_get_it(tx, message, level, event):
+    store(tx, "old", message, level=level)
+    assert note(tx, event).is_first
+
+
+def test_an_id_that_still_holds_is_taken_back_from_a_kind_that_was_only_like_it(tx):
+    own, other = error("Import stopped"), error("Import stopped\nthe disk is full")
+    store(tx, id_ := counted(own).id, own.message)
+    assert [note(tx, event).id for event in (other, own)] == [id_, id_]
+    assert note(tx, other).is_first
+
+
+@pytest.mark.parametrize("decision", ["ignore", "mute", "resolve"])
+def test_several_kinds_that_are_now_one_go_on_as_the_one_that_was_decided_on(tx, decision):
+    event = error("Cart is gone")
+    store(tx, counted(event).id, "Cart is gone")
+    store(tx, "decided", "2026-01-01 10:00:02 ERROR Cart is gone")
+    store(tx, "third", "[2026-01-01T10:00:02Z] error: Cart is gone")
+    if decision == "ignore":
+        mutes.ignore(tx, "decided")
+    elif decision == "mute":
+        mutes.mute(tx, "decided", NOW + 60, NOW)
+    else:
+        kinds.resolve(tx, ["decided"], NOW - 60)
+    first, second = note(tx, event), note(tx, event)
+    assert (first.id, second.id) == ("decided", "decided")
+    assert first.is_regression == (decision == "resolve")
+    assert [(line.id, line.total) for line in kinds.lines(tx)] == [("decided", 5)]
+    assert tx.execute("SELECT kind, mailed_count FROM tally") == [("decided", 3)]
+
+
+def test_kinds_whose_samples_do_not_show_them_to_be_one_are_not_merged(tx):
+    event = error("Cart is gone")
+    store(tx, id_ := counted(event).id, "Cart is gone")
+    store(tx, "other", "Cart is gone", fields=(("logger", "shop"),))
+    mutes.ignore(tx, "other")
+    assert note(tx, event).id == id_
+
+
+def test_a_failed_unit_keeps_its_id_which_its_neighbour_does_not_get(tx):
+    def death(unit, alarm=None):
+        title = f"{unit} exited with status 1"
+        event = Event(title, level="error", context=(("unit", unit),), group=(title,), alarm=alarm)
+        return note(tx, event, "journal.all", is_urgent=True, is_news=True)
+
+    title = "php8.2-fpm.service exited with status 1: No pool is defined"
+    store(tx, "old", title, "journal.all", is_urgent=True)
+    assert death("php7.4-fpm.service").is_first
+    again = death("php8.2-fpm.service")
+    assert (again.id, again.is_news) == ("old", False)
+    over = AlarmChange("", Nature.CLEARED, "works again", NOW)
+    assert death("php8.2-fpm.service", over).id == "old/cleared"
+
+
+def test_an_id_that_format_8_had_taken_over_is_kept():
+    event, steps = error("Cart is gone"), migrations.steps()
+    old = replace(counted(error("Words of long ago")), id="old")
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.executescript("".join(steps[:8]))
+        connection.execute(
+            "INSERT INTO kind (kind, source, last_seen, record, stands_for) VALUES (?,?,?,?,?)",
+            ("old", old.source, NOW, to_json(kinds.History(old, NOW, NOW, {})), counted(event).id),
+        )
+        connection.executescript("".join(steps[8:]))
+        assert note(sqlite._Transaction(connection), event).id == "old"
