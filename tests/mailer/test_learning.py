@@ -213,3 +213,16 @@ async def test_every_event_is_counted_once_whatever_folds(db, site, bench, smtp,
     lines = await bench.store.read(kinds.lines)
     assert smtp.events() == sum(line.total for line in lines) == total
     assert len(lines) <= len(cities)
+
+
+def test_what_has_been_learnt_moves_to_a_shared_state(db, site, state_server, smtp):
+    db.log(*serves("Bergen", "Porto", "Graz"), "No rate for CHF", "No rate for NOK")
+    site.once()
+    before = listed(site)
+    site.set("state", url=state_server.owner_url, host="one")
+    site.run("move-state")
+    db.log(*serves("Porto", "Lille"), "No rate for SEK")
+    site.once()
+    after = listed(site)
+    assert after.keys() < before.keys()
+    assert sorted(count for count, _ in after.values()) == [3, 5]
