@@ -67,6 +67,9 @@ def error(message, logger=None, level="error"):
             "",
             error("Cart is gone", "shop.cart"),
         ),
+        ("web/repo.go:137:serve() [E] no such branch", "", error("no such branch")),
+        ("shop@shop FEHLER:  Division durch Null", "", error("Division durch Null")),
+        ("ZeroDivisionError: division by zero", "", error(TRACE)),
         (TRACE, "", error(TRACE)),
         (TRACE, "warning", error(TRACE)),
         ('Payment failed {"gateway":"main"}', "error", error("Payment failed")),
@@ -90,6 +93,8 @@ def test_a_kind_that_is_read_differently_keeps_its_id(tx, message, level, event)
     [
         ("billing.export Export 77 timed out", "error", error("Export 9 timed out", "billing")),
         ("Nightly export timed out", "error", error("export timed out", "billing")),
+        ("2026-01-01 10:00:02 shop.cart ERROR Cart is gone", "", error("Cart is gone", "billing")),
+        ("Backup failed: disk is full", "", error("disk is full")),
         ("Cart is gone", "warning", error("Cart is gone")),
         ("request failed", "error", error(f"request failed\n{TRACE}")),
         ("Import stopped\nthe disk is full", "error", error("Import stopped\nthe feed is empty")),

@@ -28,6 +28,8 @@ _OF_THE_JOURNAL = ("journal", "process")  # whose lines did not have their own l
 _LETTERS = re.compile(r"[^\W\d_]+")
 # Where a message's context or its further lines begin: `Payment failed {"order": 7}`.
 _CONTEXT = re.compile(r'\n| (?:\{|\["|\w+=)')
+# What a format that was not known left before a message, up to its level: `shop@shop FEHLER: `.
+_PREFIX = re.compile(r"^(?:\S++ ++){0,6}?(?:\[[A-Z]++\]|[A-Z]{4,}+:) ++")
 
 
 class Likeness(IntEnum):
@@ -53,10 +55,9 @@ class Portrait:
         self.kind = kind
         self.death = _death(kind)
         self._sample = kind.sample or Sample("")
-        self._message = message_of(Event(self._sample.message))
         fields = dict(self._sample.fields)
         self._traces = [value for value in fields.values() if parts_of(f"\n{value}").has_trace]
-        self.stored = _Reading(self._whole(self._message), kind.level, fields)
+        self.stored = _Reading(self._whole(self._sample.message), kind.level, fields)
         self.has_trace = parts_of(self.stored.text).has_trace
 
     def readings(self) -> Iterator[_Reading]:
@@ -64,7 +65,7 @@ class Portrait:
         event, stored = _reread(self._sample.message), self.stored
         codes = {name: str(value) for name, value in event.codes}
         reread = _Reading(stored.text, event.level or stored.level, stored.fields | codes)
-        if (message := message_of(event)) != self._message:
+        if (message := message_of(event)) != self._sample.message:
             reread = reread._replace(text=self._whole(message))
         for reading in [stored] if reread == stored else [stored, reread]:
             yield reading
@@ -76,7 +77,7 @@ class Portrait:
         """Checksums, of which any new kind that is like this one has one in `keys_as_new`."""
         keys = self._keys()
         for text in {reading.text for reading in self.readings()}:
-            keys |= set(map(_gist, {text, _without_context(text)}))
+            keys |= set(map(_gist, {text, _without_context(text), _without_prefix(text)}))
             if MASK in (first := _first_line(text)):
                 keys.add(" ".join(_LETTERS.findall(first.partition(MASK)[0])[:_LONGEST_START]))
         return _checksums(keys)
@@ -85,7 +86,7 @@ class Portrait:
         text, first = self.stored.text, _first_line(self.stored.text)
         words = _LETTERS.findall(first)[:_LONGEST_START]
         starts = (" ".join(words[: n + 1]) for n in range(len(words)))
-        return _checksums({*self._keys(), *map(_gist, {text, first}), *starts})
+        return _checksums({*self._keys(), *map(_gist, {text, _main_line(text)}), *starts})
 
     def _keys(self) -> set[str]:
         return {self.death, _title(self.kind) if self.has_trace else ""}
@@ -161,10 +162,11 @@ def _is_surely_same(was: _Reading, now: _Reading, codes: Sequence[str]) -> bool:
 
 def _is_part(was: str, now: str) -> bool:
     """Whether a text without a trace differs from a new one only in how much of it is shown."""
-    first, parts = _first_line(now), parts_of(now)
-    if parts.has_trace:  # a logger's words, such as "request failed", say nothing of the bug
-        return bool(type_in(was)) and _gist(was) == _gist(first)
-    if _gist(_without_context(was)) == _gist(now) or _gist(was) == _gist(first):
+    is_main_line = _gist(was) == _gist(_main_line(now))
+    if parts_of(now).has_trace:
+        # A logger's words, such as "request failed", say nothing of the bug.
+        return is_main_line and bool(type_in(was))
+    if is_main_line or _gist(now) in (_gist(_without_context(was)), _gist(_without_prefix(was))):
         return True
     return MASK in was and _fills_masks(was, now)
 
@@ -216,6 +218,18 @@ def _title(kind: KindCount) -> str:
 
 def _first_line(text: str) -> str:
     return text.partition("\n")[0]
+
+
+def _main_line(text: str) -> str:
+    """The line that names a text's exception, or else its first."""
+    parts = parts_of(text)
+    name = parts.thrown[0].type if parts.has_trace else ""
+    lines = (line.text for line in parts.lines if line.role == "prose" and name in line.text)
+    return next(lines, "")
+
+
+def _without_prefix(text: str) -> str:
+    return _PREFIX.sub("", text)
 
 
 def _without_context(text: str) -> str:
