@@ -57,9 +57,9 @@ def _with_trace(parts: Parts) -> str:
 
 
 def _without_trace(parts: Parts) -> str:
-    what = _first_statement(parts.before)
+    what = _first_statement(parts.before).removesuffix(":")
     if parts.thrown and parts.thrown[0].type not in what:
-        what = f"{what.rstrip('.:')}: {_exception(parts.thrown[0])}"
+        what = f"{what.removesuffix('.')}: {_exception(parts.thrown[0])}"
     if not parts.place:
         return clip(what, LONGEST)
     place = f"({clip(one_line(_file_and_line(parts.place)), _LONGEST_PLACE)})"

@@ -155,7 +155,7 @@ LANGUAGE = Language(
         rf"""\ in\ "(?P<file>[^"\s]{{1,500}}\.twig)"\ at\ line\ {_LINE}""",
     ),
     library_files=r"""
-        (?:^|/)vendor(?:/|$) | ^/usr/share/(?:php|pear)/ | ^\[internal\]
+        (?:^|/)vendor(?:/|$) | /3rdparty/ | ^/usr/share/(?:php|pear)/ | ^\[internal\]
         | /wp-(?:includes|admin)/ | /wp-(?:settings|load|blog-header)\.php
         | /framework/(?:base|web|db|console|collections)/(?:\w+/)*C[A-Z]\w+\.php$   # Yii 1
         | ^(?:SYSTEM|VENDOR)PATH/ | /system/(?:core|database|libraries)/            # CodeIgniter
