@@ -20,6 +20,7 @@ _SHARE = 0.015  # of the time, that the audit's statements take
 _LONGEST_REST = 600.0
 _LONGEST_TURN = 0.1  # seconds of auditing, before the cursor has its turn again
 _MOST_BEHIND = 1_000  # rows behind the cursor, among which late commits are looked for at once
+_LARGEST_BATCH = 25_000  # rows. Its statements and its commit cost as much as 4,000 rows do
 _MOST_ADOPTED = 20_000  # rows in a poll
 _PURGE = 400  # rows gone from one slice, which make it worth scanning for the marks of the rest
 # Seconds for each row that has gone, which need no rest. Writing and deleting it cost more.
@@ -142,7 +143,8 @@ class Poll:
         if self._more and size == self._sizes.batch:
             fitting = int(0.9 * room * rows / max(self.table.fetched, 1))
             size = min(2 * size, max(fitting or 2 * size, size))
-        return min(size, MOST_ROWS)
+        holds_writers = bool(self._layout.table.row_id)
+        return min(size, MOST_ROWS if holds_writers else _LARGEST_BATCH)
 
     def _follow_cursor(self) -> Mark:
         """Returns the end of the table's marks."""

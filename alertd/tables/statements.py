@@ -24,7 +24,7 @@ from alertd.tables.marks import (
 )
 from alertd.tables.pace import Pace
 
-MOST_ROWS = 10_000  # in a batch
+MOST_ROWS = 10_000  # in a comparison, and in a batch whose reading holds writers up
 _ALL = f"LIMIT {2**62}"  # which keeps a database from working a subquery's values out twice
 
 
