@@ -28,6 +28,10 @@ DUMPS = r"""
 refused: {'who': '«Kim»', 'born': «1980», 'user_id': 7, 'ok': False, 'tags': ['«a»', "«it's»"]} twice
 {'at': datetime.date(«2026», «3», «2»), 'sum': Decimal('«1.5»'), 'raw': b'«x»', 1: '«y»'}
 got <QueryDict: {'who': ['«Kim Lee»'], 'note': ['«It failed again»'], 'a': ['«I must go»']}>
+{'who': «<User: Kim>», 'form': «<QueryDict:» {'a': ['«b>c»']}>, 'b': '«c»'} for 'pay'
+{a=«:»), b=«c»} and {:a=>#<Set: {"«b»"}>, :c=>#<struct d="«e»">, :f=>"«g»"} for 'pay'
+x {⏎  url: URL {⏎    host: 'shop',⏎    search: '«a»'⏎  }⏎}
+Array⏎(⏎    [user[who]] => «Kim»⏎)
 no User(id=7, name='«Kim»', home=Address(city='«Graz»')) in 'staff'
 HTTPSConnectionPool(host='api.example.com', port=443): Read timed out.
 402 {"error":{"code":"card_declined","message":"No funds","card":"«Zq7»"},"status":402} for 'pay'
@@ -69,7 +73,7 @@ x⏎> File "/a.py", line 9, in f⏎    f(a, b)⏎    │ │  └ «'Zq7'»⏎  
 x⏎  File "/a.py", line 9, in f⏎    f(a, b)⏎    | -> «'Zq7'»⏎    -> «5»⏎shop.Gone: no
 x⏎  File "/a.py", line 9, in f⏎    a = g(b)⏎    b = «  who⏎0  Kim»⏎    c = «[1]»⏎ValueError: no
 x⏎  File "<string>", line 1, in f⏎    b = «'Zq7'»⏎ValueError: no
-│ ╭──── locals ────╮ │⏎│ │  a = «'Zq7'     │ │»⏎│ │ «     'more'    │ │»⏎│ ╰────────────────╯ │⏎│ ❱ 9 a = f() │
+│ ╭──── locals ────╮ │⏎│ │  a = «'Zq7'     │ │⏎│ │      'more'    │ │»⏎│ ╰────────────────╯ │⏎│ ❱ 9 a = f() │
 │ 8 a = 1 ╭─ locals ─╮ │⏎│ 9 f(a)  │ a = «'Zq' │ │»⏎│         ╰──────────╯ │
 """
 VALIDATION = r"""

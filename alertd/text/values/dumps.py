@@ -5,6 +5,7 @@ and their like. A dump may be cut off anywhere, so this reads tokens and never r
 """
 
 import re
+from typing import NamedTuple
 
 from alertd.display import MASK
 from alertd.text.values import keys
@@ -14,6 +15,7 @@ _IN_KEY = r"""(?:[^"'\\\n]|\\{1,4}[\w/]){0,100}+"""
 _QUOTED_KEY = rf"""(?:b?"{_IN_KEY}"|b?'{_IN_KEY}'|\\"{_IN_KEY}\\")"""
 _SPACE = r"(?:\s|\\n){0,200}+"
 _PAIR = r"""[(\[]\s{0,99}+b?["'](?P<first>:?[A-Za-z][\w-]{0,60}+)["'],\s{0,99}+"""
+_RUBY_CLASS = r"(?:(?:(?:struct|data)[ ])?[A-Z][\w:]{0,200}+|struct|data)"
 _START = re.compile(
     rf"""(?x) [{{\[(<] (?:
         (?<!<) {_SPACE} (?:{_QUOTED_KEY}|:?\w{{1,60}}+) \ ?=>        # array ('a' => 1), {{:a=>1}}
@@ -23,11 +25,11 @@ _START = re.compile(
       | (?<=map\[) [\w-]{{1,60}}+: | (?<=\[) [\w-]{{1,60}}+:"        # map[a:1], [a:"b"]
       | (?<=[\[(]) {_SPACE} {_PAIR} b?["']                           # [('a', 'b')]
       | (?<=\w\() [a-z_]\w{{0,60}}+=(?!=)                            # User(a=1)
-      | (?<=\#<) (?:struct\ |data\ )? [A-Z][\w:]{{0,200}}+ \ @?\w{{1,60}}+(?:=|:\ )  # #<User a: 1>
+      | (?<=\#<) {_RUBY_CLASS} \ @?\w{{1,60}}+(?:=|:\ )                # #<User a: 1>
     )"""
 )
-_RUBY_CLASS = r"<(?:struct\ |data\ )?[A-Z][\w:]{0,200}+(?=[\ >])"
-_OPENING = re.compile(rf"(?x) \#?{_RUBY_CLASS}(?<!:) | [{{\[(]")
+_OPENING = re.compile(rf"(?x) [{{\[(] | (?:\#<|(?<=\#)<){_RUBY_CLASS}")
+_CLOSING = {"{": "}", "[": "]", "(": ")", "<": ">", "#": ">"}
 _PAIR_OPENING = re.compile(rf"""{_PAIR}(?=(?:b?'[^'\n]*+'|b?"[^"\n]*+"|[\w*]++)\s*+[)\]])""")
 _BETWEEN = re.compile(r"(?:[ \t,;+]|\\[nrt])++")
 _KEY = re.compile(
@@ -48,7 +50,8 @@ _CLASS = re.compile(
 )
 # The next key ends it too, since Go and Ruby may put no comma before that.
 _BARE = re.compile(
-    r"""(?x) .(?: [^\s,{}\[\]()>\\"] | \\(?![nr"]) | >(?=\w)
+    r"""(?x) <[^<>{}'"\n]{0,200}+>    # as Python shows an object
+    | .(?: [^\s,{}\[\]()>\\"] | \\(?![nr"]) | >(?=\w)
     | \ ++(?![{}\[\]()>,\n"']|@?[A-Za-z_][\w-]{0,60}+[:=]|\Z) )*+"""
 )
 _CONSTANT = re.compile(keys.CONSTANTS)
@@ -57,6 +60,13 @@ _GOES_ON = re.compile(r"""[\s"'{}\[\]()]|[\w-]{1,60}+(?::\ ['"\d\[{]|\ ?=)""")
 _LINE_BREAK = re.compile(rf"(?P<line_break>{LINE_BREAK})")
 _OF_VALIDATION = re.compile(r"(?i)validat|errors")
 _DEEPEST = 3  # dumps within the message of a dump
+
+
+class _Bracket(NamedTuple):
+    """A bracket that is open."""
+
+    closing: str
+    key: str  # of the items in it that have none of their own
 
 
 def hidden(text: str, depth: int = 0) -> str:
@@ -81,19 +91,19 @@ class _Dump:
         self._text = text
         self._depth = depth
         self._parts: list[str] = []
-        self._open_keys: list[str] = []  # for each open bracket, the key that its items have
+        self._open: list[_Bracket] = []
         self._key: str | None = None  # whose value comes next
         self._has_ended = False
         self._is_of_validation = bool(_OF_VALIDATION.search(text, max(start - 80, 0), start + 120))
 
     def without_values(self) -> str:
-        self._read_bracket()
-        while self._open_keys and not self._has_ended and self.position < len(self._text):
+        self._read_opening()
+        while self._open and not self._has_ended and self.position < len(self._text):
             if between := self._match(_BETWEEN):
                 self._keep(between.end())
             elif self._text[self.position] == "\n":
                 self._read_line_break()
-            elif not (self._read_key() or self._read_bracket()):
+            elif not (self._read_closing() or self._read_key() or self._read_opening()):
                 self._read_value()
         return "".join(self._parts)
 
@@ -112,20 +122,27 @@ class _Dump:
         if self._key is not None or not (key := self._match(_KEY)):
             return False
         name = key["bare"] or key["quoted"].removeprefix("b").strip("\\\"'")
-        self._key = self._open_keys[-1] if name.isdigit() and self._open_keys else name
+        self._key = self._open[-1].key if name.isdigit() and self._open else name
         self._keep(key.end())
         return True
 
-    def _read_bracket(self) -> bool:
-        if self._text[self.position] in "}])>":
-            self._open_keys.pop()
+    def _read_closing(self) -> bool:
+        """Reads a closing bracket. One that fits no opening may be of a value, and ends nothing."""
+        character = self._text[self.position]
+        if character not in "}])>":
+            return False
+        if character in (bracket.closing for bracket in self._open[-2:]):
+            while self._open.pop().closing != character:
+                pass
             self._key = None
-            self._keep(self.position + 1)
-            return True
-        is_item = self._key is None and bool(self._open_keys)
+        self._keep(self.position + 1)
+        return True
+
+    def _read_opening(self) -> bool:
+        is_item = self._key is None and bool(self._open)
         pair = self._match(_PAIR_OPENING) if is_item else None
         if pair and keys.is_name(pair["first"]):
-            self._open_keys.append(pair["first"])
+            self._open.append(_Bracket(_CLOSING[pair[0][0]], pair["first"]))
             self._keep(pair.end())
             return True
         if name := self._match(_CLASS):
@@ -133,7 +150,9 @@ class _Dump:
         if not (opening := self._match(_OPENING)):
             return False
         key = self._take_key()
-        self._open_keys.append("error" if name and name[0].endswith("Error") else key)
+        if name and name[0].endswith("Error"):
+            key = "error"
+        self._open.append(_Bracket(_CLOSING[opening[0][0]], key))
         self._keep(opening.end())
         return True
 
@@ -172,7 +191,7 @@ class _Dump:
         key, self._key = self._key, None
         if key is not None:
             return key
-        return self._open_keys[-1] if self._open_keys else ""
+        return self._open[-1].key if self._open else ""
 
     def _keep_line(self) -> None:
         line = self._match(_LINE)

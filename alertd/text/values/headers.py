@@ -11,7 +11,7 @@ _MARGIN = r"[ \t]{0,20}+(?:[<>] )?"  # curl's shows the direction
 _NAME = r"[A-Za-z][A-Za-z0-9-]{0,60}+"
 _VALUE = r"(?:[^\n\\]|\\(?![rn]))*+"
 _HEADER = re.compile(rf"(?P<lead>{_BREAK}{_MARGIN})(?P<name>{_NAME}): ++(?P<value>{_VALUE})")
-_LINE = rf"{_BREAK}{_MARGIN}{_NAME}: {_VALUE}"
+_LINE = rf"{_BREAK}{_MARGIN}{_NAME}: (?!['\"{{\[]){_VALUE}"  # which is not a line of a dump
 _BLOCK = re.compile(rf"{_LINE}(?:{_LINE})*+")
 # One of these shows that the lines around it are headers too.
 _WELL_KNOWN = re.compile(

@@ -6,7 +6,7 @@ from alertd.display import MASK
 from alertd.text.values import keys
 from alertd.text.values.trace_lines import LINE_BREAK, end_before_trace
 
-_KEY = r"\[[^\[\]\n]{1,200}+\]"
+_KEY = r"\[(?:[^\[\]\n]|\[[^\[\]\n]{0,60}+\]){1,200}+\]"
 _SPACE = r"(?:\s|\\n){0,200}+"
 # [name] => Kim
 _PRINTED = re.compile(rf"(?P<key>{_KEY}) => (?P<nested>(?:Array|\S{{1,200}}+ Object){_SPACE}\()?")

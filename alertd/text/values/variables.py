@@ -74,7 +74,8 @@ def _hide_in_boxes(lines: list[str]) -> list[str]:
             if not name or re.search("[╰└]─", line):
                 column = None
             else:
-                kept.append(line[: name.end()] + MASK)
+                if re.search(r"\w", line[: name.end()]):  # or it only has more of a value
+                    kept.append(line[: name.end()] + MASK)
                 continue
         kept.append(line)
     return kept
