@@ -11,6 +11,8 @@ _INVISIBLE = re.compile("[\xa0\xad\u1680\u2000-\u200f\u202f\u205f\u2060\u3000\uf
 _ESCAPE = re.compile(
     r"\x1b(?:\[[0-?]{0,40}+[ -/]?[@-~]|\][^\x07\x1b\n]{0,500}+(?:\x07|\x1b\\)|\([A-Z0])"
 )
+# Colours and erasing again, where rsyslog, JSON or a repr has spelt the escape character out.
+_SPELT_ESCAPE = re.compile(r"(?:#033|(?<!\\)\\{1,2}(?:x1[bB]|u001[bB]|033))\[[\d;]{0,40}+[mK]")
 _LINE_BREAK = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 
 # Stands where the middle of a long value was left out. ASCII, since it is sent to databases too.
@@ -32,6 +34,8 @@ def to_text(value: object) -> str:
 
 def without_colours(text: str) -> str:
     """The text without the escape sequences by which a program colours or links it."""
+    if "033[" in text or "1b[" in text or "1B[" in text:
+        text = _SPELT_ESCAPE.sub("", text)
     return _ESCAPE.sub("", text) if "\x1b" in text else text
 
 

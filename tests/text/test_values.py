@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from alertd.display import clip_middle
 from alertd.mailer.kinds.masking import mask
 from alertd.text.values import hidden
 
@@ -125,6 +126,26 @@ def test_colours_and_crlf_change_nothing(marked):
     coloured = "".join(each + chance.choice(escapes) for each in text).replace("\n", "\r\n")
     assert hidden(coloured) == hidden(text)
     assert mask(coloured) == mask(text)
+
+
+@pytest.mark.parametrize("escape", ["#033", "\\x1b", "\\x1B", "\\u001b", "\\\\u001b", "\\033"])
+def test_colours_that_are_spelt_out_unmask_nothing(escape):
+    assert mask(f"{escape}[01;31m{escape}[Kpassword{escape}[m{escape}[K=Zq7") == "password=***"
+
+
+LONG = {f"a{n}": ["Zq7 Zq7", {"b": "Zq7"}] for n in range(99)}
+
+
+@pytest.mark.parametrize(
+    "dump",
+    [json.dumps(LONG), json.dumps(LONG, indent=2), "Array\n(" + "\n    [a] => Zq7 Zq7 Zq7" * 99],
+    ids=["json", "indented", "print_r"],
+)
+@pytest.mark.parametrize("length", range(400, 450, 5))
+def test_a_cut_leaves_no_value_without_its_dump(dump, length):
+    masked = mask(clip_middle(f"Refused: {dump}\n#0 /srv/a.php(3): f()", length))
+    assert "Zq7" not in masked
+    assert masked.endswith("#0 /srv/a.php(3): f()")
 
 
 def test_the_locals_that_python_captures():

@@ -23,7 +23,6 @@ NEVER_HIDDEN = f"{keys.CONSTANTS}|Required|(?i:{sql.KEYWORDS})"
 
 # One value may hold what looks like another's beginning, so those whose ends are surest go first.
 _POSITIONS = (
-    variables.hidden,
     arguments.hidden_in_frames,
     php_dumps.hidden,
     dumps.hidden,
@@ -37,10 +36,15 @@ _POSITIONS = (
 
 def hidden(text: str) -> str:
     """The text without colours, and with `***` for each value. A second call changes nothing."""
-    parts = without_colours(text).replace("\r\n", "\n").split(CUT)
+    parts = variables.hidden(without_colours(text).replace("\r\n", "\n")).split(CUT)
+    # After a cut, nothing shows what is a value. So the rest of a statement or a dump is left out.
     for number in range(1, len(parts)):
         if sql.ends_in_statement(parts[number - 1]):
             parts[number] = sql.after_statement(parts[number])
+        elif dumps.ends_in_dump(parts[number - 1]):
+            parts[number] = dumps.after_dump(parts[number])
+        elif php_dumps.ends_in_dump(parts[number - 1]):
+            parts[number] = php_dumps.after_entry(parts[number])
     for hide in _POSITIONS:
         parts = [hide(part) for part in parts]
     return CUT.join(parts)

@@ -5,6 +5,7 @@ and their like. A dump may be cut off anywhere, so this reads tokens and never r
 """
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from alertd.display import MASK
@@ -44,7 +45,7 @@ _STRING = re.compile(
 )
 # Of an object or a call, as in Decimal('1.5') and IncomingMessage { a: 1 }.
 _CLASS = re.compile(
-    r"""(?x) (?:<ref\ \*\d{1,3}>\ )? [%&\\]? (?:
+    r"""(?x) (?:<ref\ \*\d{1,3}>\ |\(object\)\ )? [%&\\]? (?:
         (?:[A-Z][a-z]|[A-Z]{2}|[a-z]{2,20}+\.|array|map|datetime) [A-Za-z_.:\\]{0,200}+ \ ? )?
     (?=[{\[(])"""
 )
@@ -58,6 +59,7 @@ _CONSTANT = re.compile(keys.CONSTANTS)
 _LINE = re.compile(r"[^\n]*?(?=\ \{$|,?$)", re.MULTILINE)
 _GOES_ON = re.compile(r"""[\s"'{}\[\]()]|[\w-]{1,60}+(?::\ ['"\d\[{]|\ ?=)""")
 _LINE_BREAK = re.compile(rf"(?P<line_break>{LINE_BREAK})")
+_BEFORE_OUTER_LINE = re.compile(r"\n(?! {5})")  # Node indents the frames of a nested error further
 _OF_VALIDATION = re.compile(r"(?i)validat|errors")
 _DEEPEST = 3  # dumps within the message of a dump
 
@@ -70,24 +72,44 @@ class _Bracket(NamedTuple):
 
 
 def hidden(text: str, depth: int = 0) -> str:
-    parts, done, ahead = [], 0, 0
-    while found := _START.search(text, ahead):
-        start, ahead = found.start(), found.end()
-        if is_source(text, start):
-            continue
-        if depth > _DEEPEST:
-            return MASK
-        dump = _Dump(text, start, depth)
-        parts += [text[done:start], dump.without_values()]
-        done = ahead = dump.position
+    if depth > _DEEPEST:
+        return MASK if _START.search(text) else text
+    parts, done = [], 0
+    for dump in _dumps(text, depth):
+        parts += [text[done : dump.start], dump.without_values]
+        done = dump.position
     return "".join(parts) + text[done:]
+
+
+def ends_in_dump(text: str) -> bool:
+    end = len(text.rstrip())
+    return any(dump.is_open and dump.position >= end for dump in _dumps(text, 0))
+
+
+def after_dump(text: str) -> str:
+    """What follows the dump that a text begins in the middle of."""
+    for line_break in _BEFORE_OUTER_LINE.finditer(text):
+        if begins_trace(text, line_break.end()) or not _GOES_ON.match(text, line_break.end()):
+            return text[line_break.start() :]
+    return ""
+
+
+def _dumps(text: str, depth: int) -> Iterator["_Dump"]:
+    ahead = 0
+    while found := _START.search(text, ahead):
+        ahead = found.end()
+        if not is_source(text, found.start()):
+            dump = _Dump(text, found.start(), depth)
+            dump.read()
+            ahead = dump.position
+            yield dump
 
 
 class _Dump:
     """One dump, which is read from its opening bracket to the one that closes it."""
 
     def __init__(self, text: str, start: int, depth: int) -> None:
-        self.position = start
+        self.start = self.position = start
         self._text = text
         self._depth = depth
         self._parts: list[str] = []
@@ -96,7 +118,15 @@ class _Dump:
         self._has_ended = False
         self._is_of_validation = bool(_OF_VALIDATION.search(text, max(start - 80, 0), start + 120))
 
+    @property
+    def is_open(self) -> bool:
+        return bool(self._open)
+
+    @property
     def without_values(self) -> str:
+        return "".join(self._parts)
+
+    def read(self) -> None:
         self._read_opening()
         while self._open and not self._has_ended and self.position < len(self._text):
             if between := self._match(_BETWEEN):
@@ -105,7 +135,6 @@ class _Dump:
                 self._read_line_break()
             elif not (self._read_closing() or self._read_key() or self._read_opening()):
                 self._read_value()
-        return "".join(self._parts)
 
     def _read_line_break(self) -> None:
         start = self.position + 1

@@ -8,6 +8,9 @@ from alertd.text.values.trace_lines import LINE_BREAK, end_before_trace
 
 _KEY = r"\[(?:[^\[\]\n]|\[[^\[\]\n]{0,60}+\]){1,200}+\]"
 _SPACE = r"(?:\s|\\n){0,200}+"
+_ENTRY = re.compile(rf"{_KEY} ?=>")
+_NEXT_ENTRY = re.compile(rf"\n? {{0,200}}+{_KEY} ?=>|(?P<line_break>{LINE_BREAK})")
+_LONGEST_VALUE = 2_000  # characters, that a cut is taken to run through
 # [name] => Kim
 _PRINTED = re.compile(rf"(?P<key>{_KEY}) => (?P<nested>(?:Array|\S{{1,200}}+ Object){_SPACE}\()?")
 _PRINTED_END = re.compile(
@@ -36,6 +39,16 @@ def hidden(text: str) -> str:
     if "]=>" in text:
         text = _hide_values(_DUMPED, text)
     return _SERIALIZED.sub(_hide_serialized, text) if ";s:" in text else text
+
+
+def ends_in_dump(text: str) -> bool:
+    """Whether the text has an entry near its end."""
+    return bool(_ENTRY.search(text, max(len(text) - _LONGEST_VALUE, 0)))
+
+
+def after_entry(text: str) -> str:
+    """What follows the entry that a text begins in the middle of."""
+    return text[end_before_trace(_NEXT_ENTRY, text, 0) :]
 
 
 def _hide_values(entries: re.Pattern[str], text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from itertools import dropwhile
 
-from alertd.display import MASK
+from alertd.display import CUT, MASK
 from alertd.text.languages import LANGUAGES
 from alertd.text.traces.frames import frame_in
 from alertd.text.values.trace_lines import begins_trace, indent
@@ -13,6 +13,7 @@ _SIGNS = (" = ", "└ ", "-> ")  # every match of it has one of these
 _LITERAL = re.compile(r"""b?['"]|<""")
 # Rich draws a box around them, which may stand to the right of the source.
 _BOX_TOP = re.compile(r"[╭┌]─++ locals ─")
+_BOX_BOTTOM = re.compile("[╰└]─")
 _IN_BOX = re.compile(r"│ (?: *+\w++ ++= )?")
 
 
@@ -63,19 +64,18 @@ def _is_indented(line: str) -> bool:
 
 
 def _hide_in_boxes(lines: list[str]) -> list[str]:
-    kept = []
-    column: int | None = None  # of the left edge of the box that is open
+    kept, is_in_box = [], False
+    column = 0  # of the left edge of the last box
     for line in lines:
         if top := _BOX_TOP.search(line):
-            column = top.start()
-        elif column is not None:
-            edge = line.rfind("│", 0, column + 1)
-            name = _IN_BOX.match(line, edge) if edge >= 0 else None
-            if not name or re.search("[╰└]─", line):
-                column = None
-            else:
-                if re.search(r"\w", line[: name.end()]):  # or it only has more of a value
-                    kept.append(line[: name.end()] + MASK)
-                continue
+            column, is_in_box = top.start(), True
+        elif line == CUT.strip():  # which may have taken the top of one
+            is_in_box = True
+        elif _BOX_BOTTOM.search(line):
+            is_in_box = False
+        elif is_in_box and (name := _IN_BOX.match(line, max(line.rfind("│", 0, column + 1), 0))):
+            if re.search(r"\w", line[: name.end()]):  # or it only has more of a value
+                kept.append(line[: name.end()] + MASK)
+            continue
         kept.append(line)
     return kept
