@@ -38,12 +38,28 @@ Stack trace:
 #1 /srv/shop/app/Routes.php(12): App\\Checkout->step%3$s(''%2$s'')
 {CALLS}
 #37 {{main}}"""
+FRAMES = "\n".join(
+    f'  File "/srv/venv/lib/python3.11/site-packages/django/step{number}.py", line {number * 7}, '
+    f"in handle\n    response = get_response(request, *args, **kwargs)"
+    for number in range(28)
+)
+TRACEBACK = f"""Internal Server Error: /orders/%1$s/pay?coupon=%2$s
+Traceback (most recent call last):
+{FRAMES}
+  File "/srv/shop/views.py", line 88, in step%3$s
+    charge(order)
+shop.errors.PaymentFailed: Card declined for order %1$s: {{"holder": "%2$s", "status": 402}}"""
 # SQL for a message, and how many rows.
 STORMS = {
     "numbers": ("Differ in numbers and UUIDs", TWENTY_KINDS, 1_000_000),
     "traces": (
         "A 4 kB PHP trace with varying arguments",
         f"format('{TRACE}', n, {WORD}, {ALIKE})",
+        100_000,
+    ),
+    "tracebacks": (
+        "A 4 kB Python trace with a varying URL and message",
+        f"format('{TRACEBACK}', n, {WORD}, {ALIKE})",
         100_000,
     ),
     "names": (
