@@ -6,7 +6,7 @@ from functools import partial
 
 from alertd.mailer.kinds.alike import by_the_rules
 from alertd.mailer.kinds.masking import mask
-from alertd.mailer.kinds.messages import extract_message
+from alertd.text.assembler import entries_in
 from benchmarks.measuring import table
 
 ATOMS = [*"a1A./-_:=@'\"\\([{#, \n", "://", "user ", "token", "select ", "at ", "GET ", "Jan "]
@@ -34,7 +34,7 @@ if __name__ == "__main__":
     for name, function in (
         ("Grouping", by_the_rules),
         ("Masking", mask),
-        ("Unfolding", partial(extract_message, variables="{}")),
+        ("Reading", entries_in),
     ):
         results = [growth(function, *case) for case in cases]
         ratio, _, text = max(results)

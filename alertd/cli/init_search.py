@@ -60,7 +60,7 @@ def report_log(config: Config, log: Log) -> bool:
     findings = _as_service(config, partial(checking.try_out, log.name, log.section, own_files))
     failures = [f"{each.text}. {each.fix}" for each in findings if each.verdict == "failed"]
     reasons = (reason for _, reason in log.keys.values())
-    report(title, [log.summary, *reasons, *log.warnings, *(f"alertd {each}" for each in failures)])
+    report(title, [log.summary, *reasons, *(f"alertd {each}" for each in failures)])
     log.needs_rights = bool(failures)
     return True
 

@@ -271,6 +271,14 @@ def schedule_zone(text: str) -> ZoneInfo:
     return _zone(_ZONE_LINKS.get(text, text))
 
 
+def _log_format(text: str) -> str:
+    from alertd.text.recognising import EVERY_FORMAT  # only now, since few configs name one
+
+    if (name := text.lower()) not in EVERY_FORMAT:
+        raise ValueError(f"this is no format; write one of {', '.join(sorted(EVERY_FORMAT))}")
+    return name
+
+
 def _not_empty(items: tuple[object, ...]) -> tuple[object, ...]:
     if not items:
         raise ValueError("this list is empty; fill it in")
@@ -291,6 +299,7 @@ From = Annotated[Sender, _parsed(_sender)]
 LevelName = Annotated[Level, _parsed(_level)]
 Zone = Annotated[ZoneInfo, _parsed(_zone)]
 Pattern = Annotated[patterns.Pattern, PlainValidator(_pattern)]
+LogFormat = Annotated[str, _parsed(_log_format)]
 Sql = Annotated[str, _parsed(_sql)]
 Seconds = Annotated[float, PlainValidator(lambda value: Duration.parse(value).total_seconds)]
 Age = Annotated[Duration, PlainValidator(Duration.parse)]

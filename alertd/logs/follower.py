@@ -14,7 +14,8 @@ from alertd.logs.matching import COPYING
 from alertd.logs.opening import Objection
 from alertd.logs.position import WINDOW, Bookmark, FilesPosition
 from alertd.logs.rotation import is_compressed
-from alertd.logs.splitting import Ending, Entry, Splitter
+from alertd.logs.splitting import Ending, Splitter
+from alertd.text.entry import Entry
 
 # Seconds without a write, after which the last entry is whole, and after which half a line is.
 QUIET = 2.0
@@ -46,13 +47,19 @@ class Follower:
     """Blocking, and for one thread."""
 
     def __init__(
-        self, section: schema.File, objection: Objection, *, from_beginning: bool = False
+        self,
+        section: schema.File,
+        objection: Objection,
+        *,
+        from_beginning: bool = False,
+        wants_all: bool = False,
     ) -> None:
+        """With `wants_all`, it also gives the entries that are routine."""
         self._patterns = [str(path) for path in section.path]
         self._skips_old = section.start == "now" and not from_beginning
         self._objection = objection
         self._contents = Contents(objection)
-        self._splitter = Splitter(section.min_level, section.entry)
+        self._splitter = Splitter(section, wants_all=wants_all)
         self._most_entries = _MOST_ENTRIES
         self._held_since: dict[tuple[int, int], float] = {}  # by inode and offset
         self._idle: tuple[FilesPosition, Survey] | None = None
@@ -150,16 +157,16 @@ class Follower:
         if not low and data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):  # it could not be masked
             raise OSError(errno.EILSEQ, "it is UTF-16, and only UTF-8 can be read")
         is_cut = size < bookmark.unread
-        entries, end = self._splitter.split(
-            data, start, Ending.OPEN if is_cut else ending, room.entries
-        )
-        if is_cut and end == start:
-            entries, end = self._splitter.split(data, start, Ending.QUIET, room.entries)
-        if is_cut and end == start:
-            entries, end = self._splitter.split(data, start, Ending.FINAL, room.entries)
+        # An entry or a line that fills a whole stretch cannot wait for its end.
+        for each in (Ending.OPEN, Ending.QUIET, Ending.FINAL) if is_cut else (ending,):
+            entries, end, formats = self._splitter.split(
+                data, start, each, room.entries, bookmark.formats
+            )
+            if end > start:
+                break
         room.take(entries, end - start)
         return entries, bookmark._replace(
-            offset=low + end, tail=crc32(data[max(end - WINDOW, 0) : end])
+            offset=low + end, tail=crc32(data[max(end - WINDOW, 0) : end]), formats=formats
         )
 
 

@@ -38,6 +38,7 @@ class Bookmark(NamedTuple):
     is_of_copy: bool = False  # of a file whose content is read elsewhere
     other_log: str = ""  # the encoded path of its log, unless that is `path`
     lost_directory: bool = False  # it is missing because its whole directory was
+    formats: tuple[str, ...] = ()  # the names of those that have been found in it
 
     @property
     def unread(self) -> int:

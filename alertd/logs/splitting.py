@@ -1,25 +1,26 @@
-"""Cutting a stretch of a log into entries, and passing quickly over those below the least level."""
+"""Cutting a stretch of a log file into entries, so that each is taken exactly once.
+
+Nothing is carried from one stretch to the next but the formats that were found. Each is read with
+what stands before it, and an entry belongs to the stretch in which it begins.
+"""
 
 import re
-from collections import Counter
 from enum import IntEnum
 from typing import NamedTuple
 
-from alertd.config.patterns import Pattern
+from alertd.config import schema
 from alertd.display import clip_middle
 from alertd.levels import Level
-from alertd.logs import heads
-from alertd.logs.continuing import LONGEST, continuation, extended, plain
-from alertd.logs.heads import Head, head_of
 from alertd.logs.position import WINDOW
+from alertd.text.assembler import Assembled, Assembler
+from alertd.text.entry import LONGEST, Entry
+from alertd.text.recognising import Recogniser
+from alertd.text.routine_lines import RoutineLines
+from alertd.text.traces.following import MORE_FRAMES
+from alertd.text.verdicts import Verdict
 
-_PLAINLY_MORE = re.compile(rb"(?:(?:[ \t](?! \+ Exception Group)|#\d+ )[^\n]*+\n)++")
 _HOLE = re.compile(rb"\0*+")  # that a truncation leaves, if the writer does not append
-_WORTH_IT = 3  # lines, before a pattern is made for their like
-_MOST_PATTERNS = 30
-_MOST_SEEN = 1_000
-_LONGEST_PATTERN = 5_000
-_KNOWN_BY = 1_000  # bytes
+_FAR = 4_000  # bytes, beyond which it does not matter how many lines lie between two entries
 
 
 class Ending(IntEnum):
@@ -31,137 +32,138 @@ class Ending(IntEnum):
     FINAL = 3
 
 
-class Entry(NamedTuple):
-    head: Head
-    text: str
-
-
 class Stretch(NamedTuple):
     entries: list[Entry]
     end: int  # of those that have been seen to
+    formats: tuple[str, ...]  # the names of those that the log has, and of its wrappers
 
 
 class Splitter:
-    def __init__(self, least: Level, first_line: Pattern | None = None) -> None:
-        self._least = least
-        self._first_line = first_line
-        self._seen = Counter[str]()
-        self._patterns: list[str] = []
-        self._long: dict[bytes, Head] = {}  # of entries that may go on, by their last bytes
-        self._compile()
+    """Reads the files of one source. It leaves out routine entries, unless the user wants them."""
 
-    def split(self, data: bytes, start: int, ending: Ending, most: int) -> Stretch:
-        """The entries from `start` on. What is before it shows whether one goes on there."""
-        size, at = len(data), _beginning(data, start)
-        if not data.endswith(b"\n") and _takes_half_line(data, ending):
+    def __init__(self, section: schema.File, *, wants_all: bool = False) -> None:
+        self._section = section
+        self._least = Level.DEBUG if wants_all else section.min_level
+        self._wants_plain = bool(section.match) or self._least <= Level.INFO
+        self._routine = RoutineLines(min(self._least, Level.ERROR))
+
+    def split(
+        self, data: bytes, start: int, ending: Ending, most: int, formats: tuple[str, ...] = ()
+    ) -> Stretch:
+        """The entries from `start` on, about `most` at most. `formats` were found before."""
+        size, recogniser = len(data), Recogniser(formats, only=self._section.format)
+        if not data.endswith(b"\n") and _takes_half_line(data, ending, recogniser):
             data += b"\n"
-        end, entries = data.rfind(b"\n") + 1, list[Entry]()
-        if at < start and (head := self._long.get(data[start - _KNOWN_BY : start])):
-            at = self._entry(data, at, end, 0, head)[1]
-            self._remember(data, at, head)
-        while at < end and len(entries) < most:
-            at = self._past_quiet(data, at, end)
-            entry, after = self._entry(data, at, end, start)
-            level = entry.head.level or Level.EMERGENCY
-            if after == end and ending is Ending.OPEN and level >= min(self._least, Level.WARNING):
+        assembler = Assembler(recogniser, self._after_first if self._section.entry else None)
+        whole = data.rfind(b"\n") + 1
+        end = self._feed(assembler, recogniser, data, start, whole, most)
+        found = [
+            each
+            for each in assembler.entries(min(self._least, Level.WARNING))
+            if each.is_due_from(start)
+        ]
+        if ending is Ending.OPEN or end < whole:
+            held = [each.place for each in found if each.is_open and self._is_worth_holding(each)]
+            cut = min(held, default=end)
+            end = cut if cut > start or end == whole else end
+        entries = [each.entry for each in found if each.place < end and self._wants(each.entry)]
+        wrappers = sorted(assembler.wrappers | set(formats) - set(recogniser.names))
+        return Stretch(
+            entries if end > start else [],
+            min(max(end, start), size),
+            (*wrappers, *recogniser.names),
+        )
+
+    def _feed(
+        self,
+        assembler: Assembler,
+        recogniser: Recogniser,
+        data: bytes,
+        start: int,
+        end: int,
+        most: int,
+    ) -> int:
+        """Gives the assembler the lines up to `end`, or enough of them, and says where it stops."""
+        at, enough = _beginning(data, start, recogniser), None
+        if at == 0 and start >= WINDOW and recogniser.names:
+            assembler.begin_within_entry()
+        self._routine.begin(data, end)
+        while at < end:
+            if at >= start:
+                enough = enough or len(assembler) + most
+                if len(assembler) > enough:
+                    break
+            at = self._past_routine(assembler, recogniser, data, at, end)
+            if at == end:
                 break
-            if at >= start and level >= self._least and entry.text.strip():
-                entries.append(entry)
-            if after - at > WINDOW // 2:
-                self._remember(data, after, entry.head)
+            if assembler.takes_frames and (frames := MORE_FRAMES.match(data, at, end)):
+                assembler.add_frames(_text(frames[0][:-1]), at)
+                at = frames.end()
+                continue
+            after = data.index(b"\n", at) + 1
+            line = _text(data[at : after - 1])
+            begun = assembler.add(line, at, is_late=at == start > 0)
+            if begun and begun.has_prefix:
+                self._routine.learn(line, begun.head)
             at = after
-        return Stretch(entries, min(max(at, start), size))
+        self._routine.begin(b"", 0)  # or the stretch would stay in memory while idle
+        return at
 
-    def _remember(self, data: bytes, end: int, head: Head) -> None:
-        """The next stretch may begin too far into the entry to show its first line."""
-        if head.has_prefix:
-            kept = list(self._long.items())[-_MOST_PATTERNS:]
-            self._long = dict(
-                [*kept, (data[end - _KNOWN_BY : end], head._replace(message="", level_at=None))]
-            )
-
-    def _past_quiet(self, data: bytes, at: int, end: int) -> int:
-        """Stops at the last quiet line if the next may belong to it."""
-        if not self._is_quiet(data, at) or not (other := self._next_other(data, at, end)):
+    def _past_routine(
+        self, assembler: Assembler, recogniser: Recogniser, data: bytes, at: int, end: int
+    ) -> int:
+        """Passes over routine lines, but for the last one if the next may belong to it."""
+        if (after := self._routine.end_of_run(at)) == at:
             return at
-        after = other.end()
-        if after < end:
-            head = head_of(_text(data[after : data.index(b"\n", after)]))
-            if head.is_record or (head.is_timed and head.level):
-                return after
-        return max(data.rfind(b"\n", at, after - 1) + 1, at)
+        following = (
+            recogniser.head_of(_text(data[after : data.find(b"\n", after)]))
+            if after < end
+            else None
+        )
+        if after < end and not (following and following.level and following.time):
+            after = max(data.rfind(b"\n", at, after - 1) + 1, at)
+        if after > at:
+            assembler.pass_over(data.count(b"\n", at, min(after, at + _FAR)))
+        return after
 
-    def _entry(
-        self, data: bytes, at: int, end: int, start: int, head: Head | None = None
-    ) -> tuple[Entry, int]:
-        after = data.index(b"\n", at) + 1
-        text = _text(data[at : after - 1])
-        head = head or self._head_of(text)
-        if head.level and head.level < self._least and not self._is_quiet(data, at):
-            self._learn(text, head)
-        while after < end and not self._is_quiet(data, after):
-            is_plain = not (head.is_record or self._first_line)
-            run = _PLAINLY_MORE.match(data, after, end) if is_plain else None
-            stop = run.end() if run else data.index(b"\n", after) + 1
-            line = _text(data[after : stop - 1])
-            if self._first_line:
-                more = line if self._after_first(line) is None else None
-            else:
-                more = line if run else continuation(head, text, line, is_late=at < start <= after)
-            if more is None:
-                break
-            text, after = extended(text, more), stop
-        return Entry(head, text), after
+    def _wants(self, entry: Entry) -> bool:
+        if entry.verdict is not Verdict.ROUTINE:
+            return True
+        return entry.level >= self._least if entry.level else self._wants_plain
 
-    def _head_of(self, line: str) -> Head:
-        head = head_of(line)
-        if not head.level and (end := self._after_first(line)):
-            rest = head_of(line[end:].lstrip(" \t|:-"))
-            return rest if rest.level else head
-        return head
+    def _is_worth_holding(self, found: Assembled) -> bool:
+        """Whether an entry waits for more lines. A warning may yet get a trace."""
+        return self._wants(found.entry) or found.entry.level is Level.WARNING
 
     def _after_first(self, line: str) -> int | None:
         """Where the user's pattern for a first line ends in it. In doubt, it is one."""
+        assert self._section.entry
         try:
-            return (
-                found.end()
-                if self._first_line and (found := self._first_line.search(line))
-                else None
-            )
+            found = self._section.entry.search(line)
         except TimeoutError:
             return 0
-
-    def _learn(self, line: str, head: Head) -> None:
-        pattern = "" if self._first_line else heads.pattern_for(line, head)
-        if len(self._seen) >= _MOST_SEEN:
-            self._seen.clear()
-        self._seen[pattern] += 1
-        if 0 < len(pattern) < _LONGEST_PATTERN and self._seen[pattern] == _WORTH_IT:
-            self._patterns = [*self._patterns[1 - _MOST_PATTERNS :], pattern]
-            self._compile()
-
-    def _compile(self) -> None:
-        quiet = "|".join(self._patterns).encode() or b"(?!)"
-        self._is_quiet = re.compile(quiet).match
-        self._next_other = re.compile(b"\n(?!%b)" % quiet).search
+        return found.end() if found else None
 
 
-def _beginning(data: bytes, start: int) -> int:
+def _beginning(data: bytes, start: int, recogniser: Recogniser) -> int:
     """A line that was cut off goes on at `start`, unless a new entry has been written onto it."""
     hole = _HOLE.match(data, start)
     if hole and (hole.end() > start or data[start - 1 : start] == b"\0"):
         return hole.end()
-    is_cut = data[start - 1 : start] not in (b"\n", b"")
-    head = head_of(_text(data[start : start + LONGEST].partition(b"\n")[0])) if is_cut else None
-    return start if head and head.level and (head.is_timed or head.time) else 0
+    if data[start - 1 : start] in (b"\n", b""):
+        return 0
+    head = recogniser.head_of(_text(data[start : start + LONGEST].partition(b"\n")[0]))
+    return start if head and head.level and head.time else 0
 
 
-def _takes_half_line(data: bytes, ending: Ending) -> bool:
+def _takes_half_line(data: bytes, ending: Ending, recogniser: Recogniser) -> bool:
     if ending is not Ending.STALE:
         return ending is Ending.FINAL
-    *lines, half = (head_of(_text(line)) for line in data.rsplit(b"\n", 200)[-200:])
-    return bool(half.level or not any(line.level for line in lines))
+    heads = (recogniser.head_of(_text(line)) for line in data.rsplit(b"\n", 200)[-200:])
+    *others, has_level = (bool(head and head.level) for head in heads)
+    return has_level or not any(others)
 
 
 def _text(raw: bytes) -> str:
-    return clip_middle(plain(raw.decode(errors="replace")).lstrip("\0"), LONGEST)
+    text = raw.decode(errors="replace").lstrip("\0\ufeff").removesuffix("\r")
+    return clip_middle(text, LONGEST)

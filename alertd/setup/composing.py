@@ -155,8 +155,6 @@ def _file(drop_in: Setup, name: str, log: Log) -> None:
     drop_in.set("path", list(map(str, log.paths)) if log.paths[1:] else str(log.paths[0]))
     for key, (value, reason) in log.keys.items():
         drop_in.set(key, value, reason)
-    for warning in log.warnings:
-        drop_in.comment(warning)
 
 
 def _watch(drop_in: Setup, name: str, database: str, candidate: Candidate) -> None:

@@ -11,12 +11,13 @@ from alertd.display import plural
 from alertd.logs.finding import LogFile, Survey, fixed_part
 from alertd.logs.opening import Objection, open_regular, outside
 from alertd.logs.rotation import is_compressed
-from alertd.logs.splitting import Ending, Entry, Splitter
+from alertd.logs.splitting import Ending, Splitter
+from alertd.text.entry import Entry
+from alertd.text.verdicts import Verdict
 
 _BIG = 10 * 2**20  # bytes; the history of larger logs is not worth mailing
 _SAMPLE = 2**20  # bytes at the end of a file
 _MOST_SAMPLED = 3  # files
-_FLOOD = 100  # entries without a level
 
 
 @dataclass
@@ -27,7 +28,6 @@ class Log:
     keys: dict[str, tuple[Any, str]] = field(default_factory=dict)  # each with its reason
     summary: str = ""
     needs_rights: bool = False  # the daemon cannot read it yet
-    warnings: list[str] = field(default_factory=list)
     latest: tuple[str, list[Entry]] = field(default_factory=lambda: ("", []))  # errors, and where
 
     @property
@@ -52,9 +52,6 @@ def examine(log: Log, own_files: Objection) -> None:
         with suppress(OSError):
             if not is_compressed(file.path) and (entries := _last_entries(log, file, objection)):
                 log.latest = file.path, entries[-20:]
-                if sum(not entry.head.level for entry in entries) >= _FLOOD:
-                    text = f"Many entries of {file.name} have no level, and would all be mailed."
-                    log.warnings.append(f"{text} Narrow that with `match` or `ignore`.")
 
 
 def _last_entries(log: Log, file: LogFile, objection: Objection) -> list[Entry]:
@@ -62,4 +59,5 @@ def _last_entries(log: Log, file: LogFile, objection: Objection) -> list[Entry]:
     with open_regular(file.path, objection) as opened:
         data = os.pread(opened.fileno(), _SAMPLE, offset)
     start = len(data) // 8 if offset else 0  # past what may be the middle of an entry
-    return Splitter(log.section.min_level).split(data, start, Ending.FINAL, len(data)).entries
+    entries = Splitter(log.section).split(data, start, Ending.FINAL, len(data)).entries
+    return [entry for entry in entries if entry.verdict is not Verdict.QUIET]

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from alertd.display import clip_middle
 from alertd.levels import Level, recognise
-from alertd.mailer.kinds.messages import extract_message
+from alertd.mailer.kinds.messages import message_of
+from alertd.model import Event
 
 
 @pytest.mark.parametrize(
@@ -40,7 +41,12 @@ from alertd.mailer.kinds.messages import extract_message
         ),
         ('{"value": {"message": "job failed by timeout"}}', None, "job failed by timeout"),
         ('["one", "two"]', None, "one\ntwo"),
-        ('{"code": 7}', None, '{"code": 7}'),
+        ('{"code": 7}', None, "(no message) code: 7"),
+        (
+            '{"name": "Kim", "why": "card declined"}',
+            None,
+            "(no message) name: ***, why: card declined",
+        ),
         ("[2026-01-01] It failed", None, "[2026-01-01] It failed"),
         (clip_middle(json.dumps({"message": "Größe", "pad": "x" * 999}), 99), None, "Größe"),
         ("User {name} gave {password}", '{"name": "ann", "password": "x"}', "User ann gave ***"),
@@ -58,12 +64,12 @@ from alertd.mailer.kinds.messages import extract_message
     ],
 )
 def test_unfolding(message, variables, words):
-    assert extract_message(message, variables) == words
+    assert message_of(Event(message, variables=variables)) == words
 
 
 @given(st.text('[]{}":,\\messag 1', max_size=30), st.text('a:sibN;{}"1', max_size=30))
 def test_anything_unfolds_to_text(message, variables):
-    assert isinstance(extract_message(f"{message}@a", f"a:{variables}"), str)
+    assert isinstance(message_of(Event(f"{message}@a", variables=f"a:{variables}")), str)
 
 
 @pytest.mark.parametrize(

@@ -75,10 +75,10 @@ def test_rows_that_would_explode(sqlite, site, smtp):
 
 
 async def test_an_event_that_raises_is_shown_plainly(sqlite, site, bench, smtp, monkeypatch):
-    def extract_message(message, variables):
+    def entry_of(text):
         raise MemoryError
 
-    monkeypatch.setattr(messages, "extract_message", extract_message)
+    monkeypatch.setattr(messages, "entry_of", entry_of)
     sqlite.create_errors()
     sqlite.log('{"password": "hunter2"}', "fine")
     site.watch(sqlite)

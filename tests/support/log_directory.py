@@ -62,7 +62,7 @@ class Logs:
                 reading.problems,
             )
         follower.close()
-        return sorted(entry.head.message for entry in self.entries)
+        return sorted(entry.message.partition("\n")[0] for entry in self.entries)
 
     def expect_the_rest(self, **options):
         read = self.poll(**options)

@@ -7,6 +7,7 @@ from typing import get_args
 from alertd.config.patterns import Pattern
 from alertd.config.schema.base import (
     EventSource,
+    LogSource,
     Named,
     Output,
     Section,
@@ -75,6 +76,14 @@ class Config(Section):
     def ignored(self, source: SourceName) -> tuple[Pattern, ...]:
         section = self.section_of(source) if source in self.sources else None
         return section.ignore if isinstance(section, EventSource) else ()
+
+    def quiet(self, source: SourceName) -> tuple[Pattern, ...]:
+        section = self.section_of(source)
+        return self.mailer.quiet + (section.quiet if isinstance(section, LogSource) else ())
+
+    def loud(self, source: SourceName) -> tuple[Pattern, ...]:
+        section = self.section_of(source)
+        return self.mailer.loud + (section.loud if isinstance(section, LogSource) else ())
 
     @property
     def secret_files(self) -> list[tuple[str, Path]]:

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from alertd.config import values as v
 
-Output = Literal["errors", "all", "never"]
+Output = Literal["errors", "stderr", "all", "never"]
 
 
 def key(description: str, default: Any = ..., *, example: Any = None, **rules: Any) -> Any:
@@ -47,6 +47,21 @@ class EventSource(SourceSection):
     )
     redact: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key(
         "Text to mask, beside what [mailer] has.", [], example=["ACME-[0-9]+"]
+    )
+
+
+class LogSource(EventSource):
+    """One whose events are the entries of a log, or a table's rows."""
+
+    quiet: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key(
+        "Patterns. An error in which one is found is only counted and listed.",
+        [],
+        example=["client closed"],
+    )
+    loud: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key(
+        "Patterns. What one is found in is an error, whatever alertd or `quiet` would judge.",
+        [],
+        example=["payment"],
     )
 
 

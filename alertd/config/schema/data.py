@@ -4,7 +4,15 @@ import socket
 from typing import Annotated, Literal
 
 from alertd.config import values as v
-from alertd.config.schema.base import EventSource, Named, Section, SourceSection, UsesDatabase, key
+from alertd.config.schema.base import (
+    EventSource,
+    LogSource,
+    Named,
+    Section,
+    SourceSection,
+    UsesDatabase,
+    key,
+)
 from alertd.levels import Scale
 
 
@@ -29,7 +37,7 @@ class Database(Named):
     )
 
 
-class Watch(EventSource, UsesDatabase):
+class Watch(LogSource, UsesDatabase):
     """A table whose new rows are mailed. Changing its database, table or key starts it anew."""
 
     example_name = "errors"

@@ -3,10 +3,10 @@
 from typing import Annotated, Literal
 
 from alertd.config import values as v
-from alertd.config.schema.base import EventSource, key
+from alertd.config.schema.base import LogSource, key
 
 
-class File(EventSource):
+class File(LogSource):
     """Log files whose errors are mailed. Their format is recognised, and rotation is followed."""
 
     example_name = "shop"
@@ -16,13 +16,16 @@ class File(EventSource):
         example="/srv/shop/storage/logs/*.log",
     )
     min_level: v.LevelName = key(
-        "Entries below this level are passed over. Those of no level never are.", "error"
+        "Entries below this level are passed over, unless they are crashes.", "error"
     )
     start: Literal["beginning", "now"] = key(
         'With "now", what is in the files on the first run is not mailed.', "beginning"
     )
     match: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key(
         "Patterns. Only entries in which one is found are mailed.", [], example=["payment"]
+    )
+    format: v.LogFormat | None = key(
+        "The name of their format, where it is not recognised rightly.", None, example="monolog"
     )
     entry: v.Pattern | None = key(
         "A pattern that is found in the first line of each entry, where that is not recognised.",

@@ -95,6 +95,12 @@ class Mailer(Section):
         [],
         example=["emails", "ACME-[0-9]+"],
     )
+    quiet: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key(
+        "Patterns for every source's `quiet`.", [], example=["client closed"]
+    )
+    loud: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key(
+        "Patterns for every source's `loud`.", [], example=["payment"]
+    )
     heartbeat_url: v.WebUrl | None = key(
         "Fetched only while reading and delivering both work, for Healthchecks and the like.",
         None,

@@ -5,10 +5,11 @@ from typing import Annotated, Literal, Self
 
 from alertd.config import placeholders
 from alertd.config import values as v
-from alertd.config.schema.base import EventSource, Output, key
+from alertd.config.schema.base import LogSource, Output, key
+from alertd.levels import Level
 
 
-class Journal(EventSource):
+class Journal(LogSource):
     """Units whose failures are mailed."""
 
     example_name = "web"
@@ -20,9 +21,19 @@ class Journal(EventSource):
     priority: v.LevelName | None = key(
         "Their log lines of this level and worse are mailed too.", None, example="error"
     )
+    match: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key(
+        'Patterns. Only lines in which one is found are mailed, by default from "error" up.',
+        [],
+        example=["payment"],
+    )
+
+    @property
+    def least_level(self) -> Level | None:
+        """The least level of the lines that are mailed, if any are."""
+        return self.priority or (Level.ERROR if self.match or self.loud else None)
 
 
-class Process(EventSource):
+class Process(LogSource):
     """A job of your own, which systemd keeps running. After a change, run: alertd apply"""
 
     example_name = "queue"
@@ -116,7 +127,8 @@ class Process(EventSource):
         example="1min",
     )
     mail_output: Output | None = key(
-        '"errors" mails crashes and stderr, "all" adds stdout, and "never" mails nothing.',
+        '"errors" mails crashes, errors and warnings, "stderr" adds the rest of stderr, "all" adds '
+        'stdout, and "never" mails nothing.',
         None,
         example="all",
     )

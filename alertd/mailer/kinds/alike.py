@@ -9,7 +9,7 @@ from operator import attrgetter
 from alertd.display import to_text
 from alertd.mailer.kinds import grouping
 from alertd.mailer.kinds.grouping.shortcuts import Shortcuts
-from alertd.mailer.kinds.messages import message_of, whole_text
+from alertd.mailer.kinds.messages import as_read, whole_text
 from alertd.model import Event
 
 _LONGEST_KEPT = 300  # characters of a shape; of a longer one, a checksum will do
@@ -31,7 +31,8 @@ def traits_of(event: Event) -> tuple[str, ...]:
 
 
 def by_the_rules(message: str) -> str:
-    shape = _shape(message_of(Event(message)))
+    read = as_read(Event(message))
+    shape = "\0".join([_shape(read.message), *_codes(read)])
     return shape if len(shape) < _LONGEST_KEPT else grouping.kind_id(shape)
 
 

@@ -13,7 +13,7 @@ from alertd.levels import Level, recognise
 from alertd.mailer.kinds import alike, overflow, samples
 from alertd.mailer.kinds.ignoring import Patterns
 from alertd.mailer.kinds.masking import mask_secrets
-from alertd.mailer.kinds.messages import message_of
+from alertd.mailer.kinds.messages import as_read, message_of
 from alertd.mailer.kinds.origin import Origin
 from alertd.model import (
     MOST_OCCURRENCES,
@@ -126,7 +126,7 @@ def _texts(event: Event) -> Iterator[str]:
 def _id(origin: Origin, level: str, event: Event) -> str:
     if alarm := event.alarm:
         return alarm_id(alarm.family or origin.id_of(*event.group), alarm.nature)
-    traits = alike.traits_of(event)
+    traits = alike.traits_of(as_read(event))
     if event.group:
         return origin.id_of(*traits)
     # Messages that differ only in a secret would read the same, so they are one kind.
@@ -139,7 +139,7 @@ def _described(
     origin: Origin, kind: str, severity: Level, level: str, events: list[Event]
 ) -> KindCount:
     latest = events[-1]
-    title, sample = samples.describe(origin, latest)
+    title, sample = samples.describe(origin, read := as_read(latest))
     others = {(event.message, event.variables): event for event in events[:50]}
     others.pop((latest.message, latest.variables), None)
     variants = (samples.title_of(origin, each) for each in list(others.values())[:MOST_VARIANTS])
@@ -157,8 +157,8 @@ def _described(
         is_urgent=origin.is_urgent,
         is_news=origin.is_news,
         is_told=origin.is_told,
-        told_by=None if latest.group or latest.alarm else tuple(name for name, _ in latest.codes),
-        peers=_peers(origin, level, latest, sample),
+        told_by=None if latest.group or latest.alarm else tuple(name for name, _ in read.codes),
+        peers=_peers(origin, level, read, sample),
     )
 
 

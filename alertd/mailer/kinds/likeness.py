@@ -10,12 +10,10 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from alertd.display import CUT
-from alertd.logs.events import event_of
-from alertd.logs.heads import head_of
 from alertd.mailer.kinds import grouping
 from alertd.mailer.kinds.grouping import bugs
 from alertd.mailer.kinds.masking import MASK, shown
-from alertd.mailer.kinds.messages import message_of
+from alertd.mailer.kinds.messages import as_read, message_of
 from alertd.model import Event, KindCount, Sample
 from alertd.systemd.naming import without_serial
 from alertd.text.parts import parts_of
@@ -108,7 +106,7 @@ def likeness(old: Portrait, new: Portrait) -> Likeness:
 
 def _reread(text: str) -> Event:
     """The event that today's reading makes of a text."""
-    return event_of(head_of(text.partition("\n")[0]), text)[0]
+    return as_read(Event(text))
 
 
 def _death(kind: KindCount) -> str:

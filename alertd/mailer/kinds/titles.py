@@ -6,14 +6,12 @@ from itertools import takewhile
 
 from alertd.display import clip, one_line
 from alertd.levels import Level
-from alertd.logs.events import event_of
-from alertd.logs.heads import head_of
-from alertd.logs.splitting import Ending, Splitter
-from alertd.mailer.kinds.messages import message_of
+from alertd.text.assembler import entries_in
 from alertd.text.languages import LANGUAGES, any_of, compiled
 from alertd.text.parts import Parts, parts_of_masked
 from alertd.text.traces.exceptions import Thrown
 from alertd.text.traces.frames import Frame
+from alertd.text.verdicts import Verdict
 
 LONGEST = 200
 _WITH_PLACE = 135  # characters, so that a subject has room for all of it
@@ -34,16 +32,12 @@ def title_of(parts: Parts) -> str:
 
 def cause_in(output: str) -> str:
     """Why a program has ended, by its masked output: its last trace or error, or its last line."""
-    data = output.encode(errors="replace")
-    entries = Splitter(Level.DEBUG).split(data, 0, Ending.FINAL, len(data)).entries
-    errors = [e for e in entries[-5:] if (e.head.level or 0) >= Level.ERROR or _has_trace(e.text)]
-    last = [e for e in entries[-1:] if (e.head.level or Level.ERROR) >= Level.WARNING]
-    telling = errors or last
-    return title_of(parts_of_masked(message_of(event_of(*telling[-1])[0]))) if telling else ""
-
-
-def _has_trace(text: str) -> bool:
-    return parts_of_masked(text).has_trace
+    entries = entries_in(output)
+    errors = [entry for entry in entries[-5:] if entry.verdict is Verdict.ERROR]
+    surest = [each for each in errors if each.level or parts_of_masked(each.message).has_trace]
+    last = [entry for entry in entries[-1:] if (entry.level or Level.ERROR) >= Level.WARNING]
+    telling = surest or errors or last
+    return title_of(parts_of_masked(telling[-1].message)) if telling else ""
 
 
 def _with_trace(parts: Parts) -> str:
@@ -82,7 +76,7 @@ def _exception(thrown: Thrown) -> str:
 
 def _first_statement(text: str) -> str:
     """The first line that says something, after the banner or label that heads it."""
-    lines = _without_prefix(text.lstrip()).split("\n", _MOST_LINES)[:_MOST_LINES]
+    lines = text.lstrip().split("\n", _MOST_LINES)[:_MOST_LINES]
     heading = ""
     for above, line, below in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
         if not _WORD.search(said := one_line(line)):
@@ -95,12 +89,6 @@ def _first_statement(text: str) -> str:
         else:
             return f"{heading.removesuffix(':')}: {said}" if heading else said
     return heading or one_line(lines[0])
-
-
-def _without_prefix(text: str) -> str:
-    first, newline, rest = text.partition("\n")
-    head = head_of(first)
-    return head.message + newline + rest if head.is_timed and head.level and head.message else text
 
 
 def _own_place(frames: list[Frame]) -> Frame | None:

@@ -34,7 +34,7 @@ LANGUAGE = Language(
         (?::(?P<line>-?\d+))?\)""",
     ),
     crash=r"Exception\ in\ thread\ \"",
-    exception=r"[a-z][\w$]*+(?:\.[a-z_][\w$]*+)++\.[A-Z][\w$]*+ (?::\s|:?$)",
+    exception=r"\ ?[a-z][\w$]*+(?:\.[a-z_][\w$]*+)++\.[A-Z][\w$]*+ (?::\s|:?$)",
     cause=r"Caused\ by:\s",
     within=r"\.\.\.\ \d+\ (?:more|common) | \#\#\#\s",
     is_logged_at_any_level=True,

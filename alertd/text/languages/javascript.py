@@ -38,7 +38,8 @@ LANGUAGE = Language(
     ),
     crash=r"(?: \S{1,500}\.[cm]?[jt]s | node:[\w/]+ ):\d+$",
     # Any language may name one like this.
-    exception=r"[A-Z][\w$]*+(?:(?<=Error)|(?<=Exception)) (?:\ \[\w+\])? (?::\s|:?$)",
+    exception=r"""(?:\ ?[⨯✖❌]\ )?  # Next.js's mark
+        [A-Z][\w$]*+(?:(?<=Error)|(?<=Exception)) (?:\ \[\w+\])? (?::\s|:?$)""",
     within=r"Node\.js\ v\d | \(Use\ `node\ --trace | Emitted\ 'error'\ event | Require\ stack:$",
     filler=r"Node\.js\ v\d | \(Use\ `node\ --trace",
     announcement=r"Uncaught\  | \[cause\]:\s | \u2a2f\ ",  # the last is a cross, in Next.js

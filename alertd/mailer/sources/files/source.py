@@ -9,21 +9,20 @@ from alertd.config import Config
 from alertd.databases.pool import Database
 from alertd.errors import Outage
 from alertd.findings import Finding
-from alertd.logs.events import event_of
 from alertd.logs.follower import QUIET, Follower, Reading
 from alertd.logs.position import FilesPosition
-from alertd.logs.splitting import Entry
 from alertd.mailer import notices
-from alertd.mailer.kinds.ignoring import Patterns
 from alertd.mailer.kinds.origin import Origin
 from alertd.mailer.sources import orphans
 from alertd.mailer.sources.backlog import Backlog
 from alertd.mailer.sources.files import checking
+from alertd.mailer.sources.selection import Selection
 from alertd.mailer.sources.source import Batch, Events, Source
-from alertd.model import Event, SourceName
+from alertd.model import SourceName
 from alertd.state import sources as stored
 from alertd.state.store import Store, Transaction
 from alertd.stored import from_json
+from alertd.text.entry import Entry
 from alertd.threads import Worker, in_thread
 
 _ATTENTIVE = 10.0  # seconds beyond its interval, after which it has been away
@@ -42,15 +41,10 @@ def events_of(
     modified: float | None = None,
 ) -> Events:
     """An entry without a time is dated by when its file was `modified`."""
-    section, events = config.file[name.name], list[Event]()
-    match, ignore = Patterns(section.match, in_doubt=True), Patterns(section.ignore)
-    for head, text in entries:
-        event, level = event_of(head, text)
-        texts = (text, event.message)
-        is_wanted = not section.match or match.find(texts)
-        if is_wanted and not (level and level < section.min_level) and not ignore.find(texts):
-            events.append(event if event.time else event._replace(time=modified))
-    origin = Origin(name, path, config.redactions(name), section.ignore, zone=section.timezone)
+    section = config.file[name.name]
+    found = Selection(config, name, section.min_level).events(entries)
+    events = [event if event.time else event._replace(time=modified) for event in found]
+    origin = Origin(name, path, config.redactions(name), zone=section.timezone)
     return Events(origin, events)
 
 
@@ -64,7 +58,8 @@ class FileSource(Source[FilesPosition]):
         self._name, self._section = name, config.file[name.name]
         self._store: Store | None = store
         self._own_files = checking.own_files(config)
-        self._follower = Follower(self._section, self._own_files)
+        self._wants_all = bool(config.loud(name))
+        self._follower = Follower(self._section, self._own_files, wants_all=self._wants_all)
         self._worker: Worker | None = None
         cause = f"the files of {name} are written faster than they can be read"
         self._backlog = Backlog(config, name, Outage(cause, "Raise its `min_level`."))
@@ -114,7 +109,9 @@ class FileSource(Source[FilesPosition]):
         return await in_thread(partial(follower.unread, position, time.time()))
 
     def from_beginning(self) -> None:
-        self._follower = Follower(self._section, self._own_files, from_beginning=True)
+        self._follower = Follower(
+            self._section, self._own_files, from_beginning=True, wants_all=self._wants_all
+        )
         self._store = None
 
     def shrink(self) -> None:

@@ -4,10 +4,36 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Annotated, Literal, NamedTuple
 
-from alertd.mailer.sources.journal.blocks import Block
+from alertd.levels import SCALES
 from alertd.mailer.sources.journal.failing import Failing, Sort
 from alertd.model import Event, KindCount, SourceName
 from alertd.stored import As
+from alertd.text.entry import Envelope
+
+
+class WaitingLines(NamedTuple):
+    """The lines of a unit that lie before the cursor, but whose entries have yet to be counted."""
+
+    source: SourceName
+    unit: str
+    # The times of the first and the last, by which they are read again. Their text is not stored.
+    first: float
+    last: float
+
+
+@dataclass(frozen=True)
+class Block:
+    """An entry that was yet to be counted, masked, as format 8 has stored it."""
+
+    source: Annotated[SourceName, As("source")]
+    unit: Annotated[str, As("unit")]
+    priority: Annotated[int, As("priority")]
+    time: Annotated[float, As("time")]
+    text: Annotated[str, As("text")]
+
+    @property
+    def envelope(self) -> Envelope:
+        return Envelope(time=self.time, level=SCALES["syslog"][self.priority])
 
 
 @dataclass(frozen=True)
@@ -15,11 +41,14 @@ class JournalPosition:
     # When the journal was first read, until that has caught up. Only processes count from before.
     since: Annotated[float, As("since")]
     cursor: Annotated[str | None, As("cursor")] = None
-    # By stream, masked.
-    open_blocks: Annotated[dict[str, Block], As("open_blocks")] = field(default_factory=dict)
-    # Whole and masked. If their process dies in a moment, they are part of that mail instead.
-    held: Annotated[tuple[Block, ...], As("held")] = ()
+    waiting: Annotated[tuple[WaitingLines, ...], As("waiting")] = ()
     failing: Annotated[dict[str, Failing], As("failing")] = field(default_factory=dict)
+    # Only in format 8.
+    open_blocks: Annotated[dict[str, Block], As("open_blocks")] = field(default_factory=dict)
+    held: Annotated[tuple[Block, ...], As("held")] = ()
+
+    def blocks_of_format_8(self) -> list[Block]:
+        return [*self.held, *self.open_blocks.values()]
 
 
 class Heading(NamedTuple):

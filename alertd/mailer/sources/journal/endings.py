@@ -6,19 +6,20 @@ from dataclasses import replace
 from itertools import islice
 
 from alertd.config import Config
-from alertd.display import clip_middle
+from alertd.display import clip_middle, without_colours
 from alertd.errors import AlertdError
-from alertd.logs.continuing import plain
+from alertd.levels import Level
 from alertd.mailer.kinds import titles
 from alertd.mailer.kinds.excerpts import fitted, folded
 from alertd.mailer.kinds.ignoring import Patterns
 from alertd.mailer.kinds.masking import shown
 from alertd.mailer.sources.journal import failing
 from alertd.mailer.sources.journal.batches import Heading, JournalBatch
-from alertd.mailer.sources.journal.blocks import Block, blocks_of
 from alertd.mailer.sources.journal.failing import Death, Failing
 from alertd.mailer.sources.journal.filtering import EntryFilter, redactions
-from alertd.mailer.sources.journal.lines import HOLD, LAST_LINES, Lines
+from alertd.mailer.sources.journal.lines import HOLD, Lines, Writer
+from alertd.mailer.sources.journal.unit_logs import LAST_LINES, UnitLog, line_of
+from alertd.mailer.sources.selection import Selection
 from alertd.model import LONGEST_REPORT, Event, SourceName
 from alertd.systemd import naming, runs, systemctl
 from alertd.systemd.journal import Entry
@@ -42,6 +43,7 @@ class Endings:
         self.has_recovery = False
         self._config = config
         self._filter = filter_
+        self._batch = batch
         self._events = batch.events
         self._lines = lines
 
@@ -68,7 +70,8 @@ class Endings:
             death = self._death(source, run, words)
             if is_process:
                 since = max(words[0].time if words else 0, death.time - HOLD)
-                self._lines.forget_last_words(source, run.unit, since, entry.time)
+                writer = Writer(source, run.unit)
+                self._lines.forget_last_words(self._batch, writer, since, entry.time)
                 self._note(source, death, is_job=False)
             else:
                 self._failed_once(source, death)
@@ -112,11 +115,10 @@ class Endings:
                 return
         elif state and state.is_lasting and is_latest and not run.was_stopped:
             self._end(source, state, until, "" if is_all else self._shown(source, entries))
-        ignore = Patterns(self._config.ignored(source))
         if is_all:
-            lines = (
-                text for entry in entries if not ignore.find([text := plain(entry["MESSAGE"])])
-            )
+            ignore = Patterns(self._config.ignored(source))
+            texts = (without_colours(entry["MESSAGE"]).rstrip("\r") for entry in entries)
+            lines = (text for text in texts if not ignore.find([text]))
             if (text := "\n".join(lines)).strip():
                 result = (("Result", run.result),) * (run.result != "ok")
                 event = Event(
@@ -126,12 +128,23 @@ class Endings:
                     context=result,
                 )
                 self._events[Heading(source, "report")].append(event)
-        elif blocks := [
-            b
-            for b in blocks_of(source, entries)
-            if self._filter.wants(b) and not ignore.find([b.text])
-        ]:
-            self._events[Heading(source, "output")].append(_as_one(blocks, run))
+        else:
+            self._events[Heading(source, "output")] += self._complaints(source, run, entries)
+
+    def _complaints(self, source: SourceName, run: Run, entries: list[Entry]) -> list[Event]:
+        """One event for all that a run has complained of, and one for each quiet entry."""
+        log = UnitLog(line_of(entry, is_process=True, stderr=Level.ERROR) for entry in entries)
+        selection = Selection(self._config, source, Level.WARNING)
+        whole = log.take_before(Level.DEBUG, float("inf"))
+        found = [(entry, event) for entry in whole if (event := selection.event(entry))]
+        quiet = [event for _, event in found if event.is_quiet]
+        if not (errors := [(entry, event) for entry, event in found if not event.is_quiet]):
+            return quiet
+        _, worst = max(errors, key=lambda each: each[0].level or Level.ERROR)
+        if errors[1:]:
+            text = "\n".join(event.message for _, event in errors)
+            worst = worst._replace(message=clip_middle(text, 2 * LONGEST_REPORT))
+        return [*quiet, worst._replace(context=(*worst.context, ("run", run.short_id)))]
 
     def _note(self, source: SourceName, death: Death, *, is_job: bool) -> bool:
         """Whether it is mailed."""
@@ -176,7 +189,7 @@ class Endings:
 
 
 def _text(entries: list[Entry]) -> str:
-    lines = (plain(entry["MESSAGE"][:_LONGEST_LINE]) for entry in entries)
+    lines = (without_colours(entry["MESSAGE"][:_LONGEST_LINE]).rstrip("\r") for entry in entries)
     return clip_middle("\n".join(lines), 2 * LONGEST_REPORT)
 
 
@@ -187,14 +200,6 @@ def _both_ends(entries: Iterable[Entry]) -> list[Entry]:
     if len(last) > _MOST_LINES:
         last[0] = Entry(last[0].time, {"MESSAGE": "[...]"})
     return [*first, *last]
-
-
-def _as_one(blocks: list[Block], run: Run) -> Event:
-    """All that a run has complained of."""
-    worst = max(blocks, key=lambda block: block.level).event()
-    text = "\n".join(block.text for block in blocks)
-    event = worst._replace(message=clip_middle(text, 2 * LONGEST_REPORT)) if blocks[1:] else worst
-    return event._replace(context=(*event.context, ("run", run.short_id)))
 
 
 def _is_meant_to_run(name: str, state: Failing, is_job: bool) -> bool:

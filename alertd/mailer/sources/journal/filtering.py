@@ -9,7 +9,6 @@ from alertd.config import Config
 from alertd.config.patterns import Pattern
 from alertd.levels import PRIORITIES, Level
 from alertd.mailer.kinds.masking import is_secret
-from alertd.mailer.sources.journal.blocks import Block
 from alertd.model import SourceName
 from alertd.systemd import naming, runs, systemctl
 from alertd.systemd.journal import Entry
@@ -18,7 +17,7 @@ from alertd.systemd.naming import is_called
 FIELDS = [*runs.FIELDS, *"PRIORITY SYSLOG_IDENTIFIER _SYSTEMD_UNIT _STREAM_ID _TRANSPORT".split()]
 
 _DROPPED = "a596d6fe7bfa4994828e72309e95d61e"
-_LEAST_LEVELS = {"all": Level.DEBUG, "errors": Level.WARNING}
+_LEAST_LEVELS = {"all": Level.DEBUG, "errors": Level.WARNING, "stderr": Level.WARNING}
 
 
 class EntryFilter:
@@ -36,8 +35,8 @@ class EntryFilter:
             if mode != "never" and not self.is_job(name):  # whose output is read when a run ends
                 yield [f"SYSLOG_IDENTIFIER={naming.identifier(name)}"]
         for journal in self._journals.values():
-            if journal.priority:
-                yield _up_to(PRIORITIES[journal.priority])
+            if journal.least_level:
+                yield _up_to(PRIORITIES[Level.DEBUG if journal.loud else journal.least_level])
                 # What is printed has one priority, whatever level it names.
                 units = [
                     f"_SYSTEMD_UNIT={name}" for g in journal.units for name in (g, f"{g}.service")
@@ -87,15 +86,19 @@ class EntryFilter:
         unit = re.search(r"from (\S+)$", entry["MESSAGE"]) if is_drop else None
         return self.of_lines(unit[1]) if unit else []
 
-    def wants(self, block: Block) -> bool:
-        least = self.least_level(block.source)
-        return least is not None and block.level >= least
+    def stderr_level(self, source: SourceName) -> Level | None:
+        """The level of a process's lines on stderr that name none, if they have one.
+
+        As under cron, a scheduled run complains by writing there. Workers also log there.
+        """
+        is_complaint = self.is_job(source.name) or self._modes.get(source.name) != "errors"
+        return Level.ERROR if is_complaint else None
 
     def least_level(self, source: SourceName) -> Level | None:
         """Of the lines that it wants, if it wants any."""
         if source.section == "process":
             return _LEAST_LEVELS.get(self._modes.get(source.name, "never"))
-        return journal.priority if (journal := self._journals.get(source.name)) else None
+        return journal.least_level if (journal := self._journals.get(source.name)) else None
 
 
 def redactions(config: Config, source: SourceName) -> tuple[Pattern, ...]:

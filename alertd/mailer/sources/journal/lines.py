@@ -1,99 +1,106 @@
 """From the lines of units and workers to events, less those that a crash's mail has anyway."""
 
-from dataclasses import replace
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from alertd.config import Config
-from alertd.display import clip_middle
-from alertd.levels import PRIORITIES
-from alertd.logs.continuing import LONGEST, plain
-from alertd.mailer.kinds.masking import shown
-from alertd.mailer.kinds.messages import message_of
-from alertd.mailer.sources.journal.batches import Heading, JournalBatch
-from alertd.mailer.sources.journal.blocks import QUIET, Block
-from alertd.mailer.sources.journal.filtering import EntryFilter, redactions
+from alertd.levels import Level
+from alertd.mailer.sources.journal.batches import Heading, JournalBatch, WaitingLines
+from alertd.mailer.sources.journal.filtering import EntryFilter
+from alertd.mailer.sources.journal.unit_logs import UnitLog, line_of
+from alertd.mailer.sources.selection import Selection
 from alertd.model import SourceName
-from alertd.systemd import runs
-from alertd.systemd.journal import Entry
+from alertd.systemd import journal, runs
+from alertd.text.assembler import entries_in
+from alertd.text.entry import Entry
 
 HOLD = 1.5  # seconds from a worker's last words to the news of its death
-LAST_LINES = 150  # that the mail about a death has
+_REMEMBERED = 3600.0  # seconds for which a silent unit's last lines and formats are kept
+
+
+class Writer(NamedTuple):
+    source: SourceName
+    unit: str  # empty for a process's child that had gone when journald looked
 
 
 class Lines:
-    """For one batch."""
+    """The logs of the units whose lines are wanted. It lasts while one batch follows another."""
 
-    def __init__(self, config: Config, filter_: EntryFilter, batch: JournalBatch) -> None:
+    def __init__(self, config: Config, filter_: EntryFilter) -> None:
         self._config = config
         self._filter = filter_
-        self._batch = batch
-        self._open = dict(batch.position.open_blocks)
-        self._held = list(batch.position.held)
-        self._died = {(n, s.last.unit): s.last.time for n, s in batch.position.failing.items()}
+        self._logs: dict[Writer, UnitLog] = {}
+        self._died: dict[Writer, float] = {}
 
-    def take(self, source: SourceName, entry: Entry) -> None:
-        line, unit = clip_middle(plain(entry["MESSAGE"]), LONGEST), entry["_SYSTEMD_UNIT"]
-        if source.section == "process" and self._is_after_death(source.name, unit, entry.time):
+    def restore(self, batch: JournalBatch, entries: Iterable[journal.Entry]) -> None:
+        """Goes on from a stored position. `entries` go back to its first waiting line."""
+        position = batch.position
+        self._died = {
+            Writer(SourceName.of("process", name), state.last.unit): state.last.time
+            for name, state in position.failing.items()
+        }
+        waiting = {Writer(each.source, each.unit): each for each in position.waiting}
+        for entry in entries:
+            for source in self._filter.of_line(entry):
+                known = waiting.get(Writer(source, entry["_SYSTEMD_UNIT"]))
+                if known and known.first <= entry.time <= known.last:
+                    self.take(source, entry)
+        for block in position.blocks_of_format_8():
+            if block.source in self._config.sources:
+                entries_ = entries_in(block.text, block.envelope)
+                self._count(batch, Writer(block.source, block.unit), entries_)
+
+    def take(self, source: SourceName, entry: journal.Entry) -> None:
+        writer = Writer(source, entry["_SYSTEMD_UNIT"])
+        if not self._is_after_death(writer, entry.time):
+            is_process, stderr = source.section == "process", self._filter.stderr_level(source)
+            log = self._logs.setdefault(writer, UnitLog())
+            log.add(line_of(entry, is_process=is_process, stderr=stderr))
+
+    def forget_last_words(
+        self, batch: JournalBatch, dead: Writer, since: float, died: float
+    ) -> None:
+        """Leaves what a worker wrote from `since` on to the mail about its death."""
+        for writer in (dead, dead._replace(unit="")):
+            if log := self._logs.get(writer):
+                self._count(batch, writer, log.take_before(self._least_read(writer), since))
+        self._died[dead] = died
+
+    def flush(self, batch: JournalBatch, now: float) -> None:
+        """Counts the entries that have become whole by now."""
+        for writer, log in list(self._logs.items()):
+            hold = HOLD if writer.source.section == "process" else 0
+            self._count(batch, writer, log.take(self._least_read(writer), now, hold))
+            if not log.waiting and abs(now - log.last_time) > _REMEMBERED:
+                del self._logs[writer]
+
+    def waiting(self) -> tuple[WaitingLines, ...]:
+        return tuple(
+            WaitingLines(*writer, lines[0].time, lines[-1].time)
+            for writer, log in self._logs.items()
+            if (lines := log.waiting)
+        )
+
+    def _is_after_death(self, writer: Writer, time: float) -> bool:
+        return any(
+            dead.source == writer.source
+            and writer.unit in (dead.unit, "")
+            and 0 <= time - died <= runs.LAG
+            for dead, died in self._died.items()
+        )
+
+    def _least_read(self, writer: Writer) -> Level:
+        least = self._filter.least_level(writer.source) or Level.ERROR
+        return Level.DEBUG if self._config.loud(writer.source) else least
+
+    def _count(self, batch: JournalBatch, writer: Writer, entries: list[Entry]) -> None:
+        source, unit = writer.source, (("unit", writer.unit),)
+        if not entries or not (least := self._filter.least_level(source)):
             return
-        stream = f"{source} {entry['_STREAM_ID'] or entry['_PID']}"
-        block = self._open.pop(stream, None)
-        if block and (longer := block.plus(line, entry.time)):
-            self._open[stream] = longer
-            return
-        if block:
-            self._close(block)
-        block = Block(source, unit, entry.priority, entry.time, entry.time, line)
-        if block.head.is_record:  # which is whole, and would not parse once it was masked
-            self._close(block)
-        elif line.strip():
-            self._open[stream] = block
-
-    def forget_last_words(self, source: SourceName, unit: str, since: float, died: float) -> None:
-        def is_kept(block: Block) -> bool:
-            return block.source != source or block.unit not in (unit, "") or block.updated < since
-
-        self._open = {stream: block for stream, block in self._open.items() if is_kept(block)}
-        self._held = list(filter(is_kept, self._held))
-        self._died[source.name, unit] = died
-
-    def flush(self, now: float) -> None:
-        """Counts what has become whole by now."""
-        for stream, block in list(self._open.items()):
-            if abs(now - block.updated) > QUIET:
-                self._close(self._open.pop(stream))
-        self._release(now)
-
-    def unfinished(self) -> tuple[dict[str, Block], tuple[Block, ...]]:
-        """Fit for the state."""
-        open_ = {stream: self._masked(block) for stream, block in self._open.items()}
-        return open_, tuple(map(self._masked, self._held))
-
-    def _is_after_death(self, name: str, unit: str, time: float) -> bool:
-        times = (t for (n, u), t in self._died.items() if n == name and unit in (u, ""))
-        return any(0 <= time - died <= runs.LAG for died in times)
-
-    def _close(self, block: Block) -> None:
-        if not self._filter.wants(block):
-            return
-        if block.source.section == "process":
-            self._held.append(block)
-            self._release(block.updated)
-        else:
-            self._count(block)
-
-    def _release(self, now: float) -> None:
-        while self._held and (self._held[LAST_LINES:] or abs(now - self._held[0].updated) > HOLD):
-            self._count(self._held.pop(0))
-
-    def _count(self, block: Block) -> None:
-        event, unit = block.event(), (("unit", block.unit),)
-        # The instances of a process are one. Other units are told apart.
-        if block.source.section == "process":
-            event = event._replace(context=event.context + unit)
-        else:
-            event = event._replace(codes=event.codes + unit)
-        self._batch.events[Heading(block.source, "output")].append(event)
-
-    def _masked(self, block: Block) -> Block:
-        if block.head.is_record:
-            block = replace(block, text=message_of(block.event()), priority=PRIORITIES[block.level])
-        return replace(block, text=shown(block.text, redactions(self._config, block.source)))
+        for event in Selection(self._config, source, least).events(entries):
+            # The instances of a process are one. Other units are told apart.
+            if source.section == "process":
+                event = event._replace(context=event.context + unit)
+            else:
+                event = event._replace(codes=event.codes + unit)
+            batch.events[Heading(source, "output")].append(event)

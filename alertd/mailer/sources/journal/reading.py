@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 
 from alertd.config import Config
 from alertd.mailer import notices
@@ -39,6 +39,8 @@ class Reader:
         self._repeat_after = repeat_after
         self._journals: tuple[Journal, Journal] | None = None
         self._refreshed = 0.0
+        self._read_until = 0.0  # the time of the last entry that was read
+        self._lines: tuple[JournalPosition, Lines] | None = None  # as they stand at a position
 
     def close(self) -> None:
         for journal in self._journals or ():
@@ -61,7 +63,7 @@ class Reader:
             whole.refresh()
             if not whole.seek_after(position.cursor):
                 batch.notices += (notices.rotated(source, now) for source in self._repeat_after)
-        lines = Lines(self._config, self._filter, batch)
+        lines = self._lines_at(batch, wanted)
         endings = Endings(self._config, self._filter, batch, lines)
         cursor = self._drain(wanted, position.cursor, batch, lines, endings, now)
         if not batch.more and (not batch.unsettled or was_away):
@@ -73,15 +75,27 @@ class Reader:
             self._refreshed = time.monotonic()
             after = self._drain(wanted, cursor, batch, lines, endings, now)
             cursor = after if after != cursor or batch.unsettled else end or cursor
+        seen_until = self._read_until if batch.more else now - runs.LAG * batch.unsettled
+        lines.flush(batch, seen_until)
         if not batch.more:
-            seen_until = now - runs.LAG * batch.unsettled
-            lines.flush(seen_until)
             endings.look_after(self._repeat_after, seen_until)
         since = position.since if batch.more or batch.unsettled else 0
-        open_blocks, held = lines.unfinished()
-        batch.position = JournalPosition(since, cursor, open_blocks, held, endings.states)
-        batch.unsettled |= bool(held) or any(map(self._filter.wants, open_blocks.values()))
+        batch.position = JournalPosition(since, cursor, lines.waiting(), endings.states)
+        batch.unsettled |= bool(batch.position.waiting)
+        self._lines = batch.position, lines
         return batch
+
+    def _lines_at(self, batch: JournalBatch, journal: Journal) -> Lines:
+        """The units' logs at a batch's position: as the last batch left them, or read again."""
+        known, self._lines = self._lines, None
+        if known and known[0] is batch.position:
+            return known[1]
+        lines, waiting = Lines(self._config, self._filter), batch.position.waiting
+        last = max((each.last for each in waiting), default=0)
+        journal.seek_time(min((each.first for each in waiting), default=0) - runs.LAG)
+        entries = journal.entries(filtering.FIELDS) if waiting else iter(())
+        lines.restore(batch, takewhile(lambda entry: entry.time <= last + runs.LAG, entries))
+        return lines
 
     def _open(self) -> tuple[Journal, Journal]:
         require_access(ACCESS)
@@ -116,6 +130,7 @@ class Reader:
                 batch.notices.append(notices.dropped(source, entry["MESSAGE"], now))
             for source in _since(self._filter.of_line(entry), entry, batch.position):
                 lines.take(source, entry)
+            self._read_until = entry.time
             cursor, work = journal.cursor(), work + 1 + len(entry["MESSAGE"]) // _LINE
             # A batch has no order, and a failure after a recovery has to be the last word.
             if work >= _BATCH or endings.has_recovery:

@@ -93,8 +93,8 @@ class JournalSource(Source[JournalPosition]):
         return f"crashes go to {addresses(name, listeners)}; output to {readers}"
 
     def _to_keep(self, position: JournalPosition) -> object:
-        wanted = list(filter(self._filter.wants, position.open_blocks.values()))
-        return wanted, position.held, position.failing
+        """What has to be stored at once, since it could not be found out again."""
+        return position.blocks_of_format_8(), position.failing
 
     def _missing_units(self) -> Iterator[Finding]:
         listed = (systemctl.run(verb, "--all", "--plain", "--no-legend") for verb in _LISTS)
@@ -115,7 +115,6 @@ class JournalSource(Source[JournalPosition]):
             name,
             f"process {name.name}" if is_process else "the journal",
             redactions(self.config, name),
-            self.config.ignored(name) if sort == "output" else (),
             key_name="run" if sort == "report" else "",
             is_urgent=not is_output,
             is_news=sort == "news",

@@ -13,6 +13,7 @@ from alertd.errors import Outage
 from alertd.findings import Finding
 from alertd.mailer.kinds.origin import Origin
 from alertd.mailer.sources.backlog import Backlog
+from alertd.mailer.sources.selection import with_quiet_rows
 from alertd.mailer.sources.source import MOST_BACKLOG, Batch, Events, Source
 from alertd.mailer.sources.watch import checking, renaming
 from alertd.model import SourceName
@@ -107,7 +108,8 @@ class TableSource(Source[Position]):
         reading = await self._database.run(partial(self._read, position, account, now, begins_pass))
         self._last = replace(reading, events=[])
         (self._behind.add if reading.more else self._behind.discard)(self._name)
-        events = Events(origin(self.config, self._name.name, reading.layout), reading.events)
+        rows = with_quiet_rows(self.config, self._name, reading.events)
+        events = Events(origin(self.config, self._name.name, reading.layout), rows)
         return Batch(
             reading.position,
             [events] if reading.events else (),

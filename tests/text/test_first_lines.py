@@ -2,9 +2,8 @@
 
 import pytest
 
-from alertd.logs.events import event_of
-from alertd.logs.heads import head_of
-from alertd.mailer.kinds.messages import message_of
+from alertd.text.assembler import entries_in
+from alertd.text.verdicts import Verdict
 from alertd.times import to_time
 
 DAY = "2026-03-09"
@@ -94,8 +93,8 @@ FORMS = [
 
 
 def read(text):
-    event, _ = event_of(head_of(text.partition("\n")[0]), text)
-    return event._replace(message=message_of(event))
+    [entry] = entries_in(text)
+    return entry._replace(level=entry.level and str(entry.level))
 
 
 @pytest.mark.parametrize(("form", "error", "calm", "time"), FORMS)
@@ -170,7 +169,8 @@ def test_php_inside_a_web_servers_log(text):
 
 def test_php_inside_has_its_own_level():
     assert read(NGINX.format("PHP message: PHP Deprecated:  Old")).level == "notice"
-    assert read(NGINX.format("PHP message: payment failed")).level == "error"
+    assert read(NGINX.format("PHP message: payment failed")).verdict is Verdict.ERROR
+    assert read(NGINX.format("PHP message: Sent the mail")).verdict is Verdict.QUIET
 
 
 def test_monologs_exception_reads_like_phps_own():

@@ -1,0 +1,72 @@
+"""Which entries of a log become events: alertd's verdicts, as a source's settings overrule them."""
+
+from collections.abc import Iterable, Sequence
+
+from alertd.config import Config, schema
+from alertd.display import to_text
+from alertd.levels import Level
+from alertd.mailer.kinds.ignoring import Patterns
+from alertd.mailer.kinds.messages import message_of
+from alertd.model import Event, SourceName
+from alertd.text.entry import Entry
+from alertd.text.verdicts import Verdict
+
+
+class Selection:
+    """One source's settings, for one batch. From the level `least` up, entries are mailed."""
+
+    def __init__(self, config: Config, name: SourceName, least: Level) -> None:
+        section = config.section_of(name)
+        self._least = least
+        self._ignore = Patterns(config.ignored(name))
+        matched = section.match if isinstance(section, schema.File | schema.Journal) else ()
+        self._match = Patterns(matched, in_doubt=True)
+        self._quiet = Patterns(config.quiet(name))
+        self._loud = Patterns(config.loud(name))
+
+    def events(self, entries: Iterable[Entry]) -> list[Event]:
+        return [event for entry in entries if (event := self.event(entry))]
+
+    def event(self, entry: Entry) -> Event | None:
+        """The event that an entry is, or None if it is passed over."""
+        texts, level = (entry.text, entry.message), entry.level
+        if self._ignore and self._ignore.find(texts):
+            return None
+        if self._loud and self._loud.find(texts):
+            verdict, level = Verdict.ERROR, level and max(level, Level.ERROR)
+        elif (verdict := self._verdict(entry, texts)) is Verdict.ROUTINE:
+            return None
+        elif entry.verdict is Verdict.ROUTINE and not self._match:
+            level = level or Level.INFO
+        return Event(
+            entry.message,
+            entry.time,
+            level and str(level),
+            codes=entry.codes,
+            context=entry.context,
+            is_quiet=verdict is Verdict.QUIET,
+        )
+
+    def _verdict(self, entry: Entry, texts: Sequence[str]) -> Verdict:
+        if self._match and not self._match.find(texts):
+            return Verdict.ROUTINE
+        if entry.level:
+            is_asked_for = entry.level >= self._least
+            verdict = Verdict.QUIET if entry.verdict is Verdict.QUIET else Verdict.ROUTINE
+        else:
+            is_asked_for, verdict = bool(self._match) or self._least <= Level.INFO, entry.verdict
+        verdict = Verdict.ERROR if is_asked_for else verdict
+        is_quiet = verdict is Verdict.ERROR and self._quiet and self._quiet.find(texts)
+        return Verdict.QUIET if is_quiet else verdict
+
+
+def with_quiet_rows(config: Config, name: SourceName, events: list[Event]) -> list[Event]:
+    """A table's events, of which those are quiet that its settings call so."""
+    quiet, loud = Patterns(config.quiet(name)), Patterns(config.loud(name))
+
+    def is_quiet(event: Event) -> bool:
+        fields = event.traces + event.codes + event.context
+        texts = [message_of(event), *(to_text(value) for _, value in fields)]
+        return quiet.find(texts) and not loud.find(texts)
+
+    return [event._replace(is_quiet=is_quiet(event)) for event in events] if quiet else events

@@ -1,0 +1,294 @@
+"""Putting the lines of one log together into entries, whatever source they come from."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from alertd.display import clip_middle, without_colours
+from alertd.levels import Level
+from alertd.text import repeats, wrappers
+from alertd.text.drafts import Draft, without_tags
+from alertd.text.entry import LONGEST, Entry, Envelope
+from alertd.text.general import GENERAL
+from alertd.text.head import Head
+from alertd.text.recognising import Recogniser
+from alertd.text.traces.following import Role, role_of
+from alertd.text.verdicts import Verdict
+
+TORN_LEVEL = "ERROR"  # is in most lines that have been written onto the end of another
+
+_LONGEST_MESSAGE = 30  # lines from an exception's name to its frames
+_MOST_BETWEEN = 100  # lines of other streams, after which an entry is whole
+_NO_ENVELOPE = Envelope()
+_BAD_LEVEL = re.compile(f"{TORN_LEVEL}|CRITICAL|FATAL")
+_GLUED_TIME = re.compile(
+    r"""(?<![\s"'=(\[:,/-])(?<!\\n)\[?\d{4}[-/]\d\d[-/]\d\d[ T]|(?<= )\[\d{4}-"""
+)
+
+# For a line, where the user's pattern for first lines ends in it. None if it is no first line.
+FirstLine = Callable[[str], int | None]
+
+
+class Assembled(NamedTuple):
+    """An entry, and where its lines are."""
+
+    entry: Entry
+    place: int  # of its first line
+    last_place: int
+    trace_place: int | None  # of the line from which its trace tells the bug
+    is_open: bool  # lines that are yet to come may change it, or show that it is a repeat
+
+    def is_due_from(self, start: int) -> bool:
+        """Whether it is new to a reader who has taken the entries that begin before `start`.
+
+        One whose trace has come since then counts again, so that the trace is not dropped.
+        """
+        return max(self.place, self.trace_place or 0) >= start
+
+
+class Assembler:
+    """Takes some lines of one log, in their order, and then gives their entries."""
+
+    def __init__(self, recogniser: Recogniser, first_line: FirstLine | None = None) -> None:
+        self._recogniser = recogniser
+        self._first_line = first_line
+        self._drafts: list[Draft] = []
+        self._open: dict[str, Draft] = {}  # by stream
+        self._parts: dict[str, tuple[str, int]] = {}  # of lines that a wrapper has cut
+        self._inner_stream = ""  # of the last line that had a wrapper
+        self._written = ""  # the last line, if it had wrappers
+        self._number = 0
+        self.wrappers: set[str] = set()  # the names of those that it has met
+
+    def __len__(self) -> int:
+        """How many entries have begun."""
+        return len(self._drafts)
+
+    def add(
+        self, line: str, place: int, envelope: Envelope = _NO_ENVELOPE, *, is_late: bool = False
+    ) -> Draft | None:
+        """Takes a line. Returns the entry that it begins, if it has no wrapper and no colour.
+
+        A line `is_late` if it was not written together with the one before it.
+        """
+        plain = without_colours(line)
+        inside = wrappers.unwrap(plain)
+        self._written = plain if inside else ""
+        if not inside:
+            if self._inner_stream:  # as where journalctl prints a message of several lines
+                envelope = envelope._replace(stream=envelope.stream + self._inner_stream)
+            begun = self._add_text(plain, place, envelope, is_late)
+            return begun if plain is line else None
+        self.wrappers.update(wrapper.name for wrapper in inside.wrappers)
+        self._inner_stream, stream = inside.stream, envelope.stream + inside.stream
+        earlier, place = self._parts.pop(stream, ("", place))
+        text = clip_middle(earlier + inside.text, LONGEST)
+        if inside.is_part:
+            self._parts[stream] = text, place
+            return None
+        envelope = Envelope(
+            stream,
+            envelope.time or inside.time,
+            inside.level or envelope.level,
+            inside.logger,
+            envelope.is_output or any(wrapper.is_output for wrapper in inside.wrappers),
+        )
+        self._add_text(without_colours(text), place, envelope, is_late)
+        return None
+
+    @property
+    def takes_frames(self) -> bool:
+        """Whether the last entry has frames, so that more of them would only make it longer."""
+        draft = self._open.get("")
+        if not (draft and draft.trace_place) or self._first_line or self._inner_stream:
+            return False
+        return not any(language.ends_with_exception for language in draft.trace.languages)
+
+    def add_frames(self, frames: str, place: int) -> None:
+        """Takes many lines at once, while it `takes_frames`."""
+        draft = self._open[""]
+        self._number += 1
+        draft.add_text(frames)
+        draft.last_place, draft.last_number = place, self._number
+
+    def begin_within_entry(self) -> None:
+        """Notes that the first lines may be the rest of an entry whose start is out of sight."""
+        head = Head(GENERAL, "...", Level.DEBUG)
+        self._open[""] = Draft("", head, _NO_ENVELOPE, place=-1, number=0)
+
+    def pass_over(self, lines: int) -> None:
+        """Notes that so many routine first lines have been left out."""
+        self._number += lines
+        self._open.pop("", None)
+        self._inner_stream = ""
+
+    def entries(self, least: Level) -> list[Assembled]:
+        """The entries in their order, but for routine ones with a level below `least`."""
+        for stream, (text, place) in self._parts.items():
+            self._add_text(text, place, Envelope(stream), is_late=False)
+        has_plain_lines = self._recogniser.has_plain_lines
+        found = [
+            (draft, entry)
+            for draft in self._drafts
+            if (entry := draft.entry(least, has_plain_lines=has_plain_lines))
+        ]
+        unfinished = set(self._unfinished())
+        return [
+            Assembled(
+                entry,
+                draft.place,
+                draft.last_place,
+                draft.trace_place,
+                draft in unfinished or repeats.may_be_explained(draft, entry, self._number),
+            )
+            for draft, entry in repeats.each_failure_once(found)
+        ]
+
+    def _unfinished(self) -> Iterator[Draft]:
+        for stream, draft in self._open.items():
+            if self._number - draft.last_number < _MOST_BETWEEN and not draft.head.is_record:
+                yield draft
+                yield from self._since_exception(stream)
+
+    def _add_text(self, text: str, place: int, envelope: Envelope, is_late: bool) -> Draft | None:
+        if "\n" not in text and "\r" not in text:
+            return self._add_line(text, place, envelope, is_late)
+        first, *others = text.rstrip("\r\n").replace("\r\n", "\n").split("\n")
+        for piece in first.split("\r"):  # by which a progress bar goes back
+            self._add_line(piece, place, envelope, is_late)
+        if others and (draft := self._open.get(envelope.stream)):  # one message, however it reads
+            for line in others:
+                draft.add(line.removeprefix(draft.head.tags), place, self._number)
+        return None
+
+    def _add_line(self, line: str, place: int, envelope: Envelope, is_late: bool) -> Draft | None:
+        self._number += 1
+        draft = self._open.get(envelope.stream)
+        if draft and (self._number - draft.last_number > _MOST_BETWEEN):
+            draft = None
+        if draft and draft.head.tags:
+            line = _without(draft.head.tags, line)
+        if self._first_line:
+            self._add_as_told(line, place, envelope, draft, self._first_line(line))
+            return None
+        head = self._recogniser.head_of(line)
+        if not (head and head.level and head.level >= Level.ERROR) and (
+            torn := self._torn_at(line)
+        ):
+            self._add_line(line[:torn], place, envelope, is_late)
+            self._add_line(line[torn:], place, envelope, is_late=False)
+            return None
+        if draft and draft.envelope.level == envelope.level:
+            if head:
+                is_settled = self._recogniser.has_settled_on(head.format)
+                more = draft.takes_prefixed(line, head, is_settled=is_settled)
+            else:
+                more = line if draft.takes_bare(line, is_late=is_late) else None
+            if more is not None:
+                self._continue(draft, more, place)
+                return None
+        return self._begin(line, head, envelope, place)
+
+    def _add_as_told(
+        self, line: str, place: int, envelope: Envelope, draft: Draft | None, end: int | None
+    ) -> None:
+        """Adds a line by the user's pattern for first lines, which ends at `end` in it."""
+        if draft and end is None:
+            draft.add(line, place, self._number)
+            return
+        head = self._recogniser.head_of(line)
+        if end and not (head and head.level):
+            rest = self._recogniser.head_of(line[end:].lstrip(" \t|:-"))
+            head = rest if rest and rest.level else head
+        self._begin(line, head, envelope, place)
+
+    def _begin(self, line: str, head: Head | None, envelope: Envelope, place: int) -> Draft:
+        draft = self._open[envelope.stream] = Draft(line, head, envelope, place, self._number)
+        draft.written = self._written or line
+        self._drafts.append(draft)
+        if head:
+            self._recogniser.accept(head)
+        elif draft.has_frames:
+            self._join_to_exception(envelope.stream)
+        return draft
+
+    def _continue(self, draft: Draft, line: str, place: int) -> None:
+        had_frames = draft.has_frames
+        draft.add(line, place, self._number)
+        if not (had_frames or draft.has_prefix or draft.trace.has_exception) and draft.has_frames:
+            self._join_to_exception(draft.envelope.stream)
+
+    def _join_to_exception(self, stream: str) -> None:
+        """Takes the last few entries for an exception's message, since frames follow them."""
+        if len(drafts := self._since_exception(stream)) < 2:
+            return
+        exception, *others = drafts
+        for other in others:
+            for line in other.lines:
+                exception.add(line, other.last_place, other.last_number)
+        rest = [each for each in self._drafts[-_MOST_BETWEEN:] if each not in others]
+        self._drafts[-_MOST_BETWEEN:] = rest
+        self._open[stream] = exception
+
+    def _since_exception(self, stream: str) -> list[Draft]:
+        """The last exception that has no frames yet, and the entries without a prefix after it."""
+        drafts: list[Draft] = []
+        for draft in reversed(self._drafts[-_MOST_BETWEEN:]):
+            if draft.envelope.stream != stream:
+                continue
+            is_past = self._number - draft.number > _LONGEST_MESSAGE
+            if is_past or draft.has_prefix or (drafts and draft.has_frames):
+                break
+            if _opens_trace(draft):
+                break
+            drafts.insert(0, draft)
+            if draft.awaits_frames:
+                return drafts
+        return []
+
+    def _torn_at(self, line: str) -> int | None:
+        """Where an error has been written onto the end of an unfinished line."""
+        if not _BAD_LEVEL.search(line, 20):
+            return None
+        for glued in list(_GLUED_TIME.finditer(line, 1))[-3:]:
+            head = self._recogniser.head_of(line[glued.start() :])
+            if head and head.level and head.level >= Level.ERROR and head.level_at:
+                is_own_prefix = self._recogniser.head_of(line[: glued.start()]) is None
+                if not (is_own_prefix and line[glued.start() - 1] == " "):
+                    return glued.start()
+        return None
+
+
+def _opens_trace(draft: Draft) -> bool:
+    role, _ = role_of(draft.first_line) or (None, None)
+    return role is Role.OPENING
+
+
+def _without(tags: str, line: str) -> str:
+    return "" if line == tags.rstrip() else line.removeprefix(tags.rstrip() + " ")
+
+
+def entries_in(text: str, envelope: Envelope = _NO_ENVELOPE) -> list[Entry]:
+    """All the entries of a whole log, such as a program's last output."""
+    assembler = Assembler(Recogniser())
+    for place, line in enumerate(text.split("\n")):
+        assembler.add(line, place, envelope)
+    return [found.entry for found in assembler.entries(Level.DEBUG)]
+
+
+def entry_of(text: str) -> Entry:
+    """A text that is known to be one entry, such as a table's row, read as in a log."""
+    text = without_tags(without_colours(text))
+    recogniser, first = Recogniser(), text.lstrip("\r\n").partition("\n")[0].rstrip("\r")
+    if not (recogniser.head_of(first) or wrappers.unwrap(first)):
+        return Entry(text, text, Verdict.ERROR)
+    lines = [wrappers.inside_of(line) for line in text.strip("\r\n").splitlines()]
+    envelope = Envelope(logger=lines[0].logger)
+    draft = Draft(lines[0].text, recogniser.head_of(lines[0].text), envelope, 0, 0)
+    for line in (
+        _without(draft.head.tags, each.text) if draft.head.tags else each.text for each in lines[1:]
+    ):
+        head = None if line[:1].isspace() else recogniser.head_of(line)
+        more = draft.takes_prefixed(line, head, is_settled=False) if head else None
+        draft.add(line if more is None else more, 0, 0)
+    return draft.entry(Level.DEBUG, has_plain_lines=False) or Entry(text, text, Verdict.ERROR)

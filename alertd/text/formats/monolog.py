@@ -1,0 +1,86 @@
+"""Monolog's lines, as Laravel and Symfony write them. Their context is JSON that spans lines."""
+
+import json
+import re
+from itertools import islice
+
+from alertd.levels import Level
+from alertd.text.formats.format import ISO_TIME, Format, Sample, Wording
+
+_CONTEXT = re.compile(r' (?:\{"[^"\n]{1,200}":|\[["{\d]|\[\](?= |$))')
+_MOST_TRIES = 5  # places at which it might begin
+_EXCEPTION = re.compile(
+    r"\[(?:previous exception\] \[)?object\] \((?P<type>[^\s(]{1,300})\(code: [^)]{0,40}\): "
+    r"(?P<message>(?s:.){0,8000}?) at (?P<place>[^\s:]{1,500}:\d+)\)"
+)
+_UNESCAPED = {"n": "\n", "r": "", "t": "\t"}
+_TELLING = ("error", "err", "message", "exception", "reason")
+
+
+def without_context(text: str) -> str:
+    """A message, and of its context only the error. An exception reads as PHP prints one."""
+    broken = None  # the first context that does not parse
+    for context in islice(_CONTEXT.finditer(text), _MOST_TRIES):
+        message, rest = text[: context.start()], text[context.start() + 1 :]
+        start = rest.find('"[object] (') if rest[0] == "{" else -1
+        if start >= 0 and (exception := _exception(rest[start + 1 :])):
+            return exception if message.strip() in exception else f"{message}\n{exception}"
+        try:
+            fields, end = json.JSONDecoder(strict=False).raw_decode(rest)
+        except (ValueError, RecursionError):
+            broken = broken or (context if rest[0] == "{" else None)
+            continue
+        if rest[end:].lstrip()[:1] in ("", "[", "{"):  # only its `extra` may follow
+            return _with_error(message, fields if isinstance(fields, dict) else {})
+    return _with_error(text[: broken.start()], {}) if broken else text
+
+
+def _with_error(message: str, context: dict[str, object]) -> str:
+    said = [message.strip()]
+    for name in _TELLING:
+        if isinstance(value := context.get(name), str) and value not in message:
+            said.append(value)
+    return ": ".join(filter(None, said)) or "(no message)"
+
+
+def _reword(message: str, level: Level | None) -> Wording:
+    return Wording(without_context(f" {message}"), level)  # the message itself may be empty
+
+
+def _exception(escaped: str) -> str:
+    string = re.match(r'[^"\\]*+(?:\\.[^"\\]*+)*+', escaped, re.DOTALL)
+    text = (string[0] if string else "").replace("\\\\", "\0")
+    text = re.sub(r'\\([nrt"/])', lambda m: _UNESCAPED.get(m[1], m[1]), text).replace("\0", "\\")
+
+    def reworded(found: re.Match[str]) -> str:
+        cause = "Caused by: " * bool(found.start())
+        return f"{cause}{found['type']}: {found['message']} in {found['place']}"
+
+    text, found = _EXCEPTION.subn(reworded, text)
+    return text.replace("\n[stacktrace]", "\nStack trace:").rstrip() if found else ""
+
+
+FORMATS = (
+    Format(
+        name="monolog",
+        samples=(
+            Sample(
+                '[2026-03-09 07:30:05] production.ERROR: No pay {"to":"ann","error":"timeout"} []',
+                "error",
+                "No pay: timeout",
+            ),
+            Sample(
+                '[2026-03-09T07:30:05.123456+00:00] request.CRITICAL: No card {"exception":'
+                '"[object] (App\\\\Declined(code: 0): No card at /srv/a.php:6)\n[stacktrace]\n'
+                '#0 {main}\n"} ',
+                "critical",
+                "App\\Declined: No card in /srv/a.php:6\nStack trace:\n#0 {main}",
+            ),
+        ),
+        prefix=rf"""\[(?P<time>{ISO_TIME})\]
+            \ (?P<writer>[\w.\\/-]{{0,60}})\.(?P<level>[A-Z]{{4,9}}):\ ?""",
+        has_long_messages=True,
+        has_own_traces=True,
+        reword=_reword,
+    ),
+)

@@ -1,0 +1,142 @@
+"""Lines that are records of named fields: JSON and logfmt.
+
+They are read by pattern, so that one which is cut short still has its level.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from alertd.levels import Level, recognise
+from alertd.text.formats.format import NEVER, Format, Sample
+from alertd.text.general import LEVELS
+from alertd.text.head import Head
+
+JSON = Format(
+    name="json",
+    samples=(
+        Sample('{"level":50,"time":1773041405000,"msg":"No price","user":7}', "error", "No price"),
+        Sample('{"request":"GET /a?b=c HTTP/1.1","status":502}', "error", "GET /a 502"),
+    ),
+    prefix=NEVER,
+    is_record=True,
+)
+LOGFMT = Format(
+    name="logfmt",
+    samples=(Sample('level=DEBUG-4 msg="Looked it up" user=7', "debug", "Looked it up"),),
+    prefix=NEVER,
+    is_record=True,
+)
+
+# The names of fields, in lower case.
+_LEVELS = set(
+    """level level_name levelname loglevel log_level log.level lvl l @l @level levelno severity
+    severity_text severitytext error_severity""".split()
+)
+_TIMES = set("time timestamp ts t datetime asctime time_iso8601 @timestamp @t".split())
+_LOGGERS = ("logger", "logger_name", "loggername", "log.logger", "sourcecontext")
+_STATUSES = ("status", "status_code", "statuscode", "downstreamstatus")
+_METHODS = ("method", "request_method", "requestmethod")
+_PATHS = ("request", "path", "uri", "url", "request_uri", "requestpath")
+_PINO = {10: Level.DEBUG, 20: Level.DEBUG, 30: Level.INFO, 40: Level.WARNING, 50: Level.ERROR}
+
+_STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
+_NESTED = NEVER
+for _ in range(6):
+    _NESTED = rf'[{{\[](?:[^"{{}}\[\]\n]++|{_STRING}|{_NESTED})*+[}}\]]'
+_JSON_VALUE = rf"(?:{_STRING}|[\w.+-]++|{_NESTED})"
+_LOGFMT_VALUE = rf"(?:{_STRING}|[^ \n]*+)"
+_JSON = re.compile(rf' ?[{{,] ?"([^"\\\n]*+)" ?: ?({_JSON_VALUE})')
+_LOGFMT = re.compile(rf" *+([\w.@-]++)=({_LOGFMT_VALUE})")
+_NESTED_LEVEL = re.compile(r'"level": ?(?:\{[^{}]{0,100}?"name": ?)?"(\w+)"')
+_BEGINNING = re.compile(r'\{ ?"[^"]*+" ?:|[\w.@-]{1,40}=')
+_PATH = re.compile(r"(?:([A-Z]{3,10}) )?([^\s?]*)")
+
+
+def head_of(line: str) -> Head | None:
+    """A record's time, level and logger, or None if the line is no record. Its message is JSON."""
+    if not _BEGINNING.match(line):
+        return None
+    fields: dict[str, str] = {}
+    for field in _fields(line):  # a logger writes its own first, and may repeat a name
+        fields.setdefault(field[1].lower(), field[2])
+    is_json, level = line[0] == "{", _level(fields)
+    time = next((value.strip('"') for name, value in fields.items() if name in _TIMES), None)
+    head = Head(
+        JSON if is_json else LOGFMT, line, level, time, _first(fields, _LOGGERS), is_record=True
+    )
+    if not level and (request := _as_request(head, fields)):
+        return request
+    if is_json:
+        return head
+    if not (level or (time and "msg" in fields)):
+        return None
+    return head._replace(message=json.dumps({name: _unquoted(v) for name, v in fields.items()}))
+
+
+def pattern_for(line: str) -> str:
+    """A pattern for the start of records that have this one's fields, as far as its level."""
+    parts, length = [], 0
+    for field in _fields(line):
+        value = _JSON_VALUE if line[0] == "{" else _LOGFMT_VALUE
+        parts.append(re.escape(line[field.start() : field.start(2)]))
+        if field[1].lower() in _LEVELS:
+            parts.append(re.escape(field[2]) + r"(?![\w.])")
+            length = len(parts)
+        else:
+            parts.append(value)
+    return "".join(parts[:length])
+
+
+def _fields(line: str) -> Iterator[re.Match[str]]:
+    pattern, end = _JSON if line[0] == "{" else _LOGFMT, 0
+    while field := pattern.match(line, end):
+        yield field
+        end = field.end()
+
+
+def _first(fields: dict[str, str], names: tuple[str, ...]) -> str:
+    """The text of the first of these fields that the record has."""
+    values = (fields[name] for name in names if name in fields)
+    return next((_unquoted(value) for value in values if not value.startswith(("{", "["))), "")
+
+
+def _as_request(head: Head, fields: dict[str, str]) -> Head | None:
+    """The head of an access log's record, whose status is its level."""
+    status, request = _first(fields, _STATUSES), _PATH.match(_first(fields, _PATHS))
+    if not (re.fullmatch(r"[1-5]\d\d", status) and request and request[2]):
+        return None
+    words = (request[1] or _first(fields, _METHODS), request[2], status)
+    return head._replace(
+        message=" ".join(filter(None, words)),
+        level=Level.ERROR if status >= "500" else Level.INFO,
+        is_request=True,
+    )
+
+
+def _level(fields: dict[str, str]) -> Level | None:
+    """A record's level. A name counts before a number, which means different things."""
+    written = {name: value.strip('"') for name, value in fields.items() if name in _LEVELS}
+    for name in fields.keys() & {"log", "record"}:  # Elastic's and loguru's
+        if nested := _NESTED_LEVEL.search(fields[name]):
+            written[name] = nested[1]
+    for name, value in sorted(written.items(), key=lambda each: each[1].isdigit()):
+        if not (value.isascii() and value.isdigit() and len(value) < 4):
+            level = LEVELS.get(re.sub(r"\\u001b\[\d+m|[-+]\d+$", "", value).lower())
+        elif name == "levelno" or int(value) >= 100:
+            level = recognise(value, None)
+        elif int(value) >= 10:
+            level = _PINO.get(int(value) // 10 * 10, Level.CRITICAL)
+        else:
+            level = None  # syslog and Serilog count in opposite directions
+        if level:
+            return level
+    return Level.INFO if "@t" in fields and not written else None  # which Serilog leaves out
+
+
+def _unquoted(value: str) -> str:
+    with suppress(ValueError):
+        if value.startswith('"'):
+            return str(json.loads(value, strict=False))
+    return value

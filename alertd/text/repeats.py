@@ -1,0 +1,92 @@
+"""Counting a failure once that is logged twice: as an exception and a 500, or by two loggers."""
+
+import re
+from collections.abc import Sequence
+
+from alertd.text import times
+from alertd.text.drafts import Draft
+from alertd.text.entry import Entry
+from alertd.text.parts import parts_of
+from alertd.text.verdicts import Verdict
+
+# Lines between two entries of one failure: if they have times that agree, and if they have none.
+_NEAR_IN_TIME, _NEAR = 40, 8
+_MOST_COMPARED = 4  # earlier errors
+_FIRST_WORDS = re.compile(r"[A-Za-z]*+(?: [a-z]++\b)?")
+_PATH = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE|HEAD) (/[^\s?]*)")
+
+Found = tuple[Draft, Entry]
+
+
+def each_failure_once(found: Sequence[Found]) -> list[Found]:
+    """The entries, less those that only say again what an error beside them says better."""
+    errors = [each for each in found if each[1].verdict is Verdict.ERROR]
+    voice_of = {draft: _voice(draft) for draft, _ in errors}
+    dropped: set[Draft] = set()
+    voices: dict[Draft, set[object]] = {}  # that have told of each failure
+    for number, later in enumerate(errors):
+        for earlier in reversed(errors[max(number - _MOST_COMPARED, 0) : number]):
+            if later[0].number - earlier[0].last_number > _NEAR_IN_TIME:
+                break
+            heard = voices.get(earlier[0]) or {voice_of[earlier[0]]}
+            if earlier[0] in dropped or voice_of[later[0]] in heard or not _is_one(earlier, later):
+                continue
+            kept, repeat = (later, earlier) if _worth(later) > _worth(earlier) else (earlier, later)
+            voices[kept[0]] = heard | {voice_of[later[0]]}
+            dropped.add(repeat[0])
+            break
+    return [each for each in found if each[0] not in dropped]
+
+
+def may_be_explained(draft: Draft, entry: Entry, last_number: int) -> bool:
+    """Whether it is a failed request whose exception may be among the next few lines."""
+    is_failed_request = draft.head.is_request and entry.verdict is Verdict.ERROR
+    return is_failed_request and last_number - draft.last_number <= _NEAR
+
+
+def _voice(draft: Draft) -> object:
+    """What tells one logger's entries from another's. One logger does not repeat itself."""
+    head = draft.head
+    if head.is_request:
+        return "request"
+    channel = head.writer if head.format.has_own_traces and not head.writer[:1].isdigit() else ""
+    # Not every format names the logger, but each logger words an exception in its own way.
+    lead = _FIRST_WORDS.match(head.message) if draft.has_frames else None
+    return head.format.name, draft.has_prefix, head.logger, channel, lead and lead[0]
+
+
+def _worth(found: Found) -> tuple[bool, bool]:
+    return not found[0].head.is_request, parts_of(found[1].message).has_trace
+
+
+def _is_one(earlier: Found, later: Found) -> bool:
+    (first, one), (second, other) = earlier, later
+    if one.time and other.time:
+        if not times.are_together(one.time, other.time):
+            return False
+    elif second.number - first.last_number > _NEAR:
+        return False
+    if first.envelope.logger != second.envelope.logger:
+        return False
+    if first.head.is_request or second.head.is_request:
+        paths = {found[1] for each in (one, other) if (found := _PATH.search(_request(each)))}
+        return len(paths) < 2
+    return _is_same_exception(one.message, other.message)
+
+
+def _is_same_exception(one: str, other: str) -> bool:
+    """Whether two messages are the same, or have an exception and most of its frames in common."""
+    if one.removeprefix("PHP ").split() == other.removeprefix("PHP ").split():
+        return True
+    first, second = parts_of(one), parts_of(other)
+    thrown, also_thrown = (
+        {(each.type, each.message.partition("\n")[0]) for each in parts.thrown if each.type}
+        for parts in (first, second)
+    )
+    frames, other_frames = set(first.frames), set(second.frames)
+    fewer = min(len(frames), len(other_frames))
+    return bool(thrown & also_thrown) and 2 * len(frames & other_frames) >= fewer
+
+
+def _request(entry: Entry) -> str:
+    return str(dict(entry.context).get("request") or entry.message.partition("\n")[0])

@@ -1,0 +1,115 @@
+"""Finding the end of a run of routine lines with one search, in a log's own bytes.
+
+From a first line that was routine it makes a pattern for others that are sure to be.
+"""
+
+import re
+from collections import Counter
+
+from alertd.levels import Level
+from alertd.text import records
+from alertd.text.assembler import TORN_LEVEL
+from alertd.text.formats.requests import STATUS
+from alertd.text.head import Head
+from alertd.text.patterns import without_groups
+from alertd.text.verdicts import crash_words
+
+_WORTH_IT = 3  # lines, before a pattern is made for their like
+_MOST_PATTERNS = 30
+_MOST_SEEN = 1_000
+_LONGEST_PATTERN = 5_000
+
+_VARYING = re.compile(
+    r'(?P<text>"(?:[^"\\]|\\.)*")|(?P<id>\b[0-9a-f]*\d[0-9a-f]*\b)|(?P<word>\w*\d\w*)|.'
+)
+_SLOTS = {"text": r'"[^"\\\n]*+"', "id": "[0-9a-f]++", "word": r"[A-Za-z_]*+\d\w*+"}
+_NO_SECOND_LEVEL = r"(?![\s|:,\]-]*+\[?[A-Z]{3})"  # or the first was a logger's name
+
+
+class RoutineLines:
+    """The patterns for the routine first lines of one source's logs."""
+
+    def __init__(self, least: Level) -> None:
+        self._least = least
+        self._seen = Counter[str]()
+        self._patterns: list[str] = []
+        self._words = {TORN_LEVEL.encode()}  # with which such a line may be an error after all
+        self._compile()
+        self.begin(b"", 0)
+
+    def learn(self, line: str, head: Head) -> None:
+        """Notes a first line that no pattern has matched."""
+        if not head.level or head.level >= self._least:
+            return
+        if head.level is Level.WARNING and not (head.format.has_own_traces or head.is_record):
+            return  # a trace may follow, with this prefix before each of its lines
+        if len(self._seen) >= _MOST_SEEN:
+            self._seen.clear()
+        pattern = _pattern_for(line, head)
+        self._seen[pattern] += 1
+        if 0 < len(pattern) < _LONGEST_PATTERN and self._seen[pattern] == _WORTH_IT:
+            self._patterns = [*self._patterns[1 - _MOST_PATTERNS :], pattern]
+            self._words.update(word.encode() for word in crash_words(head.format, head.level))
+            self._compile()
+
+    def begin(self, data: bytes, end: int) -> None:
+        """Turns to some lines, which are then gone through from their start to `end`."""
+        self._data, self._end = data, end
+        # Where each word is next, and the next other line, so that nothing is searched twice.
+        self._ahead: dict[bytes, int] = {}
+        self._other = 0
+
+    def end_of_run(self, at: int) -> int:
+        """Where the first line from `at` on begins that is not sure to be routine."""
+        data, end = self._data, self._end
+        if not self._match(data, at, end):
+            return at
+        if self._other <= at:
+            other = self._search_other(data, at, end)
+            self._other = other.end() if other else end
+        stop = self._other
+        for word in self._words:
+            if (found := self._ahead.get(word, -1)) < at:
+                found = data.find(word, at, end)
+                found = self._ahead[word] = end if found < 0 else found
+            if found < stop:
+                stop = max(data.rfind(b"\n", at, found) + 1, at)
+        return stop
+
+    def _compile(self) -> None:
+        routine = "|".join(self._patterns).encode() or b"(?!)"
+        self._match = re.compile(routine).match
+        self._search_other = re.compile(b"\n(?!%b)" % routine).search
+
+
+def _pattern_for(line: str, head: Head) -> str:
+    """A pattern for the start of lines that are sure to have this one's level. Empty if none is."""
+    if head.inner:
+        prefix = line[: line.rindex(head.inner.message)] if head.inner.message in line else line
+        inner = _own_pattern(head.inner) if head.inner.time is None and not head.is_record else ""
+        return _like(prefix, head) + inner if inner else ""
+    if head.level_at:
+        start, end = head.level_at
+        pattern = _like(line[:start], head) + re.escape(line[start : end + 1])
+        return pattern if line[start:end].isupper() else pattern + _NO_SECOND_LEVEL
+    return records.pattern_for(line) if head.is_record else _own_pattern(head)
+
+
+def _own_pattern(head: Head) -> str:
+    """The prefix of a format whose lines name no level, but for requests that have failed."""
+    prefix = head.format.prefix
+    if "<level>" in prefix or not (head.format.level or head.is_request):
+        return ""
+    return f"(?x:{without_groups(prefix.replace(STATUS, '[1-4][0-9][0-9]'))})"
+
+
+def _like(prefix: str, head: Head) -> str:
+    """A pattern for a prefix, with any time of the same length and any ids."""
+    start, end = head.time_at
+    if end > len(prefix):
+        start = end = 0
+    before, after = (
+        _VARYING.sub(lambda found: _SLOTS.get(found.lastgroup or "") or re.escape(found[0]), part)
+        for part in (prefix[:start], prefix[end:])
+    )
+    return before + (f".{{{end - start}}}" if end else "") + after

@@ -1,0 +1,68 @@
+"""Whether an entry is an error, is quiet, or is routine."""
+
+import re
+from enum import Enum
+
+from alertd.levels import Level
+from alertd.text.formats.format import Format
+
+_FIRST_WORDS = 300  # characters of a line that are looked at
+
+
+class Verdict(Enum):
+    ERROR = "error"  # it is mailed
+    QUIET = "quiet"  # it is counted and listed
+    ROUTINE = "routine"  # it is passed over
+
+
+# Words that tell of a crash. Entries below `notice` are many, and are searched for the first only.
+_SURE_CRASHES = ("No space left on device", "Segmentation fault")
+_CRASHES = (
+    *_SURE_CRASHES,
+    *("ENOSPC", "Disk quota exceeded", "OutOfMemoryError", "Out of memory", "core dumped"),
+    *("SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGKILL", "HARAKIRI ON WORKER"),
+    *("Uncaught ", "uncaughtException", "Unhandled exception", "unhandledRejection"),
+)
+
+# A word of failure that stands by itself, and is no part of a path or a name.
+_FAILURE = re.compile(
+    r"""(?x) (?<![\w/.\\=-]) (?:
+        (?i: errors? | err | exception | fail(?:ed|s|ure|ures|ing)? | fatal | critical | panic
+           | crash(?:ed)? | abort(?:ed|ing)? | killed | segfault | died | deadlock | corrupt(?:ed)?
+           | can(?:not|'t|\ not) | could(?:\ not|n't) | unable\ to | denied | refused | declined
+           | timed\ out | unreachable | unavailable
+           | not\ found | no\ such | does(?:\ not|n't)\ exist | invalid | unexpected | undefined
+           | out\ of\ memory | broken\ pipe | (?:lost|reset)\ (?:connection|by) | went\ wrong
+           | already\ in\ use | not\ (?:permitted|allowed) | no\ route\ to | rejected | illegal
+           | uncaught | unhandled | exceeded | exhausted | violates
+           | timeout(?![=:]|\ \d|\ (?:is|set))
+           | gone\ away | too\ many | exited\ with\ (?:code|status)\ [1-9]\d*
+           | fehler | fehlgeschlagen | erreur | échec | erro | errore | ошибка )
+      | [\w.\\:]{0,200}?(?:Error|Exception)
+      | E(?:CONN|ADDR|HOST|NOT|TIMED)[A-Z]+|ENOENT|EACCES|EPIPE
+    ) (?![\w/\\-]|\.\w)"""
+)
+# What makes such a word harmless: "0 errors", "failed=0", "error: null"
+_NONE_BEFORE = re.compile(r"(?i)(?:\b0|\bno|\bwithout|\bzero)\ (?:\w+\ )?$")
+_NONE_AFTER = re.compile(
+    r"""(?i)["']?\ ?[:=]>?\ ?(?:0|null|none|nil|false|<nil>|""|''|\[\])(?![\w.])"""
+)
+
+
+def crash_words(of: Format, level: Level | None) -> tuple[str, ...]:
+    """The words that make an entry of this format and level a crash."""
+    return (*of.crashes, *(_SURE_CRASHES if level and level < Level.NOTICE else _CRASHES))
+
+
+def is_crash(message: str, of: Format, level: Level | None) -> bool:
+    """Whether the first line of a message tells of a crash."""
+    return any(map(message.__contains__, crash_words(of, level)))
+
+
+def says_failure(line: str) -> bool:
+    """Whether a line without a level says that something has failed."""
+    for word in _FAILURE.finditer(line, 0, _FIRST_WORDS):
+        before = _NONE_BEFORE.search(line, max(word.start() - 24, 0), word.start())
+        if not (before or _NONE_AFTER.match(line, word.end())):
+            return True
+    return False
