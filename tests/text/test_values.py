@@ -1,4 +1,5 @@
 """Values are hidden for where they stand. What is between « and » has to go, and all else stays."""
+# ruff: noqa: E501 (an example is one line)
 
 import json
 import pprint
