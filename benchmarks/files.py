@@ -50,6 +50,12 @@ FORMS = {
     ),
     "Python": lambda at, level, text: f"{at},123 {level} [4711] shop.orders - {text}",
     "JSON": lambda at, level, text: json.dumps({"time": at, "level": level, "pid": 7, "msg": text}),
+    "Express's requests, with no level": lambda at, level, text: (
+        f"GET /{text.lower().replace(' ', '/')} {502 if level == 'ERROR' else 200} 1.302 ms - 12"
+    ),
+    "Prose with a time and no level": lambda at, level, text: (
+        f"{at} {'Failed: ' if level == 'ERROR' else ''}{text}"
+    ),
 }
 
 

@@ -183,7 +183,7 @@ class _Room:
         return min(self.entries, self.characters, self.size) <= 0
 
     def take(self, entries: list[Entry], size: int) -> None:
-        self.entries -= len(entries)
+        self.entries -= sum(entry.times for entry in entries)
         self.characters -= sum(len(entry.text) for entry in entries)
         self.size -= size
 

@@ -4,23 +4,18 @@ Nothing is carried from one stretch to the next but the formats that were found.
 what stands before it, and an entry belongs to the stretch in which it begins.
 """
 
-import re
 from enum import IntEnum
 from typing import NamedTuple
 
 from alertd.config import schema
-from alertd.display import clip_middle
 from alertd.levels import Level
-from alertd.logs.position import WINDOW
+from alertd.logs.feeding import Feeder, text_of
 from alertd.text.assembler import Assembled, Assembler
-from alertd.text.entry import LONGEST, Entry
+from alertd.text.entry import Entry
+from alertd.text.known_lines import KnownLines
 from alertd.text.recognising import Recogniser
 from alertd.text.routine_lines import RoutineLines
-from alertd.text.traces.following import MORE_FRAMES
 from alertd.text.verdicts import Verdict
-
-_HOLE = re.compile(rb"\0*+")  # that a truncation leaves, if the writer does not append
-_FAR = 4_000  # bytes, beyond which it does not matter how many lines lie between two entries
 
 
 class Ending(IntEnum):
@@ -46,6 +41,9 @@ class Splitter:
         self._least = Level.DEBUG if wants_all else section.min_level
         self._wants_plain = bool(section.match) or self._least <= Level.INFO
         self._routine = RoutineLines(min(self._least, Level.ERROR))
+        # A user's pattern may tell lines apart by their numbers.
+        has_patterns = self._wants_plain or section.ignore or section.entry
+        self._known = None if has_patterns else KnownLines(self._least)
 
     def split(
         self, data: bytes, start: int, ending: Ending, most: int, formats: tuple[str, ...] = ()
@@ -55,76 +53,23 @@ class Splitter:
         if not data.endswith(b"\n") and _takes_half_line(data, ending, recogniser):
             data += b"\n"
         assembler = Assembler(recogniser, self._after_first if self._section.entry else None)
-        whole = data.rfind(b"\n") + 1
-        end = self._feed(assembler, recogniser, data, start, whole, most)
-        found = [
-            each
-            for each in assembler.entries(min(self._least, Level.WARNING))
-            if each.is_due_from(start)
-        ]
-        if ending is Ending.OPEN or end < whole:
-            held = [each.place for each in found if each.is_open and self._is_worth_holding(each)]
+        feeder = Feeder(data, start, assembler, recogniser, self._routine, self._known)
+        end = feeder.feed(most)
+        found = assembler.entries(min(self._least, Level.WARNING))
+        found = [each for each in found if each.is_due_from(start)]
+        if ending is Ending.OPEN or end < feeder.end:
+            held = (each.place for each in found if each.is_open and self._is_worth_holding(each))
             cut = min(held, default=end)
-            end = cut if cut > start or end == whole else end
-        entries = [each.entry for each in found if each.place < end and self._wants(each.entry)]
-        wrappers = sorted(assembler.wrappers | set(formats) - set(recogniser.names))
-        return Stretch(
-            entries if end > start else [],
-            min(max(end, start), size),
-            (*wrappers, *recogniser.names),
+            if cut > start or end == feeder.end:  # else it has read `most`, and has to go on
+                end = cut
+        names = (
+            *sorted(assembler.wrappers.union(formats).difference(recogniser.names)),
+            *recogniser.names,
         )
-
-    def _feed(
-        self,
-        assembler: Assembler,
-        recogniser: Recogniser,
-        data: bytes,
-        start: int,
-        end: int,
-        most: int,
-    ) -> int:
-        """Gives the assembler the lines up to `end`, or enough of them, and says where it stops."""
-        at, enough = _beginning(data, start, recogniser), None
-        if at == 0 and start >= WINDOW and recogniser.names:
-            assembler.begin_within_entry()
-        self._routine.begin(data, end)
-        while at < end:
-            if at >= start:
-                enough = enough or len(assembler) + most
-                if len(assembler) > enough:
-                    break
-            at = self._past_routine(assembler, recogniser, data, at, end)
-            if at == end:
-                break
-            if assembler.takes_frames and (frames := MORE_FRAMES.match(data, at, end)):
-                assembler.add_frames(_text(frames[0][:-1]), at)
-                at = frames.end()
-                continue
-            after = data.index(b"\n", at) + 1
-            line = _text(data[at : after - 1])
-            begun = assembler.add(line, at, is_late=at == start > 0)
-            if begun and begun.has_prefix:
-                self._routine.learn(line, begun.head)
-            at = after
-        self._routine.begin(b"", 0)  # or the stretch would stay in memory while idle
-        return at
-
-    def _past_routine(
-        self, assembler: Assembler, recogniser: Recogniser, data: bytes, at: int, end: int
-    ) -> int:
-        """Passes over routine lines, but for the last one if the next may belong to it."""
-        if (after := self._routine.end_of_run(at)) == at:
-            return at
-        following = (
-            recogniser.head_of(_text(data[after : data.find(b"\n", after)]))
-            if after < end
-            else None
-        )
-        if after < end and not (following and following.level and following.time):
-            after = max(data.rfind(b"\n", at, after - 1) + 1, at)
-        if after > at:
-            assembler.pass_over(data.count(b"\n", at, min(after, at + _FAR)))
-        return after
+        if end <= start:
+            return Stretch([], start, names)
+        entries = [each.entry for each in found if each.place < end] + feeder.counted_before(end)
+        return Stretch(list(filter(self._wants, entries)), min(end, size), names)
 
     def _wants(self, entry: Entry) -> bool:
         if entry.verdict is not Verdict.ROUTINE:
@@ -145,25 +90,9 @@ class Splitter:
         return found.end() if found else None
 
 
-def _beginning(data: bytes, start: int, recogniser: Recogniser) -> int:
-    """A line that was cut off goes on at `start`, unless a new entry has been written onto it."""
-    hole = _HOLE.match(data, start)
-    if hole and (hole.end() > start or data[start - 1 : start] == b"\0"):
-        return hole.end()
-    if data[start - 1 : start] in (b"\n", b""):
-        return 0
-    head = recogniser.head_of(_text(data[start : start + LONGEST].partition(b"\n")[0]))
-    return start if head and head.level and head.time else 0
-
-
 def _takes_half_line(data: bytes, ending: Ending, recogniser: Recogniser) -> bool:
     if ending is not Ending.STALE:
         return ending is Ending.FINAL
-    heads = (recogniser.head_of(_text(line)) for line in data.rsplit(b"\n", 200)[-200:])
+    heads = (recogniser.head_of(text_of(line)) for line in data.rsplit(b"\n", 200)[-200:])
     *others, has_level = (bool(head and head.level) for head in heads)
     return has_level or not any(others)
-
-
-def _text(raw: bytes) -> str:
-    text = raw.decode(errors="replace").lstrip("\0\ufeff").removesuffix("\r")
-    return clip_middle(text, LONGEST)

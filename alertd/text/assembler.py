@@ -67,7 +67,7 @@ class Assembler:
     def add(
         self, line: str, place: int, envelope: Envelope = _NO_ENVELOPE, *, is_late: bool = False
     ) -> Draft | None:
-        """Takes a line. Returns the entry that it begins, if it has no wrapper and no colour.
+        """Takes a line. Returns the entry that it begins, if any.
 
         A line `is_late` if it was not written together with the one before it.
         """
@@ -77,8 +77,7 @@ class Assembler:
         if not inside:
             if self._inner_stream:  # as where journalctl prints a message of several lines
                 envelope = envelope._replace(stream=envelope.stream + self._inner_stream)
-            begun = self._add_text(plain, place, envelope, is_late)
-            return begun if plain is line else None
+            return self._add_text(plain, place, envelope, is_late)
         self.wrappers.update(wrapper.name for wrapper in inside.wrappers)
         self._inner_stream, stream = inside.stream, envelope.stream + inside.stream
         earlier, place = self._parts.pop(stream, ("", place))
@@ -93,8 +92,7 @@ class Assembler:
             inside.logger,
             envelope.is_output or any(wrapper.is_output for wrapper in inside.wrappers),
         )
-        self._add_text(without_colours(text), place, envelope, is_late)
-        return None
+        return self._add_text(without_colours(text), place, envelope, is_late)
 
     @property
     def takes_frames(self) -> bool:
@@ -108,7 +106,7 @@ class Assembler:
         """Takes many lines at once, while it `takes_frames`."""
         draft = self._open[""]
         self._number += 1
-        draft.add_text(frames)
+        draft.add_text(without_colours(frames).replace("\r\n", "\n"))
         draft.last_place, draft.last_number = place, self._number
 
     def begin_within_entry(self) -> None:

@@ -1,7 +1,6 @@
 """An entry while its lines come in: which line belongs to it, and what it comes to."""
 
 import re
-from functools import cached_property
 
 from alertd.display import clip_middle
 from alertd.levels import Level
@@ -36,13 +35,16 @@ class Draft:
         self.trace_place: int | None = None  # of the line from which its trace tells the bug
         self.is_blank = not self.head.message.strip()
         self._size = len(line)
+        self._trace: TraceSoFar | None = None
 
-    @cached_property
+    @property
     def trace(self) -> TraceSoFar:
-        trace = TraceSoFar()
-        if not self.is_whole:
-            trace.take(self.head.message)
-        return trace
+        """What its lines have shown of a trace. Most entries have one line, and are never asked."""
+        if not self._trace:
+            self._trace = TraceSoFar()
+            if not self.is_whole:
+                self._trace.take(self.head.message)
+        return self._trace
 
     @property
     def level(self) -> Level | None:

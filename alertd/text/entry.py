@@ -19,6 +19,7 @@ class Entry(NamedTuple):
     time: str | float | None = None  # for `times.to_time`
     codes: Fields = ()  # such as its logger. Another value is another kind
     context: Fields = ()  # such as its request. They are only shown
+    times: int = 1  # that it stands for, with others that differ only in their numbers
 
 
 class Envelope(NamedTuple):

@@ -22,6 +22,7 @@ _CONTAINERS = ("record", "fields", "metadata", "meta")  # that hold the record's
 _TELLING = {*_MESSAGES, *_TRACES, *_NESTED}
 _TYPES = ("class", "type", "name", "exception")
 _DETAILS = ("code", "status", "status_code", "statuscode", "detail")
+_ADDING = frozenset(("exc_type", "context", *_TYPES, *_DETAILS, *_CONTAINERS))  # to a message
 _DEEPEST = 40  # levels of JSON; what lies below them is left out
 _MOST_NAMES = 12
 _STRING = r"""": ?"((?:[^"\\]|\\["\\/bfnrt]|\\u\w{4})*)"""
@@ -82,6 +83,8 @@ def words_of(value: Any, depth: int = 0) -> str:
             return _php_frames(value)
         return words_of(value[-1], depth + 1)  # of a job's attempts, the last
     fields = {name.lower(): each for name, each in value.items()}
+    if len(telling := _TELLING.intersection(fields)) == 1 and _ADDING.isdisjoint(fields):
+        return words_of(fields[telling.pop()], depth + 1)
     if isinstance(fields.get("exc_type"), str) and "exc_message" in fields:
         return _celery_exception(fields["exc_type"], fields["exc_message"], depth)
     if fields.keys() == {"value"}:  # pg-boss wraps whatever is not an Error
@@ -97,7 +100,7 @@ def words_of(value: Any, depth: int = 0) -> str:
     if isinstance(fields.get("exception"), str) and isinstance(fields.get("line"), int):
         place = f"{fields.get('file')}:{fields['line']}"  # Nextcloud's
         return _php_exception({**fields, "class": fields["exception"], "file": place}, depth)
-    said = {name: words_of(fields[name], depth + 1) for name in _TELLING & fields.keys()}
+    said = {name: words_of(fields[name], depth + 1) for name in telling}
     main = next((name for name in _MESSAGES if said.get(name)), "")
     parts = [said.pop(main, "")]
     if not any([*parts, *said.values()]):

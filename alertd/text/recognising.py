@@ -15,6 +15,7 @@ from alertd.text.records import JSON, LOGFMT
 
 EVERY_FORMAT = {**FORMATS, **{each.name: each for each in (JSON, LOGFMT, GENERAL)}}
 _MOST_SETTLED = 8
+_NO_FIRST_LINE = re.compile(r'#\d+ |\t| {4}|"\}|\[stacktrace\]|$')  # spares trying each format
 _STATUS = re.compile(r" [45]\d\d\b")
 
 
@@ -30,6 +31,7 @@ class Recogniser:
         self._only = EVERY_FORMAT[only] if only else None
         names = [only] if only else settled
         self._settled = [EVERY_FORMAT[name] for name in names if name in EVERY_FORMAT]
+        self._last: tuple[str, Head | None] = "", None  # a line is often looked at twice
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -45,6 +47,11 @@ class Recogniser:
 
     def head_of(self, line: str) -> Head | None:
         """A line taken apart, or None if it has no prefix and so need not be a first line."""
+        if line != self._last[0]:
+            self._last = line, None if _NO_FIRST_LINE.match(line) else self._head_of(line)
+        return self._last[1]
+
+    def _head_of(self, line: str) -> Head | None:
         for each in self._settled:
             if each.prefix != NEVER and (found := each.match_prefix(line)):
                 return _with_inner(_head(each, line, found), line)

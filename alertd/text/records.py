@@ -42,6 +42,7 @@ _PATHS = ("request", "path", "uri", "url", "request_uri", "requestpath")
 _PINO = {10: Level.DEBUG, 20: Level.DEBUG, 30: Level.INFO, 40: Level.WARNING, 50: Level.ERROR}
 
 _STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
+_SIMPLE_STRING = r'"[^"]*+(?<!\\)"'  # which is found several times as fast
 _NESTED = NEVER
 for _ in range(6):
     _NESTED = rf'[{{\[](?:[^"{{}}\[\]\n]++|{_STRING}|{_NESTED})*+[}}\]]'
@@ -50,6 +51,7 @@ _LOGFMT_VALUE = rf"(?:{_STRING}|[^ \n]*+)"
 _JSON = re.compile(rf' ?[{{,] ?"([^"\\\n]*+)" ?: ?({_JSON_VALUE})')
 _LOGFMT = re.compile(rf" *+([\w.@-]++)=({_LOGFMT_VALUE})")
 _NESTED_LEVEL = re.compile(r'"level": ?(?:\{[^{}]{0,100}?"name": ?)?"(\w+)"')
+_AROUND_LEVEL = re.compile(r"\\u001b\[\d+m|[-+]\d+$")  # winston's colours, and Go's "DEBUG-4"
 _BEGINNING = re.compile(r'\{ ?"[^"]*+" ?:|[\w.@-]{1,40}=')
 _PATH = re.compile(r"(?:([A-Z]{3,10}) )?([^\s?]*)")
 
@@ -75,18 +77,19 @@ def head_of(line: str) -> Head | None:
     return head._replace(message=json.dumps({name: _unquoted(v) for name, v in fields.items()}))
 
 
-def pattern_for(line: str) -> str:
-    """A pattern for the start of records that have this one's fields, as far as its level."""
-    parts, length = [], 0
+def pattern_for(line: str) -> tuple[str, str]:
+    """Patterns for the start of records that have this one's fields, and for its level there."""
+    before, found = "", ("", "")
     for field in _fields(line):
-        value = _JSON_VALUE if line[0] == "{" else _LOGFMT_VALUE
-        parts.append(re.escape(line[field.start() : field.start(2)]))
+        before += re.escape(line[field.start() : field.start(2)])
         if field[1].lower() in _LEVELS:
-            parts.append(re.escape(field[2]) + r"(?![\w.])")
-            length = len(parts)
+            found = before, re.escape(field[2]) + r"(?![\w.])"
+            before += found[1]
+        elif field[2].startswith('"') and "\\" not in field[2]:
+            before += _SIMPLE_STRING
         else:
-            parts.append(value)
-    return "".join(parts[:length])
+            before += _JSON_VALUE if line[0] == "{" else _LOGFMT_VALUE
+    return found
 
 
 def _fields(line: str) -> Iterator[re.Match[str]]:
@@ -98,8 +101,10 @@ def _fields(line: str) -> Iterator[re.Match[str]]:
 
 def _first(fields: dict[str, str], names: tuple[str, ...]) -> str:
     """The text of the first of these fields that the record has."""
-    values = (fields[name] for name in names if name in fields)
-    return next((_unquoted(value) for value in values if not value.startswith(("{", "["))), "")
+    for name in names:
+        if name in fields and not fields[name].startswith(("{", "[")):
+            return _unquoted(fields[name])
+    return ""
 
 
 def _as_request(head: Head, fields: dict[str, str]) -> Head | None:
@@ -123,7 +128,7 @@ def _level(fields: dict[str, str]) -> Level | None:
             written[name] = nested[1]
     for name, value in sorted(written.items(), key=lambda each: each[1].isdigit()):
         if not (value.isascii() and value.isdigit() and len(value) < 4):
-            level = LEVELS.get(re.sub(r"\\u001b\[\d+m|[-+]\d+$", "", value).lower())
+            level = LEVELS.get(value.lower()) or LEVELS.get(_AROUND_LEVEL.sub("", value).lower())
         elif name == "levelno" or int(value) >= 100:
             level = recognise(value, None)
         elif int(value) >= 10:

@@ -4,7 +4,7 @@ From a first line that was routine it makes a pattern for others that are sure t
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 from alertd.levels import Level
 from alertd.text import records
@@ -31,11 +31,10 @@ class RoutineLines:
 
     def __init__(self, least: Level) -> None:
         self._least = least
-        self._seen = Counter[str]()
-        self._patterns: list[str] = []
-        self._words = {TORN_LEVEL.encode()}  # with which such a line may be an error after all
+        self._seen = Counter[tuple[str, str]]()
+        self._patterns: list[tuple[str, str]] = []
+        self.words = set[bytes]()  # with which such a line may be an error after all
         self._compile()
-        self.begin(b"", 0)
 
     def learn(self, line: str, head: Head) -> None:
         """Notes a first line that no pattern has matched."""
@@ -45,16 +44,35 @@ class RoutineLines:
             return  # a trace may follow, with this prefix before each of its lines
         if len(self._seen) >= _MOST_SEEN:
             self._seen.clear()
-        pattern = _pattern_for(line, head)
+        prefix, level = pattern = _pattern_for(line, head)
         self._seen[pattern] += 1
-        if 0 < len(pattern) < _LONGEST_PATTERN and self._seen[pattern] == _WORTH_IT:
+        if level and len(prefix) < _LONGEST_PATTERN and self._seen[pattern] == _WORTH_IT:
             self._patterns = [*self._patterns[1 - _MOST_PATTERNS :], pattern]
-            self._words.update(word.encode() for word in crash_words(head.format, head.level))
+            self.words.update(word.encode() for word in crash_words(head.format, head.level))
+            if not head.is_record and head.time:
+                self.words.add(TORN_LEVEL.encode())
             self._compile()
 
-    def begin(self, data: bytes, end: int) -> None:
-        """Turns to some lines, which are then gone through from their start to `end`."""
-        self._data, self._end = data, end
+    def runs_in(self, data: bytes, end: int) -> "Runs":
+        return Runs(self, data, end)
+
+    def _compile(self) -> None:
+        levels = defaultdict[str, list[str]](list)
+        for prefix, level in self._patterns:
+            levels[prefix].append(level)
+        each = (f"{prefix}(?:{'|'.join(its)})" for prefix, its in levels.items())
+        routine = "|".join(each).encode() or b"(?!)"
+        self.match = re.compile(routine).match
+        self.search_other = re.compile(b"\n(?!%b)" % routine).search
+
+
+class Runs:
+    """The runs of routine lines in some bytes, which are gone through once from their start."""
+
+    def __init__(self, lines: RoutineLines, data: bytes, end: int) -> None:
+        self._lines = lines
+        self._data = data
+        self._end = end
         # Where each word is next, and the next other line, so that nothing is searched twice.
         self._ahead: dict[bytes, int] = {}
         self._other = 0
@@ -62,13 +80,13 @@ class RoutineLines:
     def end_of_run(self, at: int) -> int:
         """Where the first line from `at` on begins that is not sure to be routine."""
         data, end = self._data, self._end
-        if not self._match(data, at, end):
+        if not self._lines.match(data, at, end):
             return at
         if self._other <= at:
-            other = self._search_other(data, at, end)
+            other = self._lines.search_other(data, at, end)
             self._other = other.end() if other else end
         stop = self._other
-        for word in self._words:
+        for word in self._lines.words:
             if (found := self._ahead.get(word, -1)) < at:
                 found = data.find(word, at, end)
                 found = self._ahead[word] = end if found < 0 else found
@@ -76,23 +94,21 @@ class RoutineLines:
                 stop = max(data.rfind(b"\n", at, found) + 1, at)
         return stop
 
-    def _compile(self) -> None:
-        routine = "|".join(self._patterns).encode() or b"(?!)"
-        self._match = re.compile(routine).match
-        self._search_other = re.compile(b"\n(?!%b)" % routine).search
 
+def _pattern_for(line: str, head: Head) -> tuple[str, str]:
+    """Patterns for the start of lines that are sure to have this one's level, and for the level.
 
-def _pattern_for(line: str, head: Head) -> str:
-    """A pattern for the start of lines that are sure to have this one's level. Empty if none is."""
+    The second is empty if there are none.
+    """
     if head.inner:
-        prefix = line[: line.rindex(head.inner.message)] if head.inner.message in line else line
-        inner = _own_pattern(head.inner) if head.inner.time is None and not head.is_record else ""
-        return _like(prefix, head) + inner if inner else ""
+        prefix = line.removesuffix(head.inner.message)
+        is_plain = head.inner.time is None and not head.is_record
+        return _like(prefix, head), _own_pattern(head.inner) if is_plain else ""
     if head.level_at:
         start, end = head.level_at
-        pattern = _like(line[:start], head) + re.escape(line[start : end + 1])
-        return pattern if line[start:end].isupper() else pattern + _NO_SECOND_LEVEL
-    return records.pattern_for(line) if head.is_record else _own_pattern(head)
+        level = re.escape(line[start : end + 1])
+        return _like(line[:start], head), level if level.isupper() else level + _NO_SECOND_LEVEL
+    return records.pattern_for(line) if head.is_record else ("", _own_pattern(head))
 
 
 def _own_pattern(head: Head) -> str:

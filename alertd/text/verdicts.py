@@ -59,6 +59,12 @@ def is_crash(message: str, of: Format, level: Level | None) -> bool:
     return any(map(message.__contains__, crash_words(of, level)))
 
 
+def may_be_failure(line: str) -> bool:
+    """Whether a line says that something has failed, or would with other numbers in it."""
+    with_others = re.sub(r"\d+", "1", line)
+    return bool(_FAILURE.search(with_others)) or any(map(line.__contains__, _CRASHES))
+
+
 def says_failure(line: str) -> bool:
     """Whether a line without a level says that something has failed."""
     for word in _FAILURE.finditer(line, 0, _FIRST_WORDS):

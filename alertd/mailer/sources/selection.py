@@ -24,8 +24,13 @@ class Selection:
         self._quiet = Patterns(config.quiet(name))
         self._loud = Patterns(config.loud(name))
 
-    def events(self, entries: Iterable[Entry]) -> list[Event]:
-        return [event for entry in entries if (event := self.event(entry))]
+    def events(self, entries: Iterable[Entry], time: float | None = None) -> list[Event]:
+        """The events of some entries. Those that have no time of their own get `time`."""
+        events: list[Event] = []
+        for entry in entries:
+            if event := self.event(entry):
+                events += [event if event.time else event._replace(time=time)] * entry.times
+        return events
 
     def event(self, entry: Entry) -> Event | None:
         """The event that an entry is, or None if it is passed over."""

@@ -65,7 +65,7 @@ FORMATS = (
             ),
         ),
         # Its prefix is the user's to choose, but two spaces follow the level.
-        prefix=rf"""{_POSTGRESQL_TIME} (?:[^\n]{{0,200}}?[\s:\]])??
+        prefix=rf"""{_POSTGRESQL_TIME} (?=[^\n]{{0,220}}:\ \ ) (?:[^\n]{{0,200}}?[\s:\]])??
             (?: (?P<level>{_POSTGRESQL_LEVEL})\d?\ ?:\ \ (?=\S) | (?={_POSTGRESQL_LABEL}) )""",
         levels=_POSTGRESQL_LEVELS,
         more=_POSTGRESQL_LABEL,

@@ -13,7 +13,7 @@ _EXCEPTION = re.compile(
     r"\[(?:previous exception\] \[)?object\] \((?P<type>[^\s(]{1,300})\(code: [^)]{0,40}\): "
     r"(?P<message>(?s:.){0,8000}?) at (?P<place>[^\s:]{1,500}:\d+)\)"
 )
-_UNESCAPED = {"n": "\n", "r": "", "t": "\t"}
+_UNESCAPED = {"n": "\n", "r": "", "t": "\t", "/": "/"}
 _TELLING = ("error", "err", "message", "exception", "reason")
 
 
@@ -48,9 +48,10 @@ def _reword(message: str, level: Level | None) -> Wording:
 
 
 def _exception(escaped: str) -> str:
-    string = re.match(r'[^"\\]*+(?:\\.[^"\\]*+)*+', escaped, re.DOTALL)
-    text = (string[0] if string else "").replace("\\\\", "\0")
-    text = re.sub(r'\\([nrt"/])', lambda m: _UNESCAPED.get(m[1], m[1]), text).replace("\0", "\\")
+    """An exception as PHP prints one, from the JSON string that `escaped` begins within."""
+    text = escaped.replace("\\\\", "\0").replace('\\"', "\1").partition('"')[0]
+    text = re.sub(r"\\([nrt/])", lambda found: _UNESCAPED[found[1]], text)
+    text = text.replace("\0", "\\").replace("\1", '"')
 
     def reworded(found: re.Match[str]) -> str:
         cause = "Caused by: " * bool(found.start())

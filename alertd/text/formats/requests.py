@@ -48,7 +48,7 @@ FORMATS = (
             Sample(" GET /cart 200 in 12ms", "info", "GET /cart 200"),
         ),
         # As Express's morgan, Next.js and many applications themselves write them.
-        prefix=rf"""(?=\ ?{_METHOD}\ /\S*+\ (?:HTTP/[\d.]++\ )?(?:(?:-|->|=>)\ |status=)?
+        prefix=rf"""(?=\ ?{_METHOD}\ /[^\ ]*+\ (?:HTTP/[\d.]++\ )?(?:(?:-|->|=>)\ |status=)?
             (?:{STATUS}(?!\S)|-\ -\ ms))""",
         level=Level.INFO,
         reword=_in_brief(r"[ =]([1-5]\d\d)\b"),

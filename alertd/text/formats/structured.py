@@ -23,7 +23,7 @@ FORMATS = (
     Format(
         name="gelf",
         samples=(Sample('{"version":"1.1","short_message":"Up","level":6}', "info", "Up"),),
-        prefix=r"""(?=\{.*?"short_message") (?=.*?"level":\ ?(?P<level>[0-7])\b)""",
+        prefix=r"""(?=\{.*"short_message") (?=.*?"level":\ ?(?P<level>[0-7])\b)""",
         levels={str(number): level for number, level in SCALES["syslog"].items()},
         is_record=True,
     ),

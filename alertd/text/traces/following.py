@@ -29,8 +29,9 @@ class Fit(Enum):
     PROSE = auto()
 
 
-# Lines that are sure to be more frames, once a trace has one.
-MORE_FRAMES = re.compile(rb"(?:(?:[ \t]{1,8}at |#\d++ )[^\n\r\x1b]*+\n)++")
+# The start of a line that is sure to be one more frame, once a trace has some.
+MORE_FRAMES = re.compile(rb"#\d++ |[ \t]{1,8}+at ")
+NO_MORE_FRAMES = re.compile(rb"\n(?!%b)" % MORE_FRAMES.pattern)
 
 _LAYOUT = re.compile(r"""\s | $ | ["}\])]+[,;]?(?:\ \[\]|\ \{.*)?\s*$""", re.VERBOSE)
 

@@ -42,8 +42,7 @@ def events_of(
 ) -> Events:
     """An entry without a time is dated by when its file was `modified`."""
     section = config.file[name.name]
-    found = Selection(config, name, section.min_level).events(entries)
-    events = [event if event.time else event._replace(time=modified) for event in found]
+    events = Selection(config, name, section.min_level).events(entries, modified)
     origin = Origin(name, path, config.redactions(name), zone=section.timezone)
     return Events(origin, events)
 

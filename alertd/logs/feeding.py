@@ -1,0 +1,128 @@
+"""Giving the lines of a stretch of a file to the assembler, but for those that need no reading."""
+
+import re
+
+from alertd.display import clip_middle
+from alertd.levels import Level
+from alertd.logs.position import WINDOW
+from alertd.text.assembler import Assembler
+from alertd.text.entry import LONGEST, Entry
+from alertd.text.known_lines import KnownLines
+from alertd.text.recognising import Recogniser
+from alertd.text.routine_lines import RoutineLines
+from alertd.text.traces.following import MORE_FRAMES, NO_MORE_FRAMES
+
+_HOLE = re.compile(rb"\0*+")  # that a truncation leaves, if the writer does not append
+_FAR = 1_500  # bytes, beyond which it does not matter how many lines lie between two entries
+
+
+class Feeder:
+    """Goes once through the whole lines of a stretch. Those before `start` were read before."""
+
+    def __init__(
+        self,
+        data: bytes,
+        start: int,
+        assembler: Assembler,
+        recogniser: Recogniser,
+        routine: RoutineLines,
+        known: KnownLines | None,
+    ) -> None:
+        self.end = data.rfind(b"\n") + 1
+        self._data = data
+        self._start = start
+        self._assembler = assembler
+        self._recogniser = recogniser
+        self._routine = routine
+        self._known = known
+        self._runs = routine.runs_in(data, self.end)
+        # Runs of lines that were only counted: where each ends, and its lines by their form.
+        self._counted: list[tuple[int, dict[bytes, tuple[bytes, int]]]] = []
+
+    def feed(self, most: int) -> int:
+        """Reads on until more than `most` new entries have begun. Returns where it has stopped."""
+        assembler, at = self._assembler, _beginning(self._data, self._start, self._recogniser)
+        if at == 0 and self._start >= WINDOW and self._recogniser.names:
+            assembler.begin_within_entry()
+        while at < min(self._start, self.end):
+            at = self._step(at)
+        enough = len(assembler) + most
+        while at < self.end and len(assembler) <= enough:
+            at = self._step(at)
+        return at
+
+    def counted_before(self, end: int) -> list[Entry]:
+        """One entry for each form of the new lines that were only counted."""
+        lines: dict[bytes, tuple[bytes, int]] = {}
+        for run_end, run in self._counted:
+            for form, (line, count) in run.items() if run_end <= end else ():
+                lines[form] = line, count + lines.get(form, (line, 0))[1]
+        entries: list[Entry] = []
+        for line, count in lines.values():
+            assembler = Assembler(self._recogniser)
+            assembler.add(text_of(line), 0)
+            entries += (each.entry._replace(times=count) for each in assembler.entries(Level.DEBUG))
+        return entries
+
+    def _step(self, at: int) -> int:
+        data, assembler = self._data, self._assembler
+        if MORE_FRAMES.match(data, at, self.end) and assembler.takes_frames:
+            return self._past_frames(at)
+        if (at := self._past_routine(at)) == self.end:
+            return at
+        after = data.index(b"\n", at) + 1
+        line = text_of(data[at : after - 1])
+        if not (begun := assembler.add(line, at, is_late=at == self._start > 0)):
+            return after
+        if begun.has_prefix and begun.first_line == line:
+            self._routine.learn(line, begun.head)
+        if self._known and self._known.learn(data[at : after - 1], begun):
+            return self._past_known(self._known, after)
+        return after
+
+    def _past_frames(self, at: int) -> int:
+        other = NO_MORE_FRAMES.search(self._data, at, self.end)
+        assert other, "the last line ends too"
+        self._assembler.add_frames(text_of(self._data[at : other.start()]), at)
+        return other.end()
+
+    def _past_routine(self, at: int) -> int:
+        """Passes over routine lines, but for the last one if the next may belong to it."""
+        data = self._data
+        if (after := self._runs.end_of_run(at)) == at:
+            return at
+        line = text_of(data[after : data.find(b"\n", after)]) if after < self.end else ""
+        following = self._recogniser.head_of(line)
+        if after < self.end and not (
+            following and following.level and (following.time or following.is_request)
+        ):
+            after = max(data.rfind(b"\n", at, after - 1) + 1, at)
+        if after > at:
+            self._assembler.pass_over(data.count(b"\n", at, min(after, at + _FAR)))
+        return after
+
+    def _past_known(self, known: KnownLines, at: int) -> int:
+        is_new = at >= self._start
+        end = self.end if is_new else self._data.rfind(b"\n", 0, self._start) + 1
+        after, run = known.run_at(self._data, at, end)
+        if run:
+            self._assembler.pass_over(sum(count for _, count in run.values()))
+        if is_new:
+            self._counted.append((after, run))
+        return after
+
+
+def _beginning(data: bytes, start: int, recogniser: Recogniser) -> int:
+    """A line that was cut off goes on at `start`, unless a new entry has been written onto it."""
+    hole = _HOLE.match(data, start)
+    if hole and (hole.end() > start or data[start - 1 : start] == b"\0"):
+        return hole.end()
+    if data[start - 1 : start] in (b"\n", b""):
+        return 0
+    head = recogniser.head_of(text_of(data[start : start + LONGEST].partition(b"\n")[0]))
+    return start if head and head.level and head.time else 0
+
+
+def text_of(raw: bytes) -> str:
+    text = raw.decode(errors="replace").lstrip("\0\ufeff").removesuffix("\r")
+    return clip_middle(text, LONGEST)
