@@ -13,6 +13,7 @@ from alertd.display import plural, printable, quoted
 from alertd.errors import UsageError
 from alertd.mailer import preview as previews
 from alertd.mailer.delivery.render import mime
+from alertd.mailer.sources.files import checking
 from alertd.model import KindCount
 from alertd.state import stores
 
@@ -53,6 +54,9 @@ def preview(name: str, html: TextIO | None, as_json: bool) -> None:
     if as_json:
         output.print_json([_as_json(kind) for kind in kinds])
         return
+    if found[0].section == "file":
+        how = checking.how_it_reads(config.file[found[0].name], checking.own_files(config))
+        click.echo(f"{found[0]} is read {how}.\n")
     if errors:
         _list(errors)
     else:

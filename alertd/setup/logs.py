@@ -1,23 +1,19 @@
 """What `init` has to say about some log files."""
 
 import os
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from alertd.config import schema
 from alertd.display import plural
-from alertd.logs.finding import LogFile, Survey, fixed_part
-from alertd.logs.opening import Objection, open_regular, outside
-from alertd.logs.rotation import is_compressed
-from alertd.logs.splitting import Ending, Splitter
+from alertd.logs.finding import Survey, fixed_part
+from alertd.logs.opening import Objection, outside
+from alertd.logs.sampling import last_stretches
 from alertd.text.entry import Entry
 from alertd.text.verdicts import Verdict
 
 _BIG = 10 * 2**20  # bytes; the history of larger logs is not worth mailing
-_SAMPLE = 2**20  # bytes at the end of a file
-_MOST_SAMPLED = 3  # files
 
 
 @dataclass
@@ -48,16 +44,6 @@ def examine(log: Log, own_files: Objection) -> None:
     log.summary = f"{plural(len(files), 'file')}, {size / 1000:,.0f} kB" if files else "No file yet"
     if size > _BIG:
         log.keys["start"] = "now", "What they hold so far is not mailed, since it is much."
-    for file in sorted(files, key=lambda file: file.stamp.modified)[-_MOST_SAMPLED:]:
-        with suppress(OSError):
-            if not is_compressed(file.path) and (entries := _last_entries(log, file, objection)):
-                log.latest = file.path, entries[-20:]
-
-
-def _last_entries(log: Log, file: LogFile, objection: Objection) -> list[Entry]:
-    offset = max(file.stamp.size - _SAMPLE, 0)
-    with open_regular(file.path, objection) as opened:
-        data = os.pread(opened.fileno(), _SAMPLE, offset)
-    start = len(data) // 8 if offset else 0  # past what may be the middle of an entry
-    entries = Splitter(log.section).split(data, start, Ending.FINAL, len(data)).entries
-    return [entry for entry in entries if entry.verdict is not Verdict.QUIET]
+    for file, stretch in last_stretches(log.section, files, objection):
+        if errors := [each for each in stretch.entries if each.verdict is not Verdict.QUIET]:
+            log.latest = file.path, errors[-20:]

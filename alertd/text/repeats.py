@@ -61,8 +61,10 @@ def _worth(found: Found) -> tuple[bool, bool]:
 
 def _is_one(earlier: Found, later: Found) -> bool:
     (first, one), (second, other) = earlier, later
-    if one.time and other.time:
-        if not times.are_together(one.time, other.time):
+    # A wrapper's clock and the program's may be in different zones.
+    clocks = (first.envelope.time, second.envelope.time), (first.head.time, second.head.time)
+    if both := next(filter(all, clocks), None):
+        if not times.are_together(*both):
             return False
     elif second.number - first.last_number > _NEAR:
         return False

@@ -121,3 +121,24 @@ def test_init_takes_a_file(site, smtp, tmp_path):
     assert smtp.subjects() == ["[blog] No such page"]
     again = site.run("init", "--file", log, "--to", "ops@example.com", input="", expect=1)
     assert "watched already" in again.stdout
+
+
+def test_quiet_and_loud_overrule_the_verdicts(site, smtp, logs):
+    site.set("mailer", quiet="client (closed|went)")
+    site.set("file.shop", loud=["payment", "went"])
+    write(logs / "a.log", "client closed", "client went away", "No price")
+    (logs / "b.log").write_text("07:30:05 INFO payment is slow\n07:30:06 Cache is warm\n")
+    os.utime(logs / "b.log", (0, 0))
+    assert "as general, monolog" in site.run("check").stdout
+    assert "is read as general, monolog" in site.run("preview", "shop").stdout
+    site.once()
+    titles = ["No price", "client went away", "payment is slow"]
+    assert sorted(smtp.subjects()) == [f"[shop] {title}" for title in titles]
+    quiet = site.json("alerts", "--state", "quiet")
+    assert sorted(kind["title"] for kind in quiet) == ["Cache is warm", "client closed"]
+
+
+def test_a_format_that_is_none_is_refused_with_the_names(site, logs):
+    site.set("file.shop", format="laravel")
+    done = site.run("check", expect=78)
+    assert "monolog" in done.stdout + done.stderr

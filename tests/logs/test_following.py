@@ -292,3 +292,22 @@ def test_now_means_the_first_run_also_if_the_file_could_not_be_read_then(tmp_pat
             assert (logs.poll(), list(logs.problems)) == ([], [logs.keys["path"]])
             logs.write()
     logs.expect_the_rest()
+
+
+@pytest.mark.parametrize(
+    ("first", "late"),
+    [
+        ("ERROR no price", "java.io.IOException: gone\n\tat a.B.c(B.java:5)"),
+        ("ERROR TypeError: no", "    at pay (/srv/a.js:3:1)"),
+        ("WARN no price", "Stack trace:\n#0 /srv/a.php(3): f()\n#1 {main}"),
+        ('ERROR no\nTraceback (most recent call last):\n  File "a.py", line 1', "KeyError: 1"),
+    ],
+)
+def test_a_trace_that_comes_late_is_not_dropped(logs, first, late):
+    logs.write(text=f"07:30:05 {first}\n")
+    logs.poll()
+    logs.write(text=f"{late}\n")
+    logs.poll()
+    assert [entry.text.endswith(late) for entry in logs.entries] == [True]
+    logs.write(text="07:30:09 INFO fine\n")
+    assert logs.poll() == []

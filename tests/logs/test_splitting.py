@@ -1,6 +1,6 @@
 """Which lines make one entry."""
 
-from pathlib import Path
+from collections import Counter
 
 import pytest
 from hypothesis import given
@@ -9,8 +9,11 @@ from hypothesis import strategies as st
 from alertd.config import schema
 from alertd.logs.splitting import Ending, Splitter
 from alertd.text import routine_lines
+from alertd.text.assembler import entries_in
+from alertd.text.verdicts import Verdict
 from tests.text.test_first_lines import AT, FORMS
 
+MAILABLE = (Verdict.ERROR, Verdict.QUIET)
 TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 1, in f\n    g()\nKeyError: 1'
 CHAINED = f"{TRACEBACK}\n\nDuring handling of the above exception, it broke:\n\n{TRACEBACK}"
 JAVA = "java.io.IOException: read failed\n\tat a.B.c(B.java:5)\nCaused by: a.Oops: b\n\t... 1 more"
@@ -28,9 +31,9 @@ ENTRIES = [
 
 def entries(text, **options):
     data = text if isinstance(text, bytes) else f"{text}\n".encode()
-    found = Splitter(
-        schema.File.model_validate({"path": "/a.log", **options}, context={"base": Path("/")})
-    ).split(data, 0, Ending.FINAL, 10**6)
+    found = Splitter(schema.File.model_validate({"path": "/a.log", **options})).split(
+        data, 0, Ending.FINAL, 10**6
+    )
     assert found.end == len(data)
     return [entry.text for entry in found.entries]
 
@@ -114,3 +117,36 @@ def test_nor_does_a_sure_crash_behind_a_warning(crash):
 
 def test_monologs_messages_may_say_anything():
     assert entries(f"[{AT}] app.DEBUG: Mail\nSubject: Your payment failed\nSorry") == []
+
+
+BARE = ["order 12 was paid", "order 12 has failed", "done, 12 errors", "done, 0 errors"]
+REQUESTS = ["GET /cart/12 200 1.2 ms - 12", "GET /cart/12 502 1.2 ms - 12", NODE]
+TIMED = [f"{AT} {line}" for line in (*BARE, "INFO 12: No space left on device", "INFO order 12")]
+# In a log that mixes them, a line without a time is read by whether it has come late.
+LOGS = st.sampled_from([BARE + REQUESTS, TIMED + REQUESTS]).flatmap(
+    lambda lines: st.lists(st.sampled_from(lines), min_size=1, max_size=4)
+)
+
+
+@given(LOGS, st.randoms(use_true_random=False))
+def test_lines_are_counted_alike_however_they_are_read(lines, random):
+    """All at once and slowly, or in stretches of any size, with the quick ways."""
+    chosen = random.choices(lines, [30, 3, 1, 1][: len(lines)], k=150)
+    data = "".join(f"{line.replace('12', str(n + 1))}\n" for n, line in enumerate(chosen)).encode()
+    section = schema.File.model_validate({"path": "/a.log"})
+
+    def counted(found):
+        return Counter(e.verdict for e in found for _ in range(e.times) if e.verdict in MAILABLE)
+
+    splitter, found, start, formats = Splitter(section), [], 0, ()
+    for size in [*sorted(random.sample(range(len(data)), 5)), len(data)]:
+        ending = Ending.OPEN if size < len(data) else Ending.FINAL
+        some, start, formats = splitter.split(data[:size], start, ending, 10**6, formats)
+        found += some
+    assert counted(found) == counted(entries_in(data.decode()))
+
+
+def test_a_named_format_is_the_only_one():
+    text = f"[{AT}] app.ERROR: No price\n{AT} INFO is part of it"
+    assert entries(text, format="monolog") == [text]
+    assert entries(text) == [text.partition("\n")[0]]

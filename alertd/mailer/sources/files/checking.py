@@ -1,7 +1,7 @@
 """Which files may be read, and what to say of those that cannot be."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
 
@@ -10,9 +10,10 @@ from alertd.config import Config, files, schema
 from alertd.display import plural, printable
 from alertd.errors import Outage
 from alertd.findings import Finding
-from alertd.logs.finding import fixed_part
+from alertd.logs.finding import LogFile, fixed_part
 from alertd.logs.follower import Follower
 from alertd.logs.opening import Objection, OwnFiles
+from alertd.logs.sampling import last_stretches
 
 
 def own_files(config: Config) -> OwnFiles:
@@ -37,6 +38,18 @@ def unreadable(problems: Mapping[str, OSError]) -> Outage | None:
     return Outage(printable(f"cannot read {path}{others}: {error.strerror}"), printable(fix))
 
 
+def how_it_reads(section: schema.File, objection: Objection) -> str:
+    """Which formats are recognised in a source's newest files, in words."""
+    with closing(Follower(section, objection, from_beginning=True)) as follower:
+        return _as_what(section, follower.look(None, time.time()).survey.files, objection)
+
+
+def _as_what(section: schema.File, files: Iterable[LogFile], objection: Objection) -> str:
+    stretches = last_stretches(section, files, objection)
+    names = dict.fromkeys(name for _, stretch in stretches for name in stretch.formats)
+    return f"as {', '.join(names)}" if names else "in no known format so far"
+
+
 def try_out(name: str, section: schema.File, objection: Objection) -> list[Finding]:
     with closing(Follower(section, objection, from_beginning=True)) as follower:
         look = follower.look(None, time.time())
@@ -44,7 +57,8 @@ def try_out(name: str, section: schema.File, objection: Objection) -> list[Findi
     findings = list({error.fix: Finding.failure(name, error) for error in errors if error}.values())
     if named := [f for f in look.survey.files if f.is_named and f.path not in look.problems]:
         which = named[0].path if len(named) == 1 else plural(len(named), "file")
-        findings.append(Finding(name, "ok", f"reads {which}, from the level {section.min_level}"))
+        how = f"from the level {section.min_level}, {_as_what(section, named, objection)}"
+        findings.append(Finding(name, "ok", f"reads {which}, {how}"))
     for pattern in section.path:
         if not (look.problems or any(file.pattern == str(pattern) for file in look.survey.files)):
             fix = (

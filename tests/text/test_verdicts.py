@@ -1,0 +1,128 @@
+"""Which entries are errors, which are quiet and which routine, and that a failure counts once."""
+
+import pytest
+
+from alertd.text.assembler import entries_in
+from alertd.text.entry import Envelope
+from alertd.text.verdicts import Verdict
+
+AT = "2026-03-09 07:30:05"
+PYTHON = 'Traceback (most recent call last):\n  File "a.py", line 1, in f\n    g()\nKeyError: 1'
+JAVA = "java.io.IOException: read failed\n\tat a.B.c(B.java:5)"
+NODE = "TypeError: no\n    at pay (/srv/a.js:3:1)"
+THROWN = '{"exception":"[object] (RuntimeException(code: 0): boom at /srv/a.php:3)"} []'
+
+
+def verdicts(text, **envelope):
+    return [entry.verdict.value for entry in entries_in(text, Envelope(**envelope))]
+
+
+def errors(text):
+    return [entry.message for entry in entries_in(text) if entry.verdict is Verdict.ERROR]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{AT} ERROR all is well",
+        f"{AT} WARNING slow\n{PYTHON}",
+        f"{AT} WARN retrying\n{JAVA}",
+        f"[{AT}] app.INFO: write: No space left on device [] []",
+        "[09-Mar-2026 07:30:05 UTC] PHP Notice:  fwrite(): errno=28 No space left on device",
+        f"[{AT} +0000] [7] [WARNING] Worker (pid:9) was sent SIGKILL!",
+        PYTHON,
+        NODE,
+        "listen tcp :80: bind: address already in use",
+        "imported 7 rows, 2 errors",
+        '{"error":"timeout"}',
+        "GET /cart 503 1.2 ms - 12",
+    ],
+)
+def test_errors(text):
+    assert verdicts(text) == verdicts(text, is_output=True) == ["error"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "listening on port 3000",
+        "imported 7 rows, 0 errors",
+        "done: failed=0 error=null",
+        "rotating /var/log/error.log and failed_jobs",
+        "[09-Mar-2026 07:30:05 UTC] Automatic updates complete.",
+    ],
+)
+def test_what_says_nothing_of_failure_is_quiet_unless_it_is_a_programs_output(text):
+    assert verdicts(text) == ["quiet"]
+    assert verdicts(text, is_output=True) == ["routine"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{AT} WARNING payment failed",
+        f"{AT} DEBUG no cache\n{JAVA}",
+        f"[{AT}] app.WARNING: boom {THROWN}",
+        f'[{AT}] app.INFO: POST /patients\n\n{{"error":"none of yours"}}',
+        '::1 - - [09/Mar/2026:07:30:05 +0000] "GET /?Segmentation fault HTTP/1.1" 404 12',
+        "(node:7) Warning: old\n    at pay (/srv/a.js:3:1)",
+    ],
+)
+def test_routine(text):
+    assert verdicts(text) == ["routine"]
+
+
+def test_a_trace_after_a_calm_entry():
+    assert verdicts(f"{AT} INFO fine\n{PYTHON}") == ["routine", "error"]
+    assert verdicts(f"{AT} INFO gave up\n{JAVA}") == ["quiet"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{NODE}\nGET /cart 500 1.2 ms - 12",
+        f"GET /cart 500 1.2 ms - 12\nGET / 200 1.0 ms - 2\n{NODE}",
+        f"{AT} ERROR a.Pay - Could not pay\n{JAVA}\n{AT} ERROR a.Servlet - Threw\n{JAVA}",
+        f"[{AT}] php.CRITICAL: Uncaught: boom {THROWN}\n[{AT}] request.CRITICAL: Died {THROWN}",
+        "PHP Fatal error:  No memory\nFatal error: No memory",
+    ],
+)
+def test_a_failure_that_is_logged_twice_is_one(text):
+    [message] = errors(text)
+    assert not message.startswith("GET")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{NODE}\n{NODE}",
+        f"{NODE}\nGET /a 500 1.2 ms - 12\nGET /b 500 1.2 ms - 12",
+        f"{AT} ERROR a.Pay - Failed\n{JAVA}\n2026-03-09 07:30:09 ERROR a.Ship - Threw\n{JAVA}",
+        f"{AT} ERROR a.Pay - Failed\n{AT} ERROR a.Pay - Failed",
+        f"{NODE}\n" + "GET / 200 1.0 ms - 2\n" * 20 + "GET /cart 502 1.2 ms - 12",
+    ],
+)
+def test_two_failures_are_two(text):
+    assert len(errors(text)) == 2
+
+
+def test_streams_do_not_mix():
+    lines = [("a[1]", line) for line in PYTHON.split("\n")], [("b[2]", "ok")] * 4
+    mixed = (line for pair in zip(*lines, strict=True) for line in pair)
+    assert errors("\n".join(f"Mar  9 07:30:05 web {who}: {s}" for who, s in mixed)) == [PYTHON]
+
+
+def test_a_line_that_a_wrapper_has_cut_is_one():
+    at = "2026-03-09T07:30:05Z"
+    text = f"{at} stdout P ERROR: no \n{at} stderr F fine\n{at} stdout F price"
+    assert errors(text) == ["no price"]
+
+
+@pytest.mark.parametrize("before", [f"[{AT}] app.INFO: order sto", "\r 20%|##   | 2/10 [00:01]"])
+def test_an_error_that_is_written_onto_half_a_line(before):
+    assert errors(f"{before}[{AT}] app.ERROR: No price") == ["No price"]
+
+
+def test_an_exceptions_message_may_have_many_lines():
+    text = "PrismaError: \nInvalid call:\n\nNo such column\n    at pay (/srv/a.js:3:1)"
+    assert errors(f"listening\n{text}\nbye") == [text]
