@@ -15,6 +15,7 @@ from alertd.text.verdicts import Verdict, is_crash, says_failure
 _LONGEST_CRASH = 12  # lines from a crash's first to its frames
 _IN_PIECES = 8_000  # characters, from which an entry may be written and read in pieces
 _BODY = ("{", "[", "(", '"', "<")  # what a message's data begins with
+_LINE_NUMBER = re.compile(r":\d+$")  # which would change with each deploy
 _TAGS = re.compile(r"(?:\[[^\]\n]{1,100}+\] )++")
 
 
@@ -139,7 +140,7 @@ class Draft:
             is_ordinary = self.envelope.is_output or has_plain_lines
             verdict = Verdict.ROUTINE if is_ordinary else Verdict.QUIET
         if logger := self.head.logger or self.envelope.logger:
-            codes += (("logger", logger),)
+            codes += (("logger", _LINE_NUMBER.sub("", logger) if ":" in logger else logger),)
         return Entry(
             clip_middle(text, LONGEST),
             clip_middle(message or text, LONGEST),
@@ -174,15 +175,15 @@ class Draft:
         if self.has_frames and not self.lines[-1].strip():  # its trace has ended
             return says_failure(line)
         if self.level and self.level >= Level.ERROR:
-            return not is_crash(line, GENERAL, Level.INFO)
+            return not is_crash(line, Level.INFO)
         # It is more of the message, unless the program has printed it past its logger.
-        return not (says_failure(line) or is_crash(line, GENERAL, None))
+        return not (says_failure(line) or is_crash(line, None))
 
     def _has_in_its_message(self, head: Head) -> bool:
         """Whether a line that seems to have a prefix, but has no time, is more of its message."""
         if self.is_whole:
             return False
-        if head.is_record:
+        if head.is_record or head.message == "{":
             return not head.level and not head.is_request
         is_fatal = bool(head.level and head.level >= Level.CRITICAL)
         is_unfinished = self.trace.has_exception and not self.trace.has_frames
@@ -206,7 +207,7 @@ class Draft:
         level = self.level
         if not level or level >= Level.ERROR or self.head.is_request:
             return level
-        if is_crash(self.head.message, self.head.format, level):
+        if is_crash(self.head.message, level, self.head.format.crashes):
             return Level.ERROR
         if self._has_foreign_trace() and (level is Level.WARNING or not self.head.level):
             return Level.ERROR
@@ -228,7 +229,7 @@ class Draft:
             self.has_frames
             or self._is_crash()
             or says_failure(first)
-            or is_crash(self.head.message, self.head.format, None)
+            or is_crash(self.head.message, None, self.head.format.crashes)
         )
 
     def _wording(self, level: Level | None) -> Wording:
@@ -237,11 +238,13 @@ class Draft:
             message = head.message if head.is_request else json_messages.message_in(head.message)
             return Wording(without_tags(message).strip(), level)
         message = "\n".join(self.lines)
-        reword = head.format.reword or (head.inner and head.inner.format.reword)
+        reword = head.format.reword
+        if head.inner and (head.format is GENERAL or not reword):
+            reword = head.inner.format.reword
         message, inner_level, context, codes = (
             reword(message, level) if reword else Wording(message, level)
         )
-        if inner_level is not level and inner_level and is_crash(message, GENERAL, inner_level):
+        if inner_level is not level and inner_level and is_crash(message, inner_level):
             inner_level = max(inner_level, Level.ERROR)  # whoever has quoted it
         return Wording(message.strip(), inner_level, context, codes)
 

@@ -4,12 +4,36 @@ Most are a time, a few fields and a level, in some order. Fields such as a pid, 
 request's id are left out of the message, so that they do not split a kind.
 """
 
+import json
 import re
 
 from alertd.levels import NAMES, Level
-from alertd.text.formats.format import NEVER, Format, Sample
+from alertd.text.formats.format import NEVER, Format, Sample, Wording
 from alertd.text.head import Head
+from alertd.text.json_messages import words_of
 from alertd.text.times import TIME
+
+_CONTEXT = re.compile(r'[ \t]\{ ?"')
+
+
+def _with_error_of_context(text: str, level: Level | None) -> Wording:
+    """A message with the error that JSON at the end of its first line has, in place of the JSON."""
+    first, newline, rest = text.partition("\n")
+    if not (first.rstrip().endswith("}") and (context := _CONTEXT.search(first))):
+        return Wording(text, level)
+    message = first[: context.start()].rstrip(" :-")
+    try:
+        error = words_of(json.loads(first[context.start() :]))
+    except (ValueError, RecursionError):
+        error = ""
+    if not error:  # then masking sees to its values, and leaves a validation's messages
+        return Wording(text, level)
+    if error in message:
+        error = message
+    elif message not in error:
+        error = f"{message}\n{error}" if "\n" in error else f"{message}: {error}"
+    return Wording(error + newline + rest, level)
+
 
 GENERAL = Format(
     name="general",
@@ -18,8 +42,10 @@ GENERAL = Format(
         Sample("07:30:05.123 [main] INFO  c.e.Shop - Started", "info", "Started"),
         Sample("WARNING:shop.pay:Slow", "warning", "Slow"),
         Sample("2026/03/09 07:30:05 listening", None, "listening"),
+        Sample('ERROR\tNo pay\t{"user": "ann", "error": "timeout"}', "error", "No pay: timeout"),
     ),
     prefix=NEVER,
+    reword=_with_error_of_context,
 )
 
 _VAGUE_NAMES = ("log", "note", "system", "config", "success", "http")  # more often a mere word
@@ -57,7 +83,7 @@ _LEVEL_AFTER_TIME = re.compile(
     (?: (?P<logger>{_WORD}){_GAP}++ (?:{_FIELD}{_GAP}*+|{_NEXT_WORD}){{0,3}}? )??
     {_NO_MERE_WORD}
     (?: (?:[\w.\\/-]{{0,60}}\.|\*)? (?P<bare>{_CAPITALS})\d?(?:/[\w-]+|\*)?(?![\w.=-])  # ERROR
-      | (?: [\[<(]\ ?(?:\w*:)?(?P<enclosed>(?i:{_NAME}))\d?\ *+[\]>)]                 # [error]
+      | (?: [\[<(]\ ?(?:\w*:|[\w\ -]{{1,40}}/)?(?P<enclosed>(?i:{_NAME}))\d?\ *+[\]>)]  # [error]
           | (?!{_VAGUE})(?P<small>(?i:{_NAME}))                                       # error:
             (?=:\s|\t|\ \ |\ [|-]\ |\ [A-Z\[]|\|)(?(logger)(?=\ [|-]\ |\t)) )
         (?!{_GAP}*+\[?{_CAPITALS}\b[\]:\ ]) )  # or that was a logger of this name
@@ -67,7 +93,7 @@ _LEVEL_AFTER_TIME = re.compile(
 _LEVEL_FIRST = re.compile(
     rf"""(?x) (?:{_BRACKETS}\ ?|\d+\ ++|{_WORD}\ [|-]\ ){{0,3}}? {_NO_MERE_WORD}
     (?: (?P<bare>{_CAPITALS})(?: :(?P<logger>[\w.]+): | (?=[:\[\s|]) )
-      | \[\ ?(?P<enclosed>(?i:{_NAME}))\ *+\]
+      | [\[*]\ ?(?P<enclosed>(?i:{_NAME}))(?:\ *+[\]*]|/[\w-]++\]|(?=\ [\w:]++\]))
       | (?!{_VAGUE}|panic|fail)(?P<small>{_NAME})(?=:\ ) )
     (?:{_GAP}*+(?:{_BRACKETS}\ )??\[?(?P<time>{TIME})\]?)?"""
 )
@@ -77,9 +103,10 @@ _ID = r"""(?: (?:pid|tid|client|remote)\ [^\]\n]{1,100}+ | (?![45]\d\d\])[\d.:\#
 # The fields between the level and the message: " [4711] shop.pay - "
 _LATER_FIELDS = re.compile(
     rf"""(?x) (?: [\s|:\]]++ | -++(?=\s) | \d++(?=\ +---|\ \d++\ )
-      | \[\ *+{_ID}\] | \([\w\ -]{{1,40}}-\d++\)
+      | \[\ *+{_ID}\] | \((?:[\w\ -]{{1,40}}[-_]\d++|\d++(?:\ on\ \S++)?|MainThread)\) | <[\d.]++>
       | {_BRACKETS}(?=\ (?:{_BRACKETS}\ )?\w++\.[\w.$]++(?:\ ++[:-]|:)\ )        # a thread
-      | (?P<logger> \w++(?:[.:/][\w$<>]++)++(?<!Error)(?<!Exception)(?=\ ++(?:--?|:)\ |\t)
+      | (?P<logger> \w++(?:[.:/][\w$<>]++)++(?<!Error)(?<!Exception)(?=\ ++(?:--?|:)\ |[\t|])
+          | \w++(?:::\w++)++(?<=[a-z])(?<!Error)(?<!Exception)(?=\])
           | [a-z_]++(?:\.[a-z_]++)++(?=\ [A-Z"])
           | [a-z]++(?:\.[a-z]\w*+)++\.[A-Z][\w$]*+(?<!Error)(?<!Exception)(?=:?\ )
           | (?<=\[)[a-z]++(?:\.[\w$]++)++(?=\ *+\]) )

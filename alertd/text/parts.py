@@ -85,6 +85,8 @@ def _with_trace(text: str, lines: Sequence[Line], stacks: Sequence[_Stack]) -> P
     for stack in stacks:
         language = stack.frames[0].record
         if language.ends_with_exception:
+            if thrown and not _first_passage(stack.below):
+                continue  # a place that the exception's own message names, as FastAPI's do
             # Where only the frames are logged, the logger's words stand for the exception.
             lead = _first_passage(stacks[0].above)
             _, each = thrown_in(_first_passage(stack.below) or lead, stack.frames)

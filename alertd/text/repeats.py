@@ -6,14 +6,16 @@ from collections.abc import Sequence
 from alertd.text import times
 from alertd.text.drafts import Draft
 from alertd.text.entry import Entry
-from alertd.text.parts import parts_of
+from alertd.text.formats.requests import FAILED_REQUEST
+from alertd.text.parts import Parts, parts_of
+from alertd.text.traces.exceptions import named_in
 from alertd.text.verdicts import Verdict
 
 # Lines between two entries of one failure: if they have times that agree, and if they have none.
 _NEAR_IN_TIME, _NEAR = 40, 8
 _MOST_COMPARED = 4  # earlier errors
 _FIRST_WORDS = re.compile(r"[A-Za-z]*+(?: [a-z]++\b)?")
-_PATH = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE|HEAD) (/[^\s?]*)")
+_PATH = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|Server Error:) (/[^\s?]*)")
 
 Found = tuple[Draft, Entry]
 
@@ -40,15 +42,22 @@ def each_failure_once(found: Sequence[Found]) -> list[Found]:
 
 def may_be_explained(draft: Draft, entry: Entry, last_number: int) -> bool:
     """Whether it is a failed request whose exception may be among the next few lines."""
-    is_failed_request = draft.head.is_request and entry.verdict is Verdict.ERROR
+    is_failed_request = entry.verdict is Verdict.ERROR and _is_request(draft)
     return is_failed_request and last_number - draft.last_number <= _NEAR
+
+
+def _is_request(draft: Draft) -> bool:
+    """Whether an error says no more than that a request has failed."""
+    return draft.head.is_request or (
+        not draft.lines[1:] and bool(FAILED_REQUEST.match(draft.lines[0]))
+    )
 
 
 def _voice(draft: Draft) -> object:
     """What tells one logger's entries from another's. One logger does not repeat itself."""
     head = draft.head
-    if head.is_request:
-        return "request"
+    if _is_request(draft):
+        return "request", head.is_request
     channel = head.writer if head.format.has_own_traces and not head.writer[:1].isdigit() else ""
     # Not every format names the logger, but each logger words an exception in its own way.
     lead = _FIRST_WORDS.match(head.message) if draft.has_frames else None
@@ -56,7 +65,7 @@ def _voice(draft: Draft) -> object:
 
 
 def _worth(found: Found) -> tuple[bool, bool]:
-    return not found[0].head.is_request, parts_of(found[1].message).has_trace
+    return not _is_request(found[0]), parts_of(found[1].message).has_trace
 
 
 def _is_one(earlier: Found, later: Found) -> bool:
@@ -70,7 +79,7 @@ def _is_one(earlier: Found, later: Found) -> bool:
         return False
     if first.envelope.logger != second.envelope.logger:
         return False
-    if first.head.is_request or second.head.is_request:
+    if _is_request(first) or _is_request(second):
         paths = {found[1] for each in (one, other) if (found := _PATH.search(_request(each)))}
         return len(paths) < 2
     return _is_same_exception(one.message, other.message)
@@ -81,13 +90,19 @@ def _is_same_exception(one: str, other: str) -> bool:
     if one.removeprefix("PHP ").split() == other.removeprefix("PHP ").split():
         return True
     first, second = parts_of(one), parts_of(other)
-    thrown, also_thrown = (
-        {(each.type, each.message.partition("\n")[0]) for each in parts.thrown if each.type}
-        for parts in (first, second)
-    )
     frames, other_frames = set(first.frames), set(second.frames)
     fewer = min(len(frames), len(other_frames))
-    return bool(thrown & also_thrown) and 2 * len(frames & other_frames) >= fewer
+    return (
+        bool(_exceptions(first) & _exceptions(second)) and 2 * len(frames & other_frames) >= fewer
+    )
+
+
+def _exceptions(parts: Parts) -> set[tuple[str, str]]:
+    """The type and the first words of each exception that a message names."""
+    thrown = parts.thrown
+    if not thrown and (named := named_in(parts.before)):
+        thrown = [named]
+    return {(each.type, each.message.partition("\n")[0]) for each in thrown if each.type}
 
 
 def _request(entry: Entry) -> str:

@@ -48,7 +48,9 @@ class RoutineLines:
         self._seen[pattern] += 1
         if level and len(prefix) < _LONGEST_PATTERN and self._seen[pattern] == _WORTH_IT:
             self._patterns = [*self._patterns[1 - _MOST_PATTERNS :], pattern]
-            self.words.update(word.encode() for word in crash_words(head.format, head.level))
+            self.words.update(
+                word.encode() for word in crash_words(head.level, head.format.crashes)
+            )
             if not head.is_record and head.time:
                 self.words.add(TORN_LEVEL.encode())
             self._compile()

@@ -12,15 +12,16 @@ _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()
 _MONTH = f"(?:{'|'.join(_MONTHS)})"
 _CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d{1,9}|:\d{3}\b)?(?:\s[AP]M)?"
 _ZONE_NAME = r"UTC|GMT|MSK|(?!CRIT|GET|POST|PUT)[A-Z]{1,3}T|[A-Z]\w+/[\w/+-]+(?=\])"
-_ZONE = rf"(?:Z|\ ?[-+]\d\d(?::?\d\d)?|\ (?:{_ZONE_NAME}))\b"
+_ZONE = rf"(?:Z|\ ?[-+]\d\d(?::?\d\d)?|\ GMT[-+]\d{{4}}|\ (?:{_ZONE_NAME}))\b"
 # Verbose, and without groups of its own.
 TIME = rf"""(?:
     (?: \d{{4}}[-/.]\d\d[-/.]\d\d(?:[T_-]|\ {{1,2}})
-      | \d\d?[-/\ ]{_MONTH}[-/\ ]\d{{4}}[:\ ]
-      | (?:[A-Z][a-z]{{2}},?\ )?{_MONTH}\ {{1,2}}\d\d?(?:,\ \d{{4}})?[ ]
+      | (?:[A-Z][a-z]{{2}},\ )?\d\d?[-/\ ]{_MONTH}[-/\ ]\d{{4}}[:\ ]
+      | (?:[A-Z][a-z]{{2}},?\ )?{_MONTH}\ {{1,2}}\d\d?(?:,?\ \d{{4}},?)?[ ]
       | \d\d?[-/.]\d\d?[-/.]\d{{4}},?\  | \d\d[-/]\d\d[-/]\d\d\  | \d{{6}}\ {{1,2}}
     )?{_CLOCK}(?:\ 20\d\d(?=\]))?(?:{_ZONE})?
-    | \d{{4}}-\d\d-\d\d[T\ ]\d\d:\d\d(?![:\d]) | \d\d?:\d\d[AP]M | 1\.\d+e\+09(?=\t) )"""
+    | \d{{4}}-\d\d-\d\d[T\ ]\d\d:\d\d(?![:\d]) | \d\d?:\d\d[AP]M | 1\.\d+e\+09(?=\t)
+    | 1[5-9]\d{{8}}(?:\d{{3}})?(?=[\]:]) )"""
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z| UTC| ?[-+][\d:]+)?")
 _PARTS = re.compile(
@@ -44,7 +45,7 @@ def in_iso(written: str) -> str | None:
     with suppress(ValueError, ZoneInfoNotFoundError, OSError):
         day = _day(f"{parts['date']} {parts['year'] or ''}")
         time = day.replace(hour=hour, minute=int(parts["minute"]), second=int(parts["second"]))
-        zone = parts["zone"].replace("GMT", "UTC")
+        zone = parts["zone"].replace("GMT+", "+").replace("GMT-", "-").replace("GMT", "UTC")
         if "/" in zone:
             return time.replace(tzinfo=ZoneInfo(zone)).isoformat()
         return time.isoformat() + zone * (zone in ("Z", "UTC") or zone.startswith(("+", "-")))

@@ -4,7 +4,6 @@ import re
 from enum import Enum
 
 from alertd.levels import Level
-from alertd.text.formats.format import Format
 
 _FIRST_WORDS = 300  # characters of a line that are looked at
 
@@ -34,7 +33,7 @@ _FAILURE = re.compile(
            | not\ found | no\ such | does(?:\ not|n't)\ exist | invalid | unexpected | undefined
            | out\ of\ memory | broken\ pipe | (?:lost|reset)\ (?:connection|by) | went\ wrong
            | already\ in\ use | not\ (?:permitted|allowed) | no\ route\ to | rejected | illegal
-           | uncaught | unhandled | exceeded | exhausted | violates
+           | raised | uncaught | unhandled | exceeded | exhausted | violates
            | timeout(?![=:]|\ \d|\ (?:is|set))
            | gone\ away | too\ many | exited\ with\ (?:code|status)\ [1-9]\d*
            | fehler | fehlgeschlagen | erreur | échec | erro | errore | ошибка )
@@ -49,14 +48,14 @@ _NONE_AFTER = re.compile(
 )
 
 
-def crash_words(of: Format, level: Level | None) -> tuple[str, ...]:
-    """The words that make an entry of this format and level a crash."""
-    return (*of.crashes, *(_SURE_CRASHES if level and level < Level.NOTICE else _CRASHES))
+def crash_words(level: Level | None, of_format: tuple[str, ...] = ()) -> tuple[str, ...]:
+    """The words that make an entry of this level a crash, with those that its format adds."""
+    return of_format + (_SURE_CRASHES if level and level < Level.NOTICE else _CRASHES)
 
 
-def is_crash(message: str, of: Format, level: Level | None) -> bool:
+def is_crash(message: str, level: Level | None, of_format: tuple[str, ...] = ()) -> bool:
     """Whether the first line of a message tells of a crash."""
-    return any(map(message.__contains__, crash_words(of, level)))
+    return any(map(message.__contains__, crash_words(level, of_format)))
 
 
 def may_be_failure(line: str) -> bool:

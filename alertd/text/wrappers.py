@@ -131,6 +131,12 @@ WRAPPERS = (
         pattern=r"NOTICE:\ PHP\ message:\ ",
     ),
     Wrapper(
+        name="passenger",
+        samples=("App 1234 output:   inside",),
+        pattern=r"App\ (?P<stream>\d++\ (?:output|stdout|stderr)):(?:\ |$)",
+        is_output=True,
+    ),
+    Wrapper(
         name="mod-wsgi",
         samples=("[Mon Mar 09 07:30:05.123456 2026] [wsgi:error] [pid 2] [remote ::1:5]   inside",),
         pattern=rf"{APACHE_TIME}\[wsgi:error\]{APACHE_FIELDS.replace('<writer>', '<stream>')}",

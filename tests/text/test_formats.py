@@ -1,5 +1,7 @@
 """Each format's and each wrapper's own samples."""
 
+from pathlib import Path
+
 import pytest
 
 from alertd.text import wrappers
@@ -28,6 +30,11 @@ def test_a_sample_is_one_entry_of_its_format(of, sample):
     [entry] = entries_in(sample.text)
     assert (entry.level and str(entry.level), entry.message) == sample[1:]
     assert entry_of(sample.text).message == sample.message
+
+
+def test_the_manual_names_each_format():
+    manual = (Path(__file__).parents[2] / "docs" / "entries.md").read_text()
+    assert [name for name in EVERY_FORMAT if f"`{name}`" not in manual] == []
 
 
 def test_each_has_a_sample():

@@ -24,7 +24,9 @@ def without_context(text: str) -> str:
         message, rest = text[: context.start()], text[context.start() + 1 :]
         start = rest.find('"[object] (') if rest[0] == "{" else -1
         if start >= 0 and (exception := _exception(rest[start + 1 :])):
-            return exception if message.strip() in exception else f"{message}\n{exception}"
+            said = exception.partition(": ")[2].partition(" in /")[0]
+            is_repeated = message.strip() in exception or (len(said) > 3 and said in message)
+            return exception if is_repeated else f"{message}\n{exception}"
         try:
             fields, end = json.JSONDecoder(strict=False).raw_decode(rest)
         except (ValueError, RecursionError):

@@ -39,7 +39,9 @@ FORMATS = (
             ),
             Sample("[09-Mar-2026 07:30:05 UTC] Missing CONFIG value", None, "Missing CONFIG value"),
         ),
-        prefix=rf"""\[(?P<time>{_DAY}\ {CLOCK}(?:\ [\w/+-]++)?)\]\ (?![A-Z]{{5,7}}:\ )
+        prefix=rf"""\[(?P<time>{_DAY}\ {CLOCK}(?:\ [\w/+-]++)?)\]
+            (?::\ <(?P<writer>\w++)>|:)?  # Roundcube's session
+            \ (?![A-Z]{{5,7}}:\ )
             (?=PHP\ (?P<level>{_LEVEL}):\ )?""",
         levels=PHP_LEVELS,
         more=_XDEBUG,

@@ -8,6 +8,11 @@ from alertd.text.formats.format import CLOCK, Format, Sample, Wording
 
 STATUS = r"(?P<status>[1-5]\d\d)"
 _METHOD = "(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)"
+# What frameworks log for a request that has failed, where its exception is logged apart.
+FAILED_REQUEST = re.compile(
+    r"(?:Internal Server Error|Service Unavailable): /\S*$"  # Django
+    r"|HTTP \S+ \S+ responded 5\d\d "  # Serilog
+)
 _PARTS = re.compile(rf"\b({_METHOD}|[A-Z]{{3,10}}(?= /)) +\"?([^\s\"?]+)")
 
 

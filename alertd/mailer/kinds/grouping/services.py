@@ -20,7 +20,7 @@ _ADDRESS = r"\d{1,3}(?:\.\d{1,3}){3}|\[[0-9a-f:]{2,45}\]|::1"
 _SERVICE = re.compile(
     rf"""(?x) (?<![\w.:/-]) (?:
       # A visitor, and this end of a connection.
-      (?: from|by|[Cc]lient:?|peer|rhost= )\ ?(?:{_ADDRESS})(?:(?::|\ port\ )\d++)?
+      (?: from|by|[Cc]lient:?|peer|rhost=|'@' )\ ?(?:{_ADDRESS})(?:(?::|\ port\ )\d++)?
     | (?:{_ADDRESS}):(?:\d{{1,4}}->(?:{_ADDRESS}):\d{{5}}|\d++->)
     | \w++://(?P<url>[\w.-]++|{_ADDRESS})(?::(?P<url_port>\d{{1,5}}))?
     | (?: host(?:\ name)?[=:\ ]\ ?["'] | host= | (?:server\ (?:at|on)|to)\ ["'] | resolve\ host:\s

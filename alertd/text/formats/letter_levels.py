@@ -1,7 +1,7 @@
-"""The logs of Go programs that write a level as one letter."""
+"""The logs that write a level as one letter."""
 
 from alertd.levels import Level
-from alertd.text.formats.format import CLOCK, Format, Sample
+from alertd.text.formats.format import CLOCK, ISO_TIME, Format, Sample
 
 _LEVELS = {
     **dict.fromkeys("TD", Level.DEBUG),
@@ -27,6 +27,24 @@ FORMATS = (
         ),
         prefix=rf"""(?P<time>\d{{4}}[-/]\d\d[-/]\d\d\ {CLOCK})\ (?:\S++\ )?\[(?P<level>[TDINWECF])\]
             \ ++(?:\[\S+\.go:\d++\]\ ++)?""",
+        levels=_LEVELS,
+    ),
+    Format(
+        name="etcd",  # and Telegraf
+        samples=(
+            Sample("2026-03-09 07:30:05.123456 E | raft: No quorum", "error", "raft: No quorum"),
+            Sample("2026-03-09T07:30:05Z I! Starting", "info", "Starting"),
+        ),
+        prefix=rf"(?P<time>{ISO_TIME})\ (?P<level>[TDINWEC])(?:\ \||!)\ ",
+        levels=_LEVELS,
+    ),
+    Format(
+        name="tornado",  # and Passenger's own lines
+        samples=(
+            Sample("[E 260309 07:30:05 web:1792] No card", "error", "No card"),
+            Sample("[ N 2026-03-09 07:30:05.1234 12/T1 age/Main.cpp:13 ]: Up", "notice", "Up"),
+        ),
+        prefix=rf"\[\ ?(?P<level>[DINWEC])\ (?P<time>(?:[\d-]{{6,10}}\ )?{CLOCK})\ [^\]\n]*+\]:?\ ",
         levels=_LEVELS,
     ),
 )
