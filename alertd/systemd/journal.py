@@ -13,6 +13,7 @@ from alertd.errors import Outage
 _LOCAL_ONLY, _SYSTEM = 1, 4
 _INVALIDATE = 2
 _LONGEST_FIELD = 64 * 1024
+_free = ctypes.CDLL(None).free
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ class Journal:
         text = c_char_p()
         self._call("get_cursor", byref(text))
         cursor = (text.value or b"").decode()
-        ctypes.CDLL(None).free(text)
+        _free(text)
         return cursor
 
     def entries(self, fields: Sequence[str], *, backwards: bool = False) -> Iterator[Entry]:
@@ -107,6 +108,11 @@ class Journal:
                 if get(self._handle, raw, *outputs) >= 0
             }
             yield Entry(time.value / 1e6, values)
+
+    def entries_up_to(self, cursor: str, fields: Sequence[str]) -> Iterator[Entry]:
+        """The entry at a cursor, if it matches, and those before it. The latest comes first."""
+        self._call("seek_cursor", cursor.encode())
+        return self.entries(fields, backwards=True)
 
     def _call(self, name: str, *arguments: Any) -> int:
         return _check(getattr(_library(), f"sd_journal_{name}")(self._handle, *arguments))

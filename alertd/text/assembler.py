@@ -142,6 +142,10 @@ class Assembler:
             for draft, entry in repeats.each_failure_once(found)
         ]
 
+    def spans(self) -> list[tuple[int, int]]:
+        """The places of each entry's first and last line. Routine ones and repeats are included."""
+        return [(draft.place, draft.last_place) for draft in self._drafts]
+
     def _unfinished(self) -> Iterator[Draft]:
         for stream, draft in self._open.items():
             if self._number - draft.last_number < _MOST_BETWEEN and not draft.head.is_record:

@@ -68,7 +68,8 @@ def test_who_gets_which_output_and_what_is_no_crash(host):
     talk = "echo out-$ALERTD_PROCESS; echo err-$ALERTD_PROCESS >&2; sleep infinity"
     host.apply(
         expect=1,
-        errors={"command": sh(talk)},
+        errors={"command": sh(f"echo out-troubled failed; {talk}")},
+        stderr={"command": sh(talk), "mail_output": "stderr"},
         chatty={"command": sh(talk), "mail_output": "all"},
         silent={"command": sh("echo err-silent >&2; sleep 1; exit 1"), "mail_output": "never"},
         done={"command": "true"},
@@ -87,10 +88,12 @@ def test_who_gets_which_output_and_what_is_no_crash(host):
     assert len(host.mails()) == 1
     lines = [mail.subject for mail in host.mails("dev")]
     assert set(re.findall(r"(?:out|err)-\w+", str(lines))) == {
-        "err-errors",
+        "out-troubled",
+        "err-stderr",
         "err-chatty",
         "out-chatty",
     }
+    assert [kind["title"] for kind in host.json("alertd alerts --state quiet")] == ["err-errors"]
 
 
 def test_a_signal_that_systemd_calls_clean_is_a_crash_and_secrets_stay_out(host):

@@ -4,11 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Annotated, Literal, NamedTuple
 
-from alertd.levels import SCALES
 from alertd.mailer.sources.journal.failing import Failing, Sort
 from alertd.model import Event, KindCount, SourceName
 from alertd.stored import As
-from alertd.text.entry import Envelope
 
 
 class WaitingLines(NamedTuple):
@@ -16,9 +14,9 @@ class WaitingLines(NamedTuple):
 
     source: SourceName
     unit: str
-    # The times of the first and the last, by which they are read again. Their text is not stored.
-    first: float
-    last: float
+    # Of the first, from which they are read again. Their text is not stored.
+    cursor: str
+    time: float
 
 
 @dataclass(frozen=True)
@@ -31,10 +29,6 @@ class Block:
     time: Annotated[float, As("time")]
     text: Annotated[str, As("text")]
 
-    @property
-    def envelope(self) -> Envelope:
-        return Envelope(time=self.time, level=SCALES["syslog"][self.priority])
-
 
 @dataclass(frozen=True)
 class JournalPosition:
@@ -46,9 +40,6 @@ class JournalPosition:
     # Only in format 8.
     open_blocks: Annotated[dict[str, Block], As("open_blocks")] = field(default_factory=dict)
     held: Annotated[tuple[Block, ...], As("held")] = ()
-
-    def blocks_of_format_8(self) -> list[Block]:
-        return [*self.held, *self.open_blocks.values()]
 
 
 class Heading(NamedTuple):

@@ -135,7 +135,7 @@ class Endings:
         """One event for all that a run has complained of, and one for each quiet entry."""
         log = UnitLog(line_of(entry, is_process=True, stderr=Level.ERROR) for entry in entries)
         selection = Selection(self._config, source, Level.WARNING)
-        whole = log.take_before(Level.DEBUG, float("inf"))
+        whole = log.take_all(Level.DEBUG)
         found = [(entry, event) for entry in whole if (event := selection.event(entry))]
         quiet = [event for _, event in found if event.is_quiet]
         if not (errors := [(entry, event) for entry, event in found if not event.is_quiet]):

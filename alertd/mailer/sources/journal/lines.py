@@ -1,21 +1,23 @@
 """From the lines of units and workers to events, less those that a crash's mail has anyway."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from alertd.config import Config
 from alertd.levels import Level
-from alertd.mailer.sources.journal.batches import Heading, JournalBatch, WaitingLines
+from alertd.mailer.sources.journal.batches import Block, Heading, JournalBatch, WaitingLines
 from alertd.mailer.sources.journal.filtering import EntryFilter
-from alertd.mailer.sources.journal.unit_logs import UnitLog, line_of
+from alertd.mailer.sources.journal.unit_logs import QUIET, Line, UnitLog, line_of
 from alertd.mailer.sources.selection import Selection
 from alertd.model import SourceName
 from alertd.systemd import journal, runs
-from alertd.text.assembler import entries_in
 from alertd.text.entry import Entry
 
 HOLD = 1.5  # seconds from a worker's last words to the news of its death
-_REMEMBERED = 3600.0  # seconds for which a silent unit's last lines and formats are kept
+_EARLIER = 2.0  # seconds of lines before a waiting one that are read again, to know a repeat by
+_REMEMBERED = 600.0  # seconds for which a silent unit's last lines and formats are kept
 
 
 class Writer(NamedTuple):
@@ -29,33 +31,23 @@ class Lines:
     def __init__(self, config: Config, filter_: EntryFilter) -> None:
         self._config = config
         self._filter = filter_
-        self._logs: dict[Writer, UnitLog] = {}
+        self._logs = defaultdict[Writer, UnitLog](UnitLog)
         self._died: dict[Writer, float] = {}
 
-    def restore(self, batch: JournalBatch, entries: Iterable[journal.Entry]) -> None:
-        """Goes on from a stored position. `entries` go back to its first waiting line."""
+    def restore(self, batch: JournalBatch, backwards: Iterable[tuple[journal.Entry, str]]) -> None:
+        """Goes on from a stored position, given the entries up to it with their cursors."""
         position = batch.position
         self._died = {
             Writer(SourceName.of("process", name), state.last.unit): state.last.time
             for name, state in position.failing.items()
         }
-        waiting = {Writer(each.source, each.unit): each for each in position.waiting}
-        for entry in entries:
-            for source in self._filter.of_line(entry):
-                known = waiting.get(Writer(source, entry["_SYSTEMD_UNIT"]))
-                if known and known.first <= entry.time <= known.last:
-                    self.take(source, entry)
-        for block in position.blocks_of_format_8():
-            if block.source in self._config.sources:
-                entries_ = entries_in(block.text, block.envelope)
-                self._count(batch, Writer(block.source, block.unit), entries_)
+        self._read_again(position.waiting, backwards)
+        self._restore_format_8(batch)
 
-    def take(self, source: SourceName, entry: journal.Entry) -> None:
+    def take(self, source: SourceName, entry: journal.Entry, cursor: str) -> None:
         writer = Writer(source, entry["_SYSTEMD_UNIT"])
         if not self._is_after_death(writer, entry.time):
-            is_process, stderr = source.section == "process", self._filter.stderr_level(source)
-            log = self._logs.setdefault(writer, UnitLog())
-            log.add(line_of(entry, is_process=is_process, stderr=stderr))
+            self._logs[writer].add(self._line(source, entry, cursor))
 
     def forget_last_words(
         self, batch: JournalBatch, dead: Writer, since: float, died: float
@@ -63,23 +55,57 @@ class Lines:
         """Leaves what a worker wrote from `since` on to the mail about its death."""
         for writer in (dead, dead._replace(unit="")):
             if log := self._logs.get(writer):
-                self._count(batch, writer, log.take_before(self._least_read(writer), since))
+                self._count(batch, writer, log.take_all(self._least_read(writer), since))
         self._died[dead] = died
 
     def flush(self, batch: JournalBatch, now: float) -> None:
         """Counts the entries that have become whole by now."""
         for writer, log in list(self._logs.items()):
-            hold = HOLD if writer.source.section == "process" else 0
+            hold = HOLD if writer.source.section == "process" else QUIET
             self._count(batch, writer, log.take(self._least_read(writer), now, hold))
-            if not log.waiting and abs(now - log.last_time) > _REMEMBERED:
+            if not log.first_waiting and abs(now - log.last_time) > _REMEMBERED:
                 del self._logs[writer]
 
     def waiting(self) -> tuple[WaitingLines, ...]:
         return tuple(
-            WaitingLines(*writer, lines[0].time, lines[-1].time)
+            WaitingLines(*writer, first.cursor, first.time)
             for writer, log in self._logs.items()
-            if (lines := log.waiting)
+            if (first := log.first_waiting)
         )
+
+    def _read_again(
+        self, waiting: Sequence[WaitingLines], backwards: Iterable[tuple[journal.Entry, str]]
+    ) -> None:
+        if not waiting:
+            return
+        since = min(each.time for each in waiting) - _EARLIER
+        found = defaultdict[Writer, list[Line]](list)
+        for entry, cursor in takewhile(lambda each: each[0].time >= since, backwards):
+            for source in self._filter.of_line(entry):
+                writer = Writer(source, entry["_SYSTEMD_UNIT"])
+                if not self._is_after_death(writer, entry.time):
+                    found[writer].append(self._line(source, entry, cursor))
+        for source, unit, cursor, time in waiting:
+            lines = found[Writer(source, unit)][::-1]
+            # The line itself is missing if the config no longer wants it.
+            older = sum(line.time < time for line in lines)
+            taken = next((n for n, line in enumerate(lines) if line.cursor == cursor), older)
+            self._logs[Writer(source, unit)] = UnitLog(lines, taken)
+
+    def _restore_format_8(self, batch: JournalBatch) -> None:
+        """Counts the entries that were whole, and lets the others have the rest of their lines."""
+        for block in batch.position.held:
+            if block.source in self._config.sources:
+                log = UnitLog([line_of(_entry_of(block), is_process=False)])
+                self._count(batch, Writer(block.source, block.unit), log.take_all(Level.DEBUG))
+        for key, block in batch.position.open_blocks.items():
+            if block.source in self._config.sources:
+                entry = _entry_of(block, _TRANSPORT="stdout", _STREAM_ID=key.rpartition(" ")[2])
+                self._logs[Writer(block.source, block.unit)].add(self._line(block.source, entry))
+
+    def _line(self, source: SourceName, entry: journal.Entry, cursor: str = "") -> Line:
+        is_process, stderr = source.section == "process", self._filter.stderr_level(source)
+        return line_of(entry, cursor, is_process=is_process, stderr=stderr)
 
     def _is_after_death(self, writer: Writer, time: float) -> bool:
         return any(
@@ -104,3 +130,8 @@ class Lines:
             else:
                 event = event._replace(codes=event.codes + unit)
             batch.events[Heading(source, "output")].append(event)
+
+
+def _entry_of(block: Block, **fields: str) -> journal.Entry:
+    fields |= {"MESSAGE": block.text, "PRIORITY": str(block.priority)}
+    return journal.Entry(block.time, fields)

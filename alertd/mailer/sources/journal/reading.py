@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from itertools import islice, takewhile
+from itertools import islice
 
 from alertd.config import Config
 from alertd.mailer import notices
@@ -90,11 +90,9 @@ class Reader:
         known, self._lines = self._lines, None
         if known and known[0] is batch.position:
             return known[1]
-        lines, waiting = Lines(self._config, self._filter), batch.position.waiting
-        last = max((each.last for each in waiting), default=0)
-        journal.seek_time(min((each.first for each in waiting), default=0) - runs.LAG)
-        entries = journal.entries(filtering.FIELDS) if waiting else iter(())
-        lines.restore(batch, takewhile(lambda entry: entry.time <= last + runs.LAG, entries))
+        lines, cursor = Lines(self._config, self._filter), batch.position.cursor
+        entries = journal.entries_up_to(cursor, filtering.FIELDS) if cursor else ()
+        lines.restore(batch, ((entry, journal.cursor()) for entry in entries))
         return lines
 
     def _open(self) -> tuple[Journal, Journal]:
@@ -128,10 +126,10 @@ class Reader:
                 work += _BATCH // _MOST_ENDINGS
             for source in _since(self._filter.of_drop(entry), entry, batch.position):
                 batch.notices.append(notices.dropped(source, entry["MESSAGE"], now))
+            cursor, self._read_until = journal.cursor(), entry.time
             for source in _since(self._filter.of_line(entry), entry, batch.position):
-                lines.take(source, entry)
-            self._read_until = entry.time
-            cursor, work = journal.cursor(), work + 1 + len(entry["MESSAGE"]) // _LINE
+                lines.take(source, entry, cursor)
+            work += 1 + len(entry["MESSAGE"]) // _LINE
             # A batch has no order, and a failure after a recovery has to be the last word.
             if work >= _BATCH or endings.has_recovery:
                 batch.more = True

@@ -26,6 +26,7 @@ from alertd.systemd.naming import is_called
 from alertd.threads import Worker
 
 _LISTS = ("list-units", "list-unit-files")
+_SETTLING = HOLD + 0.1  # seconds, after which no line that has been read still waits
 
 
 def sources(config: Config, _: Mapping[str, Database], __: Store) -> list["JournalSource"]:
@@ -52,7 +53,8 @@ class JournalSource(Source[JournalPosition]):
 
     async def read(self, position: JournalPosition | None, now: float) -> Batch[JournalPosition]:
         if was_settling := self._is_settling:
-            await asyncio.sleep(HOLD + 0.1)
+            await asyncio.sleep(_SETTLING)
+            now += _SETTLING
         self._worker = self._worker or Worker("journal")
         batch = await self._worker.call(partial(self._reader.read, position, now))
         # An event that was too fresh to be whole gets one more look, also under --once.
@@ -94,7 +96,7 @@ class JournalSource(Source[JournalPosition]):
 
     def _to_keep(self, position: JournalPosition) -> object:
         """What has to be stored at once, since it could not be found out again."""
-        return position.blocks_of_format_8(), position.failing
+        return position.failing, position.open_blocks, position.held
 
     def _missing_units(self) -> Iterator[Finding]:
         listed = (systemctl.run(verb, "--all", "--plain", "--no-legend") for verb in _LISTS)

@@ -1,6 +1,6 @@
 """The lines that one unit has written to the journal, read as its log."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from alertd.display import clip_middle
@@ -9,23 +9,27 @@ from alertd.systemd import journal, naming
 from alertd.text.assembler import Assembled, Assembler
 from alertd.text.entry import LONGEST, Entry, Envelope
 from alertd.text.recognising import Recogniser
-from alertd.text.verdicts import Verdict
 
 QUIET = 0.5  # seconds without a line, after which an entry is whole
-LAST_LINES = 150  # that the mail about a death has
+LAST_LINES = 150  # that the mail about a death has. No older line can still change its entry
 
 _TOGETHER = 0.05  # seconds between lines that were written at once
-_EARLIER = 40  # lines that are kept after their entries were taken, for a trace that comes late
+_CLOCK_STEP = 60.0  # seconds. A line that lies further ahead was written before the clock was set
+_NEAR = 40  # lines, within which an entry may repeat another, or a late trace follow its message
+_MOST_EARLIER = 1_000  # lines that are kept after their entries were taken
 _MOST_WAITING = 5_000  # lines
 
 
 class Line(NamedTuple):
     text: str
-    time: float
+    time: float  # journald gives one time to all the lines that it takes in at once
     envelope: Envelope
+    cursor: str  # empty if it cannot be read again
 
 
-def line_of(entry: journal.Entry, *, is_process: bool, stderr: Level | None = None) -> Line:
+def line_of(
+    entry: journal.Entry, cursor: str = "", *, is_process: bool, stderr: Level | None = None
+) -> Line:
     """A journal's entry as a line of its unit's log. `stderr` is the level of a process's.
 
     What is printed has the priority of its stream, which says nothing of the line itself.
@@ -39,21 +43,26 @@ def line_of(entry: journal.Entry, *, is_process: bool, stderr: Level | None = No
         level = None
     stream = f"{entry['_STREAM_ID'] or entry['_PID']} {is_stderr}"
     envelope = Envelope(stream, entry.time, level, is_output=not is_stderr)
-    return Line(clip_middle(entry["MESSAGE"], LONGEST), entry.time, envelope)
+    return Line(clip_middle(entry["MESSAGE"], LONGEST), entry.time, envelope, cursor)
 
 
 class UnitLog:
-    """A unit's latest lines. Each of their entries is taken once, when it is whole."""
+    """A unit's latest lines. Each of their entries is taken once, when it is whole.
 
-    def __init__(self, lines: Iterable[Line] = ()) -> None:
+    The lines are only ever cut between entries, and some before the cut are kept. So a log that is
+    made of the same lines again, after a restart, goes on as this one would have.
+    """
+
+    def __init__(self, lines: Iterable[Line] = (), taken: int = 0) -> None:
+        """The entries of the first `taken` lines have been taken already."""
         self._lines = list(lines)
-        self._start = 0  # the first line whose entry has not been taken
+        self._start = taken  # the first line whose entry has not been taken
         self._recogniser = Recogniser()
 
     @property
-    def waiting(self) -> list[Line]:
-        """The lines whose entries have yet to be taken."""
-        return self._lines[self._start :]
+    def first_waiting(self) -> Line | None:
+        """The first line whose entry has yet to be taken."""
+        return self._lines[self._start] if self._start < len(self._lines) else None
 
     @property
     def last_time(self) -> float:
@@ -62,40 +71,68 @@ class UnitLog:
     def add(self, line: Line) -> None:
         self._lines.append(line)
 
-    def take(self, least: Level, now: float, hold: float = 0) -> list[Entry]:
+    def take(self, least: Level, now: float, hold: float = QUIET) -> list[Entry]:
         """The entries that are whole by now, but for the last ones of the past `hold` seconds."""
-        found, end = self._assembled(least), len(self._lines)
-        if end - self._start < _MOST_WAITING:
-            end = min(
-                (each.place for each in found if self._waits(each, least, now, hold)), default=end
-            )
+        fresh, overdue = self._first_fresh(now, hold), self._end_of_overdue()
+        if max(fresh, overdue) <= self._start:
+            return []
+        found, within = self._assembled(least)
+        end = _cut_before(fresh, within)
+        if end < len(self._lines):  # an unfinished entry may turn out to repeat one just before it
+            near = range(max(end - _NEAR, 0), end)
+            together = (n for n in near if self._lines[end].time - self._lines[n].time <= QUIET)
+            end = _cut_before(next(together, end), within)
+        if end < overdue:
+            end = _cut_after(overdue, within)
         if end <= self._start:
             return []
-        dropped = max(end - _EARLIER, 0)
+        dropped = max(_cut_before(end - _NEAR, within), end - _MOST_EARLIER, 0)
         self._lines, self._start = self._lines[dropped:], end - dropped
         return [each.entry for each in found if each.place < end]
 
-    def take_before(self, least: Level, time: float) -> list[Entry]:
-        """The entries that ended before a time. The later ones are dropped."""
-        found = self._assembled(least)
-        entries = [each.entry for each in found if self._lines[each.last_place].time < time]
-        self._lines, self._start = [], 0
-        return entries
+    def take_all(self, least: Level, last_words_since: float = float("inf")) -> list[Entry]:
+        """The entries of a log that has ended, but for those in its last lines since a time."""
+        found, _ = self._assembled(least)
+        lines, self._lines, self._start = self._lines, [], 0
+        return [
+            each.entry
+            for each in found
+            if each.last_place < len(lines) - LAST_LINES
+            or lines[each.last_place].time < last_words_since
+        ]
 
-    def _assembled(self, least: Level) -> list[Assembled]:
-        if self._start == len(self._lines):
-            return []
+    def _first_fresh(self, now: float, hold: float) -> int:
+        """The place of the first of the last lines that are at most `hold` seconds old."""
+        count = len(self._lines)
+        last = range(max(count - LAST_LINES, self._start), count)
+        return next((n for n in last if -_CLOCK_STEP < now - self._lines[n].time <= hold), count)
+
+    def _end_of_overdue(self) -> int:
+        """The place before which no line may wait: there are too many, or it has no cursor."""
+        end = max(len(self._lines) - _MOST_WAITING, self._start)
+        while end < len(self._lines) and not self._lines[end].cursor:
+            end += 1
+        return end if end > self._start else 0
+
+    def _assembled(self, least: Level) -> tuple[list[Assembled], set[int]]:
+        """The entries that have not been taken, and the places at which a cut would split one."""
         assembler, last = Assembler(self._recogniser), dict[str, float]()
-        for place, (text, time, envelope) in enumerate(self._lines):
+        for place, (text, time, envelope, _) in enumerate(self._lines):
             is_late = abs(time - last.get(envelope.stream, time)) > _TOGETHER
             assembler.add(text, place, envelope, is_late=is_late)
             last[envelope.stream] = time
         found = assembler.entries(min(least, Level.WARNING))
-        return [each for each in found if each.is_due_from(self._start)]
+        within = {n for first, end in assembler.spans() for n in range(first + 1, end + 1)}
+        return [each for each in found if each.is_due_from(self._start)], within
 
-    def _waits(self, found: Assembled, least: Level, now: float, hold: float) -> bool:
-        entry, age = found.entry, abs(now - self._lines[found.last_place].time)
-        if entry.verdict is Verdict.ROUTINE and not entry.level and least > Level.INFO:
-            return False
-        is_among_last_words = len(self._lines) - found.last_place <= LAST_LINES and age <= hold
-        return is_among_last_words or (found.is_open and age <= QUIET)
+
+def _cut_before(place: int, within: Collection[int]) -> int:
+    while place in within:
+        place -= 1
+    return place
+
+
+def _cut_after(place: int, within: Collection[int]) -> int:
+    while place in within:
+        place += 1
+    return place
