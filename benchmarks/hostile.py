@@ -6,7 +6,7 @@ from functools import partial
 
 from alertd.mailer.kinds.alike import by_the_rules
 from alertd.mailer.kinds.masking import mask
-from alertd.text.assembler import entries_in
+from alertd.text.whole_texts import entries_in
 from benchmarks.measuring import table
 
 ATOMS = [*"a1A./-_:=@'\"\\([{#, \n", "://", "user ", "token", "select ", "at ", "GET ", "Jan "]

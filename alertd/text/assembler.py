@@ -1,29 +1,24 @@
 """Putting the lines of one log together into entries, whatever source they come from."""
 
-import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from alertd.display import clip_middle, without_colours
 from alertd.levels import Level
 from alertd.text import repeats, wrappers
-from alertd.text.drafts import Draft, without_tags
-from alertd.text.entry import LONGEST, Entry, Envelope
+from alertd.text.continuing import takes_bare, takes_prefixed
+from alertd.text.drafts import Draft
+from alertd.text.entry import LONGEST, NO_ENVELOPE, Entry, Envelope
+from alertd.text.finishing import as_written, finished
 from alertd.text.general import GENERAL
 from alertd.text.head import Head
 from alertd.text.recognising import Recogniser
-from alertd.text.traces.following import Role, role_of
-from alertd.text.verdicts import Verdict
-
-TORN_LEVEL = "ERROR"  # is in most lines that have been written onto the end of another
+from alertd.text.torn_lines import torn_at
+from alertd.text.traces.following import Role, has_role
 
 _LONGEST_MESSAGE = 30  # lines from an exception's name to its frames
 _MOST_BETWEEN = 100  # lines of other streams, after which an entry is whole
-_NO_ENVELOPE = Envelope()
-_BAD_LEVEL = re.compile(f"{TORN_LEVEL}|CRITICAL|FATAL")
-_GLUED_TIME = re.compile(
-    r"""(?<![\s"'=(\[:,/-])(?<!\\n)\[?\d{4}[-/]\d\d[-/]\d\d[ T]|(?<= )\[\d{4}-"""
-)
 
 # For a line, where the user's pattern for first lines ends in it. None if it is no first line.
 FirstLine = Callable[[str], int | None]
@@ -57,6 +52,7 @@ class Assembler:
         self._parts: dict[str, tuple[str, int]] = {}  # of lines that a wrapper has cut
         self._inner_stream = ""  # of the last line that had a wrapper
         self._written = ""  # the last line, if it had wrappers
+        self._cut_off: Draft | None = None  # the rest of an entry whose start is out of sight
         self._number = 0
         self.wrappers: set[str] = set()  # the names of those that it has met
 
@@ -65,7 +61,7 @@ class Assembler:
         return len(self._drafts)
 
     def add(
-        self, line: str, place: int, envelope: Envelope = _NO_ENVELOPE, *, is_late: bool = False
+        self, line: str, place: int, envelope: Envelope = NO_ENVELOPE, *, is_late: bool = False
     ) -> Draft | None:
         """Takes a line. Returns the entry that it begins, if any.
 
@@ -112,7 +108,7 @@ class Assembler:
     def begin_within_entry(self) -> None:
         """Notes that the first lines may be the rest of an entry whose start is out of sight."""
         head = Head(GENERAL, "...", Level.DEBUG)
-        self._open[""] = Draft("", head, _NO_ENVELOPE, place=-1, number=0)
+        self._cut_off = self._open[""] = Draft("", head, NO_ENVELOPE, place=-1, number=0)
 
     def pass_over(self, lines: int) -> None:
         """Notes that so many routine first lines have been left out."""
@@ -124,12 +120,9 @@ class Assembler:
         """The entries in their order, but for routine ones with a level below `least`."""
         for stream, (text, place) in self._parts.items():
             self._add_text(text, place, Envelope(stream), is_late=False)
-        has_plain_lines = self._recogniser.has_plain_lines
-        found = [
-            (draft, entry)
-            for draft in self._drafts
-            if (entry := draft.entry(least, has_plain_lines=has_plain_lines))
-        ]
+        found = list(self._finished(least))
+        with suppress(Exception):  # then a failure that is logged twice counts twice
+            found = repeats.each_failure_once(found, self._cut_off)
         unfinished = set(self._unfinished())
         return [
             Assembled(
@@ -139,8 +132,18 @@ class Assembler:
                 draft.trace_place,
                 draft in unfinished or repeats.may_be_explained(draft, entry, self._number),
             )
-            for draft, entry in repeats.each_failure_once(found)
+            for draft, entry in found
         ]
+
+    def _finished(self, least: Level) -> Iterator[tuple[Draft, Entry]]:
+        has_plain_lines = self._recogniser.has_plain_lines
+        for draft in self._drafts:
+            try:
+                entry = finished(draft, least, has_plain_lines=has_plain_lines)
+            except Exception:  # no entry, however odd, may stop the others
+                entry = as_written(draft)
+            if entry:
+                yield draft, entry
 
     def spans(self) -> list[tuple[int, int]]:
         """The places of each entry's first and last line. Routine ones and repeats are included."""
@@ -160,7 +163,7 @@ class Assembler:
             self._add_line(piece, place, envelope, is_late)
         if others and (draft := self._open.get(envelope.stream)):  # one message, however it reads
             for line in others:
-                draft.add(line.removeprefix(draft.head.tags), place, self._number)
+                draft.add(draft.without_tags(line), place, self._number)
         return None
 
     def _add_line(self, line: str, place: int, envelope: Envelope, is_late: bool) -> Draft | None:
@@ -168,24 +171,23 @@ class Assembler:
         draft = self._open.get(envelope.stream)
         if draft and (self._number - draft.last_number > _MOST_BETWEEN):
             draft = None
-        if draft and draft.head.tags:
-            line = _without(draft.head.tags, line)
+        if draft:
+            line = draft.without_tags(line)
         if self._first_line:
             self._add_as_told(line, place, envelope, draft, self._first_line(line))
             return None
         head = self._recogniser.head_of(line)
-        if not (head and head.level and head.level >= Level.ERROR) and (
-            torn := self._torn_at(line)
-        ):
+        is_error = head and head.level and head.level >= Level.ERROR
+        if not is_error and (torn := torn_at(line, self._recogniser)):
             self._add_line(line[:torn], place, envelope, is_late)
             self._add_line(line[torn:], place, envelope, is_late=False)
             return None
         if draft and draft.envelope.level == envelope.level:
             if head:
                 is_settled = self._recogniser.has_settled_on(head.format)
-                more = draft.takes_prefixed(line, head, is_settled=is_settled)
+                more = takes_prefixed(draft, line, head, is_settled=is_settled)
             else:
-                more = line if draft.takes_bare(line, is_late=is_late) else None
+                more = line if takes_bare(draft, line, is_late=is_late) else None
             if more is not None:
                 self._continue(draft, more, place)
                 return None
@@ -241,56 +243,9 @@ class Assembler:
             is_past = self._number - draft.number > _LONGEST_MESSAGE
             if is_past or draft.has_prefix or (drafts and draft.has_frames):
                 break
-            if _opens_trace(draft):
+            if has_role(draft.first_line, Role.OPENING):
                 break
             drafts.insert(0, draft)
             if draft.awaits_frames:
                 return drafts
         return []
-
-    def _torn_at(self, line: str) -> int | None:
-        """Where an error has been written onto the end of an unfinished line."""
-        if not _BAD_LEVEL.search(line, 20):
-            return None
-        for glued in list(_GLUED_TIME.finditer(line, 1))[-3:]:
-            head = self._recogniser.head_of(line[glued.start() :])
-            if head and head.level and head.level >= Level.ERROR and head.level_at:
-                is_own_prefix = self._recogniser.head_of(line[: glued.start()]) is None
-                if not (is_own_prefix and line[glued.start() - 1] == " "):
-                    return glued.start()
-        return None
-
-
-def _opens_trace(draft: Draft) -> bool:
-    role, _ = role_of(draft.first_line) or (None, None)
-    return role is Role.OPENING
-
-
-def _without(tags: str, line: str) -> str:
-    return "" if line == tags.rstrip() else line.removeprefix(tags.rstrip() + " ")
-
-
-def entries_in(text: str, envelope: Envelope = _NO_ENVELOPE) -> list[Entry]:
-    """All the entries of a whole log, such as a program's last output."""
-    assembler = Assembler(Recogniser())
-    for place, line in enumerate(text.split("\n")):
-        assembler.add(line, place, envelope)
-    return [found.entry for found in assembler.entries(Level.DEBUG)]
-
-
-def entry_of(text: str) -> Entry:
-    """A text that is known to be one entry, such as a table's row, read as in a log."""
-    text = without_tags(without_colours(text))
-    recogniser, first = Recogniser(), text.lstrip("\r\n").partition("\n")[0].rstrip("\r")
-    if not (recogniser.head_of(first) or wrappers.unwrap(first)):
-        return Entry(text, text, Verdict.ERROR)
-    lines = [wrappers.inside_of(line) for line in text.strip("\r\n").splitlines()]
-    envelope = Envelope(logger=lines[0].logger)
-    draft = Draft(lines[0].text, recogniser.head_of(lines[0].text), envelope, 0, 0)
-    for line in (
-        _without(draft.head.tags, each.text) if draft.head.tags else each.text for each in lines[1:]
-    ):
-        head = None if line[:1].isspace() else recogniser.head_of(line)
-        more = draft.takes_prefixed(line, head, is_settled=False) if head else None
-        draft.add(line if more is None else more, 0, 0)
-    return draft.entry(Level.DEBUG, has_plain_lines=False) or Entry(text, text, Verdict.ERROR)

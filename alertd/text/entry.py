@@ -30,3 +30,6 @@ class Envelope(NamedTuple):
     level: Level | None = None
     logger: str = ""
     is_output: bool = False  # it is part of all that a program prints, and not only of its errors
+
+
+NO_ENVELOPE = Envelope()

@@ -56,6 +56,7 @@ LEVELS = NAMES | {
     **dict.fromkeys(("fata", "pani", "dpanic"), Level.CRITICAL),
 }
 
+_DOTTED = str.maketrans("İıſ", "iis")  # which a pattern that ignores case takes for these
 _NAME = f"(?:{'|'.join(sorted(LEVELS.keys() - {'http'}, key=len, reverse=True))})"
 _CAPITALS = _NAME.upper()
 _VAGUE = f"(?i:{'|'.join(_VAGUE_NAMES)})"
@@ -94,7 +95,7 @@ _LEVEL_FIRST = re.compile(
     rf"""(?x) (?:{_BRACKETS}\ ?|\d+\ ++|{_WORD}\ [|-]\ ){{0,3}}? {_NO_MERE_WORD}
     (?: (?P<bare>{_CAPITALS})(?: :(?P<logger>[\w.]+): | (?=[:\[\s|]) )
       | [\[*]\ ?(?P<enclosed>(?i:{_NAME}))(?:\ *+[\]*]|/[\w-]++\]|(?=\ [\w:]++\]))
-      | (?!{_VAGUE}|panic|fail)(?P<small>{_NAME})(?=:\ ) )
+      | (?!{_VAGUE}|panic|fail)(?P<small>{_NAME}|Warning|Notice|Info|Debug)(?=:\ ) )
     (?:{_GAP}*+(?:{_BRACKETS}\ )??\[?(?P<time>{TIME})\]?)?"""
 )
 # What is in the brackets of "[pid 7]", "[4711]" or "[9f1c-4e2a]", unlike "[503]" or "[OAuth2]".
@@ -127,7 +128,7 @@ def head_of(line: str) -> Head | None:
 
 def _with_level(line: str, found: re.Match[str], timed: re.Match[str]) -> Head:
     group = "bare" if found["bare"] else "enclosed" if found["enclosed"] else "small"
-    name, fields = found[group].lower(), _later_fields(line, found.end())
+    name, fields = found[group].translate(_DOTTED).lower(), _later_fields(line, found.end())
     return Head(
         GENERAL,
         line[fields.end() :],

@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import Any
 
 from alertd.display import CUT, MASK
-from alertd.text.verdicts import says_failure
 
 # The names of fields, in lower case and in order of preference.
 _MESSAGES = tuple(
@@ -29,16 +28,26 @@ _STRING = r"""": ?"((?:[^"\\]|\\["\\/bfnrt]|\\u\w{4})*)"""
 _CUT_CELERY = re.compile(
     r"""\{"exc_type": ?"([\w.]+)", ?"exc_message": ?\[?(?:"((?:[^"\\\n]|\\[^u\n]|\\u\w{4})*))?"""
 )
+_OF_FAILURE = re.compile("(?i)err|fail|cause|reason|exception")  # in the name of a field
+_HAS_MESSAGE = re.compile(r'(?i)"(?:message|msg|@m|@mt|m|event)": ?"')
 _HAS_ERROR = re.compile(r"""(?i)"(?:err|error|exception|stack|stacktrace)": ?(?:"[^"]|\{ ?")""")
 
 
 def message_in(text: str) -> str:
     """The error that a JSON text tells of. Text that is no JSON stays as it is."""
     try:
-        value = json.loads(text, strict=CUT in text)  # the line breaks of a cut are no text
+        # The line breaks of a cut must not pass for part of a string.
+        value, end = json.JSONDecoder(strict=CUT in text).raw_decode(text)
     except (ValueError, RecursionError):
         return _from_broken_json(text) if text.startswith(('{"', '[{"', '{ "')) else text
-    return words_of(value) or (_outline(value) if isinstance(value, dict | list) else text)
+    if (rest := text[end:].rstrip()) and not text.startswith("{"):
+        return text
+    return (words_of(value) or (_outline(value) if isinstance(value, dict | list) else text)) + rest
+
+
+def has_message(text: str) -> bool:
+    """Whether a record has a field for a logger's message."""
+    return bool(_HAS_MESSAGE.search(text))
 
 
 def has_error(text: str) -> bool:
@@ -47,13 +56,13 @@ def has_error(text: str) -> bool:
 
 
 def _outline(value: dict[str, Any] | list[Any]) -> str:
-    """For a record without a message: the names of its fields, and what speaks of failure."""
+    """For a record without a message: the names of its fields, and the values of its errors."""
     while isinstance(value, list) and value and isinstance(value[-1], list | dict):
         value = value[-1]
     shown = []
     for name, each in list(value.items())[:_MOST_NAMES] if isinstance(value, dict) else ():
         is_code = name.lower() in _DETAILS and isinstance(each, int | str)
-        is_telling = is_code or (isinstance(each, str) and says_failure(each))
+        is_telling = is_code or (isinstance(each, str) and _OF_FAILURE.search(name))
         shown.append(f"{name}: {each if is_telling else MASK}")
     return f"(no message) {', '.join(shown)}".strip()
 

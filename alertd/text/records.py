@@ -12,6 +12,7 @@ from alertd.levels import Level, recognise
 from alertd.text.formats.format import NEVER, Format, Sample
 from alertd.text.general import LEVELS
 from alertd.text.head import Head
+from alertd.text.json_messages import has_error
 
 JSON = Format(
     name="json",
@@ -41,14 +42,15 @@ _METHODS = ("method", "request_method", "requestmethod")
 _PATHS = ("request", "path", "uri", "url", "request_uri", "requestpath")
 _PINO = {10: Level.DEBUG, 20: Level.DEBUG, 30: Level.INFO, 40: Level.WARNING, 50: Level.ERROR}
 
+_DEEPEST = 6  # levels within a field that the pattern follows
 _STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
 _SIMPLE_STRING = r'"[^"]*+(?<!\\)"'  # which is found several times as fast
 _NESTED = NEVER
-for _ in range(6):
+for _ in range(_DEEPEST):
     _NESTED = rf'[{{\[](?:[^"{{}}\[\]\n]++|{_STRING}|{_NESTED})*+[}}\]]'
 _JSON_VALUE = rf"(?:{_STRING}|[\w.+-]++|{_NESTED})"
 _LOGFMT_VALUE = rf"(?:{_STRING}|[^ \n]*+)"
-_JSON = re.compile(rf' ?[{{,] ?"([^"\\\n]*+)" ?: ?({_JSON_VALUE})')
+_JSON = re.compile(rf' *+[{{,] *+"([^"\\\n]*+)" *+: *+({_JSON_VALUE})')
 _LOGFMT = re.compile(rf" *+([\w.@-]++)=({_LOGFMT_VALUE})")
 _NESTED_LEVEL = re.compile(r'"level": ?(?:\{[^{}]{0,100}?"name": ?)?"(\w+)"')
 _AROUND_LEVEL = re.compile(r"\\u001b\[\d+m|[-+]\d+$")  # winston's colours, and Go's "DEBUG-4"
@@ -63,12 +65,15 @@ def head_of(line: str) -> Head | None:
     fields: dict[str, str] = {}
     for field in _fields(line):  # a logger writes its own first, and may repeat a name
         fields.setdefault(field[1].lower(), field[2])
-    is_json, level = line[0] == "{", _level(fields)
+    is_json = line[0] == "{"
+    if is_json and fields.keys().isdisjoint(_LEVELS):
+        fields |= _parsed(line)
+    level = _level(fields)
     time = next((value.strip('"') for name, value in fields.items() if name in _TIMES), None)
     head = Head(
         JSON if is_json else LOGFMT, line, level, time, _first(fields, _LOGGERS), is_record=True
     )
-    if not level and (request := _as_request(head, fields)):
+    if not (level or has_error(line)) and (request := _as_request(head, fields)):
         return request
     if is_json:
         return head
@@ -97,6 +102,16 @@ def _fields(line: str) -> Iterator[re.Match[str]]:
     while field := pattern.match(line, end):
         yield field
         end = field.end()
+
+
+def _parsed(line: str) -> dict[str, str]:
+    """The plain values of a JSON record, for one that is nested too deeply for the pattern."""
+    if line.count("{") < _DEEPEST:
+        return {}
+    with suppress(ValueError, RecursionError):
+        record = json.loads(line)
+        return {n.lower(): json.dumps(v) for n, v in record.items() if isinstance(v, str | int)}
+    return {}
 
 
 def _first(fields: dict[str, str], names: tuple[str, ...]) -> str:

@@ -15,14 +15,19 @@ from alertd.text.verdicts import Verdict
 _NEAR_IN_TIME, _NEAR = 40, 8
 _MOST_COMPARED = 4  # earlier errors
 _FIRST_WORDS = re.compile(r"[A-Za-z]*+(?: [a-z]++\b)?")
+_GATEWAY = re.compile(r" 50[234]\b")
 _PATH = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|Server Error:) (/[^\s?]*)")
 
 Found = tuple[Draft, Entry]
 
 
-def each_failure_once(found: Sequence[Found]) -> list[Found]:
-    """The entries, less those that only say again what an error beside them says better."""
-    errors = [each for each in found if each[1].verdict is Verdict.ERROR]
+def each_failure_once(found: Sequence[Found], cut_off: Draft | None) -> list[Found]:
+    """The entries, less those that only say again what an error beside them says better.
+
+    An entry that is `cut_off` before them may have been an error, and has the request after it.
+    """
+    errors = [(cut_off, Entry("", "", Verdict.ERROR))] if cut_off else []
+    errors += (each for each in found if each[1].verdict is Verdict.ERROR)
     voice_of = {draft: _voice(draft) for draft, _ in errors}
     dropped: set[Draft] = set()
     voices: dict[Draft, set[object]] = {}  # that have told of each failure
@@ -81,20 +86,21 @@ def _is_one(earlier: Found, later: Found) -> bool:
         return False
     if _is_request(first) or _is_request(second):
         paths = {found[1] for each in (one, other) if (found := _PATH.search(_request(each)))}
-        return len(paths) < 2
-    return _is_same_exception(one.message, other.message)
+        request, cause = (one, other) if _is_request(first) else (other, one)
+        # A gateway's answer is about another program, whatever this one has logged meanwhile.
+        is_own = not _GATEWAY.search(request.message) or _exceptions(parts_of(cause.message))
+        return len(paths) < 2 and bool(is_own or cause.context)
+    if one.message.removeprefix("PHP ").split() == other.message.removeprefix("PHP ").split():
+        return not (first.head.logger and second.head.logger) or first.has_frames
+    return _is_same_exception(parts_of(one.message), parts_of(other.message))
 
 
-def _is_same_exception(one: str, other: str) -> bool:
-    """Whether two messages are the same, or have an exception and most of its frames in common."""
-    if one.removeprefix("PHP ").split() == other.removeprefix("PHP ").split():
-        return True
-    first, second = parts_of(one), parts_of(other)
-    frames, other_frames = set(first.frames), set(second.frames)
-    fewer = min(len(frames), len(other_frames))
-    return (
-        bool(_exceptions(first) & _exceptions(second)) and 2 * len(frames & other_frames) >= fewer
-    )
+def _is_same_exception(one: Parts, other: Parts) -> bool:
+    """Whether two messages have an exception in common, which was thrown in the same place."""
+    if not _exceptions(one) & _exceptions(other):
+        return False
+    own, other_own = ([frame for frame in each.frames if frame.is_own] for each in (one, other))
+    return not (own and other_own) or own[0] in other_own or other_own[0] in own
 
 
 def _exceptions(parts: Parts) -> set[tuple[str, str]]:

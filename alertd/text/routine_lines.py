@@ -8,10 +8,10 @@ from collections import Counter, defaultdict
 
 from alertd.levels import Level
 from alertd.text import records
-from alertd.text.assembler import TORN_LEVEL
 from alertd.text.formats.requests import STATUS
 from alertd.text.head import Head
 from alertd.text.patterns import without_groups
+from alertd.text.torn_lines import USUAL_LEVEL
 from alertd.text.verdicts import crash_words
 
 _WORTH_IT = 3  # lines, before a pattern is made for their like
@@ -51,8 +51,8 @@ class RoutineLines:
             self.words.update(
                 word.encode() for word in crash_words(head.level, head.format.crashes)
             )
-            if not head.is_record and head.time:
-                self.words.add(TORN_LEVEL.encode())
+            if not head.is_record:
+                self.words.add(USUAL_LEVEL.encode())
             self._compile()
 
     def runs_in(self, data: bytes, end: int) -> "Runs":

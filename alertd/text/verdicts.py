@@ -18,14 +18,21 @@ class Verdict(Enum):
 _SURE_CRASHES = ("No space left on device", "Segmentation fault")
 _CRASHES = (
     *_SURE_CRASHES,
-    *("ENOSPC", "Disk quota exceeded", "OutOfMemoryError", "Out of memory", "core dumped"),
+    *("ENOSPC", "Disk quota exceeded", "lang.OutOfMemoryError", "Out of memory", "core dumped"),
     *("SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGKILL", "HARAKIRI ON WORKER"),
+    *("signal 11", "signal 9", "signal 6"),
     *("Uncaught ", "uncaughtException", "Unhandled exception", "unhandledRejection"),
+)
+_QUOTED = re.compile(r""""[^"]*+"|(?<!\w)'[^']*+'(?!\w)""")
+_DEATH = re.compile(
+    r"""(?x) (?:Segmentation\ fault|Killed|Aborted|Bus\ error|Illegal\ instruction)
+        \ *(?:\(core\ dumped\))?$
+    | terminate\ called | (?:free|malloc|realloc)\(\):\  | double\ free | \*\*\*\ stack\ smashing"""
 )
 
 # A word of failure that stands by itself, and is no part of a path or a name.
 _FAILURE = re.compile(
-    r"""(?x) (?<![\w/.\\=-]) (?:
+    r"""(?x) (?<![\w/.\\=+-]) (?:
         (?i: errors? | err | exception | fail(?:ed|s|ure|ures|ing)? | fatal | critical | panic
            | crash(?:ed)? | abort(?:ed|ing)? | killed | segfault | died | deadlock | corrupt(?:ed)?
            | can(?:not|'t|\ not) | could(?:\ not|n't) | unable\ to | denied | refused | declined
@@ -39,7 +46,7 @@ _FAILURE = re.compile(
            | fehler | fehlgeschlagen | erreur | échec | erro | errore | ошибка )
       | [\w.\\:]{0,200}?(?:Error|Exception)
       | E(?:CONN|ADDR|HOST|NOT|TIMED)[A-Z]+|ENOENT|EACCES|EPIPE
-    ) (?![\w/\\-]|\.\w)"""
+    ) (?![\w/\\-]|\.\w|(?<=s)=)"""
 )
 # What makes such a word harmless: "0 errors", "failed=0", "error: null"
 _NONE_BEFORE = re.compile(r"(?i)(?:\b0|\bno|\bwithout|\bzero)\ (?:\w+\ )?$")
@@ -53,9 +60,19 @@ def crash_words(level: Level | None, of_format: tuple[str, ...] = ()) -> tuple[s
     return of_format + (_SURE_CRASHES if level and level < Level.NOTICE else _CRASHES)
 
 
-def is_crash(message: str, level: Level | None, of_format: tuple[str, ...] = ()) -> bool:
-    """Whether the first line of a message tells of a crash."""
-    return any(map(message.__contains__, crash_words(level, of_format)))
+def may_be_crash(text: str, level: Level | None, of_format: tuple[str, ...] = ()) -> bool:
+    """Whether a text has such words anywhere."""
+    return any(map(text.__contains__, crash_words(level, of_format)))
+
+
+def is_crash(line: str, level: Level | None) -> bool:
+    """Whether a line tells of a crash in its own words, and not in what it quotes."""
+    return may_be_crash(line, level) and may_be_crash(_QUOTED.sub("", line), level)
+
+
+def is_death(line: str) -> bool:
+    """Whether a line is what a shell or the C library prints as a program dies."""
+    return bool(_DEATH.match(line))
 
 
 def may_be_failure(line: str) -> bool:

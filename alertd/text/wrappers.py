@@ -112,7 +112,8 @@ WRAPPERS = (
             f"{_AT}.123456+00:00 app[web.1]:   inside",
         ),
         pattern=rf"""(?:{CLOCK}\ |(?P<time>{ISO_TIME})\ (?=\w++\[))?
-            (?P<stream> [a-z][\w.-]{{0,60}}[-_.]\d{{1,3}}\ ++\| | \d{{1,3}}\|[\w.-]{{1,60}}+\ *+\|
+            (?P<stream> (?P<logger>[a-z][\w.-]{{0,60}})[-_.]\d{{1,3}}\ ++\|
+                | \d{{1,3}}\|[\w.-]{{1,60}}+\ *+\|
                 | (?:app|heroku)\[[\w.-]++\]: ) (?:\ |$)""",
         is_output=True,
     ),
@@ -140,6 +141,11 @@ WRAPPERS = (
         name="mod-wsgi",
         samples=("[Mon Mar 09 07:30:05.123456 2026] [wsgi:error] [pid 2] [remote ::1:5]   inside",),
         pattern=rf"{APACHE_TIME}\[wsgi:error\]{APACHE_FIELDS.replace('<writer>', '<stream>')}",
+    ),
+    Wrapper(
+        name="progress-bar",
+        samples=("\r 10%|#  | 1/10 [00:01<00:09]\r 20%|## | 2/10 [00:01<00:04,  1.9it/s]  inside",),
+        pattern=r"(?:(?:\r[^\r|]{0,80}|\ *+\d++%)(?<=%)\|[^\r\[]*+\[[^\r\]]*+\])++",
     ),
     Wrapper(
         name="rails-tags",

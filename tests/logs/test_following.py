@@ -155,6 +155,15 @@ def test_so_is_one_of_very_many_lines(logs, level):
     assert logs.poll() == ["dump"] * (level == "ERROR") + ["next"]
 
 
+def test_a_failure_that_is_logged_twice_counts_once_wherever_a_stretch_ends(logs):
+    trace = "Traceback (most recent call last):\n" + '  File "a.py", line 1, in f\n    g()\n' * 170
+    failure = (
+        f'07:30:05 ERROR Internal Server Error: /a\n{trace}KeyError: 1\n"GET /a HTTP/1.1" 500 1\n'
+    )
+    logs.write(text=failure * 400)
+    assert logs.poll() == ["Internal Server Error: /a"] * 400
+
+
 @pytest.mark.parametrize("crash", ["a.NullPointerException: x", "Could not open input file: a"])
 def test_a_crash_some_time_after_a_calm_entry(logs, crash):
     logs.write(text="07:30:05 INFO fine\n")

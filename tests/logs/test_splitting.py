@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from alertd.config import schema
 from alertd.logs.splitting import Ending, Splitter
 from alertd.text import routine_lines
-from alertd.text.assembler import entries_in
 from alertd.text.verdicts import Verdict
+from alertd.text.whole_texts import entries_in
 from tests.text.test_first_lines import AT, FORMS
 
 MAILABLE = (Verdict.ERROR, Verdict.QUIET)

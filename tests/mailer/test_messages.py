@@ -43,9 +43,9 @@ from alertd.model import Event
         ('["one", "two"]', None, "one\ntwo"),
         ('{"code": 7}', None, "(no message) code: 7"),
         (
-            '{"name": "Kim", "why": "card declined"}',
+            '{"name": "Kim", "failure": "declined", "ill": "heart failure"}',
             None,
-            "(no message) name: ***, why: card declined",
+            "(no message) name: ***, failure: declined, ill: ***",
         ),
         ("[2026-01-01] It failed", None, "[2026-01-01] It failed"),
         (clip_middle(json.dumps({"message": "Größe", "pad": "x" * 999}), 99), None, "Größe"),

@@ -2,8 +2,8 @@
 
 import pytest
 
-from alertd.text.assembler import entries_in
 from alertd.text.verdicts import Verdict
+from alertd.text.whole_texts import entries_in
 from alertd.times import to_time
 
 DAY = "2026-03-09"

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from alertd.text import wrappers
-from alertd.text.assembler import entries_in, entry_of
 from alertd.text.languages import LANGUAGES
 from alertd.text.recognising import EVERY_FORMAT, Recogniser
+from alertd.text.whole_texts import entries_in, entry_of
 
 SAMPLES = [
     pytest.param(each, sample, id=f"{each.name}-{number}")

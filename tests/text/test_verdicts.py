@@ -2,9 +2,10 @@
 
 import pytest
 
-from alertd.text.assembler import entries_in
+from alertd.text import json_messages
 from alertd.text.entry import Envelope
 from alertd.text.verdicts import Verdict
+from alertd.text.whole_texts import entries_in
 
 AT = "2026-03-09 07:30:05"
 PYTHON = 'Traceback (most recent call last):\n  File "a.py", line 1, in f\n    g()\nKeyError: 1'
@@ -36,6 +37,13 @@ def errors(text):
         "imported 7 rows, 2 errors",
         '{"error":"timeout"}',
         "GET /cart 503 1.2 ms - 12",
+        f'{AT} ERROR payments "POST /v1/charges" 402 card declined',
+        f"{AT} WARN slow\nError: connect ECONNREFUSED 10.0.0.1:5432",
+        f"[{AT} +0000] [7] [WARNING] Worker with pid 9 was terminated due to signal 11",
+        '{"message":"payment failed","error":"declined","url":"/pay","status":402}',
+        '{"a":' * 9 + "1" + "}" * 8 + ',  "level":"error","message":"Got 404"}',
+        "Warning: backup failed\n    at f (/srv/a.js:1:2)",
+        f"{AT} [crıtıcal] Sunucu",
     ],
 )
 def test_errors(text):
@@ -65,11 +73,39 @@ def test_what_says_nothing_of_failure_is_quiet_unless_it_is_a_programs_output(te
         f"[{AT}] app.WARNING: boom {THROWN}",
         f'[{AT}] app.INFO: POST /patients\n\n{{"error":"none of yours"}}',
         '::1 - - [09/Mar/2026:07:30:05 +0000] "GET /?Segmentation fault HTTP/1.1" 404 12',
+        f"{AT} [İNFO] Sunucu başladı",
+        f'{AT} INFO search q="Segmentation fault"',
+        '{"level":"info","msg":"ticket created","title":"No space left on device"}',
+        f'[{AT}] app.INFO: POST /a\n{{"severity":"critical","time":"now","description":"asthma"}}',
+        f"{AT} INFO mail sent:\nDear Kim,\nwe cannot offer you the job",
         "(node:7) Warning: old\n    at pay (/srv/a.js:3:1)",
     ],
 )
 def test_routine(text):
     assert verdicts(text) == ["routine"]
+
+
+@pytest.mark.parametrize("calm", [f"{AT} INFO fine", f"[{AT}] app.INFO: fine [] []"])
+@pytest.mark.parametrize(
+    "crash",
+    [
+        "Segmentation fault (core dumped)",
+        "terminate called after throwing an instance of 'std::bad_alloc'",
+        "sh: 1: wkhtmltopdf: not found",
+        '  File "/srv/a.py", line 3\n    def f(\nSyntaxError: invalid syntax',
+        "(node:7) UnhandledPromiseRejectionWarning: Error: boom\n    at f (/srv/a.js:1:2)",
+    ],
+)
+def test_no_crash_hides_in_a_calm_entry(calm, crash):
+    assert errors(f"{calm}\n{crash}") == [crash]
+
+
+def test_an_entry_that_cannot_be_read_stops_no_other(monkeypatch):
+    def message_in(text):
+        raise MemoryError
+
+    monkeypatch.setattr(json_messages, "message_in", message_in)
+    assert errors(f'{{"level":50}}\n{AT} ERROR No price') == ['{"level":50}', "No price"]
 
 
 def test_a_trace_after_a_calm_entry():
@@ -96,6 +132,10 @@ def test_a_failure_that_is_logged_twice_is_one(text):
     "text",
     [
         f"{NODE}\n{NODE}",
+        f"{AT} ERROR a.Pay - Connection refused\n{AT} ERROR a.Mail - Connection refused",
+        f"{AT} ERROR a.Pay - No\n{JAVA}\n{AT} ERROR a.Mail - No\n{JAVA.replace('B', 'M')}",
+        f"{AT} ERROR backup failed\nGET /pay 502 1.2 ms - 12",
+        f"worker-1  | {AT} ERROR backup failed\nweb-1  | GET /pay 500 1.2 ms - 12",
         f"{NODE}\nGET /a 500 1.2 ms - 12\nGET /b 500 1.2 ms - 12",
         f"{AT} ERROR a.Pay - Failed\n{JAVA}\n2026-03-09 07:30:09 ERROR a.Ship - Threw\n{JAVA}",
         f"{AT} ERROR a.Pay - Failed\n{AT} ERROR a.Pay - Failed",

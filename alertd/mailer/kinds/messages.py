@@ -7,8 +7,8 @@ from alertd.mailer.kinds import pickles
 from alertd.mailer.kinds.masking import is_secret
 from alertd.model import Event
 from alertd.text import json_messages, templates
-from alertd.text.assembler import entry_of
 from alertd.text.formats import monolog
+from alertd.text.whole_texts import entry_of
 
 
 def as_read(event: Event) -> Event:

@@ -6,12 +6,12 @@ from itertools import takewhile
 
 from alertd.display import clip, one_line
 from alertd.levels import Level
-from alertd.text.assembler import entries_in
 from alertd.text.languages import LANGUAGES, any_of, compiled
 from alertd.text.parts import Parts, parts_of_masked
 from alertd.text.traces.exceptions import Thrown
 from alertd.text.traces.frames import Frame
 from alertd.text.verdicts import Verdict
+from alertd.text.whole_texts import entries_in
 
 LONGEST = 200
 _WITH_PLACE = 135  # characters, so that a subject has room for all of it

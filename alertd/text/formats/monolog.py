@@ -7,7 +7,7 @@ from itertools import islice
 from alertd.levels import Level
 from alertd.text.formats.format import ISO_TIME, Format, Sample, Wording
 
-_CONTEXT = re.compile(r' (?:\{"[^"\n]{1,200}":|\[["{\d]|\[\](?= |$))')
+_CONTEXT = re.compile(r' (?:\{"[^"\n]{1,200}":|\[(?:["{\d]|null|true|false)|\[\](?= |$))')
 _MOST_TRIES = 5  # places at which it might begin
 _EXCEPTION = re.compile(
     r"\[(?:previous exception\] \[)?object\] \((?P<type>[^\s(]{1,300})\(code: [^)]{0,40}\): "

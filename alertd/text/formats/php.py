@@ -51,7 +51,8 @@ FORMATS = (
         name="php-cli",
         samples=(Sample("PHP Fatal error:  No memory", "critical", "PHP Fatal error:  No memory"),),
         # With display_errors it prints each twice, the second time without its name.
-        prefix=rf"(?=(?P<writer>PHP\ |)(?P<level>{_LEVEL}):\ )",
+        prefix=rf"""(?=(?P<writer>PHP\ |)(?P<level>{_LEVEL}):\ )
+            (?=PHP|Fatal|Parse|.*\ on\ line\ \d)""",
         levels=PHP_LEVELS,
         has_own_traces=True,
     ),

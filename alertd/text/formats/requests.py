@@ -13,6 +13,7 @@ FAILED_REQUEST = re.compile(
     r"(?:Internal Server Error|Service Unavailable): /\S*$"  # Django
     r"|HTTP \S+ \S+ responded 5\d\d "  # Serilog
 )
+_TIMING = re.compile(r" (?:in |\()?\d[\d.]* ?m?s\)?(?: - (?:\d+|-))?$")
 _PARTS = re.compile(rf"\b({_METHOD}|[A-Z]{{3,10}}(?= /)) +\"?([^\s\"?]+)")
 
 
@@ -28,6 +29,10 @@ def _in_brief(status_pattern: str) -> Callable[[str, Level | None], Wording]:
     return reword
 
 
+def _without_timing(message: str, level: Level | None) -> Wording:
+    return Wording(_TIMING.sub("", message), level)
+
+
 FORMATS = (
     Format(
         name="access",
@@ -41,7 +46,8 @@ FORMATS = (
             Sample('127.0.0.1:5000 - "POST /a HTTP/1.1" 500', "error", "POST /a 500"),
         ),
         # The common log format, and Django's, Flask's and Uvicorn's forms of it.
-        prefix=rf"""(?:[^\s\["]++\ ){{0,5}}+ (?:\[(?P<time>[^\]\n]{{15,40}}+)\]\ )?
+        prefix=rf"""(?: (?:(?!ERROR|CRIT)[^\s\["]++\ ){{0,5}}+ \[(?P<time>\d[^\]\n]{{15,40}}+)\][ ]
+                | (?:[\d.:a-f]++\ -\ )? (?="[A-Z]++\ [^\ ]++\ HTTP/) )
             (?="(?:[^"\\\n]|\\.)*+"\ {STATUS}(?!\S))""",
         reword=_in_brief(r'" (\d{3})\b'),
     ),
@@ -49,14 +55,14 @@ FORMATS = (
         name="requests",
         samples=(
             Sample("GET /cart 200 1.302 ms - 12", "info", "GET /cart 200"),
-            Sample("POST /pay?to=ann - 503 (12ms)", "error", "POST /pay 503"),
+            Sample("POST /pay - 503 no gateway (12ms)", "error", "POST /pay - 503 no gateway"),
             Sample(" GET /cart 200 in 12ms", "info", "GET /cart 200"),
         ),
         # As Express's morgan, Next.js and many applications themselves write them.
         prefix=rf"""(?=\ ?{_METHOD}\ /[^\ ]*+\ (?:HTTP/[\d.]++\ )?(?:(?:-|->|=>)\ |status=)?
             (?:{STATUS}(?!\S)|-\ -\ ms))""",
         level=Level.INFO,
-        reword=_in_brief(r"[ =]([1-5]\d\d)\b"),
+        reword=_without_timing,
     ),
     Format(
         name="gin",

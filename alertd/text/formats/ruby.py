@@ -19,6 +19,11 @@ def _without_job(message: str, level: Level | None) -> Wording:
     )
 
 
+def _without_context(message: str, level: Level | None) -> Wording:
+    """What follows the fields that stand before a message, of which the last may be the job."""
+    return Wording(message.partition("}: " if " job={" in message else ": ")[2] or message, level)
+
+
 _FATAL = "F, [2026-03-09T07:30:05.123456 #12] FATAL -- : [7f-3a] "
 _SIDEKIQ = "2026-03-09T07:30:05.123Z pid=4 tid=ab1"
 
@@ -60,5 +65,19 @@ FORMATS = (
         more_after=r"""\{"context":"Job\ raised\ exception[^\n]*$""",
         crashes=("Job raised exception",),
         reword=_without_job,
+    ),
+    Format(
+        name="sidekiq-8",
+        samples=(
+            Sample(f"INFO  {_SIDEKIQ} jid=9f class=Pay: done", "info", "done"),
+            Sample(
+                f'INFO  {_SIDEKIQ} context=Job raised exception job={{"a"=>1}}: no (IOError)',
+                "error",
+                "no (IOError)",
+            ),
+        ),
+        prefix=rf"(?P<level>[A-Z]{{4,5}})\ ++(?P<time>{ISO_TIME})\ pid=\d++\ tid=(?P<writer>\w++)",
+        crashes=("Job raised exception",),
+        reword=_without_context,
     ),
 )

@@ -36,9 +36,10 @@ LANGUAGE = Language(
         :{_POSITION}(?:\ \{{)?$""",
         rf"(?P<function>[\w$./<]{{0,200}}+)@(?P<file>\w+://\S{{1,500}}?):{_POSITION}$",
     ),
-    crash=r"(?: \S{1,500}\.[cm]?[jt]s | node:[\w/]+ ):\d+$",
+    crash=r"""(?: \S{1,500}\.[cm]?[jt]s | node:[\w/]+ ):\d+$
+        | \(node:\d+\)\ UnhandledPromiseRejectionWarning:\ (?!Unhandled)""",
     # Any language may name one like this.
-    exception=r"""(?:\ ?[⨯✖❌]\ )?  # Next.js's mark
+    exception=r"""(?: \ ?[⨯✖❌][ ] | \[(?=\w*Error:[ ]) )?  # Next.js, or no frames
         [A-Z][\w$]*+(?:(?<=Error)|(?<=Exception)) (?:\ \[\w+\])? (?::\s|:?$)""",
     within=r"Node\.js\ v\d | \(Use\ `node\ --trace | Emitted\ 'error'\ event | Require\ stack:$",
     filler=r"Node\.js\ v\d | \(Use\ `node\ --trace",

@@ -60,6 +60,11 @@ def role_of(line: str) -> tuple[Role, Language] | None:
     return _role_of(line if len(line) < 1_500 else line[:700] + line[-700:])
 
 
+def has_role(line: str, role: Role) -> bool:
+    found = role_of(line)
+    return found is not None and found[0] is role
+
+
 @cache
 def _within(language: Language) -> re.Pattern[str]:
     return re.compile(language.within, re.VERBOSE)

@@ -1,0 +1,118 @@
+"""Which lines continue an entry."""
+
+from alertd.levels import Level
+from alertd.text import json_messages, times
+from alertd.text.drafts import Draft
+from alertd.text.head import Head
+from alertd.text.traces.following import Fit, Role, has_role, role_of
+from alertd.text.verdicts import is_crash, is_death, says_failure
+
+_LONGEST_CRASH = 12  # lines from a crash's first to its frames
+_IN_PIECES = 8_000  # characters, from which an entry may be written and read in pieces
+_DATA = ("{", "[", "(", '"', "<")  # what a message's data begins with
+
+
+def takes_bare(draft: Draft, line: str, *, is_late: bool) -> bool:
+    """Whether a line without a prefix belongs to an entry. One that is late was written apart."""
+    fit, is_late = draft.trace.fit(line), is_late and draft.size < _IN_PIECES
+    if fit is Fit.LAYOUT:
+        return not (is_late and line.strip()) or draft.trace.has_begun
+    if draft.is_whole or fit is Fit.CRASH or is_death(line):
+        return False
+    if fit is Fit.TRACE:
+        return not (draft.is_calm and _begins_without_heading(draft, line))
+    if is_late:
+        return False
+    if draft.head.format.has_long_messages:
+        return not (draft.is_calm and has_role(line, Role.OPENING))
+    return _announces(draft, line) if fit is Fit.BEGINS else _takes_prose(draft, line)
+
+
+def takes_prefixed(draft: Draft, line: str, head: Head, *, is_settled: bool) -> str | None:
+    """What a line with a prefix adds to an entry, or None if the line begins the next.
+
+    The line's format `is_settled` if other entries of the log have had it.
+    """
+    own = draft.head
+    if draft.is_whole or not draft.has_prefix:
+        return None
+    if own.time and not is_settled and _is_in_message(draft, head):
+        return line
+    if head.format is not own.format or head.writer != own.writer:
+        return None
+    if head.is_record or head.is_request:
+        return None
+    if own.format.continues("\n".join(draft.lines[:2]), head.message):
+        return head.message
+    is_same_logger = head.level in (None, own.level) and head.logger == own.logger
+    if not (is_same_logger and own.time and head.tags.strip() == own.tags.strip()):
+        return None
+    more = " " * (_spaces(line, head) - _spaces(draft.first_line, own)) + head.message
+    if own.format.has_long_messages or not _is_more_of_a_trace(draft, more, head):
+        return None
+    return more if times.are_together(own.time, head.time) else None
+
+
+def _begins_without_heading(draft: Draft, line: str) -> bool:
+    """Whether a frame is the first line of a trace, as for a syntax error in Python."""
+    _, language = role_of(line) or (None, None)
+    return bool(language and language.ends_with_exception and not draft.trace.has_begun)
+
+
+def _announces(draft: Draft, line: str) -> bool:
+    """Whether the trace that a line begins has been logged with an entry."""
+    if draft.trace.has_frames:
+        return False
+    if draft.is_blank or (draft.head.level and not draft.is_calm):
+        return True
+    if draft.head.level:
+        _, language = role_of(line) or (None, None)
+        return bool(language and language.is_logged_at_any_level)
+    if draft.trace.has_exception and not draft.has_prefix:
+        return has_role(line, Role.OPENING)
+    return bool(draft.level and not draft.is_calm) or says_failure(draft.lines[0])
+
+
+def _takes_prose(draft: Draft, line: str) -> bool:
+    if not draft.has_prefix:
+        is_dying = has_role(draft.first_line, Role.CRASH)
+        return is_dying and not draft.has_frames and len(draft.lines) < _LONGEST_CRASH
+    first = draft.lines[0].rstrip()
+    if line.startswith(_DATA) or not first or (first.endswith(":") and not draft.has_frames):
+        return True
+    if draft.has_frames and not draft.lines[-1].strip():  # its trace has ended
+        return says_failure(line)
+    if draft.level and draft.level >= Level.ERROR:
+        return True
+    # It is more of the message, unless the program has printed it past its logger.
+    return not (says_failure(line) or is_crash(line, None))
+
+
+def _is_in_message(draft: Draft, head: Head) -> bool:
+    """Whether what seems to be a first line is more of a message, such as a request's body."""
+    is_long = draft.head.format.has_long_messages
+    if head.is_record and not head.is_request and not head.inner:
+        signs = (head.time, json_messages.has_message(head.message))
+        return not (head.level and (all(signs) if is_long else any(signs)))
+    if head.time or (head.level and head.level >= Level.CRITICAL):
+        return False
+    if head.message == "{":
+        return True
+    awaits_frames = draft.trace.has_exception and not draft.trace.has_frames
+    return bool(head.level) and (is_long or awaits_frames)
+
+
+def _is_more_of_a_trace(draft: Draft, line: str, head: Head) -> bool:
+    """Whether a line continues an entry although its logger has written the prefix again."""
+    fit = draft.trace.fit(line)
+    if fit is Fit.LAYOUT:
+        return not head.level or draft.trace.has_begun or (draft.is_blank and bool(line.strip()))
+    if fit is Fit.BEGINS:
+        return draft.is_blank or (has_role(line, Role.OPENING) and _announces(draft, line))
+    return fit is Fit.TRACE
+
+
+def _spaces(line: str, head: Head) -> int:
+    """How many spaces a line's prefix ends with. Those beyond the usual are indentation."""
+    prefix = line.removesuffix(head.message)
+    return len(prefix) - len(prefix.rstrip())

@@ -1,0 +1,40 @@
+"""Reading a text that is there whole, such as a program's last output or a table's row."""
+
+from alertd.display import without_colours
+from alertd.levels import Level
+from alertd.text import wrappers
+from alertd.text.assembler import Assembler
+from alertd.text.continuing import takes_prefixed
+from alertd.text.drafts import Draft
+from alertd.text.entry import NO_ENVELOPE, Entry, Envelope
+from alertd.text.finishing import finished, without_tags
+from alertd.text.recognising import Recogniser
+from alertd.text.verdicts import Verdict
+
+
+def entries_in(text: str, envelope: Envelope = NO_ENVELOPE) -> list[Entry]:
+    """All the entries of a whole log."""
+    assembler = Assembler(Recogniser())
+    for place, line in enumerate(text.split("\n")):
+        assembler.add(line, place, envelope)
+    return [found.entry for found in assembler.entries(Level.DEBUG)]
+
+
+def entry_of(text: str) -> Entry:
+    """A text that is known to be one entry, read as it would be in a log."""
+    text = without_tags(without_colours(text))
+    recogniser, start = Recogniser(), text.lstrip("\r\n").partition("\n")[0].rstrip("\r")
+    if not (recogniser.head_of(start) or wrappers.unwrap(start)):
+        return Entry(text, text, Verdict.ERROR)
+    first, *others = map(wrappers.inside_of, text.strip("\r\n").splitlines())
+    draft = Draft(first.text, recogniser.head_of(first.text), Envelope(logger=first.logger), 0, 0)
+    after = []  # a first line that is whole by itself
+    for line in (draft.without_tags(other.text) for other in others):
+        head = None if line[:1].isspace() else recogniser.head_of(line)
+        more = takes_prefixed(draft, line, head, is_settled=False) if head else None
+        if draft.is_whole:
+            after.append(line)
+        else:
+            draft.add(line if more is None else more, 0, 0)
+    entry = finished(draft, Level.DEBUG, has_plain_lines=False) or Entry(text, text, Verdict.ERROR)
+    return entry._replace(message="\n".join([entry.message, *after]))
