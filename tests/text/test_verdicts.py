@@ -120,6 +120,7 @@ def test_a_trace_after_a_calm_entry():
         f"GET /cart 500 1.2 ms - 12\nGET / 200 1.0 ms - 2\n{NODE}",
         f"{AT} ERROR a.Pay - Could not pay\n{JAVA}\n{AT} ERROR a.Servlet - Threw\n{JAVA}",
         f"[{AT}] php.CRITICAL: Uncaught: boom {THROWN}\n[{AT}] request.CRITICAL: Died {THROWN}",
+        f'ERROR {AT} log Oops: /a\n{PYTHON}\nERROR {AT} basehttp "GET /a HTTP/1.1" 500 14',
         "PHP Fatal error:  No memory\nFatal error: No memory",
     ],
 )

@@ -47,7 +47,7 @@ FORMATS = (
         ),
         # The common log format, and Django's, Flask's and Uvicorn's forms of it.
         prefix=rf"""(?: (?:(?!ERROR|CRIT)[^\s\["]++\ ){{0,5}}+ \[(?P<time>\d[^\]\n]{{15,40}}+)\][ ]
-                | (?:[\d.:a-f]++\ -\ )? (?="[A-Z]++\ [^\ ]++\ HTTP/) )
+                | (?:(?![A-Z])[\w.:]++\ (?:-\ )?)? (?="[A-Z]++\ [^\ ]++\ HTTP/) )
             (?="(?:[^"\\\n]|\\.)*+"\ {STATUS}(?!\S))""",
         reword=_in_brief(r'" (\d{3})\b'),
     ),
