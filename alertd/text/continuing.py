@@ -23,6 +23,8 @@ def takes_bare(draft: Draft, line: str, *, is_late: bool) -> bool:
         return not (draft.is_calm and _begins_without_heading(draft, line))
     if is_late:
         return False
+    if fit is Fit.PROSE and _is_milder_than_sent(draft) and not line.startswith(_DATA):
+        return False  # the line has been sent as an error, and names no milder level
     if draft.head.format.has_long_messages:
         return not (draft.is_calm and has_role(line, Role.OPENING))
     return _announces(draft, line) if fit is Fit.BEGINS else _takes_prose(draft, line)
@@ -51,6 +53,12 @@ def takes_prefixed(draft: Draft, line: str, head: Head, *, is_settled: bool) -> 
     if own.format.has_long_messages or not _is_more_of_a_trace(draft, more, head):
         return None
     return more if times.are_together(own.time, head.time) else None
+
+
+def _is_milder_than_sent(draft: Draft) -> bool:
+    """Whether an entry has been sent as an error, as to syslog, but names a lower level itself."""
+    named, sent = draft.head.level, draft.envelope.level
+    return bool(named and sent and named < Level.ERROR <= sent)
 
 
 def _begins_without_heading(draft: Draft, line: str) -> bool:

@@ -100,6 +100,13 @@ def test_a_workers_stream_matters_only_for_a_line_that_says_nothing(text, stdout
         assert entry.verdict is verdict
 
 
+@pytest.mark.parametrize("how", [{}, {"is_process": True, "stderr": Level.ERROR}])
+@pytest.mark.parametrize("first", ["INFO Calm", "2026-03-09 07:30:05 WARNING Slow"])
+def test_a_line_that_is_sent_as_an_error_does_not_hide_in_a_milder_entry(first, how):
+    log = UnitLog(line(text, priority=3, **how) for text in (first, "No rates today"))
+    assert errors(log.take_all(Level.ERROR)) == ["No rates today"]
+
+
 def test_an_error_does_not_wait_for_a_busy_log_to_pause():
     log = UnitLog()
     for tenth in range(15):
