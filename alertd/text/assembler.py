@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from alertd.display import clip_middle, without_colours
 from alertd.levels import Level
-from alertd.text import repeats, wrappers
+from alertd.text import repeats, times, wrappers
 from alertd.text.continuing import takes_bare, takes_prefixed
 from alertd.text.drafts import Draft
 from alertd.text.entry import LONGEST, NO_ENVELOPE, Entry, Envelope
@@ -50,6 +50,7 @@ class Assembler:
         self._drafts: list[Draft] = []
         self._open: dict[str, Draft] = {}  # by stream
         self._parts: dict[str, tuple[str, int]] = {}  # of lines that a wrapper has cut
+        self._times: dict[str, str | None] = {}  # that a wrapper gave each stream's last line
         self._inner_stream = ""  # of the last line that had a wrapper
         self._written = ""  # the last line, if it had wrappers
         self._cut_off: Draft | None = None  # the rest of an entry whose start is out of sight
@@ -81,6 +82,8 @@ class Assembler:
         if inside.is_part:
             self._parts[stream] = text, place
             return None
+        last_time, self._times[stream] = self._times.get(stream), inside.time
+        is_late = is_late or bool(last_time and not times.are_together(last_time, inside.time))
         envelope = Envelope(
             stream,
             envelope.time or inside.time,

@@ -69,7 +69,8 @@ def _begins_without_heading(draft: Draft, line: str) -> bool:
 
 def _announces(draft: Draft, line: str) -> bool:
     """Whether the trace that a line begins has been logged with an entry."""
-    if draft.trace.has_frames:
+    is_below_error = draft.level and draft.level < Level.ERROR
+    if draft.trace.has_frames or (is_below_error and draft.head.format.has_own_traces):
         return False
     if draft.is_blank or (draft.head.level and not draft.is_calm):
         return True

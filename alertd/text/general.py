@@ -40,6 +40,8 @@ GENERAL = Format(
     samples=(
         Sample("2026-03-09 07:30:05,123 - shop - ERROR - No price", "error", "No price"),
         Sample("07:30:05.123 [main] INFO  c.e.Shop - Started", "info", "Started"),
+        Sample("    2026/03/09 07:30:05 [ERR] No leader", "error", "No leader"),
+        Sample("shop.pay WARNING 2026-03-09 07:30:05,123 Slow", "warning", "Slow"),
         Sample("WARNING:shop.pay:Slow", "warning", "Slow"),
         Sample("2026/03/09 07:30:05 listening", None, "listening"),
         Sample('ERROR\tNo pay\t{"user": "ann", "error": "timeout"}', "error", "No pay: timeout"),
@@ -73,6 +75,7 @@ _NO_MERE_WORD = (
     rf"(?:{_BRACKETS}\ |[a-z]++\ ){{0,2}}(?:{_CAPITALS}\b|\[{_NAME}\]))"
 )
 
+_INDENTED = re.compile(r" {1,8}(?=\[?\d{4}[-/]\d\d[-/])")
 # A time at the start of a line, or after one field: "[web-1] 2026-03-09 07:30:05"
 _TIME_FIRST = re.compile(
     rf"""(?x) (?:(?!\[\ ?(?i:{_NAME})\ *\]){_BRACKETS}\ [\d\ -]*?)??
@@ -92,7 +95,8 @@ _LEVEL_AFTER_TIME = re.compile(
 )
 # A level before any time: "ERROR:shop:", "[error] 2026-03-09 07:30:05"
 _LEVEL_FIRST = re.compile(
-    rf"""(?x) (?:{_BRACKETS}\ ?|\d+\ ++|{_WORD}\ [|-]\ ){{0,3}}? {_NO_MERE_WORD}
+    rf"""(?x) (?:{_BRACKETS}\ ?|\d+\ ++|{_WORD}\ (?:[|-]\ |(?={_CAPITALS}\ ++\d{{4}}-))){{0,3}}?
+    {_NO_MERE_WORD}
     (?: (?P<bare>{_CAPITALS})(?: :(?P<logger>[\w.]+): | (?=[:\[\s|]) )
       | [\[*]\ ?(?P<enclosed>(?i:{_NAME}))(?:\ *+[\]*]|/[\w-]++\]|(?=\ [\w:]++\]))
       | (?!{_VAGUE}|panic|fail)(?P<small>{_NAME}|Warning|Notice|Info|Debug)(?=:\ ) )
@@ -117,6 +121,9 @@ _LATER_FIELDS = re.compile(
 
 def head_of(line: str) -> Head | None:
     """A line's time, level and logger, or None if it begins with neither a time nor a level."""
+    if indent := _INDENTED.match(line):  # which is more of an entry, unless it has a level too
+        head = head_of(line[indent.end() :])
+        return head._replace(level_at=None) if head and head.level else None
     if timed := _TIME_FIRST.match(line):
         if found := _LEVEL_AFTER_TIME.match(line, timed.end()):
             return _with_level(line, found, timed)

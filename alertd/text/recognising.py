@@ -16,7 +16,9 @@ from alertd.text.records import JSON, LOGFMT
 
 EVERY_FORMAT = {**FORMATS, **{each.name: each for each in (JSON, LOGFMT, GENERAL)}}
 _MOST_SETTLED = 8
-_NO_FIRST_LINE = re.compile(r'#\d+ |\t| {4}|"\}|\[stacktrace\]|$')  # spares trying each format
+_NO_FIRST_LINE = re.compile(
+    r'#\d+ |\t| {4}[^\d\[]|"\}|\[stacktrace\]|$'
+)  # spares trying each format
 _STATUS = re.compile(r" [45]\d\d\b")
 
 

@@ -34,7 +34,7 @@ _DEATH = re.compile(
 _FAILURE = re.compile(
     r"""(?x) (?<![\w/.\\=+-]) (?:
         (?i: errors? | err | exception | fail(?:ed|s|ure|ures|ing)? | fatal | critical | panic
-           | crash(?:ed)? | abort(?:ed|ing)? | killed | segfault | died | deadlock | corrupt(?:ed)?
+           | crash(?:ed)? | abort(?:ed|ing) | killed | segfault | died | deadlock | corrupt(?:ed)?
            | can(?:not|'t|\ not) | could(?:\ not|n't) | unable\ to | denied | refused | declined
            | timed\ out | unreachable | unavailable
            | not\ found | no\ such | does(?:\ not|n't)\ exist | invalid | unexpected | undefined

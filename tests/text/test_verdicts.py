@@ -100,6 +100,16 @@ def test_no_crash_hides_in_a_calm_entry(calm, crash):
     assert errors(f"{calm}\n{crash}") == [crash]
 
 
+@pytest.mark.parametrize("warning", ["(node:7) Warning: old", "PHP Deprecated:  old"])
+def test_nor_in_a_warning_that_may_have_a_trace_of_its_own(warning):
+    assert errors(f"{warning}\n{NODE}") == [NODE]
+
+
+def test_a_wrappers_times_show_that_a_line_is_no_more_of_a_message():
+    text = f"2026-03-09T07:30:05: {AT} ERROR No price\n2026-03-09T07:31:00: Listening"
+    assert errors(text) == ["No price"]
+
+
 def test_an_entry_that_cannot_be_read_stops_no_other(monkeypatch):
     def message_in(text):
         raise MemoryError

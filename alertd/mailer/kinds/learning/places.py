@@ -37,10 +37,12 @@ _CANDIDATE = re.compile(
       [(\["'“‘«]{{1,2}} (?P<enclosed> {_WORD} (?:,?\ {_WORD}){{0,3}} ) [)\]"'”’»]{{1,2}}  # (ann)
     | (?P<bare>
         {_CAPITALISED} (?:\ {_PARTICLE}{{0,2}}{_CAPITALISED}){{0,3}}+           # Rio de Janeiro
-      | {_WORD} )
+      | [\w-]++(?:/[\w-]++)++\.[a-z]{{2,4}}+                                   # rates/york.json
+      | \d*+-?{_WORD} )                                                        # ann, 2-bed-flat
     ) (?= [.:!?]*+ (?:[\s,;)\]]|$) )  # and not the start of a path, a call or a host and port"""
 )
 _LETTERS = re.compile(r"[^\W\d_]++(?:'t)?")
+_JOINED = re.compile(r"^[\w']++(?:[-/][\w'.]++)++$")  # a slug, a path or a double name
 _CODE_LIKE = re.compile(r"[_.]|(?<!\bM)(?<!\bMa)[a-z][A-Z]|[A-Z]{2}[a-z]")
 # The endings of participles, adjectives and abstract nouns: stalled, unreadable, deletion.
 _INFLECTED = re.compile(r"\w{3}(?:ed|\wing|[st]ion|ment|ness|ity|[ai]ble|ful|less|ous|ive)s?$")
@@ -52,11 +54,14 @@ _LOOKED_UP = re.compile(  # "Product not found: "
     r"(?i)([a-z]+) (?:is |was )?(?:not found|does not exist|unknown|already (?:exists|taken)): .?$"
 )
 _OBJECT = re.compile(r"(?i)(?:\bto|not|n't|\berror|\bwhile) [a-z]+ (?:the |an? )?(?:[a-z]+ )?$")
+_BY_PERSON = r"(?:(?:request|creat|upload|submitt|own|book|order|sign|invit|post)ed|sent|made) by"
 _PLACE_IN_CODE = re.compile(
     r"(?i)(?:error|exception|fail\w*|panic|crash\w*|timeout) (?:in|at|on|during) (?:\w+ )?\W?$"
-    r"|\b(?:by|waiting for|out of|valid\w* \w+ for) \W?$"
+    rf"|^(?!.*{_BY_PERSON} $).*\b(?:by|waiting for|out of|valid\w* \w+ for) \W?$"
 )
-_BEFORE_PLAIN_VALUE = re.compile(r"(?i)(?:\b(?:for|serves|matches|matching|equals) |\w=)$")
+_BEFORE_PLAIN_VALUE = re.compile(
+    rf"(?i)(?:\b(?:for|from|serves|matches|matching|equals|named|called|{_BY_PERSON}) |\w=)$"
+)
 
 # What follows a place.
 _NEXT_WORD = re.compile(r" ([A-Za-z]++)(?![=:])")
@@ -143,16 +148,22 @@ def _may_be_value(text: str) -> bool:
     words = _LETTERS.findall(text)
     if not 1 < len(text) <= _LONGEST_VALUE:
         return False
+    if _JOINED.search(text):  # "Stoke-on-Trent" and "flat-near-station" are made of any words
+        return FAULTS.isdisjoint(map(str.lower, words)) and not text.endswith("ed")
     if any(w.lower() in NO_VALUES or w.lower().removesuffix("s") in NO_VALUES for w in words):
         return False
     # Beijing is no such word, but Stalled is.
     return not any(_INFLECTED.search(w) and (w.islower() or w.endswith("ed")) for w in words)
 
 
+def _is_code_like(value: str) -> bool:
+    return "/" not in value and bool(_CODE_LIKE.search(value))
+
+
 def _is_in_code(candidate: _Candidate) -> bool:
     """Whether the text around a candidate suggests that it names an operation or a part of code."""
     before, value, after, noun, _ = candidate
-    if _PLACE_IN_CODE.search(before) or (_CODE_LIKE.search(value) and noun not in PEOPLE):
+    if _PLACE_IN_CODE.search(before) or (_is_code_like(value) and noun not in PEOPLE):
         return True
     if candidate.is_plain and _OBJECT.search(before) and not _BEFORE_PLAIN_VALUE.search(before):
         return True  # "Could not load user wishlist"
@@ -171,10 +182,11 @@ def _is_marked(candidate: _Candidate, is_english: bool) -> bool:
     """Whether a candidate that no noun announces has another sign of being a value."""
     before, value, after, noun, is_enclosed = candidate
     if _SENTENCE_START.search(before):
-        return value.istitle() and bool(_AFTER_PERSON.match(after))
+        return value[0].isupper() and bool(_AFTER_PERSON.match(after))
     if is_enclosed:
         return value.istitle() or noun not in FAULTS  # "Job failed (oomkill)"
     if candidate.is_plain:
-        return bool(_BEFORE_PLAIN_VALUE.search(before))
+        is_joined = _JOINED.search(value) and noun not in FAULTS
+        return bool(is_joined or _BEFORE_PLAIN_VALUE.search(before))
     # German has capitals on all its nouns.
     return is_english and value[0].isupper() and noun not in FAULTS
