@@ -3,9 +3,10 @@
 import re
 from enum import Enum
 
+from alertd.display import clip_middle
 from alertd.levels import Level
 
-_FIRST_WORDS = 300  # characters of a line that are looked at
+_AT_EACH_END = 300  # characters of a line that are looked at, since a long one's middle is data
 
 
 class Verdict(Enum):
@@ -49,7 +50,9 @@ _FAILURE = re.compile(
     ) (?![\w/\\-]|\.\w|(?<=s)=)"""
 )
 # What makes such a word harmless: "0 errors", "failed=0", "error: null"
-_NONE_BEFORE = re.compile(r"(?i)(?:\b0|\bno|\bwithout|\bzero)\ (?:\w+\ )?$")
+_NONE_BEFORE = re.compile(r"(?i)(?<![\w.#/-])(?:0|no|without|zero)\ (?:\w+\ )?$")
+# In "worker 0 failed" the number is a name, and in "9 passed 0 failed" a count.
+_NAMED_ZERO = re.compile(r"(?i)(?<!\d\ )\b(?!(?:and|but|with)\b)[a-z]++(?<!s)(?<!ed)\ 0\ $")
 _NONE_AFTER = re.compile(
     r"""(?i)["']?\ ?[:=]>?\ ?(?:0|null|none|nil|false|<nil>|""|''|\[\])(?![\w.])"""
 )
@@ -83,8 +86,15 @@ def may_be_failure(line: str) -> bool:
 
 def says_failure(line: str) -> bool:
     """Whether a line without a level says that something has failed."""
-    for word in _FAILURE.finditer(line, 0, _FIRST_WORDS):
-        before = _NONE_BEFORE.search(line, max(word.start() - 24, 0), word.start())
-        if not (before or _NONE_AFTER.match(line, word.end())):
+    line = clip_middle(line, 2 * _AT_EACH_END)
+    for word in _FAILURE.finditer(line):
+        if not (_is_counted_as_none(line, word) or _NONE_AFTER.match(line, word.end())):
             return True
     return False
+
+
+def _is_counted_as_none(line: str, word: re.Match[str]) -> bool:
+    before = max(word.start() - 24, 0), word.start()
+    is_plural = word[0].lower().endswith("s")
+    is_name = not is_plural and _NAMED_ZERO.search(line, *before)
+    return bool(_NONE_BEFORE.search(line, *before)) and not is_name

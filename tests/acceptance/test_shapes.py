@@ -98,7 +98,7 @@ SHAPES = {
         " create_datetime {naive}",
         "logger_name, level, msg, trace, create_datetime",
         lambda t, bad: ("shop", 40 if bad else 20, "Card declined", "KeyError: 1", naive(t)),
-        "Card declined",
+        "Card declined: KeyError: 1",
         "error",
         shown="KeyError: 1",
     ),

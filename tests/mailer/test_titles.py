@@ -197,3 +197,8 @@ def test_the_cause_of_a_crash(output, cause):
 )
 def test_a_title_shows_no_more_than_the_sample(text):
     assert "hunter2secret" not in str(described(text))
+
+
+def test_an_exception_that_says_nothing_is_named_by_what_was_logged_with_it():
+    text = "Saving failed: Validation error\nError\n    at save (/app/db.js:12:3)"
+    assert described(text)[0] == "Saving failed: Validation error in save (db.js:12)"

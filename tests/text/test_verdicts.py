@@ -35,6 +35,8 @@ def errors(text):
         NODE,
         "listen tcp :80: bind: address already in use",
         "imported 7 rows, 2 errors",
+        "worker 0 failed",
+        "network 10.1.0.0 unreachable",
         '{"error":"timeout"}',
         "GET /cart 503 1.2 ms - 12",
         f'{AT} ERROR payments "POST /v1/charges" 402 card declined',
@@ -55,6 +57,9 @@ def test_errors(text):
     [
         "listening on port 3000",
         "imported 7 rows, 0 errors",
+        "lint found 0 errors",
+        "9 ok 0 failed",
+        "9 sent and 0 rejected",
         "done: failed=0 error=null",
         "rotating /var/log/error.log and failed_jobs",
         "[09-Mar-2026 07:30:05 UTC] Automatic updates complete.",

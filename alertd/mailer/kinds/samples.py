@@ -45,9 +45,11 @@ def title_of(origin: Origin, event: Event) -> str:
 def _texts(origin: Origin, event: Event) -> tuple[str, str]:
     """The event's message, and that together with the traces that its title may come from."""
     message = pickles.hide(message_of(event)).strip()
-    traces = (pickles.hide(text) for name, text in event.traces if text and not is_secret(name))
-    # A crash is named by how it ended, and not by a trace somewhere in its last output.
-    texts = [message] if origin.is_urgent else [message, *traces]
+    if origin.is_urgent:  # a crash is named by how it ended, and not by a trace in its last output
+        return message, message
+    traces = [pickles.hide(text) for name, text in event.traces if text and not is_secret(name)]
+    is_repeated = any(trace.lstrip().startswith(message) for trace in traces)
+    texts = traces if is_repeated else [message, *traces]
     whole = "\n".join(each for each in texts if each and each != pickles.HIDDEN)
     return message, whole or message
 

@@ -21,6 +21,7 @@ _BOILERPLATE = compiled(any_of(each.boilerplate for each in LANGUAGES))
 _WORD = re.compile(r"[^\W_]")
 _RULE = re.compile(r"\s*([*=#~_-])\1{4,}\s*")  # as around a banner
 _LABEL = re.compile(r"(?:\S+ ){0,2}\S+:")  # such as "Description:"
+_SAYS_NOTHING = ("", "Error", "Exception")  # then the words that it was logged with say more
 _MOST_LINES = 20  # that are searched for one that says something
 
 
@@ -44,7 +45,9 @@ def _with_trace(parts: Parts) -> str:
     own = _own_place(parts.frames)
     place = clip(one_line(_place(own)), _LONGEST_PLACE) if own else ""
     room = _WITH_PLACE - len(place) - 1 if place else LONGEST
-    what = _exception(parts.thrown[0]) or _first_statement(parts.before)
+    what = _exception(parts.thrown[0])
+    if what in _SAYS_NOTHING:
+        what = _first_statement(parts.before) or what
     if (cause := _root_cause(parts.thrown)) and room - len(what) >= _LEAST_CAUSE:
         what = f"{what}, from {_exception(cause)}"
     return f"{clip(what, room)} {place}"
