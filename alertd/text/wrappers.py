@@ -124,7 +124,7 @@ WRAPPERS = (
         ),
         pattern=r"""\[(?P<time>[^\]\n]{20,27}+)\]\ WARNING:\ \[pool\ [^\]\n]++\]
             \ child\ (?P<stream>\d++\ said\ into\ std(?:out|err)):
-            \ "(?P<text>.*)"(?:,\ pipe\ is\ closed)?$""",
+            \ "(?P<text>.*)"(?:,\ pipe\ is\ closed)?\s*$""",
     ),
     Wrapper(
         name="php-fpm-message",

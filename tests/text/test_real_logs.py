@@ -15,6 +15,7 @@ AT = "2026-03-09T07:30:05"
 WRAPPINGS = {
     "as it is": lambda line: line,
     "from Windows": lambda line: f"{line}\r",
+    "with stray spaces": lambda line: f"{line}  ",
     "in colours": lambda line: f"\x1b[31m\x1b[K{line}\x1b[m\x1b[K",
     "docker": lambda line: json.dumps({"log": f"{line}\n", "stream": "stderr", "time": f"{AT}Z"}),
     "cri": lambda line: f"{AT}.1Z stdout F {line}",

@@ -57,6 +57,7 @@ def _role_of(line: str) -> tuple[Role, Language] | None:
 
 def role_of(line: str) -> tuple[Role, Language] | None:
     """What a line is to a trace, and in which language. None if it may as well be prose."""
+    line = line.rstrip() or line
     return _role_of(line if len(line) < 1_500 else line[:700] + line[-700:])
 
 
@@ -123,8 +124,7 @@ class TraceSoFar:
 
     def _is_within(self, line: str) -> bool:
         """Whether it is another line of the trace's language, or a heading that frames follow."""
+        line = line.rstrip()
         if any(_within(language).match(line) for language in self.languages):
             return True
-        return not self.has_frames and line.rstrip().lower().endswith(
-            ("stack trace:", "[stacktrace]")
-        )
+        return not self.has_frames and line.lower().endswith(("stack trace:", "[stacktrace]"))

@@ -30,7 +30,7 @@ class Line(NamedTuple):
 def lines_of(text: str) -> list[Line]:
     """The text's lines, less those that only point at a frame's source."""
     lines: list[Line] = []
-    for each in text.splitlines():
+    for each in map(str.rstrip, text.splitlines()):
         is_short = len(each) <= LONGEST_CACHED
         if lines and lines[-1].frame and len(lines[-1].text) < _LONGEST_FRAME:
             continued = _cached_continued if is_short else _continued
