@@ -13,7 +13,6 @@ from alertd.text.routine_lines import RoutineLines
 from alertd.text.traces.following import MORE_FRAMES, NO_MORE_FRAMES
 
 _HOLE = re.compile(rb"\0*+")  # that a truncation leaves, if the writer does not append
-_FAR = 1_500  # bytes, beyond which it does not matter how many lines lie between two entries
 
 
 class Feeder:
@@ -98,7 +97,7 @@ class Feeder:
         ):
             after = max(data.rfind(b"\n", at, after - 1) + 1, at)
         if after > at:
-            self._assembler.pass_over(data.count(b"\n", at, min(after, at + _FAR)))
+            self._assembler.pass_over(data.count(b"\n", at, after))
         return after
 
     def _past_known(self, known: KnownLines, at: int) -> int:

@@ -128,7 +128,8 @@ def _days_near_changes(zone: tzinfo, year: int) -> set[date]:
 @cache
 def _daily_offsets(zone: tzinfo, year: int) -> dict[date, timedelta]:
     """A zone's offset as each day begins in UTC, through the cycle that begins with `year`."""
-    first, last = datetime(year, 1, 1, tzinfo=UTC), datetime(year + _CYCLE, 1, 1, tzinfo=UTC)
+    first = datetime(year - 1, 12, 31, tzinfo=UTC)  # when the year has begun in the east
+    last = datetime(year + _CYCLE, 1, 1, tzinfo=UTC)
     days = (first + timedelta(days=days) for days in range((last - first).days + 1))
     return {day.date(): day.astimezone(zone).utcoffset() or timedelta() for day in days}
 

@@ -181,3 +181,9 @@ def test_other_spellings(one, other):
 def test_refusals(schedule, complaint):
     with pytest.raises(ValueError, match=complaint):
         parse(schedule)
+
+
+def test_a_change_of_the_clock_as_the_year_begins():
+    """Dhaka's clocks went back at midnight, when it was still 2009 in UTC."""
+    found = expressions("*/30 23 * * *", ZoneInfo("Asia/Dhaka"), 2010)
+    assert "Thu *-12-31 17:00,30:00 UTC" in found

@@ -146,6 +146,13 @@ def test_lines_are_counted_alike_however_they_are_read(lines, random):
     assert counted(found) == counted(entries_in(data.decode()))
 
 
+@pytest.mark.parametrize(("between", "failures"), [(5, 1), (60, 2)])
+def test_calm_lines_that_are_passed_over_still_keep_two_failures_apart(between, failures):
+    calm = [f"{AT},1 INFO {'Fine ' * 50}"]
+    first, second = (f"{AT},1 ERROR {words}\n{TRACEBACK}" for words in ("No pay", "Job broke"))
+    assert len(entries("\n".join([*calm * 50, first, *calm * between, second]))) == failures
+
+
 def test_a_named_format_is_the_only_one():
     text = f"[{AT}] app.ERROR: No price\n{AT} INFO is part of it"
     assert entries(text, format="monolog") == [text]
