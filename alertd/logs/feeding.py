@@ -12,6 +12,8 @@ from alertd.text.recognising import Recogniser
 from alertd.text.routine_lines import RoutineLines
 from alertd.text.traces.following import MORE_FRAMES, NO_MORE_FRAMES
 
+# Entries with so many bytes between them are unrelated, so those lines need not be counted.
+_FAR, _MANY_LINES = 6_000, 1_000
 _HOLE = re.compile(rb"\0*+")  # that a truncation leaves, if the writer does not append
 
 
@@ -96,7 +98,9 @@ class Feeder:
             following and following.level and (following.time or following.is_request)
         ):
             after = max(data.rfind(b"\n", at, after - 1) + 1, at)
-        if after > at:
+        if after - at > _FAR:
+            self._assembler.pass_over(_MANY_LINES)
+        elif after > at:
             self._assembler.pass_over(data.count(b"\n", at, after))
         return after
 

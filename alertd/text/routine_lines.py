@@ -90,11 +90,19 @@ class Runs:
         stop = self._other
         for word in self._lines.words:
             if (found := self._ahead.get(word, -1)) < at:
-                found = data.find(word, at, end)
-                found = self._ahead[word] = end if found < 0 else found
+                found = self._ahead[word] = self._next(word, at)
             if found < stop:
                 stop = max(data.rfind(b"\n", at, found) + 1, at)
         return stop
+
+    def _next(self, word: bytes, at: int) -> int:
+        """Where a word is next, or the end."""
+        # Most are nowhere. A search backwards shows that sooner, since it goes by a word's first
+        # letter, which is a capital, where one forwards goes by its last.
+        if word not in self._ahead and self._data.rfind(word, at, self._end) < 0:
+            return self._end
+        found = self._data.find(word, at, self._end)
+        return self._end if found < 0 else found
 
 
 def _pattern_for(line: str, head: Head) -> tuple[str, str]:
