@@ -20,7 +20,7 @@ def takes_bare(draft: Draft, line: str, *, is_late: bool) -> bool:
     if draft.is_whole or fit is Fit.CRASH or is_death(line):
         return False
     if fit is Fit.TRACE:
-        return not (draft.is_calm and _begins_without_heading(draft, line))
+        return draft.is_cut_off or not (draft.is_calm and _begins_without_heading(draft, line))
     if is_late:
         return False
     if fit is Fit.PROSE and _is_milder_than_sent(draft) and not line.startswith(_DATA):

@@ -47,6 +47,11 @@ class Draft:
         return self.level is not None and self.level < Level.WARNING
 
     @property
+    def is_cut_off(self) -> bool:
+        """Whether it is the rest of an entry whose start is out of sight."""
+        return self.place < 0
+
+    @property
     def text(self) -> str:
         return clip_middle("\n".join([self.written, *self.lines[1:]]), LONGEST)
 

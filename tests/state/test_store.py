@@ -4,14 +4,13 @@ from dataclasses import fields, is_dataclass
 from typing import Annotated, get_args, get_origin
 
 import pytest
-from alertd.mailer.sources.journal.blocks import Block
 
 from alertd.errors import Refusal
 from alertd.levels import Level
 from alertd.mailer.delivery.waiting import add
 from alertd.mailer.kinds.overflow import MOST_KINDS
 from alertd.mailer.sources.alarms import Alarms
-from alertd.mailer.sources.journal.reading import JournalPosition
+from alertd.mailer.sources.journal.batches import Block, JournalPosition
 from alertd.model import Budget, KindCount, Mail, Nature, SourceName
 from alertd.state import counts, migrations, sources, stores
 from alertd.state.cleanings import Cleaning
