@@ -13,7 +13,7 @@ from alertd.state.kinds import History
 from alertd.state.store import Transaction
 from alertd.stored import from_json, to_json
 
-_IDS = {"alias": ("kind", "target"), "place": ("pattern", "kind")}  # columns, by table
+_IDS = {"alias": ("kind", "target"), "example": ("outline", "kind")}  # columns, by table
 
 
 def absorb(contents: transfer.Contents, mark: str, config: Config, tx: Transaction) -> None:

@@ -124,6 +124,12 @@ TRACES = (python, php, java, ruby)
         ("login refused from 10.0.0.1 port 51234", "login refused from 10.0.0.9 port 40001"),
         ("503 from https://a.example.com/x/red", "503 from https://a.example.com/y/blue?z=1"),
         ('No results for "red shoes"', 'No results for "hat"', "No results for 'O'Neil'"),
+        ('The guest wrote "thanks"', 'The guest wrote "no hot water"'),
+        tuple(
+            f"ErrorException: no in /srv/a.php:{n}\nStack trace:\n"
+            f"#0 /srv/a.php({n}): {{closure}}()\n#1 /srv/index.php(3): Cart->total()\n#2 {{main}}"
+            for n in (4, 9)
+        ),
         ("Gutschein „SOMMER“ gilt nicht", "Gutschein „winter sale“ gilt nicht"),
         ("No invoice for Ann Lee", "No invoice for José van der Berg", "No invoice for Al O'Hara"),
         ("Ann Lee could not log in", "Anne-Marie McDonald could not log in"),

@@ -25,9 +25,14 @@ def learnt(*batches):
 
 
 def events(template):
-    """One for each of the choices in the braces."""
-    before, choices, after = re.split("[{}]", template)
-    return [Event(before + choice + after) for choice in choices.split("|")]
+    """One for each of the choices in the braces: all the first choices, then all the second."""
+    choices = [each.split("|") for each in re.findall("{(.*?)}", template)]
+    form = re.sub("{.*?}", "{}", template)
+    return [Event(form.format(*values)) for values in zip(*choices, strict=True)]
+
+
+def thrown(message, function="price"):
+    return f"shop.PriceException: {message}\n\tat shop.Cart.{function}(Cart.java:8)"
 
 
 def serves(*cities):
@@ -56,6 +61,15 @@ def serves(*cities):
         "Export requested by {ann|bob|carol} is too large",
         "No route from {Stoke-on-Trent|Bath|Hull}",
         "Parcel is too heavy depot={north|harbour|airside} weight=31",
+        # Several places.
+        "No depot takes {red-shoe|blue-hat|tin-cup} near {Bergen|Porto|St. Albans} any more",
+        "Stray payment of {£2,040.00|1.100,00 €|GBP 640} from {ANN LEE|JOSÉ RUIZ|AL O'HARA} held",
+        # What has no sign of its own, where values have stood.
+        "The feed dropped {red-shoe|scarf|blue-hat} last night",
+        "The feed dropped {red-shoe|blue-hat|tin-cup|scarf} last night",
+        "No greeting could be written ({pl_PL|pt_BR|zh_Hans_CN})",
+        "Cannot print {a.pdf|Price List.pdf|Spring Menu.docx} at all",
+        thrown("no entry has the key '{red-shoe|scarf|blue-hat}'"),
     ],
 )
 def test_values_fold(template):
@@ -97,11 +111,40 @@ def test_values_fold(template):
         "Internal Server Error: /{cart|gallery|forum}/",
         "[{dunning|payout|rollup}] nothing could be done",
         "Fehler beim {Speichern|Laden|Senden} einer Rechnung",
+        # A word does not fold with the values beside it.
+        "Could not {refund|remind|greet} {Bergen|Porto|Graz} at all",
+        "Parcel for {Bergen|Porto|Graz} {shrank|burst|sank} on its way",
+        "Parcel for {Bergen|Porto|Graz} was lost in the post: {rain|theft|strike}",
+        "The parcel for {Bergen|Porto|Graz|Lille} is not known to {Zendesk|Mollie|Zendesk|Mollie}",
+        thrown("Cannot read properties of undefined (reading '{floor|iban|nickname}')"),
+        thrown("no entry has the key '{floor|iban|nickname}'"),
+        thrown("Couldn't find {Doctor|Ward|Nurse} with id 4"),
+        thrown("no entry has the key '{red-shoe|blue-hat|tin-cup}'", "{price|tax|weigh}"),
     ],
 )
 def test_causes_names_and_services_do_not(template):
     some = events(template)
     assert learnt(some) == [1] * len(some)
+
+
+def test_values_that_grouping_leaves_out_show_a_place():
+    some = events("No invoice went to {Ann Lee|Bob Stone|Cher} today")
+    assert learnt(*([each] for each in some)) == [3]
+
+
+@pytest.mark.parametrize(
+    ("template", "counts"),
+    [
+        ("No carrier serves {Bergen|Porto|Graz|nil|SendParcel}", [1, 1, 3]),
+        ("Payment failed: {ch_1a2b|ch_3c4d|ch_5e6f|chargeback}", [1, 3]),
+        ("Parcel was {A1b|C2d|E3f|sunk}", [1, 3]),
+        ("The last round {1|2|3|wobbles} left nothing", [1, 3]),
+        ("Nothing is stored about {Pallet 1|Pallet 2|Crate 3} here", [1, 2]),
+        ("The parcel for {Bergen|Porto|Graz|Lille} left with {Bolt|Bolt|Bolt|Evri} late", [1, 3]),
+    ],
+)
+def test_a_place_of_values_takes_in_nothing_else(template, counts):
+    assert learnt(*([each] for each in events(template))) == counts
 
 
 def test_levels_loggers_and_traces_keep_kinds_apart():

@@ -8,7 +8,7 @@ from alertd.mailer.kinds import learning, merging, moments, overflow
 from alertd.mailer.kinds.moments import Clock
 from alertd.mailer.kinds.succession import Succession
 from alertd.model import MOST_OCCURRENCES, KindCount, Nature, Occurrence, SourceName, family_of
-from alertd.state import aliases, kinds, mutes, places, zones
+from alertd.state import aliases, examples, kinds, mutes, zones
 from alertd.state.kinds import History, day_of
 from alertd.state.store import Transaction
 
@@ -37,7 +37,7 @@ def note(tx: Transaction, found: Sequence[KindCount], now: float) -> list[KindCo
             own, kind = kind.id, overflow.admitted(kind, quiet)
             quiet.add(kind.id)
             if own != kind.id and not kinds.history(tx, own):
-                places.forget(tx, [own])  # which no pruning would come to
+                examples.forget(tx, [own])  # which no pruning would come to
         noted.append(_note(tx, kind, clocks[kind.source]) if kind.events else kind)
     for kind in found:
         if kind.nature is Nature.CLEARED and is_alarm(kind.source):
@@ -69,7 +69,7 @@ def _prune(tx: Transaction, source: str, now: float) -> None:
         decided = mutes.silenced(tx, now).keys() | kinds.loud(tx).keys()
         gone = [id_ for id_ in gone if family_of(id_) not in decided]
         aliases.forget(tx, gone)
-        places.forget(tx, gone)
+        examples.forget(tx, gone)
 
 
 def _clock(tx: Transaction, source: str, found: Sequence[KindCount], now: float) -> Clock:

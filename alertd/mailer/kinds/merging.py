@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import reduce
 
 from alertd.model import MOST_OCCURRENCES, KindCount, family_of
-from alertd.state import aliases, counts, kinds, places, summaries, threads, told
+from alertd.state import aliases, counts, examples, kinds, summaries, threads, told
 from alertd.state.counts import Tally
 from alertd.state.kinds import History
 from alertd.state.store import Transaction
@@ -34,7 +34,7 @@ def merge(tx: Transaction, source: str, target: str, values: Mapping[str, str]) 
     for id_ in ids[1:]:
         kinds.forget(tx, id_)
         aliases.add(tx, id_, source, target)
-        places.hand_over(tx, id_, target)
+        examples.hand_over(tx, id_, target)
         summaries.hand_over(tx, id_, target)
         if id_ == family_of(id_):  # or else other hosts' parts of the family still need these
             threads.hand_over(tx, id_, family_of(target))

@@ -24,17 +24,18 @@ WHERE stands_for IS NOT NULL GROUP BY stands_for;
 DROP INDEX kind_standing_for;
 ALTER TABLE kind DROP COLUMN stands_for;
 
--- The places in each kind's message where a value may stand. See kinds/learning/.
-CREATE TABLE place (
-    pattern TEXT NOT NULL,  -- a checksum of all but that place
+-- A few messages of each kind, which show where values stand. See kinds/learning/.
+CREATE TABLE example (
+    outline TEXT NOT NULL,  -- a checksum of what no value can change
+    turn INTEGER NOT NULL,  -- higher than that of the outline's earlier examples
     kind TEXT NOT NULL,
     source TEXT NOT NULL,
-    value TEXT NOT NULL,  -- masked
-    turn INTEGER NOT NULL,  -- how many kinds had the pattern before this one
-    is_learnt INTEGER NOT NULL,  -- the kind stands for all values of the pattern
-    PRIMARY KEY (pattern, kind)
+    message TEXT NOT NULL,  -- masked
+    is_learnt INTEGER NOT NULL,  -- the kind stands for all values
+    PRIMARY KEY (outline, turn)
 );
-CREATE INDEX place_kind ON place (kind);
+CREATE INDEX example_kind ON example (kind);
+CREATE INDEX example_order ON example (outline, is_learnt, turn);
 
 -- For moving all that a kind has to another.
 CREATE INDEX tally_kind ON tally (kind);

@@ -21,7 +21,7 @@ _GENERATED = compiled(any_of(each.generated for each in LANGUAGES))
 _SETTING = re.compile(r"'[A-Z]+(?:_[A-Z]+)+'")
 # A parser's words vary with what it was given.
 _OF_PARSER = re.compile(
-    r"(?i)\S*(?:json|pars|format)|SyntaxError .*JSON"
+    r"(?i)\S*(?:json|yaml|pars|format)|SyntaxError .*JSON"
     r"|\S+ (?:\S+\(\): )?(?:failed to parse|unexpected token)"
 )
 _NAME = re.compile(r"[A-Za-z_\[][A-Za-z_\[\]./\\:?() -]{0,100}\d?|\w++(?:\\\w++)++")
@@ -48,9 +48,8 @@ _STATEMENT = re.compile(
 
 def shape(parts: Parts) -> str:
     """What the traces of one bug have in common."""
-    if own := places(parts):
-        positions = dict.fromkeys(filter(None, _anonymous_positions(parts.frames)))
-        return "\0".join([what(parts), *own, *positions])
+    if own := where(parts):
+        return "\0".join([what(parts), *own])
     # Then the libraries' frames and the logger's words have to say where it was. The route does
     # not, since what fails before it reaches the application's code fails on every route.
     frames = (_place(frame) for frame in parts.frames if not frame.is_of_platform)
@@ -66,6 +65,12 @@ def what(parts: Parts) -> str:
     said = (word for thrown in parts.thrown for word in _gist(thrown, source))
     codes = words.codes(after)
     return " ".join(dict.fromkeys([*said, *codes, *services.unreached(after, codes)]))
+
+
+def where(parts: Parts) -> list[str]:
+    """Where in the application it was thrown. Empty if it has only libraries' frames."""
+    positions = dict.fromkeys(filter(None, _anonymous_positions(parts.frames)))
+    return [*places(parts), *positions]
 
 
 def places(parts: Parts) -> list[str]:
@@ -98,12 +103,27 @@ def _anonymous_positions(frames: Sequence[Frame]) -> Iterator[str]:
     for number, frame in enumerate(frames):
         if not frame.is_own or frame.makes_exception:
             continue
+        if _is_error_handler(frame, frames[number + 1 : number + 2]):
+            continue
         if frame.is_anonymous:
             yield frame.column
         if not has_place and not _is_callback(frame, frames[number + 1 : number + 3]):
             has_place = True
             if frame.is_anonymous:
                 yield frame.line
+
+
+def _is_error_handler(frame: Frame, callers: Sequence[Frame]) -> bool:
+    """Whether a frame is of the closure by which PHP makes an exception of a warning.
+
+    It is given the line of the warning, which its caller has too.
+    """
+    return frame.is_anonymous and any(
+        (each.file, each.line, each.column) == (frame.file, frame.line, "")
+        and not each.is_anonymous
+        for each in callers
+        if each.record.names_what_is_called
+    )
 
 
 def _is_callback(frame: Frame, callers: Sequence[Frame]) -> bool:

@@ -37,6 +37,10 @@ _BEFORE_NAME = re.compile(
     |because|invoke|failed|load|constant|(?<!given\ )key|(?:\A|Error:\ |import\ )name
     )["']?[\s:=(]{0,3}$"""
 )
+# What a person has written is input, whatever words it has.
+_BEFORE_WRITING = re.compile(
+    r"(?i)\b(?:wrote|typed|entered|asked|search(?:ed|ing)? for|comment|review|subject)[ :=]{1,2}$"
+)
 _CODE_LIKE = re.compile(
     r"(?:[A-Z][a-z]+){2,}|[a-z]{3,}(?:[A-Z][a-z]{2,})+|[a-z]{2,}(?:_[a-z]{2,})+|[A-Z]+(?:_[A-Z]+)+"
     r"|E[A-Z]{4,}|\w+(?:(?:\\|::|->)\w+)+|(?:GET|POST|PUT|PATCH|DELETE|HEAD) .*"
@@ -70,6 +74,8 @@ def without_input(text: str) -> str:
     """What is quoted stays if it is a name in the code, or says what is wrong."""
 
     def keep_or_not(found: re.Match[str]) -> str:
+        if _BEFORE_WRITING.search(text, max(found.start() - 16, 0), found.start()):
+            return VALUE
         inner = found[found.lastgroup or 0]
         is_key = text.startswith((":", " =>"), found.end()) and text[found.start() - 1] in "{,"
         is_kept = (

@@ -1,23 +1,25 @@
-"""Learning values from the log: three kinds that differ only in one place become one.
+"""Learning values from the log: kinds that differ only where three values have stood become one.
 
-The three must have no trace, and the same source, level and codes. They go on under the first's id,
-and so do later values in that place. What has been learnt is in the state, and changes in the same
-commit as the counts.
+They must have the same source, level and codes, and with a trace the same frames. They go on under
+the first's id, and so do later values in those places. What has been learnt is in the state, as a
+few examples of each kind, and changes in the same commit as the counts.
 
 What a person has resolved, muted, ignored or made an error covers what it covered then. Such a kind
 counts as one of the three, but joins no other. It takes in new values only if it already did.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from alertd.mailer.kinds import grouping, merging
-from alertd.mailer.kinds.learning.places import places_in
+from alertd.mailer.kinds.learning.comparing import ENOUGH, values_among
+from alertd.mailer.kinds.learning.wording import wording_of
 from alertd.model import KindCount, Nature, family_of
-from alertd.state import kinds, mutes, places
-from alertd.state.places import Member
+from alertd.state import examples, kinds, mutes
+from alertd.state.examples import Example
 from alertd.state.store import Transaction
 
-_ENOUGH = 3  # kinds with one pattern
+_MOST_COMPARED = 20  # examples, for one message
 
 
 def fold(tx: Transaction, kind: KindCount, now: float) -> tuple[KindCount, dict[str, str]]:
@@ -25,67 +27,67 @@ def fold(tx: Transaction, kind: KindCount, now: float) -> tuple[KindCount, dict[
 
     Those come with their values.
     """
-    if not (values := _values_by_pattern(kind)):
+    if not (new := _example_of(kind)):
         return kind, {}
-    members = places.members(tx, values)
-    learnt = [each for each in members if each.is_learnt]
-    if learnt:
-        target = next((each for each in learnt if each.kind == kind.id), learnt[0])
-        return _join(tx, kind, target.kind, values[target.pattern], now)
-    for pattern, value in values.items():
-        its = [each for each in members if each.pattern == pattern]
-        if all(each.kind != kind.id for each in its):
-            its.append(Member(pattern, kind.id, value, len(its), is_learnt=False))
-            places.add(tx, kind.source, its[-1])
-        if len({each.value for each in its}) >= _ENOUGH and (free := _free(tx, its, now)):
-            return _learn(tx, kind, free)
-    return kind, {}
+    own = examples.of_kind(tx, kind.id)
+    is_learnt = any(each.is_learnt for each in own)
+    is_wanted = len(own) < ENOUGH and all(each.message != new.message for each in own)
+    if not (is_learnt or is_wanted):
+        return kind, {}
+    others = examples.with_outline(tx, new.outline, _MOST_COMPARED)
+    if not (own or _is_triaged(tx, kind.id, now) or kinds.history(tx, kind.id)):
+        for target in dict.fromkeys(each.kind for each in others if each.is_learnt):
+            if values := _values(new, [each for each in others if each.kind == target]):
+                return replace(kind, id=target, values=(values[kind.id],)), {}
+    if is_wanted:
+        examples.add(tx, kind.source, outline=new.outline, kind=kind.id, message=new.message)
+    if not is_learnt and all(each.kind == kind.id for each in others):
+        return kind, {}
+    return _learn(tx, kind, _values(new, others), now)
 
 
-def _values_by_pattern(kind: KindCount) -> dict[str, str]:
-    """A pattern is a checksum of all but one place. Like an id, it may end in a host."""
+def _example_of(kind: KindCount) -> Example | None:
+    """A count's sample as an example. Like an id, its outline may end in a host."""
     if not (kind.peers and kind.sample and kind.nature is Nature.ERROR):
-        return {}
-    peers, slash, host = kind.peers.partition("/")
+        return None
     try:
-        found = places_in(kind.sample.message)
+        wording = wording_of(kind.sample.message)
     except Exception:  # no event may stop the others, so this one stays a kind of its own
+        return None
+    if not wording:
+        return None
+    peers, slash, host = kind.peers.partition("/")
+    outline = grouping.kind_id(peers, wording.outline) + slash + host
+    return Example(outline, turn=0, kind=kind.id, message=wording.text, is_learnt=False)
+
+
+def _values(new: Example, others: Sequence[Example]) -> dict[str, str]:
+    """The kinds that differ from an example only in values, with theirs. Its own kind is last."""
+    try:
+        values = values_among(new.message, tuple(each.message for each in others))
+    except Exception:  # no event may stop the others
         return {}
-    return {grouping.kind_id(peers, rest) + slash + host: value for rest, value in found}
-
-
-def _join(
-    tx: Transaction, kind: KindCount, target: str, value: str, now: float
-) -> tuple[KindCount, dict[str, str]]:
-    """Counts some events under the kind that has learnt their place, unless they have their own."""
-    joined = {}
-    if kind.id != target and _is_triaged(tx, kind.id, now):
-        return kind, {}
-    if kind.id != target and kinds.history(tx, kind.id):
-        if _is_triaged(tx, target, now):
-            return kind, {}
-        joined = {kind.id: value}
-        merging.merge(tx, kind.source, target, joined)
-    return replace(kind, id=target, values=(value,)), joined
+    if not values:
+        return {}
+    in_order = sorted(others, key=lambda each: each.turn)
+    alike = (each for each in in_order if each.message in values and each.kind != new.kind)
+    return {each.kind: values[each.message] for each in [*alike, new]}
 
 
 def _learn(
-    tx: Transaction, kind: KindCount, members: list[Member]
+    tx: Transaction, kind: KindCount, values: dict[str, str], now: float
 ) -> tuple[KindCount, dict[str, str]]:
-    """Makes the first of some kinds with one pattern stand for all its values."""
-    first, values = members[0], {each.kind: each.value for each in members}
-    places.learn(tx, first)
-    merging.merge(tx, kind.source, first.kind, values)
-    if kind.id in values:
-        kind = replace(kind, id=first.kind, values=(values[kind.id],))
-    return kind, values
-
-
-def _free(tx: Transaction, members: list[Member], now: float) -> list[Member]:
-    """The members that no person has decided on, the first to be seen first."""
-    free = [each for each in members if not _is_triaged(tx, each.kind, now)]
-    seen = {h.kind.id: h.first_seen for h in kinds.histories(tx, [each.kind for each in free])}
-    return sorted(free, key=lambda each: (seen.get(each.kind, now), each.turn))
+    """Makes the first of some kinds stand for them all, but for those that are triaged."""
+    free = {id_: value for id_, value in values.items() if not _is_triaged(tx, id_, now)}
+    if len(free) < 2:
+        return merging.with_value(kind, values.get(kind.id, "")), {}
+    seen = {each.kind.id: each.first_seen for each in kinds.histories(tx, list(free))}
+    first = min(free, key=lambda id_: seen.get(id_, now))
+    merging.merge(tx, kind.source, first, free)
+    examples.learn(tx, first)
+    if kind.id in free:
+        kind = replace(kind, id=first, values=(free[kind.id],))
+    return kind, free
 
 
 def _is_triaged(tx: Transaction, kind: str, now: float) -> bool:

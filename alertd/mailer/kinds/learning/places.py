@@ -1,54 +1,44 @@
-"""The places in a message where a value may stand, such as Bergen in "No carrier serves Bergen".
+"""Whether a piece of a message may be a value, as Bergen is in "No carrier serves Bergen".
 
-Hiding a bug is far worse than splitting one, so a place needs a sign that it holds a value: a noun
-that announces it, brackets or quotes, or a capital in the middle of a sentence. And nothing in it
-or around it may suggest a cause, a name from the code or a service.
+Hiding a bug is far worse than splitting one, so nothing in it or around it may suggest a cause, a
+name from the code or a service. It is marked as a value by a noun that announces it, by brackets,
+by a capital in the middle of a sentence, or by being what grouping leaves out anyway.
 """
 
 import re
-from collections.abc import Iterator
+from enum import IntEnum
 from functools import lru_cache
-from itertools import islice
 from typing import NamedTuple
 
-from alertd.mailer.kinds import grouping
+from alertd.mailer.kinds.grouping import values, words
 from alertd.mailer.kinds.grouping.vocabulary import FAULTS, THINGS
 from alertd.mailer.kinds.learning.vocabulary import (
+    BEFORE_KEY,
     BEFORE_NAME,
     BEFORE_VALUE,
     ENGLISH,
     NO_VALUES,
     PEOPLE,
 )
-from alertd.text.parts import parts_of
+from alertd.mailer.kinds.learning.wording import pieces_of
 
-_LONGEST_MESSAGE = 600  # characters
-_LONGEST_VALUE = 60
-_MOST_PLACES = 6  # in one message
-_FEWEST_OTHER_WORDS = 2
+_LONGEST_VALUE = 80  # characters
 _CONTEXT = 60  # characters before a place that are looked at
-_STAND_IN = "somevalue"  # a word that grouping keeps, and gives no meaning
 
-_WORD = r"[^\W\d_]\w*+(?:['’.-]\w++)*+"
-_CAPITALISED = rf"(?![a-zß-ÿ])(?!(?i:{'|'.join(sorted(BEFORE_VALUE))})\b){_WORD}"
-_PARTICLE = r"(?:(?:al|am|bin|d[aeiou]|de[lnr]|dos|l[ae]|upon|van|von)\ )"
-_CANDIDATE = re.compile(
-    rf"""(?x) (?<![^\s=,(\[]) (?:
-      [(\["'“‘«]{{1,2}} (?P<enclosed> {_WORD} (?:,?\ {_WORD}){{0,3}} ) [)\]"'”’»]{{1,2}}  # (ann)
-    | (?P<bare>
-        {_CAPITALISED} (?:\ {_PARTICLE}{{0,2}}{_CAPITALISED}){{0,3}}+           # Rio de Janeiro
-      | [\w-]++(?:/[\w-]++)++\.[a-z]{{2,4}}+                                   # rates/york.json
-      | \d*+-?{_WORD} )                                                        # ann, 2-bed-flat
-    ) (?= [.:!?]*+ (?:[\s,;)\]]|$) )  # and not the start of a path, a call or a host and port"""
-)
+# Not a path, a route, an option or an operator.
+_VALUE = re.compile(r"[\w$£€¥+#][\w\s$£€¥+#%&,.:/'’-]++")
+_SPACED_FILE_NAME = re.compile(rf"(?:\w++ )++{values.FILE_NAME}")
+_LOCALE = re.compile(r"[a-z]{2}(?:[_-][A-Z][a-z]{3})?[_-][A-Z]{2}")  # pt_BR
 _LETTERS = re.compile(r"[^\W\d_]++(?:'t)?")
 _JOINED = re.compile(r"^[\w']++(?:[-/][\w'.]++)++$")  # a slug, a path or a double name
-_CODE_LIKE = re.compile(r"[_.]|(?<!\bM)(?<!\bMa)[a-z][A-Z]|[A-Z]{2}[a-z]")
+_CODE_LIKE = re.compile(r"_|[^\W\d]\.\w|(?<!\bM)(?<!\bMa)[a-z][A-Z]|[A-Z]{2}[a-z]")
 # The endings of participles, adjectives and abstract nouns: stalled, unreadable, deletion.
 _INFLECTED = re.compile(r"\w{3}(?:ed|\wing|[st]ion|ment|ness|ity|[ai]ble|ful|less|ous|ive)s?$")
 
 # What stands before a place, up to it.
 _SENTENCE_START = re.compile(r"(?:^|[\n:.!?;|\]]|\ -)[\s(\[\"']*$")
+_BEFORE_CAUSE = re.compile(r"(?:[:;]| -|\b(?:is|was|are|were|been|got|as)) $")
+_BEFORE_QUOTED_NAME = re.compile(r"""(?:["'“„«‘`]|\w\()$""")  # or in a call
 _NOUN = re.compile(r"(?i)([a-z]+)(?:[ _](?:code|id|name|slug))?(?: is| was)?[ :=(\[\"'“‘«]+$")
 _LOOKED_UP = re.compile(  # "Product not found: "
     r"(?i)([a-z]+) (?:is |was )?(?:not found|does not exist|unknown|already (?:exists|taken)): .?$"
@@ -80,9 +70,20 @@ _OF_SERVICE = re.compile(
 )
 
 
+class Sign(IntEnum):
+    """What speaks for a piece's being a value."""
+
+    NEVER = 0
+    UNMARKED = 1  # it is one where marked values have stood
+    MARKED = 2
+
+
 class Place(NamedTuple):
-    rest: str  # the shape of the message without its value
+    """One piece of a message, judged as a value."""
+
     value: str
+    sign: Sign
+    gist: str  # the value less its numbers, or nothing if grouping leaves it out
 
 
 class _Candidate(NamedTuple):
@@ -92,49 +93,48 @@ class _Candidate(NamedTuple):
     value: str
     after: str
     noun: str  # that introduces them
-    is_enclosed: bool  # in brackets or quotes
+
+    @property
+    def is_enclosed(self) -> bool:
+        return self.before[-1:] + self.after[:1] in ("()", "[]")
 
     @property
     def is_plain(self) -> bool:
         return self.value.islower() and not self.is_enclosed
 
 
-@lru_cache(maxsize=256)
-def places_in(message: str) -> tuple[Place, ...]:
-    """The places of a masked message. One with a stack trace has none, since its code decides."""
-    if len(message) > _LONGEST_MESSAGE:
-        return ()
-    spans = list(islice(_spans(message), _MOST_PLACES))
-    if not spans or parts_of(message).has_trace:
-        return ()
-    kept = _kept_apart(grouping.shape(message))
-    places = (
-        Place(grouping.shape(message[:start] + _STAND_IN + message[end:]), message[start:end])
-        for start, end in spans
-    )
-    return tuple(place for place in places if _kept_apart(place.rest) == kept)
+_shape = lru_cache(maxsize=256)(words.shape)
 
 
-def _kept_apart(shape: str) -> str:
-    """The codes, names, units and hosts that grouping has put after a shape's words."""
-    return shape.partition("\0")[2]
+@lru_cache(maxsize=2_000)
+def place_in(text: str, number: int) -> Place:
+    """The place that one of a text's pieces is."""
+    piece = pieces_of(text)[number]
+    start, end = piece.span("quoted" if piece["quoted"] else 0)
+    before, value, after = text[:start], text[start:end], text[end:]
+    if not any(map(str.isalnum, value)):
+        return Place(value, Sign.NEVER, value)
+    if _shape(before + values.VALUE + after) == _shape(text):
+        return Place(value, Sign.MARKED, "")
+    before = before[-_CONTEXT:]
+    candidate = _Candidate(before, value, after, _noun_before(before))
+    return Place(value, _sign(candidate, text), re.sub(r"\d+", "", value))
 
 
-def _spans(message: str) -> Iterator[tuple[int, int]]:
-    words = _LETTERS.findall(message.lower())
-    is_english, is_of_service = not ENGLISH.isdisjoint(words), _OF_SERVICE.search(message)
-    for found in _CANDIDATE.finditer(message):
-        start, end = found.span(found.lastgroup or 0)
-        value, is_enclosed = message[start:end], bool(found["enclosed"])
-        if not _may_be_value(value) or len(words) - len(value.split()) < _FEWEST_OTHER_WORDS:
-            continue
-        before = message[max(start - _CONTEXT, 0) : start]
-        noun = _noun_before(before)
-        candidate = _Candidate(before, value, message[end:], noun, is_enclosed)
-        if _is_in_code(candidate):
-            continue
-        if noun in BEFORE_VALUE or (not is_of_service and _is_marked(candidate, is_english)):
-            yield start, end
+def _sign(candidate: _Candidate, text: str) -> Sign:
+    if _SPACED_FILE_NAME.fullmatch(candidate.value):
+        return Sign.MARKED
+    if not _may_be_value(candidate.value) or _is_in_code(candidate):
+        return Sign.NEVER
+    if candidate.noun in BEFORE_VALUE:
+        return Sign.MARKED
+    if _OF_SERVICE.search(text):
+        return Sign.NEVER
+    is_english = not ENGLISH.isdisjoint(_LETTERS.findall(text.lower()))
+    if _is_marked(candidate, is_english):
+        return Sign.MARKED
+    may_be_cause = candidate.noun in FAULTS or _BEFORE_CAUSE.search(candidate.before)
+    return Sign.NEVER if may_be_cause else Sign.UNMARKED
 
 
 def _noun_before(text: str) -> str:
@@ -145,24 +145,32 @@ def _noun_before(text: str) -> str:
 
 def _may_be_value(text: str) -> bool:
     """Whether some words say nothing of what went wrong, wherever they stand."""
-    words = _LETTERS.findall(text)
-    if not 1 < len(text) <= _LONGEST_VALUE:
+    if len(text) > _LONGEST_VALUE or not _VALUE.fullmatch(text):
+        return False
+    letters = _LETTERS.findall(text)
+    if not FAULTS.isdisjoint(map(str.lower, letters)):
         return False
     if _JOINED.search(text):  # "Stoke-on-Trent" and "flat-near-station" are made of any words
-        return FAULTS.isdisjoint(map(str.lower, words)) and not text.endswith("ed")
-    if any(w.lower() in NO_VALUES or w.lower().removesuffix("s") in NO_VALUES for w in words):
-        return False
-    # Beijing is no such word, but Stalled is.
-    return not any(_INFLECTED.search(w) and (w.islower() or w.endswith("ed")) for w in words)
+        return not text.endswith("ed")
+    if text.istitle():  # a name may have a common word, as "Harbour View" has
+        return not all(map(_is_common, letters))
+    return not any(map(_is_common, letters))
+
+
+def _is_common(word: str) -> bool:
+    """Whether a word may say what went wrong, or with what. Beijing does not, but Stalled does."""
+    if word.lower() in NO_VALUES or word.lower().removesuffix("s") in NO_VALUES:
+        return True
+    return bool(_INFLECTED.search(word)) and (word.islower() or word.endswith("ed"))
 
 
 def _is_code_like(value: str) -> bool:
-    return "/" not in value and bool(_CODE_LIKE.search(value))
+    return "/" not in value and not _LOCALE.fullmatch(value) and bool(_CODE_LIKE.search(value))
 
 
 def _is_in_code(candidate: _Candidate) -> bool:
     """Whether the text around a candidate suggests that it names an operation or a part of code."""
-    before, value, after, noun, _ = candidate
+    before, value, after, noun = candidate
     if _PLACE_IN_CODE.search(before) or (_is_code_like(value) and noun not in PEOPLE):
         return True
     if candidate.is_plain and _OBJECT.search(before) and not _BEFORE_PLAIN_VALUE.search(before):
@@ -171,22 +179,30 @@ def _is_in_code(candidate: _Candidate) -> bool:
         return True  # "Nightly Zendesk import failed"
     if noun in BEFORE_VALUE:
         return candidate.is_plain and bool(_AFTER_OPERATION.match(after))  # "User dedupe failed"
+    if noun in BEFORE_KEY:
+        return False
+    if _BEFORE_QUOTED_NAME.search(before):  # grouping would have left out any other
+        return True
     if noun == "for":  # "No handler for dunning"
         noun = _noun_before(before.rpartition("for")[0])
-    is_constant = value.isupper() and len(value) > len("EUR")
+    is_constant = value.isupper() and len(value) > len("EUR") and " " not in value
     is_subject = _AFTER_NAME.match(after) or _AFTER_OPERATION.match(after)
-    return noun in BEFORE_NAME or is_constant or bool(is_subject)
+    return noun in BEFORE_NAME or noun in BEFORE_KEY or is_constant or bool(is_subject)
 
 
 def _is_marked(candidate: _Candidate, is_english: bool) -> bool:
     """Whether a candidate that no noun announces has another sign of being a value."""
-    before, value, after, noun, is_enclosed = candidate
+    before, value, after, noun = candidate
+    if _LOCALE.fullmatch(value):
+        return True
+    if noun in BEFORE_KEY:  # "key 'canalside-loft'", but not "key 'floor'"
+        return bool(_JOINED.search(value)) or value.istitle()
     if _SENTENCE_START.search(before):
         return value[0].isupper() and bool(_AFTER_PERSON.match(after))
-    if is_enclosed:
+    if candidate.is_enclosed:
         return value.istitle() or noun not in FAULTS  # "Job failed (oomkill)"
     if candidate.is_plain:
         is_joined = _JOINED.search(value) and noun not in FAULTS
         return bool(is_joined or _BEFORE_PLAIN_VALUE.search(before))
     # German has capitals on all its nouns.
-    return is_english and value[0].isupper() and noun not in FAULTS
+    return is_english and not value[0].islower() and noun not in FAULTS

@@ -23,17 +23,19 @@ BEFORE_VALUE = PEOPLE | _words(
     warehouse workspace zone
     """
 )
+# Nouns that a name from the code follows, or else what has been looked up, as in "key pt_BR".
+BEFORE_KEY = _words("code index key property")
 # Nouns that a name from the code, a service or a cause follows, as in "column email".
 BEFORE_NAME = _words(
     """
     api app application argument cache client cloud cluster column command config connection daemon
     database device directory disk driver engine event exchange feed field gateway handler header
-    host index job method module operation parameter pool process property provider proxy query
+    host job method module operation parameter pool process provider proxy query
     queue resource route server service socket status storage table task template type view worker
-    action adapter alias attribute backend because broker bucket callback cause channel class code
+    action adapter alias attribute backend because broker bucket callback cause channel class
     component constant constraint consumer container controller dependency endpoint entity enum env
     error err exception extension facility feature filter find flag format function guard helper
-    hook interface key kind level library listener logger mailer middleware migration mode model msg
+    hook interface kind level library listener logger mailer middleware migration mode model msg
     name namespace node op option package param path peer permission phase plugin policy port
     program protocol reason relation replica result role rule schema scope script section setting
     severity shard signal source stage state step strategy symbol target thread topic trigger unit
@@ -78,6 +80,7 @@ _GRAMMAR = """
 NO_VALUES = (
     ENGLISH
     | THINGS
+    | BEFORE_KEY
     | BEFORE_NAME
     | BEFORE_VALUE
     | _words(_STATES + _OPERATIONS + _ATTRIBUTES + _SERVICES + _GRAMMAR)
