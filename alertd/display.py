@@ -34,7 +34,7 @@ def to_text(value: object) -> str:
 
 def without_colours(text: str) -> str:
     """The text without the escape sequences by which a program colours or links it."""
-    if "033[" in text or "1b[" in text or "1B[" in text:
+    if "[" in text and ("033[" in text or "1b[" in text or "1B[" in text):
         text = _SPELT_ESCAPE.sub("", text)
     return _ESCAPE.sub("", text) if "\x1b" in text else text
 

@@ -1,6 +1,7 @@
 """Giving the lines of a stretch of a file to the assembler, but for those that need no reading."""
 
 import re
+from collections import Counter
 
 from alertd.display import clip_middle
 from alertd.levels import Level
@@ -12,8 +13,6 @@ from alertd.text.recognising import Recogniser
 from alertd.text.routine_lines import RoutineLines
 from alertd.text.traces.following import MORE_FRAMES, NO_MORE_FRAMES
 
-# Entries with so many bytes between them are unrelated, so those lines need not be counted.
-_FAR, _MANY_LINES = 6_000, 1_000
 _HOLE = re.compile(rb"\0*+")  # that a truncation leaves, if the writer does not append
 
 
@@ -54,30 +53,59 @@ class Feeder:
 
     def counted_before(self, end: int) -> list[Entry]:
         """One entry for each form of the new lines that were only counted."""
-        lines: dict[bytes, tuple[bytes, int]] = {}
+        last_lines: dict[bytes, bytes] = {}
+        counts = Counter[bytes]()
         for run_end, run in self._counted:
-            for form, (line, count) in run.items() if run_end <= end else ():
-                lines[form] = line, count + lines.get(form, (line, 0))[1]
+            if run_end > end:
+                break
+            for form, (line, count) in run.items():
+                last_lines[form] = line
+                counts[form] += count
         entries: list[Entry] = []
-        for line, count in lines.values():
+        for form, count in counts.items():
             assembler = Assembler(self._recogniser)
-            assembler.add(text_of(line), 0)
+            assembler.add(text_of(last_lines[form]), 0)
             entries += (each.entry._replace(times=count) for each in assembler.entries(Level.DEBUG))
         return entries
 
     def _step(self, at: int) -> int:
-        data, assembler = self._data, self._assembler
-        if MORE_FRAMES.match(data, at, self.end) and assembler.takes_frames:
+        """Reads the frames at `at`, or else the first line that may not be routine."""
+        if MORE_FRAMES.match(self._data, at, self.end) and self._assembler.takes_frames:
             return self._past_frames(at)
-        if (at := self._past_routine(at)) == self.end:
-            return at
-        after = data.index(b"\n", at) + 1
-        line = text_of(data[at : after - 1])
-        if not (begun := assembler.add(line, at, is_late=at == self._start > 0)):
+        place = self._runs.end_of_run(at)
+        if place == self.end:
+            self._pass_over(at, place)
+            return place
+        raw, line = self._line_at(place)
+        if place > at and not self._is_first_line(line):  # it may belong to the last of the run
+            place = max(self._data.rfind(b"\n", at, place - 1) + 1, at)
+            raw, line = self._line_at(place)
+        if place > at:
+            self._pass_over(at, place)
+        return self._past_line(raw, line, place)
+
+    def _line_at(self, at: int) -> tuple[bytes, str]:
+        raw = self._data[at : self._data.index(b"\n", at)]
+        return raw, text_of(raw)
+
+    def _is_first_line(self, line: str) -> bool:
+        """Whether a line begins an entry, whatever stands before it."""
+        head = self._recogniser.head_of(line)
+        return bool(head and head.level and (head.time or head.is_request))
+
+    def _pass_over(self, start: int, end: int) -> None:
+        """Tells the assembler how many lines a run has, up to the number that is far for it."""
+        # Unlike `count`, `replace` can stop at that number, and it finds each break twice as fast.
+        shortened = self._data[start:end].replace(b"\n", b"", self._assembler.far)
+        self._assembler.pass_over(end - start - len(shortened))
+
+    def _past_line(self, raw: bytes, line: str, at: int) -> int:
+        after = at + len(raw) + 1
+        if not (begun := self._assembler.add(line, at, is_late=at == self._start > 0)):
             return after
         if begun.has_prefix and begun.first_line == line:
             self._routine.learn(line, begun.head)
-        if self._known and self._known.learn(data[at : after - 1], begun):
+        if self._known and self._known.learn(raw, begun):
             return self._past_known(self._known, after)
         return after
 
@@ -86,23 +114,6 @@ class Feeder:
         assert other, "the last line ends too"
         self._assembler.add_frames(text_of(self._data[at : other.start()]), at)
         return other.end()
-
-    def _past_routine(self, at: int) -> int:
-        """Passes over routine lines, but for the last one if the next may belong to it."""
-        data = self._data
-        if (after := self._runs.end_of_run(at)) == at:
-            return at
-        line = text_of(data[after : data.find(b"\n", after)]) if after < self.end else ""
-        following = self._recogniser.head_of(line)
-        if after < self.end and not (
-            following and following.level and (following.time or following.is_request)
-        ):
-            after = max(data.rfind(b"\n", at, after - 1) + 1, at)
-        if after - at > _FAR:
-            self._assembler.pass_over(_MANY_LINES)
-        elif after > at:
-            self._assembler.pass_over(data.count(b"\n", at, after))
-        return after
 
     def _past_known(self, known: KnownLines, at: int) -> int:
         is_new = at >= self._start

@@ -113,6 +113,12 @@ class Assembler:
         head = Head(GENERAL, "...", Level.DEBUG)
         self._cut_off = self._open[""] = Draft("", head, NO_ENVELOPE, place=-1, number=0)
 
+    @property
+    def far(self) -> int:
+        """How many lines have to be passed over for any more to make no difference."""
+        has_other_streams = any(self._open)  # the log's own has an empty name
+        return 1 + (_MOST_BETWEEN if has_other_streams else repeats.NEAR_IN_TIME)
+
     def pass_over(self, lines: int) -> None:
         """Notes that so many routine first lines have been left out."""
         self._number += lines

@@ -1,5 +1,7 @@
 """An entry while its lines come in."""
 
+from functools import cached_property
+
 from alertd.display import clip_middle
 from alertd.levels import Level
 from alertd.text.entry import LONGEST, Envelope
@@ -26,16 +28,14 @@ class Draft:
         self.is_blank = not self.head.message.strip()
         self.has_later_exception = False  # on a line after its first
         self.size = len(line)
-        self._trace: TraceSoFar | None = None
 
-    @property
+    @cached_property
     def trace(self) -> TraceSoFar:
         """What its lines have shown of a trace. Most entries have one line, and are never asked."""
-        if not self._trace:
-            self._trace = TraceSoFar()
-            if not self.is_whole:
-                self._trace.take(self.head.message)
-        return self._trace
+        trace = TraceSoFar()
+        if not self.is_whole:
+            trace.take(self.head.message)
+        return trace
 
     @property
     def level(self) -> Level | None:

@@ -21,9 +21,8 @@ def finished(draft: Draft, least: Level, *, has_plain_lines: bool) -> Entry | No
 
     In a log that `has_plain_lines`, those without a level are its ordinary output.
     """
-    head, has_trace = draft.head, _has_foreign_trace(draft)
-    is_suspect = has_trace or may_be_crash(head.message, draft.level, head.format.crashes)
-    if draft.level and draft.level < least and not is_suspect:
+    head = draft.head
+    if draft.level and draft.level < least and not _is_suspect(draft):
         return None
     message, level, context, codes = _wording(draft)
     if not message and not (level and draft.has_prefix):
@@ -34,7 +33,7 @@ def finished(draft: Draft, least: Level, *, has_plain_lines: bool) -> Entry | No
         verdict = Verdict.ERROR if _tells_of_failure(draft, message) else calm
     elif level >= Level.ERROR or _is_error_after_all(draft, message, level):
         level, verdict = max(level, Level.ERROR), Verdict.ERROR
-    elif has_trace and draft.has_frames and level > Level.DEBUG:
+    elif _has_foreign_trace(draft) and draft.has_frames and level > Level.DEBUG:
         verdict = Verdict.QUIET  # it may have been logged with the entry, or printed after it
     else:
         verdict = Verdict.ROUTINE
@@ -76,6 +75,12 @@ def _wording(draft: Draft) -> Wording:
         return Wording(message.strip(), draft.level)
     message, level, context, codes = reword(message, draft.level)
     return Wording(message.strip(), level, context, codes)
+
+
+def _is_suspect(draft: Draft) -> bool:
+    """Whether an entry may be an error although its level is lower."""
+    head = draft.head
+    return _has_foreign_trace(draft) or may_be_crash(head.message, draft.level, head.format.crashes)
 
 
 def _has_foreign_trace(draft: Draft) -> bool:

@@ -24,6 +24,7 @@ _DETAILS = ("code", "status", "status_code", "statuscode", "detail")
 _ADDING = frozenset(("exc_type", "context", *_TYPES, *_DETAILS, *_CONTAINERS))  # to a message
 _DEEPEST = 40  # levels of JSON; what lies below them is left out
 _MOST_NAMES = 12
+_STRICT, _LENIENT = json.JSONDecoder(), json.JSONDecoder(strict=False)
 _STRING = r"""": ?"((?:[^"\\]|\\["\\/bfnrt]|\\u\w{4})*)"""
 _CUT_CELERY = re.compile(
     r"""\{"exc_type": ?"([\w.]+)", ?"exc_message": ?\[?(?:"((?:[^"\\\n]|\\[^u\n]|\\u\w{4})*))?"""
@@ -35,9 +36,10 @@ _HAS_ERROR = re.compile(r"""(?i)"(?:err|error|exception|stack|stacktrace)": ?(?:
 
 def message_in(text: str) -> str:
     """The error that a JSON text tells of. Text that is no JSON stays as it is."""
+    # The line breaks of a cut must not pass for part of a string.
+    decoder = _STRICT if CUT in text else _LENIENT
     try:
-        # The line breaks of a cut must not pass for part of a string.
-        value, end = json.JSONDecoder(strict=CUT in text).raw_decode(text)
+        value, end = decoder.raw_decode(text)
     except (ValueError, RecursionError):
         return _from_broken_json(text) if text.startswith(('{"', '[{"', '{ "')) else text
     if (rest := text[end:].rstrip()) and not text.startswith("{"):

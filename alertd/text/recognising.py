@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cache
 
 from alertd.levels import Level
@@ -51,9 +50,11 @@ class Recogniser:
     def head_of(self, line: str) -> Head | None:
         """A line taken apart, or None if it has no prefix and so need not be a first line."""
         if line != self._last[0]:
-            self._last = line, None
-            with suppress(Exception):  # no line, however odd, may stop the others
-                self._last = line, None if _NO_FIRST_LINE.match(line) else self._head_of(line)
+            try:
+                head = None if _NO_FIRST_LINE.match(line) else self._head_of(line)
+            except Exception:  # no line, however odd, may stop the others
+                head = None
+            self._last = line, head
         return self._last[1]
 
     def _head_of(self, line: str) -> Head | None:

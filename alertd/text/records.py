@@ -88,7 +88,8 @@ def pattern_for(line: str) -> tuple[str, str]:
     for field in _fields(line):
         before += re.escape(line[field.start() : field.start(2)])
         if field[1].lower() in _LEVELS:
-            found = before, re.escape(field[2]) + r"(?![\w.])"
+            ending = "" if field[2].endswith('"') else r"(?![\w.])"
+            found = before, re.escape(field[2]) + ending
             before += found[1]
         elif field[2].startswith('"') and "\\" not in field[2]:
             before += _SIMPLE_STRING

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from alertd.text import times
 from alertd.text.drafts import Draft
@@ -12,7 +13,7 @@ from alertd.text.traces.exceptions import named_in
 from alertd.text.verdicts import Verdict
 
 # Lines between two entries of one failure: if they have times that agree, and if they have none.
-_NEAR_IN_TIME, _NEAR = 40, 8
+NEAR_IN_TIME, _NEAR = 40, 8
 _MOST_COMPARED = 4  # earlier errors
 _FIRST_WORDS = re.compile(r"[A-Za-z]*+(?: [a-z]++\b)?")
 _GATEWAY = re.compile(r" 50[234]\b")
@@ -28,18 +29,18 @@ def each_failure_once(found: Sequence[Found], cut_off: Draft | None) -> list[Fou
     """
     errors = [(cut_off, Entry("", "", Verdict.ERROR))] if cut_off else []
     errors += (each for each in found if each[1].verdict is Verdict.ERROR)
-    voice_of = {draft: _voice(draft) for draft, _ in errors}
+    voice_of = cache(_voice)
     dropped: set[Draft] = set()
     voices: dict[Draft, set[object]] = {}  # that have told of each failure
     for number, later in enumerate(errors):
         for earlier in reversed(errors[max(number - _MOST_COMPARED, 0) : number]):
-            if later[0].number - earlier[0].last_number > _NEAR_IN_TIME:
+            if later[0].number - earlier[0].last_number > NEAR_IN_TIME:
                 break
-            heard = voices.get(earlier[0]) or {voice_of[earlier[0]]}
-            if earlier[0] in dropped or voice_of[later[0]] in heard or not _is_one(earlier, later):
+            heard = voices.get(earlier[0]) or {voice_of(earlier[0])}
+            if earlier[0] in dropped or voice_of(later[0]) in heard or not _is_one(earlier, later):
                 continue
             kept, repeat = (later, earlier) if _worth(later) > _worth(earlier) else (earlier, later)
-            voices[kept[0]] = heard | {voice_of[later[0]]}
+            voices[kept[0]] = heard | {voice_of(later[0])}
             dropped.add(repeat[0])
             break
     return [each for each in found if each[0] not in dropped]
@@ -47,8 +48,8 @@ def each_failure_once(found: Sequence[Found], cut_off: Draft | None) -> list[Fou
 
 def may_be_explained(draft: Draft, entry: Entry, last_number: int) -> bool:
     """Whether it is a failed request whose exception may be among the next few lines."""
-    is_failed_request = entry.verdict is Verdict.ERROR and _is_request(draft)
-    return is_failed_request and last_number - draft.last_number <= _NEAR
+    is_recent = last_number - draft.last_number <= _NEAR
+    return is_recent and entry.verdict is Verdict.ERROR and _is_request(draft)
 
 
 def _is_request(draft: Draft) -> bool:

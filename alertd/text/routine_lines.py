@@ -138,4 +138,4 @@ def _like(prefix: str, head: Head) -> str:
         _VARYING.sub(lambda found: _SLOTS.get(found.lastgroup or "") or re.escape(found[0]), part)
         for part in (prefix[:start], prefix[end:])
     )
-    return before + (f".{{{end - start}}}" if end else "") + after
+    return before + (f".{{{end - start}}}+" if end else "") + after

@@ -7,6 +7,7 @@ from alertd.display import clip_middle
 from alertd.levels import Level
 
 _AT_EACH_END = 300  # characters of a line that are looked at, since a long one's middle is data
+_LOOKED_BACK = 60  # characters before a word of failure, in which it may be counted as none
 
 
 class Verdict(Enum):
@@ -49,10 +50,19 @@ _FAILURE = re.compile(
       | E(?:CONN|ADDR|HOST|NOT|TIMED)[A-Z]+|ENOENT|EACCES|EPIPE
     ) (?![\w/\\-]|\.\w|(?<=s)=)"""
 )
-# What makes such a word harmless: "0 errors", "failed=0", "error: null"
-_NONE_BEFORE = re.compile(r"(?i)(?<![\w.#/-])(?:0|no|without|zero)\ (?:\w+\ )?$")
-# In "worker 0 failed" the number is a name, and in "9 passed 0 failed" a count.
-_NAMED_ZERO = re.compile(r"(?i)(?<!\d\ )\b(?!(?:and|but|with)\b)[a-z]++(?<!s)(?<!ed)\ 0\ $")
+# The end of a text that counts its last word as none: "no errors", "0 tests failed".
+# A zero is a count if it begins a phrase or goes with a plural. In "worker 0 failed" it is a name.
+_COUNTED_AS_NONE = re.compile(
+    r"""(?xi) (?<![\w.\#/-])
+    (?: no | without | zero
+      | (?<![a-z]\ ) 0                                   # done, 0 failed
+      | (?: and | but | with | \S*\d\ [a-z]++ ) \ 0      # 9 ok 0 failed
+      | \S*(?:[^s\s]s|ed) \ 0                            # tests 0 failed
+      | 0 (?= (?:\ \w++)? \ \w{3,}s\b )                  # found 0 errors
+    ) \ (?:\w+\ )? \w*$"""
+)
+_WORD = re.compile(r"\w*")
+# What follows a word that is given as none: "failed=0", "error: null"
 _NONE_AFTER = re.compile(
     r"""(?i)["']?\ ?[:=]>?\ ?(?:0|null|none|nil|false|<nil>|""|''|\[\])(?![\w.])"""
 )
@@ -94,7 +104,6 @@ def says_failure(line: str) -> bool:
 
 
 def _is_counted_as_none(line: str, word: re.Match[str]) -> bool:
-    before = max(word.start() - 24, 0), word.start()
-    is_plural = word[0].lower().endswith("s")
-    is_name = not is_plural and _NAMED_ZERO.search(line, *before)
-    return bool(_NONE_BEFORE.search(line, *before)) and not is_name
+    first = _WORD.match(line, word.start())
+    assert first, "it matches nothing too"
+    return bool(_COUNTED_AS_NONE.search(line, max(first.start() - _LOOKED_BACK, 0), first.end()))

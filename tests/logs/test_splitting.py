@@ -146,11 +146,22 @@ def test_lines_are_counted_alike_however_they_are_read(lines, random):
     assert counted(found) == counted(entries_in(data.decode()))
 
 
-@pytest.mark.parametrize(("between", "failures"), [(5, 1), (60, 2)])
-def test_calm_lines_that_are_passed_over_still_keep_two_failures_apart(between, failures):
+@pytest.mark.parametrize("words", [1, 50, 500])
+@pytest.mark.parametrize(("between", "failures"), [(5, 1), (39, 1), (40, 2), (150, 2)])
+def test_calm_lines_keep_two_failures_apart_by_their_number_alone(between, failures, words):
+    calm = [f"{AT},1 INFO {'Fine ' * words}"]
+    first, second = (f"{AT},1 ERROR {said}\n{TRACEBACK}" for said in ("No pay", "Job broke"))
+    text = "\n".join([*calm * 50, first, *calm * between, second])
+    slowly = [entry for entry in entries_in(text) if entry.verdict is Verdict.ERROR]
+    assert len(entries(text)) == len(slowly) == failures
+
+
+@pytest.mark.parametrize(("between", "is_joined"), [(60, True), (150, False)])
+def test_enough_calm_lines_end_another_streams_entry(between, is_joined):
     calm = [f"{AT},1 INFO {'Fine ' * 50}"]
-    first, second = (f"{AT},1 ERROR {words}\n{TRACEBACK}" for words in ("No pay", "Job broke"))
-    assert len(entries("\n".join([*calm * 50, first, *calm * between, second]))) == failures
+    first, frame = "web-1  | TypeError: no", "    at pay (/srv/a.js:3:1)"
+    text = "\n".join([*calm * 50, first, *calm * between, f"web-1  | {frame}"])
+    assert (f"{first}\n{frame}" in entries(text)) is is_joined
 
 
 def test_a_named_format_is_the_only_one():

@@ -11,9 +11,10 @@ from alertd.model import Fields
 
 NEVER = "(?!)"
 
-# Parts of prefixes.
-CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?"  # 07:30:05.123
-ISO_TIME = rf"\d{{4}}-\d\d-\d\d[T\ ]{CLOCK}(?:Z|[-+]\d\d:?\d\d)?"  # 2026-03-09T07:30:05Z
+# Parts of prefixes. "(?>a|)" is an optional part that is never given back, so that a line
+# fails sooner in each of the formats that only begin like it.
+CLOCK = r"\d\d:\d\d:\d\d(?>[.,]\d{1,9}|)"  # 07:30:05.123
+ISO_TIME = rf"\d{{4}}-\d\d-\d\d[T\ ]{CLOCK}(?>Z|[-+]\d\d:?\d\d|)"  # 2026-03-09T07:30:05Z
 
 
 class Sample(NamedTuple):

@@ -13,6 +13,8 @@ _EXCEPTION = re.compile(
     r"\[(?:previous exception\] \[)?object\] \((?P<type>[^\s(]{1,300})\(code: [^)]{0,40}\): "
     r"(?P<message>(?s:.){0,8000}?) at (?P<place>[^\s:]{1,500}:\d+)\)"
 )
+_DECODER = json.JSONDecoder(strict=False)
+_ESCAPED = re.compile(r"\\([nrt/])")
 _UNESCAPED = {"n": "\n", "r": "", "t": "\t", "/": "/"}
 _TELLING = ("error", "err", "message", "exception", "reason")
 
@@ -28,7 +30,7 @@ def without_context(text: str) -> str:
             is_repeated = message.strip() in exception or (len(said) > 3 and said in message)
             return exception if is_repeated else f"{message}\n{exception}"
         try:
-            fields, end = json.JSONDecoder(strict=False).raw_decode(rest)
+            fields, end = _DECODER.raw_decode(rest)
         except (ValueError, RecursionError):
             broken = broken or (context if rest[0] == "{" else None)
             continue
@@ -52,7 +54,7 @@ def _reword(message: str, level: Level | None) -> Wording:
 def _exception(escaped: str) -> str:
     """An exception as PHP prints one, from the JSON string that `escaped` begins within."""
     text = escaped.replace("\\\\", "\0").replace('\\"', "\1").partition('"')[0]
-    text = re.sub(r"\\([nrt/])", lambda found: _UNESCAPED[found[1]], text)
+    text = _ESCAPED.sub(lambda found: _UNESCAPED[found[1]], text)
     text = text.replace("\0", "\\").replace("\1", '"')
 
     def reworded(found: re.Match[str]) -> str:
