@@ -67,6 +67,7 @@ def serves(*cities):
         # What has no sign of its own, where values have stood.
         "The feed dropped {red-shoe|scarf|blue-hat} last night",
         "The feed dropped {red-shoe|blue-hat|tin-cup|scarf} last night",
+        "No slot is free on {9 Feb|next Monday|tomorrow|2027-01-04} at all",
         "No greeting could be written ({pl_PL|pt_BR|zh_Hans_CN})",
         "Cannot print {a.pdf|Price List.pdf|Spring Menu.docx} at all",
         thrown("no entry has the key '{red-shoe|scarf|blue-hat}'"),
@@ -111,6 +112,8 @@ def test_values_fold(template):
         "Internal Server Error: /{cart|gallery|forum}/",
         "[{dunning|payout|rollup}] nothing could be done",
         "Fehler beim {Speichern|Laden|Senden} einer Rechnung",
+        "Declined with code {AVS|CVC|NSF}",
+        thrown('Undefined array key "{Content-Type|Accept-Language|User-Agent}"'),
         # A word does not fold with the values beside it.
         "Could not {refund|remind|greet} {Bergen|Porto|Graz} at all",
         "Parcel for {Bergen|Porto|Graz} {shrank|burst|sank} on its way",

@@ -4,6 +4,7 @@ Each place has to prove itself: it has held three values, and two of them had a 
 So two services are not made one by the names that vary beside them.
 """
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -14,6 +15,8 @@ ENOUGH = 3  # values in one place
 _FEWEST_SIGNS = 2  # among these
 _MOST_PLACES = 4
 _WORDS_PER_PLACE = 3  # at least, with the place itself
+
+_NUMBER = re.compile(r"[-+#]?[\d.,]+")
 
 # Where a message differs from the one that it is compared with, by the number of the piece.
 _Differences = dict[int, Place]
@@ -73,7 +76,7 @@ def _is_proven(text: str, number: int, differences: Iterable[_Differences]) -> b
     with_sign = {
         each.gist or each.value
         for each in places
-        if each.sign is Sign.MARKED and (not has_word or any(map(str.isalpha, each.value)))
+        if each.sign is Sign.MARKED and not (has_word and _NUMBER.fullmatch(each.value))
     }
     return len(values) >= ENOUGH and len(with_sign) >= _FEWEST_SIGNS
 

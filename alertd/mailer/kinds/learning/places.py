@@ -122,7 +122,7 @@ def place_in(text: str, number: int) -> Place:
 
 
 def _sign(candidate: _Candidate, text: str) -> Sign:
-    if _SPACED_FILE_NAME.fullmatch(candidate.value):
+    if _SPACED_FILE_NAME.fullmatch(candidate.value) or _LOCALE.fullmatch(candidate.value):
         return Sign.MARKED
     if not _may_be_value(candidate.value) or _is_in_code(candidate):
         return Sign.NEVER
@@ -165,7 +165,7 @@ def _is_common(word: str) -> bool:
 
 
 def _is_code_like(value: str) -> bool:
-    return "/" not in value and not _LOCALE.fullmatch(value) and bool(_CODE_LIKE.search(value))
+    return "/" not in value and bool(_CODE_LIKE.search(value))
 
 
 def _is_in_code(candidate: _Candidate) -> bool:
@@ -193,10 +193,8 @@ def _is_in_code(candidate: _Candidate) -> bool:
 def _is_marked(candidate: _Candidate, is_english: bool) -> bool:
     """Whether a candidate that no noun announces has another sign of being a value."""
     before, value, after, noun = candidate
-    if _LOCALE.fullmatch(value):
-        return True
     if noun in BEFORE_KEY:  # "key 'canalside-loft'", but not "key 'floor'"
-        return bool(_JOINED.search(value)) or value.istitle()
+        return value.islower() and bool(_JOINED.search(value))
     if _SENTENCE_START.search(before):
         return value[0].isupper() and bool(_AFTER_PERSON.match(after))
     if candidate.is_enclosed:
@@ -205,4 +203,4 @@ def _is_marked(candidate: _Candidate, is_english: bool) -> bool:
         is_joined = _JOINED.search(value) and noun not in FAULTS
         return bool(is_joined or _BEFORE_PLAIN_VALUE.search(before))
     # German has capitals on all its nouns.
-    return is_english and not value[0].islower() and noun not in FAULTS
+    return is_english and not value.islower() and noun not in FAULTS

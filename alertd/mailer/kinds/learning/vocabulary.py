@@ -23,8 +23,8 @@ BEFORE_VALUE = PEOPLE | _words(
     warehouse workspace zone
     """
 )
-# Nouns that a name from the code follows, or else what has been looked up, as in "key pt_BR".
-BEFORE_KEY = _words("code index key property")
+# Nouns that a name from the code follows, or else what has been looked up, as in "key red-shoe".
+BEFORE_KEY = _words("index key property")
 # Nouns that a name from the code, a service or a cause follows, as in "column email".
 BEFORE_NAME = _words(
     """
@@ -32,7 +32,7 @@ BEFORE_NAME = _words(
     database device directory disk driver engine event exchange feed field gateway handler header
     host job method module operation parameter pool process provider proxy query
     queue resource route server service socket status storage table task template type view worker
-    action adapter alias attribute backend because broker bucket callback cause channel class
+    action adapter alias attribute backend because broker bucket callback cause channel class code
     component constant constraint consumer container controller dependency endpoint entity enum env
     error err exception extension facility feature filter find flag format function guard helper
     hook interface kind level library listener logger mailer middleware migration mode model msg
