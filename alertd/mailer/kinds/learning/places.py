@@ -40,6 +40,7 @@ _SENTENCE_START = re.compile(r"(?:^|[\n:.!?;|\]]|\ -)[\s(\[\"']*$")
 _BEFORE_CAUSE = re.compile(r"(?:[:;]| -|\b(?:is|was|are|were|been|got|as)) $")
 _BEFORE_QUOTED_NAME = re.compile(r"""(?:["'“„«‘`]|\w\()$""")  # or in a call
 _NOUN = re.compile(r"(?i)([a-z]+)(?:[ _](?:code|id|name|slug))?(?: is| was)?[ :=(\[\"'“‘«]+$")
+_CODE = re.compile(r"(?i)(?<![a-z])code[ :=(\[]+$")  # of an error, unless it is as in "coupon code"
 _LOOKED_UP = re.compile(  # "Product not found: "
     r"(?i)([a-z]+) (?:is |was )?(?:not found|does not exist|unknown|already (?:exists|taken)): .?$"
 )
@@ -140,7 +141,8 @@ def _sign(candidate: _Candidate, text: str) -> Sign:
 def _noun_before(text: str) -> str:
     """The word that may say what comes after a text, in lower case."""
     found = _LOOKED_UP.search(text) or _NOUN.search(text)
-    return found[1].lower() if found else ""
+    noun = found[1].lower() if found else ""
+    return "code" if noun not in BEFORE_VALUE and _CODE.search(text) else noun
 
 
 def _may_be_value(text: str) -> bool:
