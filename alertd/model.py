@@ -97,6 +97,7 @@ class Event(NamedTuple):
     group: tuple[Any, ...] = ()  # if given, these alone make the kind
     alarm: AlarmChange | None = None
     is_quiet: bool = False  # it needs no action: it is counted and listed, and not mailed
+    entry: str = ""  # as its log has it, if the message is taken from an entry
 
 
 @dataclass(frozen=True)
@@ -155,6 +156,8 @@ class KindCount:
     latest: Annotated[tuple[Occurrence, ...], UNSTORED] = ()
     # The fields that make its kind together with its text. None if the text plays no part.
     told_by: Annotated[tuple[str, ...] | None, UNSTORED] = None
+    # The sample's event as its source has it. It is not masked, and so only ever compared.
+    written: Annotated[str, UNSTORED] = field(default="", repr=False, compare=False)
     # An id of its source, level and codes: of the kinds that it may become one with. Empty if none.
     peers: Annotated[str, UNSTORED] = ""
 

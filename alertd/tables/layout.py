@@ -162,10 +162,9 @@ class Layout:
 
         named = map(fields, (self.traces, self.codes, self.context))
         all_ = (messages, times, levels, keys, variables, *named, rows(len(self.group_by)))
+        defaults = (repeat(Event._field_defaults[name]) for name in Event._fields[len(all_) :])
         # As `Event(...)` would, in a third of the time.
-        return list(
-            map(tuple.__new__, repeat(Event), zip(*all_, repeat(None), repeat(False), strict=False))
-        )
+        return list(map(tuple.__new__, repeat(Event), zip(*all_, *defaults, strict=False)))
 
     def select_rows(self, session: Session) -> str:
         return f"SELECT {', '.join(self.values(session))} FROM {self.table.name}"

@@ -9,15 +9,22 @@ import pytest
 from alertd.levels import Level
 from alertd.mailer.kinds import counting, history
 from alertd.mailer.kinds.origin import Origin
+from alertd.mailer.sources.selection import Selection
 from alertd.model import AlarmChange, Event, KindCount, Nature, Sample, SourceName
 from alertd.state import counts, kinds, migrations, mutes, sqlite
 from alertd.stored import to_json
+from alertd.text.whole_texts import entries_in
 
 NOW = 1_800_000_000
 TRACE = """Traceback (most recent call last):
   File "/srv/shop/cart/views.py", line 12, in cart
     total / count
 ZeroDivisionError: division by zero"""
+NODE = "TypeError: sack.weigh is not a function\n    at grind (/srv/mill/stones.js:4:9)"
+HANDLER = "TypeError: sack.weigh is not a function\n    at /srv/mill/routes.js:12:7"
+JAVA = "java.lang.IllegalStateException: not saved\n\tat com.mill.Store.save(Store.java:18)"
+CAUSE = "\nCaused by: java.sql.SQLTimeoutException\n\tat com.mill.Store.save(Store.java:16)"
+POSTGRESQL = "2026-01-02 10:00:02.120 UTC [41] shop@shop"
 
 
 @pytest.fixture
@@ -52,6 +59,12 @@ def error(message, logger=None, level="error"):
     return Event(message, level=level, codes=(("logger", logger),) if logger else ())
 
 
+def logged(text):
+    """The event of one entry of a log."""
+    [entry] = entries_in(text)
+    return Event(entry.message, level=str(entry.level), codes=entry.codes, entry=entry.text)
+
+
 @pytest.mark.parametrize(
     ("message", "level", "event"),
     [
@@ -67,12 +80,41 @@ def error(message, logger=None, level="error"):
             "",
             error("Cart is gone", "shop.cart"),
         ),
-        ("web/repo.go:137:serve() [E] no such branch", "", error("no such branch")),
-        ("shop@shop FEHLER:  Division durch Null", "", error("Division durch Null")),
+        (
+            "web/repo.go:137:serve() [E] no such branch",
+            "",
+            logged("2026/01/02 10:00:02 web/repo.go:140:serve() [E] no such branch"),
+        ),
+        (
+            "shop@shop FEHLER:  Division durch Null",
+            "",
+            logged(
+                f"{POSTGRESQL} FEHLER:  Division durch Null\n{POSTGRESQL} ANWEISUNG:  select 2/0"
+            ),
+        ),
+        (
+            '"mill",41,"[local]",ERROR,42P01,"relation ""sacks"" does not exist",,"psql"',
+            "",
+            error('relation "sacks" does not exist')._replace(
+                entry='"mill",52,"[local]",ERROR,42P01,"relation ""sacks"" does not exist",,"psql"'
+            ),
+        ),
+        ("No build was found", "error", error("Error: No build was found", level=None)),
+        ("    at grind (/srv/mill/stones.js:4:9)", "", error(NODE)),
+        (f"{TRACE}\n./start: line 3: cd: gone: No such file or directory", "", error(TRACE)),
+        (
+            f"Cart failed\n{TRACE}",
+            "error",
+            error("Cart failed")._replace(entry=f"Cart failed\n{TRACE}"),
+        ),
         ("ZeroDivisionError: division by zero", "", error(TRACE)),
         (TRACE, "", error(TRACE)),
         (TRACE, "warning", error(TRACE)),
-        ('Payment failed {"gateway":"main"}', "error", error("Payment failed")),
+        (
+            'Payment failed {"gateway":"main"}',
+            "error",
+            logged('[2026-01-02 10:00:02] shop.ERROR: Payment failed {"gateway":"main"} []'),
+        ),
         ("Import stopped", "error", error("Import stopped\nsee the report")),
         ("Rejected: passcode *** (form 3)", "error", error("Rejected: passcode is weak (form 4)")),
         (
@@ -99,11 +141,37 @@ def test_a_kind_that_is_read_differently_keeps_its_id(tx, message, level, event)
         ("request failed", "error", error(f"request failed\n{TRACE}")),
         ("Import stopped\nthe disk is full", "error", error("Import stopped\nthe feed is empty")),
         (TRACE, "error", error(TRACE.replace("in cart", "in checkout"))),
+        (f"request failed\n{TRACE}", "error", error("request failed")),
+        ("[billing] Export timed out", "error", error("Export timed out", "billing.export")),
+        ("Cannot go from paid to open", "error", error("Cannot go from open to paid")),
+        ("Sign-up is not allowed", "error", error("Sign-up is allowed")),
+        ("Sign-up is allowed", "error", error("Sign-up is not allowed")),
+        ("Feed answered with status 502", "error", error("Feed answered with status 404")),
+        ("--- ***** ---", "", error("Cart is gone")),
+        ("    at sift (/srv/mill/stones.js:4:9)", "", error(NODE)),
+        (NODE, "error", error(NODE.replace("TypeError", "RangeError"))),
+        (HANDLER, "error", error(HANDLER.replace(":12:7", ":31:5"))),
+        (HANDLER, "error", error("Sack 12 of 7\n" + HANDLER.replace(":12:7", ":31:5"))),
+        (f"{JAVA}{CAUSE}", "error", error(JAVA + CAUSE.replace("SQLTimeout", "SQLSyntaxError"))),
+        (f"{JAVA}{CAUSE}", "error", error(JAVA)),
     ],
 )
 def test_another_kind_does_not_get_it(tx, message, level, event):
     store(tx, "old", message, level=level)
     assert note(tx, event).is_first
+
+
+def test_a_source_hands_over_its_entry_which_is_compared_and_not_stored(tx, site):
+    site.set("file.shop", path=str(site.directory / "shop.log"))
+    store(tx, "old", 'Login failed {"password":"***"}')
+    entries = entries_in(
+        '[2026-01-02 10:00:02] shop.ERROR: Login failed {"password":"Tr0ub4dor"} []'
+    )
+    [event] = Selection(site.config(), SourceName("file.shop"), Level.ERROR).events(entries)
+    kind = note(tx, event)
+    assert kind.id == "old"
+    assert "Tr0ub4dor" in kind.written
+    assert "Tr0ub4dor" not in repr(kind) + repr(tx.execute("SELECT * FROM kind"))
 
 
 def test_an_id_that_still_holds_is_taken_back_from_a_kind_that_was_only_like_it(tx):

@@ -158,6 +158,7 @@ def _described(
         is_news=origin.is_news,
         is_told=origin.is_told,
         told_by=None if latest.group or latest.alarm else tuple(name for name, _ in read.codes),
+        written=latest.entry or to_text(latest.message),
         peers=_peers(origin, level, read, sample),
     )
 

@@ -1,38 +1,37 @@
 """How like a kind of today's rules is to one that earlier rules have made.
 
-All that is left of the earlier kind is a masked sample. Both samples are put through today's rules,
-and the old one is also tried without what today's reading would have split off.
+All that is left of the earlier kind is a masked sample. It may have kept a prefix or a wrapper that
+is taken off today, or be only one piece of its entry. So two kinds are alike if the new one's entry
+says all that the old sample says, and the old sample says what has gone wrong in the new one.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from enum import IntEnum
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from alertd.display import CUT
 from alertd.mailer.kinds import grouping
 from alertd.mailer.kinds.grouping import bugs
 from alertd.mailer.kinds.masking import MASK, shown
-from alertd.mailer.kinds.messages import as_read, message_of
+from alertd.mailer.kinds.messages import as_read
 from alertd.model import Event, KindCount, Sample
 from alertd.systemd.naming import without_serial
-from alertd.text.parts import parts_of
-from alertd.text.traces.exceptions import type_in
+from alertd.text.parts import Parts, parts_of
+from alertd.text.traces.exceptions import Thrown, type_in
 
 _FRAMES = 4  # that are compared, since a sample may have lost some
-_LONGEST_LEAD = 3  # words before a message, such as a logger's name
-_LONGEST_START = 30  # words before a mask
+_EVERY_KIND = "*"  # a key, for a sample that has no words
 _OF_THE_JOURNAL = ("journal", "process")  # whose lines did not have their own levels
-_LETTERS = re.compile(r"[^\W\d_]+")
-# Where a message's context or its further lines begin: `Payment failed {"order": 7}`.
-_CONTEXT = re.compile(r'\n| (?:\{|\["|\w+=)')
-# What a format that was not known left before a message, up to its level: `shop@shop FEHLER: `.
-_PREFIX = re.compile(r"^(?:\S++ ++){0,6}?(?:\[[A-Z]++\]|[A-Z]{4,}+:) ++")
+_WORD = re.compile(r"[^\W\d_]+|\d+")
+_LINE_NUMBER = re.compile(r":\d+$")  # which a logger's name used to keep
 
 
 class Likeness(IntEnum):
     NONE = 0
-    PARTLY = 1  # one has lines, a context or a masked passage that the other has not
+    PARTLY = 1  # one has a prefix, lines, a context or a masked passage that the other has not
     MOSTLY = 2  # as far as the old sample shows
     SAME = 3  # today's rules make them one kind
 
@@ -43,7 +42,6 @@ class _Reading(NamedTuple):
     text: str  # its message and traces, masked by today's rules
     level: str
     fields: dict[str, str]
-    lead: str = ""  # the words that have been taken from its start
 
 
 class Portrait:
@@ -56,38 +54,39 @@ class Portrait:
         fields = dict(self._sample.fields)
         self._traces = [value for value in fields.values() if parts_of(f"\n{value}").has_trace]
         self.stored = _Reading(self._whole(self._sample.message), kind.level, fields)
-        self.has_trace = parts_of(self.stored.text).has_trace
 
-    def readings(self) -> Iterator[_Reading]:
-        """Its sample as it is stored, as it would be read today, and both without a lead."""
-        event, stored = _reread(self._sample.message), self.stored
+    @cached_property
+    def readings(self) -> list[_Reading]:
+        """Its sample as it is stored, and as it would be read today."""
+        event, stored = as_read(Event(self._sample.message)), self.stored
         codes = {name: str(value) for name, value in event.codes}
-        reread = _Reading(stored.text, event.level or stored.level, stored.fields | codes)
-        if (message := message_of(event)) != self._sample.message:
-            reread = reread._replace(text=self._whole(message))
-        for reading in [stored] if reread == stored else [stored, reread]:
-            yield reading
-            words = [] if self.has_trace else reading.text.split(" ", _LONGEST_LEAD)
-            for n in range(1, len(words)):
-                yield reading._replace(text=" ".join(words[n:]), lead=" ".join(words[:n]))
+        reread = _Reading(self._whole(event.message), stored.level, stored.fields | codes)
+        return [stored] if reread == stored else [stored, reread]
+
+    @cached_property
+    def _wordings(self) -> list[list[str]]:
+        """The words of a new kind's event, as its source has it and as its sample shows it."""
+        fields = "\n".join(self.stored.fields.values())
+        texts = (self.kind.written, f"{fields}\n{self.stored.text}\n{fields}")
+        return [_WORD.findall(text) for text in texts]
+
+    def says(self, text: str) -> bool:
+        """Whether a new kind's event has a text's lasting words, in order unless it has a trace."""
+        words = _lasting_words(text)
+        if not set(words).issubset(chain(*self._wordings)):
+            return False
+        return parts_of(text).has_trace or any(_is_in_order(words, each) for each in self._wordings)
 
     def keys_as_old(self) -> set[str]:
-        """Checksums, of which any new kind that is like this one has one in `keys_as_new`."""
-        keys = self._keys()
-        for text in {reading.text for reading in self.readings()}:
-            keys |= set(map(_gist, {text, _without_context(text), _without_prefix(text)}))
-            if MASK in (first := _first_line(text)):
-                keys.add(" ".join(_LETTERS.findall(first.partition(MASK)[0])[:_LONGEST_START]))
-        return _checksums(keys)
+        """Words of which any new kind that is like this one has all in `keys_as_new`."""
+        if self.death:
+            return {grouping.kind_id(self.death)}
+        words = set.intersection(*(_key_words(each.text) for each in self.readings))
+        return words or {_EVERY_KIND}
 
     def keys_as_new(self) -> set[str]:
-        text, first = self.stored.text, _first_line(self.stored.text)
-        words = _LETTERS.findall(first)[:_LONGEST_START]
-        starts = (" ".join(words[: n + 1]) for n in range(len(words)))
-        return _checksums({*self._keys(), *map(_gist, {text, _main_line(text)}), *starts})
-
-    def _keys(self) -> set[str]:
-        return {self.death, _title(self.kind) if self.has_trace else ""}
+        """All the words of its event."""
+        return {grouping.kind_id(self.death), _EVERY_KIND, *chain(*self._wordings)}
 
     def _whole(self, message: str) -> str:
         return shown("\n".join([message, *self._traces]))
@@ -101,12 +100,7 @@ def likeness(old: Portrait, new: Portrait) -> Likeness:
         return Likeness.SAME if new.death and old.death == new.death else Likeness.NONE
     if old.death:
         return Likeness.NONE
-    return max(_likeness(reading, old.kind, new) for reading in old.readings())
-
-
-def _reread(text: str) -> Event:
-    """The event that today's reading makes of a text."""
-    return as_read(Event(text))
+    return max(_likeness(reading, new) for reading in old.readings)
 
 
 def _death(kind: KindCount) -> str:
@@ -119,61 +113,78 @@ def _death(kind: KindCount) -> str:
     return f"{without_serial(who)} {how} {type_in(fields.get('Last output', ''))}"
 
 
-def _likeness(was: _Reading, old: KindCount, new: Portrait) -> Likeness:
+def _likeness(was: _Reading, new: Portrait) -> Likeness:
     now, codes = new.stored, new.kind.told_by or ()
     has_same_level = was.level == now.level or not (was.level and now.level)
-    if not (has_same_level or new.has_trace or old.source.section in _OF_THE_JOURNAL):
+    may_have_risen = parts_of(now.text).has_trace or new.kind.source.section in _OF_THE_JOURNAL
+    if not (has_same_level or may_have_risen) or not _has_same_codes(was, now, codes):
         return Likeness.NONE
-    if not _has_same_codes(was, now, codes):
-        return Likeness.NONE
-    if _gist(was.text) == _gist(now.text) and _has_same_places(was.text, now.text):
+    if grouping.shape(was.text) == grouping.shape(now.text):
         is_same = has_same_level and _is_surely_same(was, now, codes)
         return Likeness.SAME if is_same else Likeness.MOSTLY
-    if parts_of(was.text).has_trace:  # which may be put into words in another way now
-        is_like = _title(old) == _title(new.kind) and _has_same_places(was.text, now.text)
-    else:
-        is_like = _is_part(was.text, now.text)
-    return Likeness.PARTLY if is_like else Likeness.NONE
+    if _runs_on(was.text, now.text):
+        return Likeness.PARTLY
+    is_part = new.says(was.text) and _names_failure(was, now.text)
+    return Likeness.PARTLY if is_part else Likeness.NONE
 
 
 def _has_same_codes(was: _Reading, now: _Reading, codes: Sequence[str]) -> bool:
-    """Whether no code differs, and any lead is what the new kind has as codes."""
-    if any(shown(was.fields[name]) != now.fields.get(name) for name in codes if name in was.fields):
-        return False
-    values = [now.fields[name] for name in codes if name in now.fields]
-    known = _LETTERS.findall(" ".join([*values, now.level, now.level.upper()]))
-    is_split_off = any(value in was.lead for value in values)
-    return not was.lead or (is_split_off and set(_LETTERS.findall(was.lead)) <= set(known))
+    """Whether each code that the old sample has, as a field or in its text, is the new kind's."""
+    old_words = set(_WORD.findall(was.text))
+    lead = set(_lasting_words(was.text)).difference(_WORD.findall(now.text))
+    for name in codes:
+        value = now.fields.get(name, "")
+        if name in was.fields:
+            if value not in (old := shown(was.fields[name]), _LINE_NUMBER.sub("", old)):
+                return False
+        elif (words := set(_WORD.findall(value))) & lead and not words <= old_words:
+            return False
+    return True
 
 
 def _is_surely_same(was: _Reading, now: _Reading, codes: Sequence[str]) -> bool:
-    """Whether two samples are whole and of one shape, with no field that may tell them apart."""
-    has_all_codes = all(n in was.fields or now.fields.get(n, "") in was.lead for n in codes)
+    """Whether two samples of one shape are whole, with no field that may tell them apart."""
     others = ((value, now.fields.get(name, "")) for name, value in was.fields.items())
     return (
-        has_all_codes
+        all(name in was.fields for name in codes)
         and CUT not in was.text + now.text
-        and grouping.shape(was.text) == grouping.shape(now.text)
-        and all(_gist(value) == _gist(other) for value, other in others)
+        and all(_lasting_words(value) == _lasting_words(other) for value, other in others)
     )
 
 
-def _is_part(was: str, now: str) -> bool:
-    """Whether a text without a trace differs from a new one only in how much of it is shown."""
-    is_main_line = _gist(was) == _gist(_main_line(now))
-    if parts_of(now).has_trace:
-        # A logger's words, such as "request failed", say nothing of the bug.
-        return is_main_line and bool(type_in(was))
-    if is_main_line or _gist(now) in (_gist(_without_context(was)), _gist(_without_prefix(was))):
-        return True
-    return MASK in was and _fills_masks(was, now)
+def _runs_on(was: str, now: str) -> bool:
+    """Whether an old text is a new one and then lines of other entries, which hold no trace."""
+    start = "\n".join(was.split("\n")[: now.count("\n") + 1])
+    has_all_frames = parts_of(start).frames == parts_of(was).frames
+    return has_all_frames and grouping.shape(start) == grouping.shape(now)
+
+
+def _names_failure(was: _Reading, now: str) -> bool:
+    """Whether an old sample has a new text's exception or frames, or else its first line."""
+    old, new = parts_of(f"\n{was.text}"), parts_of(now)  # a piece of a trace may be a single frame
+    old_words = {*_WORD.findall(was.text), was.level.title()}  # "Error:" was taken for a level
+    if not new.has_trace:
+        first = _lasting_words(_first_line(now))
+        has_first_line = bool(first) and old_words.issuperset(first)
+        return has_first_line or _fills_masks(was.text, now)
+    if old.has_trace and not _has_same_places(old, new):
+        return False
+    if bugs.places(old) and not old.thrown[0].type:
+        return True  # the exception's name has been another piece
+    # A logger's words, such as "request failed", say nothing of the bug.
+    thrown = new.thrown[0]._replace(message=_first_line(new.thrown[0].message))
+    what = bugs.what(new._replace(thrown=[thrown], after=""))
+    needed = set(_WORD.findall(what)).intersection(_WORD.findall(now))
+    return bool(needed) and old_words.issuperset(needed)
 
 
 def _fills_masks(was: str, now: str) -> bool:
     """Whether a text has the words of an earlier one, with any others where that was masked."""
+    if MASK not in was:
+        return False
     first, *middle, last = (_spaced(passage) for passage in was.split(MASK))
     text = _spaced(now)
-    if not text.startswith(first):
+    if not (first and text.startswith(first)):  # a row of stars is no mask
         return False
     rest = text[len(first) :]
     for passage in middle:
@@ -183,55 +194,50 @@ def _fills_masks(was: str, now: str) -> bool:
     return rest.endswith(last)
 
 
-def _has_same_places(was: str, now: str) -> bool:
+def _has_same_places(was: Parts, now: Parts) -> bool:
     """Whether two texts have the same frames of the application, as far as they still have them."""
-    old, new = bugs.places(parts_of(was)), bugs.places(parts_of(now))
-    if CUT in was:
+    old, new = bugs.places(was), bugs.places(now)
+    if CUT in was.text:
         return set(old[:_FRAMES]) <= set(new)
-    return old[:_FRAMES] == new[:_FRAMES] if CUT in now else old == new
+    if CUT in now.text:
+        return old[:_FRAMES] == new[:_FRAMES]
+    return old == new and (not old or _shape_of_frames(was) == _shape_of_frames(now))
 
 
-def _gist(text: str) -> str:
-    """A text's shape, less its frames, and less its punctuation, which masking may have taken."""
-    if (parts := parts_of(text)).has_trace:
+def _shape_of_frames(parts: Parts) -> str:
+    """The shape of a trace less what was thrown. It tells apart the functions with no name."""
+    return bugs.shape(parts._replace(thrown=[Thrown("", "", parts.frames)], after=""))
+
+
+def _lasting_words(text: str) -> list[str]:
+    """The words and codes of a text that all the events of its kind have, each once."""
+    kept = set(_WORD.findall(grouping.shape(text)))
+    return [word for word in dict.fromkeys(_WORD.findall(text)) if word in kept]
+
+
+def _key_words(text: str) -> set[str]:
+    """The lasting words of a text's first line, or of its exception's and its innermost frames."""
+    parts, telling = parts_of(text), _first_line(text)
+    if parts.has_trace:
         thrown = parts.thrown[0]
-        own = [frame for frame in thrown.frames if frame.is_own]  # a new sample has only these
-        shape = bugs.what(parts._replace(thrown=[thrown._replace(frames=own or thrown.frames)]))
-    else:
-        shape = grouping.shape(text)
-    return " ".join(re.findall(r"\w+", shape))
+        telling = " ".join(
+            [thrown.type, _first_line(thrown.message), *bugs.places(parts)[:_FRAMES]]
+        )
+    return set(_lasting_words(text)).intersection(_WORD.findall(telling))
 
 
-def _checksums(keys: set[str]) -> set[str]:
-    return {grouping.kind_id(key)[:12] for key in keys if key}
-
-
-def _spaced(text: str) -> str:
-    return "".join(f" {word} " for word in _LETTERS.findall(text))
-
-
-def _title(kind: KindCount) -> str:
-    return _gist(kind.title)
+def _is_in_order(words: Sequence[str], text: Sequence[str]) -> bool:
+    """Whether those of some words that a text has stand there in the same order."""
+    present, rest = set(text), iter(text)
+    return all(word in rest for word in words if word in present)
 
 
 def _first_line(text: str) -> str:
     return text.partition("\n")[0]
 
 
-def _main_line(text: str) -> str:
-    """The line that names a text's exception, or else its first."""
-    parts = parts_of(text)
-    name = parts.thrown[0].type if parts.has_trace else ""
-    lines = (line.text for line in parts.lines if line.role == "prose" and name in line.text)
-    return next(lines, "")
-
-
-def _without_prefix(text: str) -> str:
-    return _PREFIX.sub("", text)
-
-
-def _without_context(text: str) -> str:
-    return _CONTEXT.split(text, maxsplit=1)[0]
+def _spaced(text: str) -> str:
+    return "".join(f" {word} " for word in _WORD.findall(text) if not word.isdigit())
 
 
 def _host(kind: KindCount) -> str:

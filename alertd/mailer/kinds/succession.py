@@ -4,7 +4,6 @@ Earlier kinds that today's rules make one are merged. One that is only like a ne
 id, until events come that have that id by today's rules too.
 """
 
-from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 
@@ -22,7 +21,7 @@ class Succession:
     def __init__(self, tx: Transaction, now: float) -> None:
         self._tx = tx
         self._now = now
-        self._earlier: dict[str, dict[str, list[str]]] = {}  # ids, by source and key
+        self._earlier: dict[str, dict[str, set[str]]] = {}  # keys, by source and id
 
     def known(self, kind: KindCount) -> KindCount:
         """The count, under the id by which its kind is known."""
@@ -37,7 +36,7 @@ class Succession:
             aliases.forget_guesses(tx, kind.id)
         elif target := aliases.target_of(tx, kind.id):
             kind, is_earlier = replace(kind, id=target), kinds.is_earlier(tx, target) or False
-        if is_earlier is False or not self._by_key(kind.source):
+        if is_earlier is False or not self._keys_by_id(kind.source):
             return kind
         return self._succeed(kind, has_history=bool(is_earlier))
 
@@ -63,10 +62,10 @@ class Succession:
 
     def _alike(self, kind: KindCount) -> list[tuple[History, Likeness]]:
         """The earlier kinds that are like a new one, and still have no successor."""
-        by_key, keys = self._by_key(kind.source), set[str]()
+        keys = set[str]()
         with suppress(Exception):  # no event may stop the others, so this one is simply new
             keys = (new := Portrait(kind)).keys_as_new()
-        ids = sorted({id_ for key in keys for id_ in by_key.get(key, ())})
+        ids = sorted(id_ for id_, its in self._keys_by_id(kind.source).items() if its <= keys)
         found = []
         for old in kinds.histories(self._tx, ids):
             how = Likeness.NONE
@@ -103,19 +102,15 @@ class Succession:
         elif resolved[target]:
             kinds.reopen(tx, target, None)
 
-    def _by_key(self, source: str) -> dict[str, list[str]]:
-        """The ids of a source's earlier kinds, by the keys under which they are looked for."""
+    def _keys_by_id(self, source: str) -> dict[str, set[str]]:
+        """A source's earlier kinds, each with the keys that a new kind must have to be like it."""
         if source not in self._earlier:
             earlier = kinds.earlier(self._tx, source)
-            for old in kinds.histories(
-                self._tx, [id_ for id_, keys in earlier.items() if not keys]
-            ):
+            unread = [id_ for id_, keys in earlier.items() if not keys]
+            for old in kinds.histories(self._tx, unread):
                 earlier[old.kind.id] = _keys(old.kind)
                 kinds.note_likeness(self._tx, old.kind.id, earlier[old.kind.id])
-            by_key = self._earlier[source] = defaultdict(list)
-            for id_, keys in earlier.items():
-                for key in keys:
-                    by_key[key].append(id_)
+            self._earlier[source] = {id_: set(keys) for id_, keys in earlier.items() if keys}
         return self._earlier[source]
 
 

@@ -50,6 +50,7 @@ class Selection:
             codes=entry.codes,
             context=entry.context,
             is_quiet=verdict is Verdict.QUIET,
+            entry=entry.text,
         )
 
     def _verdict(self, entry: Entry, texts: Sequence[str]) -> Verdict:
