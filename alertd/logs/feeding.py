@@ -94,14 +94,13 @@ class Feeder:
         return bool(head and head.level and (head.time or head.is_request))
 
     def _pass_over(self, start: int, end: int) -> None:
-        """Tells the assembler how many lines a run has, up to the number that is far for it."""
-        # Unlike `count`, `replace` can stop at that number, and it finds each break twice as fast.
-        shortened = self._data[start:end].replace(b"\n", b"", self._assembler.far)
-        self._assembler.pass_over(end - start - len(shortened))
+        self._assembler.pass_over(self._runs.lines_in(start, end, most=self._assembler.far))
 
     def _past_line(self, raw: bytes, line: str, at: int) -> int:
         after = at + len(raw) + 1
         if not (begun := self._assembler.add(line, at, is_late=at == self._start > 0)):
+            return after
+        if begun.level and begun.level >= Level.ERROR:  # others like it have to be read too
             return after
         if begun.has_prefix and begun.first_line == line:
             self._routine.learn(line, begun.head)

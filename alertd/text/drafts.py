@@ -21,6 +21,8 @@ class Draft:
         self.has_prefix = head is not None
         self.head = head or Head(GENERAL, line)
         self.envelope = envelope
+        self.level = self.head.level or envelope.level
+        self.is_whole = self.head.is_record or self.head.is_request  # its first line is all of it
         self.lines = [self.head.message]
         self.place = self.last_place = place
         self.number = self.last_number = number
@@ -38,10 +40,6 @@ class Draft:
         return trace
 
     @property
-    def level(self) -> Level | None:
-        return self.head.level or self.envelope.level
-
-    @property
     def is_calm(self) -> bool:
         """Whether it has a level, and one below `warning`."""
         return self.level is not None and self.level < Level.WARNING
@@ -54,11 +52,6 @@ class Draft:
     @property
     def text(self) -> str:
         return clip_middle("\n".join([self.written, *self.lines[1:]]), LONGEST)
-
-    @property
-    def is_whole(self) -> bool:
-        """Whether its first line is all of it."""
-        return self.head.is_record or self.head.is_request
 
     @property
     def has_frames(self) -> bool:

@@ -18,6 +18,7 @@ _WORTH_IT = 3  # lines, before a pattern is made for their like
 _MOST_PATTERNS = 30
 _MOST_SEEN = 1_000
 _LONGEST_PATTERN = 5_000
+_BLOCK = 50  # lines that are matched at once. A run that fills a block seldom has to be counted
 
 _VARYING = re.compile(
     r'(?P<text>"(?:[^"\\]|\\.)*")|(?P<id>\b[0-9a-f]*\d[0-9a-f]*\b)|(?P<word>\w*\d\w*)|.'
@@ -64,8 +65,7 @@ class RoutineLines:
             levels[prefix].append(level)
         each = (f"{prefix}(?:{'|'.join(its)})" for prefix, its in levels.items())
         routine = "|".join(each).encode() or b"(?!)"
-        self.match = re.compile(routine).match
-        self.search_other = re.compile(b"\n(?!%b)" % routine).search
+        self.match_block = re.compile(b"(?:(?:%b).*+\n){1,%d}" % (routine, _BLOCK)).match
 
 
 class Runs:
@@ -78,15 +78,18 @@ class Runs:
         # Where each word is next, and the next other line, so that nothing is searched twice.
         self._ahead: dict[bytes, int] = {}
         self._other = 0
+        self._first_block = 0, 0  # of the last run
 
     def end_of_run(self, at: int) -> int:
         """Where the first line from `at` on begins that is not sure to be routine."""
         data, end = self._data, self._end
-        if not self._lines.match(data, at, end):
-            return at
         if self._other <= at:
-            other = self._lines.search_other(data, at, end)
-            self._other = other.end() if other else end
+            if not (block := self._lines.match_block(data, at, end)):
+                return at
+            self._first_block = block.span()
+            while block:
+                self._other = block.end()
+                block = self._lines.match_block(data, self._other, end)
         stop = self._other
         for word in self._lines.words:
             if (found := self._ahead.get(word, -1)) < at:
@@ -94,6 +97,13 @@ class Runs:
             if found < stop:
                 stop = max(data.rfind(b"\n", at, found) + 1, at)
         return stop
+
+    def lines_in(self, start: int, end: int, *, most: int) -> int:
+        """How many lines a part of the last run has, or `most` if it has more."""
+        block_start, block_end = self._first_block
+        if start == block_start and end > block_end and most <= _BLOCK:  # that block is full
+            return most
+        return min(self._data.count(b"\n", start, end), most)
 
     def _next(self, word: bytes, at: int) -> int:
         """Where a word is next, or the end."""

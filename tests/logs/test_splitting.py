@@ -164,6 +164,14 @@ def test_enough_calm_lines_end_another_streams_entry(between, is_joined):
     assert (f"{first}\n{frame}" in entries(text)) is is_joined
 
 
+@pytest.mark.parametrize(("before", "failures"), [(5, 1), (70, 2)])
+def test_calm_lines_are_counted_only_up_to_a_crash_among_them(before, failures):
+    calm, full = [f"{AT},1 INFO Fine"], "No space left on device"
+    first, second = f"{AT},1 ERROR [7] shop.pay - {full}", f"{AT},1 INFO {full}"
+    text = "\n".join([*calm * 50, first, *calm * before, second, *calm * 70])
+    assert len(entries(text)) == failures
+
+
 def test_a_named_format_is_the_only_one():
     text = f"[{AT}] app.ERROR: No price\n{AT} INFO is part of it"
     assert entries(text, format="monolog") == [text]
