@@ -68,9 +68,10 @@ def serves(*cities):
         "The feed dropped {red-shoe|scarf|blue-hat} last night",
         "The feed dropped {red-shoe|blue-hat|tin-cup|scarf} last night",
         "No slot is free on {9 Feb|next Monday|tomorrow|2027-01-04} at all",
+        "The freezer at {Bergen|Porto|Graz} reads 4C",
         "No greeting could be written ({pl_PL|pt_BR|zh_Hans_CN})",
         "Cannot print {a.pdf|Price List.pdf|Spring Menu.docx} at all",
-        thrown("no entry has the key '{red-shoe|scarf|blue-hat}'"),
+        thrown("no entry has the key '{red-shoe|tin-cup|blue-hat}'"),
     ],
 )
 def test_values_fold(template):
@@ -140,6 +141,9 @@ def test_values_that_grouping_leaves_out_show_a_place():
     [
         ("No carrier serves {Bergen|Porto|Graz|nil|SendParcel}", [1, 1, 3]),
         ("Payment failed: {ch_1a2b|ch_3c4d|ch_5e6f|chargeback}", [1, 3]),
+        ("Too big to keep: {a.png|b.png|old cat.png|garbled c.png}", [1, 3]),
+        ("Nothing came of {Invoice a.pdf|Invoice b.pdf|Voucher c.pdf} today", [1, 2]),
+        (thrown("no entry has the key '{red-shoe|tin-cup|blue-hat|floor}'"), [1, 3]),
         ("Parcel was {A1b|C2d|E3f|sunk}", [1, 3]),
         ("The last round {1|2|3|wobbles} left nothing", [1, 3]),
         ("Nothing is stored about {Pallet 1|Pallet 2|Crate 3} here", [1, 2]),

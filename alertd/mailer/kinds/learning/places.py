@@ -27,10 +27,11 @@ _CONTEXT = 60  # characters before a place that are looked at
 
 # Not a path, a route, an option or an operator.
 _VALUE = re.compile(r"[\w$£€¥+#][\w\s$£€¥+#%&,.:/'’-]++")
-_SPACED_FILE_NAME = re.compile(rf"(?:\w++ )++{values.FILE_NAME}")
+_SPACED_FILE_NAME = re.compile(rf"(?P<start>(?:\w++ )++){values.FILE_NAME}")
 _LOCALE = re.compile(r"[a-z]{2}(?:[_-][A-Z][a-z]{3})?[_-][A-Z]{2}")  # pt_BR
 _LETTERS = re.compile(r"[^\W\d_]++(?:'t)?")
 _JOINED = re.compile(r"^[\w']++(?:[-/][\w'.]++)++$")  # a slug, a path or a double name
+_SLUG = re.compile(r"[a-z0-9]++(?:-[a-z0-9]++)++")
 _CODE_LIKE = re.compile(r"_|[^\W\d]\.\w|(?<!\bM)(?<!\bMa)[a-z][A-Z]|[A-Z]{2}[a-z]")
 # The endings of participles, adjectives and abstract nouns: stalled, unreadable, deletion.
 _INFLECTED = re.compile(r"\w{3}(?:ed|\wing|[st]ion|ment|ness|ity|[ai]ble|ful|less|ous|ive)s?$")
@@ -84,7 +85,7 @@ class Place(NamedTuple):
 
     value: str
     sign: Sign
-    gist: str  # the value less its numbers, or nothing if grouping leaves it out
+    gist: str  # the value less its numbers and addresses. Empty if grouping leaves it out
 
 
 class _Candidate(NamedTuple):
@@ -119,12 +120,15 @@ def place_in(text: str, number: int) -> Place:
         return Place(value, Sign.MARKED, "")
     before = before[-_CONTEXT:]
     candidate = _Candidate(before, value, after, _noun_before(before))
-    return Place(value, _sign(candidate, text), re.sub(r"\d+", "", value))
+    gist = re.sub(r"\d+", "0", values.without_addresses(value))
+    return Place(value, _sign(candidate, text), gist)
 
 
 def _sign(candidate: _Candidate, text: str) -> Sign:
-    if _SPACED_FILE_NAME.fullmatch(candidate.value) or _LOCALE.fullmatch(candidate.value):
+    if _LOCALE.fullmatch(candidate.value):
         return Sign.MARKED
+    if file := _SPACED_FILE_NAME.fullmatch(candidate.value):
+        return _sign_of_file(file["start"].split())
     if not _may_be_value(candidate.value) or _is_in_code(candidate):
         return Sign.NEVER
     if candidate.noun in BEFORE_VALUE:
@@ -136,6 +140,13 @@ def _sign(candidate: _Candidate, text: str) -> Sign:
         return Sign.MARKED
     may_be_cause = candidate.noun in FAULTS or _BEFORE_CAUSE.search(candidate.before)
     return Sign.NEVER if may_be_cause else Sign.UNMARKED
+
+
+def _sign_of_file(start: list[str]) -> Sign:
+    """The sign of a file's name with spaces, by its words before the last."""
+    if any(word.lower() in FAULTS or _INFLECTED.search(word) for word in start):
+        return Sign.NEVER  # "unreadable cat.png"
+    return Sign.UNMARKED if start[0].islower() else Sign.MARKED
 
 
 def _noun_before(text: str) -> str:
@@ -181,8 +192,8 @@ def _is_in_code(candidate: _Candidate) -> bool:
         return True  # "Nightly Zendesk import failed"
     if noun in BEFORE_VALUE:
         return candidate.is_plain and bool(_AFTER_OPERATION.match(after))  # "User dedupe failed"
-    if noun in BEFORE_KEY:
-        return False
+    if noun in BEFORE_KEY:  # "key 'floor'" may be spelt out in the code, but a slug is looked up
+        return bool(_BEFORE_QUOTED_NAME.search(before)) and not _SLUG.fullmatch(value)
     if _BEFORE_QUOTED_NAME.search(before):  # grouping would have left out any other
         return True
     if noun == "for":  # "No handler for dunning"
@@ -195,8 +206,8 @@ def _is_in_code(candidate: _Candidate) -> bool:
 def _is_marked(candidate: _Candidate, is_english: bool) -> bool:
     """Whether a candidate that no noun announces has another sign of being a value."""
     before, value, after, noun = candidate
-    if noun in BEFORE_KEY:  # "key 'canalside-loft'", but not "key 'floor'"
-        return value.islower() and bool(_JOINED.search(value))
+    if noun in BEFORE_KEY:
+        return bool(_SLUG.fullmatch(value))
     if _SENTENCE_START.search(before):
         return value[0].isupper() and bool(_AFTER_PERSON.match(after))
     if candidate.is_enclosed:

@@ -44,7 +44,7 @@ BEFORE_NAME = _words(
 )
 
 # Words that show a message to be English.
-ENGLISH = FAULTS | _words("by could does for from has have is of the this to with without")
+ENGLISH = FAULTS | _words("and at by could does for from has have is of the this to with without")
 
 _STATES = """
     active alive away before behind below damaged dirty dormant down due early exit false faulty few

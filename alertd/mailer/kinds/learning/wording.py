@@ -1,8 +1,8 @@
 """A message as a row of pieces: words, punctuation, and runs of words that may be one value.
 
 A name, an address, an amount or a date is one piece however many words it has, so the messages of
-one statement have their pieces in the same order. A word in lower case is always a piece by itself,
-so it cannot pass for a part of the value beside it.
+one statement have their pieces in the same order. A word in lower case is a piece by itself, but in
+a file's name, so it cannot pass for a part of the value beside it.
 """
 
 import re
@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from alertd.display import CUT
 from alertd.mailer.kinds.grouping import bugs, words
+from alertd.mailer.kinds.grouping.values import FILE_NAME
 from alertd.mailer.kinds.grouping.vocabulary import FAULTS
 from alertd.mailer.kinds.learning.vocabulary import BEFORE_VALUE, NO_VALUES
 from alertd.text.parts import parts_of
@@ -26,10 +27,13 @@ _NOUN = rf"(?i:{'|'.join(sorted(BEFORE_VALUE))})(?![\w-])"
 _ITEM = rf"""(?: (?:Dr|Mrs?|Ms|Prof|St|[A-Z])\.(?=\ [A-Z])
     | (?:next|last|this)\ [A-Z][a-z]{{2,5}}day
     | (?=[^\Wa-zß-ÿ_]|[$£€¥]|[+\#-][$£€¥]?\d) {_WORD} )"""
+_NO_GRAMMAR = r"(?!(?:a|an|and|as|at|by|for|from|in|is|of|on|the|to|with)\ )"
 _PARTICLE = r"(?:(?:al|am|bin|d[aeiou]|de[lnr]|dos|l[ae]|upon|van|von|&)\ )"
 _PIECE = re.compile(
     rf"""(?x)
       (?<!\w) ["'“„«‘] (?P<quoted> (?:[^"'“”«»‘’\n]|['’](?=\w)){{1,200}}+ ) ["'”“»’] (?!\w)
+    # A file's name with spaces, where a value may begin.
+    | (?: (?<=:\ ) | (?<=\ of\ ) ) (?: {_NO_GRAMMAR} [a-z]++\ ){{1,2}} {FILE_NAME}
     | {_NOUN}
     # A sentence's first word has a capital anyway, so only a further capital makes it a name.
     | (?: ^ | (?<=[:.!?]\ ) ) [A-Z][a-z]++ (?=\ (?![A-Z][^\W\d_A-Z]|[A-Z]['’]|{_PARTICLE}|[À-Þ]))
