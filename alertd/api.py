@@ -74,6 +74,7 @@ class _Service:
         self._context = context
         self._worker = Worker("step")  # always the same thread, which some drivers insist on
         self._failure = ""
+        self.checksums: dict[str, str] = {}
 
     def acquire(self) -> bool:
         return True

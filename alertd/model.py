@@ -1,8 +1,7 @@
 """The nouns that all of the mailer shares: events, their counts by kind, and mails."""
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum
 from typing import Annotated, Any, NamedTuple
@@ -10,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic_core import CoreSchema, core_schema
 
 from alertd.levels import Level
-from alertd.stored import UNSTORED, As
+from alertd.stored import As
 from alertd.times import instant
 
 Key = int | str
@@ -72,11 +71,15 @@ class Nature(Enum):
         return self.is_state and self is not Nature.NOTICE
 
 
-class AlarmChange(NamedTuple):
-    family: str  # the id that its raising, reminders and clearing share. Empty for that of `group`
-    nature: Nature
-    title: str
-    since: float
+@dataclass(frozen=True)
+class Audience:
+    """Which addresses hear of something."""
+
+    # Those that want any of these sources. With none, all.
+    sources: Annotated[tuple[SourceName, ...], As("sources")] = ()
+    # Only those that name the source in their `sources`.
+    must_ask: Annotated[bool, As("must_ask")] = False
+    without: Annotated[tuple[str, ...], As("without")] = ()  # addresses that cannot be reached
 
 
 class Event(NamedTuple):
@@ -95,7 +98,6 @@ class Event(NamedTuple):
     codes: Fields = ()  # another value is another kind
     context: Fields = ()  # only shown
     group: tuple[Any, ...] = ()  # if given, these alone make the kind
-    alarm: AlarmChange | None = None
     is_quiet: bool = False  # it needs no action: it is counted and listed, and not mailed
     entry: str = ""  # as its log has it, if the message is taken from an entry
 
@@ -118,14 +120,14 @@ def short_id(kind: str) -> str:
     return hashlib.blake2b(family_of(kind).encode(), digest_size=4).hexdigest()
 
 
-class Occurrence(NamedTuple):
-    time: datetime | None
-    key: Key | None
+def sequel_id(kind: str, nature: Nature) -> str:
+    """The id of the reminder or the all-clear that follows a kind, in the same family."""
+    return f"{kind}/{nature.value}"
 
 
 @dataclass(frozen=True)
 class KindCount:
-    """Some events of one kind."""
+    """Some events of one kind, as they are stored for an address, in a mail or in a history."""
 
     id: Annotated[str, As("kind")]
     source: Annotated[SourceName, As("source")]
@@ -147,19 +149,6 @@ class KindCount:
     quiet_for: Annotated[float, As("quiet_for")] = 0  # if it is back
     is_urgent: Annotated[bool, As("is_urgent")] = False  # whatever its level
     is_regression: Annotated[bool, As("is_regression")] = False  # it had been resolved
-    is_news: Annotated[bool, UNSTORED] = False  # even if it has been mailed lately
-    is_told: Annotated[bool, UNSTORED] = False  # already, so it is mailed only as a regression
-    is_first: Annotated[bool, UNSTORED] = False  # it had no history, or only a quiet one
-    is_quiet: Annotated[bool, UNSTORED] = False  # these events are counted, and not mailed
-    # For its history: how many happened about when, and the last few.
-    times: Annotated[Mapping[datetime | None, int], UNSTORED] = field(default_factory=dict)
-    latest: Annotated[tuple[Occurrence, ...], UNSTORED] = ()
-    # The fields that make its kind together with its text. None if the text plays no part.
-    told_by: Annotated[tuple[str, ...] | None, UNSTORED] = None
-    # The sample's event as its source has it. It is not masked, and so only ever compared.
-    written: Annotated[str, UNSTORED] = field(default="", repr=False, compare=False)
-    # An id of its source, level and codes: of the kinds that it may become one with. Empty if none.
-    peers: Annotated[str, UNSTORED] = ""
 
     @property
     def events(self) -> int:

@@ -14,8 +14,6 @@ T = TypeVar("T")
 
 _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
-UNSTORED: Any = Field(exclude=True)
-
 
 def As(name: str) -> Any:
     return Field(alias=name)

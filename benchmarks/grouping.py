@@ -29,8 +29,8 @@ def kinds_of(messages):
         ids = []
         for number, (source, message) in enumerate(messages):
             origin, now = Origin(SourceName.of("watch", source), "logs"), START + number
-            [kind] = history.note(state, count(origin, [Event(message, key=1)], now), now)
-            ids.append(kind.id)
+            [noted] = history.note(state, count(origin, [Event(message, key=1)], now), now)
+            ids.append(noted.kind.id)
         targets = aliases.everything(state)
     return [targets.get(id_, id_) for id_ in ids]
 

@@ -32,7 +32,7 @@ def mailed(log):
         config = site.config()
         with closing(stores.of(config, create=False)) as store:
             kinds = asyncio.run(preview.kinds(SourceName("file.app"), config, store, lambda _: 0))
-    return [kind for kind in kinds if not kind.is_quiet]
+    return kinds.errors
 
 
 def names(text, label):

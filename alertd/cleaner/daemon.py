@@ -2,13 +2,11 @@
 
 import asyncio
 import os
-import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
-from functools import partial
 from itertools import chain
 
-from alertd.cleaner import plan, schedule
+from alertd.cleaner import plan
 from alertd.cleaner.archive import Archive
 from alertd.cleaner.job import CleanJob
 from alertd.cleaner.turns import CleaningLock, Throttle
@@ -20,12 +18,12 @@ from alertd.errors import AlertdError
 from alertd.findings import Finding
 from alertd.model import SourceName
 from alertd.runtime.jobs import Job
-from alertd.runtime.work import Report, Work
-from alertd.state import cleanings, servers
+from alertd.runtime.work import Work
+from alertd.state import servers
 from alertd.state.directory import StateDirectory
 
 _DEADLINE = 900.0  # seconds; a step may wait for the other tables' turns and rests
-_SIGN_OF_LIFE = 90.0  # seconds within which a run that is alive has recorded its progress
+_SECTIONS = ("clean", "cleaner", "database", "watch", "state")
 
 
 class Cleaner(Work):
@@ -37,6 +35,10 @@ class Cleaner(Work):
     @staticmethod
     def has_work(config: Config) -> bool:
         return bool(config.clean)
+
+    @staticmethod
+    def uses(section: str) -> bool:
+        return section.partition(".")[0] in _SECTIONS
 
     @asynccontextmanager
     async def jobs(self, config: Config) -> AsyncIterator[Sequence[Job]]:
@@ -77,38 +79,6 @@ class Cleaner(Work):
         with opened(config) as databases:
             checks = (self._check(name, config, databases) for name in config.clean if not offline)
             return [*chain(*await asyncio.gather(*checks))]
-
-    async def status(self, config: Config, daemon: Report, jobs: Mapping[str, Report]) -> Report:
-        config = servers.as_known(config)
-        items, now, is_running = [], time.time(), daemon["state"] == "running"
-        for name, clean in config.clean.items():
-            key = config.key_of(source := SourceName.of("clean", name))
-            last = (
-                await self._store.read(partial(cleanings.latest, name=key)) or cleanings.Cleaning()
-            )
-            state = "ok" if last.ended else "interrupted" if last.began else "-"
-            if last.began and not last.ended and now - last.updated < _SIGN_OF_LIFE:
-                state = "waiting" if last.waiting else "cleaning"
-            due = max(schedule.due(last, clean, config.cleaner, now, now), now)
-            retry = last.error and jobs.get(source, {}).get("next_run")
-            items.append(
-                {
-                    "name": source,
-                    "key": key,
-                    "state": state,
-                    "error": last.error or None,
-                    "last_run": last.began,
-                    "next_run": retry or due if is_running else daemon["next_run"],
-                    "outcome": last.outcome() if last.began else "",
-                    **{
-                        each: getattr(last, each)
-                        for each in ("deleted", "dropped", "kept", "waiting")
-                    },
-                }
-            )
-        if items and is_running:  # its jobs only say when they will look again
-            daemon["next_run"] = min(item["next_run"] for item in items)
-        return {"tables": items}
 
     async def _check(
         self, name: str, config: Config, databases: Mapping[str, Database]

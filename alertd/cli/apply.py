@@ -4,15 +4,18 @@ import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import click
 
-from alertd.cli import daemons, output
+from alertd import installation
+from alertd.cli import output
 from alertd.cli.options import common, json_option, load_config
 from alertd.config import Config
 from alertd.errors import AlertdError
 from alertd.mailer.delivery import routing
 from alertd.processes import applying, installed
+from alertd.runtime import daemons
 from alertd.systemd import systemctl
 from alertd.upgrade import units as old_units
 
@@ -59,8 +62,13 @@ def apply(dry_run: bool, remove_all: bool, upgrade_units: bool, as_json: bool) -
                 click.echo("Nothing to do.")
         if config:
             _warn_of_unheard(config)
-        if changes and not dry_run:
-            applying.carry_out(changes, before_starting=_tell_mailer if config else lambda: None)
+        if dry_run:
+            return
+        announce = partial(_announce, config, has_changes=bool(changes))
+        if changes:
+            applying.carry_out(changes, before_starting=announce)
+        else:
+            announce()
 
 
 def _upgrade_units(*, dry_run: bool) -> None:
@@ -86,15 +94,19 @@ def _warn_of_unheard(config: Config) -> None:
             )
 
 
-def _tell_mailer() -> None:
-    """So that it knows a new process before that can crash."""
+def _announce(config: Config | None, *, has_changes: bool) -> None:
+    """Notes which config is applied, and tells the mailer before a new process can crash."""
+    if not config:
+        return
+    for name in config.process:
+        installed.note_applied(name, config, installation.service_group(config))
     unit = systemctl.daemon_unit("mailer")
     if systemctl.show([unit], "ActiveState")[0]["ActiveState"] == "active":
         try:
             systemctl.run("reload", unit)
         except AlertdError:
             click.echo("The mailer did not reload. See `alertd status`.", err=True)
-    else:
+    elif has_changes:
         click.echo(f"Nothing is mailed until you run: {daemons.start_command('mailer')}", err=True)
 
 

@@ -10,9 +10,7 @@ from typing import NoReturn
 
 import click
 
-from alertd import access
-from alertd.cli import daemons, installation
-from alertd.cli.daemons import DAEMONS
+from alertd import access, installation
 from alertd.cli.options import common, json_option, load_config
 from alertd.cli.output import print_findings
 from alertd.config import Config
@@ -22,6 +20,8 @@ from alertd.errors import AlertdError, ConfigError
 from alertd.findings import Finding
 from alertd.mailer.delivery.checking import check_delivery
 from alertd.processes import checking
+from alertd.runtime import daemons
+from alertd.runtime.daemons import DAEMONS
 from alertd.state import stores
 from alertd.state.directory import StateDirectory
 from alertd.systemd import sandbox, systemctl
@@ -103,17 +103,13 @@ def _in_sandbox(unit: str, *arguments: str) -> list[Finding]:
 
 
 def _as_daemons(config: Config, offline: bool) -> Iterator[Finding]:
-    [target] = systemctl.show(["alertd.target"], "UnitFileState")
     for name in DAEMONS:
         work = daemons.work(name)
         if name != "mailer" and not work.has_work(config):
             continue
         units = [systemctl.daemon_unit(name), *filter(None, [work.timer])]
-        facts = dict(zip(units, systemctl.show(units, "UnitFileState", "ActiveState"), strict=True))
-        if target["UnitFileState"] == "enabled" and facts[units[0]]["UnitFileState"] != "masked":
-            facts[units[0]]["UnitFileState"] = "enabled"
-        enabled = [unit for unit in units if facts[unit]["UnitFileState"] == "enabled"]
-        in_use = [u for u in units if u in enabled or facts[u]["ActiveState"] != "inactive"]
+        enabled, standing = daemons.started_at_boot(name), systemctl.standing(units)
+        in_use = [unit for unit in units if unit in enabled or standing[unit].state != "inactive"]
         for unit in in_use or units[-1:]:
             options = [f"--only={name}", *["--offline"] * offline]
             yield from _in_sandbox(unit.replace(".timer", ".service"), "check", *options)

@@ -11,11 +11,12 @@ from typing import Any
 
 import click
 
+from alertd import installation
 from alertd.cleaner.daemon import Cleaner
 from alertd.cleaner.dry_run import GO, DryRun
 from alertd.cleaner.plan import make as make_plan
 from alertd.cleaner.turns import Throttle
-from alertd.cli import installation, output
+from alertd.cli import output
 from alertd.cli.options import common, json_option, load_config, section_name
 from alertd.config import Config
 from alertd.databases.pool import opened

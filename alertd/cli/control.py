@@ -6,13 +6,14 @@ from contextlib import suppress
 
 import click
 
-from alertd.cli import daemons, installation
-from alertd.cli.daemons import DAEMONS
+from alertd import installation
 from alertd.cli.options import common, config_path, load_config, try_config
 from alertd.display import quoted
 from alertd.errors import AlertdError, ConfigError
 from alertd.processes import control as processes
 from alertd.processes import installed, watching
+from alertd.runtime import daemons
+from alertd.runtime.daemons import DAEMONS
 from alertd.state.directory import StateDirectory
 from alertd.systemd import systemctl
 
@@ -78,14 +79,14 @@ def _reload(_verb: str, names: list[str]) -> None:
             answer = daemons.ask(name, "reload", config_path(), config)
         except TimeoutError:
             raise AlertdError(f"the {name} does not answer", "Restart it.") from None
-        if problems := answer["bad_config"] if answer else problems:
+        if problems := list(answer.bad_config) if answer else problems:
             raise ConfigError(problems)
         click.echo(f"{name}: {'reloaded' if answer else 'not running'}")
 
 
 def _tell_systemd(verb: str, names: list[str]) -> None:
-    if verb != "stop":
-        load_config()  # its problems say more than "the unit failed", and what runs goes on
+    # A bad config's problems say more than "the unit failed", and what runs goes on.
+    config = None if verb == "stop" else load_config()
     if not installation.is_supervised(config_path()):
         raise AlertdError(
             f"systemd does not run alertd on {config_path()}",
@@ -99,7 +100,12 @@ def _tell_systemd(verb: str, names: list[str]) -> None:
             everything = [*units, timer, timer.replace(".timer", ".service")]
             units = everything if verb == "stop" else used or units
         systemctl.run(verb, *units)
-        click.echo(f"{name}: {_DONE.get(verb, f'{verb}ed')}")
+        said = f"{name}: {_DONE.get(verb, f'{verb}ed')}"
+        is_needed = verb == "start" and config and daemons.work(name).has_work(config)
+        if is_needed and not daemons.started_at_boot(name):
+            systemctl.run("enable", *units)
+            said += ", and will start at boot"
+        click.echo(said)
 
 
 def _set_paused(verb: str, names: list[str]) -> None:

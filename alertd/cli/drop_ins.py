@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from alertd.cli import installation
+from alertd import installation
 from alertd.cli.options import F
 from alertd.config import Config
 from alertd.display import printable

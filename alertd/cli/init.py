@@ -12,7 +12,8 @@ from pathlib import Path
 import click
 
 from alertd import config as configs
-from alertd.cli import daemons, drop_ins, installation
+from alertd import installation
+from alertd.cli import drop_ins
 from alertd.cli import init_search as search
 from alertd.cli.options import common, config_path
 from alertd.config import Config
@@ -29,6 +30,7 @@ from alertd.mailer.sources.files.source import events_of
 from alertd.mailer.sources.source import Events
 from alertd.mailer.sources.watch.source import origin
 from alertd.model import Event, SourceName
+from alertd.runtime import daemons
 from alertd.setup import host
 from alertd.setup.composing import Setup, Tables, compose
 from alertd.setup.dotenv import DotEnv
@@ -155,7 +157,8 @@ def _show_sample(drop_in: Setup, config: Config) -> None:
         where = Origin(SourceName.of("file", name), str(log.paths[0]))
         found.append(Events(where, [Event("An error's message would stand here", level="error")]))
     for each in found:
-        if kinds := [k for k in counting.count(each.origin, each.events, now) if not k.is_quiet]:
+        sightings = counting.count(each.origin, each.events, now)
+        if kinds := [seen.kind for seen in sightings if not seen.is_quiet]:
             mail = mime.render(preview.mail(kinds[-1:], config, now), config, (1, 1000, 0))
             text = printable(f"Subject: {mail.subject}\n\n{mail.text}")
             click.echo(f"A mail would look like this:\n\n{textwrap.indent(text, '  │ ', bool)}\n")

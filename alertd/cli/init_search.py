@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import click
 
-from alertd.cli import installation
+from alertd import installation
 from alertd.config import Config, schema
 from alertd.config.urls import DatabaseUrl
 from alertd.databases.errors import NoSuchLogin, Unreachable, WrongPassword

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import click
 
-from alertd.cli.daemons import DAEMONS
 from alertd.cli.options import common, json_option, since_option
 from alertd.display import printable, quoted
 from alertd.errors import AlertdError
 from alertd.processes import installed
+from alertd.runtime.daemons import DAEMONS
 from alertd.systemd import naming, systemctl
 from alertd.systemd.journal import Entry, Journal, require_access
 

@@ -9,10 +9,10 @@ import click
 
 from alertd.cleaner import turns
 from alertd.cli import stored
-from alertd.cli.daemons import DAEMONS
 from alertd.cli.options import common
 from alertd.errors import AlertdError
 from alertd.mailer import moving
+from alertd.runtime.daemons import DAEMONS
 from alertd.state import stores, transfer
 from alertd.state.directory import StateDirectory
 from alertd.state.sqlite import SqliteStore

@@ -7,7 +7,8 @@ from typing import TextIO
 
 import click
 
-from alertd.cli import installation, output
+from alertd import installation
+from alertd.cli import output
 from alertd.cli.options import common, json_option, load_config
 from alertd.display import plural, printable, quoted
 from alertd.errors import UsageError
@@ -46,13 +47,13 @@ def preview(name: str, html: TextIO | None, as_json: bool) -> None:
             status.update(f"Read {plural(events, 'event')}")
 
         with closing(stores.of(config, create=False)) as store:
-            kinds = asyncio.run(previews.kinds(found[0], config, store, progress))
-    errors, quiet = [k for k in kinds if not k.is_quiet], [k for k in kinds if k.is_quiet]
+            errors, quiet = asyncio.run(previews.kinds(found[0], config, store, progress))
     mail = mime.render(previews.mail(errors, config, time.time()), config) if errors else None
     if mail and html:
         html.write(mail.html)
     if as_json:
-        output.print_json([_as_json(kind) for kind in kinds])
+        loud = [_as_json(kind, is_quiet=False) for kind in errors]
+        output.print_json(loud + [_as_json(kind, is_quiet=True) for kind in quiet])
         return
     if found[0].section == "file":
         how = checking.how_it_reads(config.file[found[0].name], checking.own_files(config))
@@ -81,12 +82,12 @@ def _keys(kind: KindCount) -> list[object]:
     return ["-" if key is None else key for key in (kind.first_key, kind.last_key)]
 
 
-def _as_json(kind: KindCount) -> dict[str, object]:
+def _as_json(kind: KindCount, *, is_quiet: bool) -> dict[str, object]:
     return {
         "kind": kind.id,
         "count": kind.count,
         "level": kind.level or None,
-        "quiet": kind.is_quiet,
+        "quiet": is_quiet,
         "first_key": kind.first_key,
         "last_key": kind.last_key,
         "first_time": kind.first_time,

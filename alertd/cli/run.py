@@ -9,14 +9,13 @@ from pathlib import Path
 
 import click
 
-from alertd import config, lazy
-from alertd.cli import daemons, installation
-from alertd.cli.daemons import DAEMONS
+from alertd import config, installation, lazy
 from alertd.cli.options import common, is_verbose, load_config
 from alertd.config import Config
 from alertd.errors import ConfigError, Refusal
-from alertd.runtime import logs
+from alertd.runtime import daemons, logs
 from alertd.runtime.daemon import Daemon
+from alertd.runtime.daemons import DAEMONS
 from alertd.runtime.jobs import Job
 from alertd.state import stores
 from alertd.state.directory import StateDirectory
@@ -57,7 +56,7 @@ class _Service:
         self._name = name
         work = daemons.work(name)
         self._runs_beside_daemon = once and work.timer is not None
-        self._config = config
+        self._config, self.checksums = config, config.checksums
         installation.become_service(config, reads_journal=work.reads_journal)
         self._directory = StateDirectory(config.state.directory)
         *preferred, in_state = installation.sockets(name, config.path, config)
@@ -80,7 +79,7 @@ class _Service:
         fresh = config.load(self._config.path)
         if fresh.state != self._config.state:
             raise ConfigError([f"{fresh.path}: [state]: a change here takes a restart"])
-        self._config = fresh
+        self._config, self.checksums = fresh, fresh.checksums
         return True
 
     def jobs(self) -> AbstractAsyncContextManager[Sequence[Job]]:

@@ -8,11 +8,11 @@ from itertools import islice
 import click
 
 from alertd.cli import output
-from alertd.cli.daemons import DAEMONS
 from alertd.cli.options import common, json_option, since_option
 from alertd.display import printable, quoted, span
 from alertd.errors import AlertdError
 from alertd.processes import control, installed
+from alertd.runtime.daemons import DAEMONS
 from alertd.systemd import naming
 from alertd.systemd import runs as journal_runs
 from alertd.systemd.journal import require_access

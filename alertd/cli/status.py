@@ -5,23 +5,26 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from alertd.cli import installation, output
+from alertd import installation, reports
+from alertd.cli import output
 from alertd.cli.options import common, config_path, json_option, try_config
 from alertd.cli.status_report import gather
 from alertd.display import one_line, plural, span
 from alertd.mailer.sources.source import MOST_BACKLOG
-from alertd.runtime.work import Report
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.text import Text
 
+R = TypeVar("R", bound=reports.Row)
 
 _REFRESH = 2.0  # seconds
+_WORKING = ("ok", "running", "timer", "cleaning", "scheduled")
 
 
 @click.command()
@@ -38,140 +41,133 @@ def status(watch: bool, as_json: bool) -> None:
     report = gather(config_path(), config, problems)
     console = output.console()
     if as_json and not watch:
-        output.print_json(report)
+        output.print_json(asdict(report))
     elif not watch:
-        output.show(*_panel(report))
+        output.show(*_screen(report))
     else:
         with suppress(KeyboardInterrupt), Live(console=console, auto_refresh=False) as live:
             while True:
                 if as_json:
-                    print(json.dumps(report), file=sys.__stdout__, flush=True)
+                    print(json.dumps(asdict(report)), file=sys.__stdout__, flush=True)
                 elif console.is_terminal:
-                    live.update(Group(*_panel(report)), refresh=True)
+                    live.update(Group(*_screen(report)), refresh=True)
                 else:
-                    console.print(Group(*_panel(report), ""))
+                    console.print(Group(*_screen(report), ""))
                 time.sleep(_REFRESH)
                 report = gather(config_path(), *try_config())
-    sys.exit(0 if report["healthy"] else 1)
+    sys.exit(0 if report.healthy else 1)
 
 
-def _panel(report: Report) -> Iterator["RenderableType"]:
-    """Tables hold what is short. Reasons follow them, where they have the whole line."""
+def _screen(status: reports.Status) -> Iterator["RenderableType"]:
+    """The status for a terminal. Tables hold what is short, and the conditions follow in full."""
     from rich.text import Text
 
-    for part, (headings, cells) in _TABLES.items():
-        if items := report[part]:
-            rows = [list(cells(item)) for item in items]
-            if "owner" in items[0]:
-                headings = [headings[0], "Owner", *headings[1:]]
-                for row, item in zip(rows, items, strict=True):
-                    row.insert(1, item["owner"] or "-")
-            yield output.table(headings, rows)
-            for item in items:
-                name = item.get("name") or item["address"]
-                if item["error"]:
-                    yield Text(f"  {name}: {one_line(item['error'])}", "red")
-                elif part == "daemons" and (last := item["last_error"]):
-                    yield Text(
-                        f"  {name}: last error, {_when(last['time'])}: {one_line(last['text'])}",
-                        "dim",
-                    )
-            yield ""
-    for problem in report["problems"]:
-        yield Text(one_line(problem), "red")
-    yield Text("Healthy", "bold green") if report["healthy"] else Text("Unhealthy", "bold red")
+    yield from _table("Daemon,State,Last success,Next run,Doing", status.daemons, _daemon)
+    headings = "Process,State,PID>,Up>,CPU>,Memory>,Restarts>,Last exit,"
+    yield from _table(headings, status.processes, _process)
+    yield from _table("Source,State,Last read,Next read,Backlog,Audited", status.sources, _source)
+    yield from _table("Recipient,State,Budget,Next mail,Waiting", status.recipients, _recipient)
+    yield from _table("Table,State,Last run,Next run,Result", status.tables, _cleaned_table)
+    for daemon in status.daemons:
+        if status.healthy and (last := daemon.last_error):
+            said = f"{daemon.name}: last error, {_when(last.time)}: {one_line(last.text)}"
+            yield Text(said, "dim")
+    for condition in status.conditions:
+        yield Text(one_line(_condition(condition)), "red")
+    yield Text(status.headline, "bold green" if status.healthy else "bold red")
 
 
-def _daemon(item: Report) -> Sequence[object]:
+def _table(
+    headings: str, rows: Sequence[R], cells: Callable[[R], Sequence[object]]
+) -> Iterator["RenderableType"]:
+    """A table and an empty line, unless there are no rows. `headings` has commas between."""
+    columns, lines = headings.split(","), [list(cells(row)) for row in rows]
+    owners = [getattr(row, "owner", None) for row in rows]
+    if any(owners):
+        columns.insert(1, "Owner")
+        for line, owner in zip(lines, owners, strict=True):
+            line.insert(1, owner or "-")
+    if rows:
+        yield output.table(columns, lines)
+        yield ""
+
+
+def _condition(condition: reports.Condition) -> str:
+    remarks = [f"for {span(max(time.time() - condition.since, 1))}"] if condition.since else []
+    remarks += ["muted"] if condition.muted else []
+    aside = f" ({', '.join(remarks)})" if remarks else ""
+    fix = f". {condition.fix}" if condition.fix else ""
+    return f"{condition.subject}: {condition.reason}{aside}{fix}"
+
+
+def _daemon(row: reports.Daemon) -> Sequence[object]:
     return (
-        item["name"],
-        _state(item["state"], item),
-        _when(item["last_success"]),
-        _when(item["next_run"]),
-        item["summary"],
+        row.name,
+        _state(row.state, row),
+        _when(row.last_success),
+        _when(row.next_run),
+        row.summary,
     )
 
 
-def _process(item: Report) -> Sequence[object]:
-    def shown(field: str, form: Callable[[Any], str]) -> str:
-        return "-" if item[field] is None else form(item[field])
-
-    next_run = f"Next run {_when(item['next_run'])}" if item["next_run"] else ""
+def _process(row: reports.Instance) -> Sequence[object]:
+    next_run = f"Next run {_when(row.next_run)}" if row.next_run else ""
     return (
-        item["name"],
-        _state(item["state"], item),
-        shown("pid", str),
-        shown("uptime", span),
-        shown("cpu_seconds", span),
-        shown("memory_bytes", lambda size: f"{size / 2**20:.0f}M"),
-        item["restarts"],
-        shown("last_exit", str),
-        next_run or ("" if item["error"] else item["summary"]),
+        row.name,
+        _state(row.state, row),
+        row.pid or "-",
+        "-" if row.uptime is None else span(row.uptime),
+        "-" if row.cpu_seconds is None else span(row.cpu_seconds),
+        "-" if row.memory_bytes is None else f"{row.memory_bytes / 2**20:.0f}M",
+        row.restarts,
+        row.last_exit or "-",
+        next_run or ("" if row.error else row.summary),
     )
 
 
-def _source(item: Report) -> Sequence[object]:
-    size, unit = item["backlog"], item["unit"]
+def _source(row: reports.Source) -> Sequence[object]:
+    backlog = "-" if row.backlog is None else plural(row.backlog, row.unit)
+    if row.unit == "row" and (row.backlog or 0) >= MOST_BACKLOG:
+        backlog = f"over {backlog}"
     return (
-        item["name"],
-        _state(item["silenced"] or ("ok" if item["last_success"] else "-"), item),
-        _when(item["last_success"]),
-        _when(item["next_run"]),
-        "-"
-        if size is None
-        else "over " * (unit == "row" and size >= MOST_BACKLOG) + plural(size, unit),
-        _when(item.get("last_audit")),
+        row.name,
+        _state(row.silenced or ("ok" if row.last_success else "-"), row),
+        _when(row.last_success),
+        _when(row.next_run),
+        backlog,
+        _when(row.last_audit),
     )
 
 
-def _recipient(item: Report) -> Sequence[object]:
+def _recipient(row: reports.Recipient) -> Sequence[object]:
     amounts = {
-        "event": item["waiting_events"],
-        "message": 0 if item["waiting_events"] else item["waiting_kinds"],
-        "unsent mail": item["unsent_mails"],
-        "refused mail": item["refused_mails"],
+        "event": row.waiting_events,
+        "message": 0 if row.waiting_events else row.waiting_kinds,
+        "unsent mail": row.unsent_mails,
+        "refused mail": row.refused_mails,
     }
     waiting = [plural(amount, noun) for noun, amount in amounts.items() if amount]
     return (
-        item["address"],
-        _state("ok" if item["last_success"] else "-", item),
-        f"{item['budget']} of {item['capacity']} ({item['limit']})" if item["limit"] else "removed",
-        _when(item["next_run"] if item["error"] else item["next_mail"]),
+        row.address,
+        _state("ok" if row.last_success else "-", row),
+        f"{row.budget} of {row.capacity} ({row.limit})" if row.limit else "removed",
+        _when(row.next_run if row.error else row.next_mail),
         ", ".join(waiting) or "nothing",
     )
 
 
-def _table(item: Report) -> Sequence[object]:
-    waiting = f"waiting for {item['waiting']}; " if item["state"] == "waiting" else ""
-    return (
-        item["name"],
-        _state(item["state"], item),
-        _when(item["last_run"]),
-        _when(item["next_run"]),
-        waiting + item["outcome"],
-    )
+def _cleaned_table(row: reports.CleanedTable) -> Sequence[object]:
+    waiting = f"waiting for {row.waiting}; " if row.state == "waiting" else ""
+    times = _when(row.last_run), _when(row.next_run)
+    return row.name, _state(row.state, row), *times, waiting + row.outcome
 
 
-_TABLES: dict[str, tuple[Sequence[str], Callable[[Report], Sequence[object]]]] = {
-    "daemons": (("Daemon", "State", "Last success", "Next run", "Doing"), _daemon),
-    "processes": (
-        ("Process", "State", "PID>", "Up>", "CPU>", "Memory>", "Restarts>", "Last exit", ""),
-        _process,
-    ),
-    "sources": (("Source", "State", "Last read", "Next read", "Backlog", "Audited"), _source),
-    "recipients": (("Recipient", "State", "Budget", "Next mail", "Waiting"), _recipient),
-    "tables": (("Table", "State", "Last run", "Next run", "Result"), _table),
-}
-
-
-def _state(state: str, item: Report) -> "Text":
+def _state(state: str, row: reports.Row) -> "Text":
     from rich.text import Text
 
-    if item["error"]:
+    if row.error:
         return Text("failing" if state in ("ok", "-", "cleaning", "interrupted") else state, "red")
-    return Text(
-        state, "green" if state in ("ok", "running", "timer", "cleaning", "scheduled") else "yellow"
-    )
+    return Text(state, "green" if state in _WORKING else "yellow")
 
 
 def _when(moment: float | None) -> str:

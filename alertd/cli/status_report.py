@@ -1,114 +1,97 @@
-"""Gathering the status from systemd, the running daemons, the state and the databases."""
+"""Gathering what `alertd status` shows: the list of conditions, and a row for each part."""
 
 import asyncio
-from contextlib import closing
-from dataclasses import asdict
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from alertd.cli import daemons, installation
+from alertd import health, reports
+from alertd.cleaner import status as cleaner
 from alertd.config import Config
-from alertd.errors import AlertdError, Refusal
-from alertd.processes.status import instances
-from alertd.runtime.jobs import NO_REPORT
-from alertd.runtime.work import Report
-from alertd.state import leases, stores
-from alertd.state.directory import StateDirectory
-from alertd.state.store import Store
-from alertd.systemd import systemctl
+from alertd.errors import AlertdError
+from alertd.health import Health, Listed
+from alertd.mailer import status as mailer
+from alertd.model import SourceName
+from alertd.state import stores
+from alertd.state.store import StateError, Store
 
 
-def gather(path: Path, config: Config | None, problems: list[str]) -> Report:
-    jobs: dict[str, Report] = {}
-    parts: dict[str, list[Report]] = {
-        "daemons": [_daemon(name, path, config, jobs) for name in daemons.DAEMONS],
-        "processes": [asdict(instance) for instance in instances(config)],
-        **{part: [] for part in ("sources", "recipients", "tables")},
-    }
+def gather(path: Path, config: Config | None, problems: list[str]) -> reports.Status:
+    """The status, for a config that has been loaded or else has these problems."""
     if config:
         try:
             with closing(stores.of(config, create=False)) as store:
-                asyncio.run(_add_stored(config, store, jobs, parts))
+                return asyncio.run(_gather(path, config, problems, store))
         except AlertdError as error:
             problems = [*problems, str(error)]
-    errors = [item["error"] for items in parts.values() for item in items]
-    unshown = {name: job["error"] for name, job in jobs.items() if job["error"] not in errors}
-    problems = [*problems, *(f"{name}: {error}" for name, error in unshown.items() if error)]
-    return {"healthy": not any(errors) and not problems, **parts, "problems": problems}
+    return asyncio.run(_gather(path, config, problems, None))
 
 
-def _daemon(name: str, path: Path, config: Config | None, all_jobs: dict[str, Report]) -> Report:
-    """Adds the daemon's jobs to `all_jobs`."""
-    item: Report = {"name": name, "state": "stopped", "pid": None, "started": None, **NO_REPORT}
-    try:
-        answer = daemons.ask(name, "status", path, config, timeout=5)
-    except TimeoutError:
-        return item | {"state": "hung", "summary": "", "error": "It does not answer"}
-    except PermissionError:
-        raise AlertdError(f"this user may not ask the {name}", "Use sudo.") from None
-    if answer is None:
-        return item | _absent(name, path, config)
-    jobs = answer["jobs"] if answer["state"] == "running" else {}
-    all_jobs.update(jobs)
-    errors = [f"Not reloaded: {problem}" for problem in answer["bad_config"]]
-    if failing := [job for job in jobs if jobs[job]["error"]]:
-        errors.append(f"Trouble with {', '.join(failing[:3])}{' and more' if failing[3:] else ''}")
-
-    def of_jobs(field: str) -> list[Any]:
-        return [job[field] for job in answer["jobs"].values() if job[field]]
-
-    return item | {
-        **{field: answer[field] for field in ("state", "pid", "started", "summary")},
-        "error": errors[0] if errors else None,
-        "last_success": max(of_jobs("last_success"), default=None),
-        "next_run": min(of_jobs("next_run"), default=None) if jobs else None,
-        "last_error": max(of_jobs("last_error"), key=lambda error: error["time"], default=None),
-    }
-
-
-def _absent(name: str, path: Path, config: Config | None) -> Report:
-    start = f"alertd run {name}"
-    if installation.is_supervised(path):
-        unit = systemctl.daemon_unit(name)
-        start = daemons.start_command(name)
-        [facts] = systemctl.show([unit], "ActiveState", "StatusText", "Result")
-        if facts["ActiveState"] in ("failed", "activating"):
-            state = "failed" if facts["ActiveState"] == "failed" else "starting"
-            reason = facts["StatusText"] if facts["Result"] == "exit-code" else facts["Result"]
-            error = f"{reason}. See `journalctl -u alertd@{name}`"
-            return {"state": state, "summary": "", "error": error}
-        if timer := daemons.work(name).timer:
-            units = [timer, timer.replace(".timer", ".service")]
-            facts, run = systemctl.show(
-                units, "ActiveState", "NextElapseUSecRealtime", "ExecMainStatus"
+async def _gather(
+    path: Path, config: Config | None, problems: list[str], store: Store | None
+) -> reports.Status:
+    found = await health.look(path, config, problems, store)
+    daemons = {each.name: replace(each, error=found.error_of(each.name)) for each in found.daemons}
+    status = reports.Status(
+        healthy=not found.listed,
+        headline=_headline(found),
+        conditions=list(map(_reported, found.listed)),
+        daemons=list(daemons.values()),
+        processes=[_instance(each, found) for each in found.processes],
+        sources=[],
+        recipients=[],
+        tables=[],
+        problems=[],
+    )
+    if config and store:
+        with suppress(StateError):  # which is on the list
+            tables = await cleaner.tables(config, store, found, daemons["cleaner"])
+            if tables and daemons["cleaner"].state == "running":  # its jobs only look in between
+                next_run = min(filter(None, (table.next_run for table in tables)))
+                daemons["cleaner"] = replace(daemons["cleaner"], next_run=next_run)
+            status = replace(
+                status,
+                daemons=list(daemons.values()),
+                sources=await mailer.sources(config, store, found),
+                recipients=await mailer.recipients(config, store, found),
+                tables=tables,
             )
-            is_refused = run["ExecMainStatus"] == str(Refusal.exit_code)  # it left no record then
-            if facts["ActiveState"] == "active":
-                is_paused = config and StateDirectory(config.state.directory).is_paused(name)
-                return {
-                    "state": "paused" if is_paused else "timer",
-                    "summary": f"Run by {timer}",
-                    "error": f"Its last run did not start. See `journalctl -u {run['Id']}`"
-                    if is_refused
-                    else None,
-                    "next_run": systemctl.moment(facts["NextElapseUSecRealtime"]),
-                }
-    elif summary := daemons.work(name).when_stopped:
-        return {"summary": summary}
-    if config is None or not daemons.work(name).has_work(config):
-        return {"summary": "Nothing to do" if config else ""}
-    paused = StateDirectory(config.state.directory).is_paused(name)
-    return {"summary": "", "error": f"Not running{', and paused' * paused}. Run `{start}`"}
+    return replace(status, problems=list(_without_row(found.listed, status)))
 
 
-async def _add_stored(
-    config: Config, store: Store, jobs: dict[str, Report], parts: dict[str, list[Report]]
-) -> None:
-    owners = await store.read(lambda tx: leases.owners(tx, store.now()))
-    for daemon in parts["daemons"]:
-        tables = await daemons.work(daemon["name"])(store).status(config, daemon, jobs)
-        for item in chain(*tables.values()):
-            owner = owners.get(item.pop("key"))
-            item |= {"owner": owner} if config.state.url else {}
-        parts |= tables
+def _headline(found: Health) -> str:
+    """Whether all is well, and what a person has paused."""
+    verdict = "Unhealthy" if found.listed else "Healthy"
+    paused = [f"the {each.name}" for each in found.daemons if each.state == "paused"]
+    paused += dict.fromkeys(each.process for each in found.processes if each.state == "paused")
+    return f"{verdict}. Paused: {', '.join(paused)}" if paused else verdict
+
+
+def _instance(row: reports.Instance, found: Health) -> reports.Instance:
+    names = {row.name, SourceName.of("process", row.process)}
+    texts = (each.condition.text for each in found.listed if each.condition.subject in names)
+    return replace(row, error=" | ".join(texts) or None)
+
+
+def _reported(listed: Listed) -> reports.Condition:
+    condition = listed.condition
+    return reports.Condition(
+        id=condition.id,
+        subject=condition.subject,
+        reason=condition.reason,
+        fix=condition.fix,
+        since=condition.since,
+        muted=listed.is_muted,
+        hides_errors=condition.hides_errors,
+    )
+
+
+def _without_row(listed: Sequence[Listed], status: reports.Status) -> Iterator[str]:
+    """The conditions that no row has as its error, in words."""
+    rows = (*status.daemons, *status.processes, *status.sources, *status.recipients, *status.tables)
+    errors = [row.error for row in rows if row.error]
+    for condition, *_ in listed:
+        if not any(condition.text in error for error in errors):
+            is_config = condition.subject == "config"  # whose problems begin with their file
+            yield condition.text if is_config else f"{condition.subject}: {condition.text}"

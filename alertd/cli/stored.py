@@ -7,9 +7,10 @@ from typing import TypeVar
 
 import click
 
-from alertd.cli import daemons, installation
+from alertd import installation
 from alertd.cli.options import load_config
 from alertd.config import Config
+from alertd.runtime import daemons
 from alertd.state import stores
 from alertd.state.directory import StateDirectory
 from alertd.state.store import Transaction
@@ -42,6 +43,6 @@ def warn_if_stale(config: Config) -> None:
     """Without a mailer at work, the state looks like a quiet night."""
     with suppress(TimeoutError):
         answer = daemons.ask("mailer", "status", config.path, config, timeout=2)
-        if not config.state.url and (not answer or answer["state"] == "paused"):
+        if not config.state.url and (not answer or answer.state == "paused"):
             how = "paused" if answer else "not running"
             click.echo(f"The mailer is {how}, so nothing is being read or sent.", err=True)

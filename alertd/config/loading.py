@@ -1,5 +1,7 @@
 """Turning a document into a `Config`, or into the list of all that is wrong with it."""
 
+import hashlib
+import json
 import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
@@ -52,9 +54,20 @@ def load(path: Path, unwritten: Mapping[Path, str] | None = None) -> Config:
         for name, section in sections[kind].items():
             database = section.database or next(iter(sections["database"]))
             sections[kind][name] = section.model_copy(update={"database": database})
+    tables = {kind: document.data.get(kind, {}) for kind in SINGLE}
+    tables |= {f"{kind}.{name}": table for kind in NAMED for name, table in enabled[kind].items()}
     return Config.model_construct(
-        path=document.path, files=tuple(document.files), origins=document.origins, **sections
+        path=document.path,
+        files=tuple(document.files),
+        origins=document.origins,
+        checksums={name: _checksum(table) for name, table in tables.items()},
+        **sections,
     )
+
+
+def _checksum(table: dict[str, Any]) -> str:
+    """A checksum of a section's keys and values, whatever their order and comments."""
+    return hashlib.sha256(json.dumps(table, sort_keys=True, default=str).encode()).hexdigest()[:16]
 
 
 def _enabled(document: Document, kind: str) -> dict[str, dict[str, Any]]:

@@ -2,12 +2,13 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
+from pathlib import Path
 
 from alertd.display import plural, printable
 from alertd.logs.contents import Contents
-from alertd.logs.finding import Survey, directory_of
+from alertd.logs.finding import Survey, directory_of, fixed_part
 from alertd.logs.histories import histories
 from alertd.logs.matching import Matching
 from alertd.logs.nearby import Nearby
@@ -78,6 +79,10 @@ class Look:
             self._past.places,
             [*self.found.values(), *self.missing],
             self._skipped.records(listed, now),
+            _presence(patterns, old.has_directory, list(filter(_has_directory, patterns))),
+            _presence(
+                patterns, old.has_files, {f.pattern for f in (*self.survey.files, *self.found)}
+            ),
         )
 
     def _search_for_siblings(self, searched: Signatures) -> list[SiblingSearch]:
@@ -142,6 +147,18 @@ class Look:
             is_hidden = log in logs or log[0] in paths or os.path.dirname(each.path) in paths
             (hidden if is_hidden else gone).append(each)
         return hidden, gone
+
+
+def _has_directory(pattern: str) -> bool:
+    """Whether a pattern's directory is there, as far as that has no wildcard."""
+    return os.path.isdir(fixed_part(Path(pattern).parent))
+
+
+def _presence(
+    patterns: Sequence[str], earlier: Collection[str], present: Collection[str]
+) -> dict[str, bool]:
+    """For each pattern that is present or has been, whether it is now."""
+    return {each: each in present for each in patterns if each in present or each in earlier}
 
 
 def _as_missing(gone: Sequence[Bookmark], now: float) -> list[Bookmark]:

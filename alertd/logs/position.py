@@ -77,6 +77,9 @@ class FilesPosition:
     bookmarks: Annotated[list[Bookmark], As("bookmarks")] = field(default_factory=list)
     # None in what 0.2.0 has stored.
     skipped: Annotated[list[Skipped] | None, As("skipped")] = None
+    # For each pattern whose directory has ever been there, whether it is now. Likewise for files.
+    has_directory: Annotated[dict[str, bool], As("has_directory")] = field(default_factory=dict)
+    has_files: Annotated[dict[str, bool], As("has_files")] = field(default_factory=dict)
 
 
 _Record = TypeVar("_Record", Bookmark, Skipped)

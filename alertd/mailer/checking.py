@@ -1,9 +1,8 @@
 """What can be told about the mailer's config without connecting to anything."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from typing import Any
 
 from alertd import access
 from alertd.config import Config
@@ -11,30 +10,57 @@ from alertd.config.secrets import read_password
 from alertd.display import clock_time
 from alertd.errors import AlertdError
 from alertd.findings import Finding
+from alertd.levels import Level
 from alertd.mailer.delivery import routing
 from alertd.mailer.delivery.checking import check_templates
-from alertd.mailer.sources.source import Source
+from alertd.mailer.delivery.routing import Route
+from alertd.model import SourceName
 from alertd.systemd import calendar
 
 
-def check_config(config: Config, sources: Sequence[Source[Any]]) -> Iterator[Finding]:
+def check_config(config: Config) -> Iterator[Finding]:
     yield from _check_files(config)
     if config.smtp.username and config.smtp.chosen_tls == "none" and not config.smtp.is_loopback:
         yield Finding("smtp", "warning", "the password is sent in clear", "Remove [smtp] tls.")
     routes = routing.routes(config)
-    for source in sources:
-        for name in source.names:
-            if listeners := source.listeners(name, routes):
-                yield Finding(name, "ok", source.destinations(name, listeners))
-            elif config.section_of(name).is_useful_unheard:
-                fix = "Add a [recipient.NAME] that hears from it."
-                yield Finding(name, "warning", "no one would be told of a failure", fix)
-            else:
-                yield Finding.failure(name, routing.unheard())
+    for name in config.sources:
+        if listeners := _listeners(config, name, routes):
+            yield Finding(name, "ok", _destinations(name, listeners))
+        elif config.section_of(name).is_useful_unheard:
+            fix = "Add a [recipient.NAME] that hears from it."
+            yield Finding(name, "warning", "no one would be told of a failure", fix)
+        else:
+            yield Finding.failure(name, routing.unheard())
     yield from check_templates(config)
     for section, recipient in config.recipient.items():
         if recipient.summary:
             yield _check_summary(f"recipient.{section}", recipient.summary)
+
+
+def _listeners(config: Config, name: SourceName, routes: Sequence[Route]) -> list[Route]:
+    """The addresses that can hear anything of a source. A query's level is known beforehand."""
+    hearing = routing.listeners(routes, [name])
+    if name.section != "query":
+        return hearing
+    level = config.query[name.name].level
+    return [route for route in hearing if (route.threshold(name) or 0) <= level]
+
+
+def _destinations(name: SourceName, listeners: Sequence[Route]) -> str:
+    """Who gets what of a source, in words."""
+    everyone = _addresses(name, listeners)
+    if name.section == "process":
+        readers = _addresses(name, (route for route in listeners if route.asks_for(name)))
+        return f"crashes go to {everyone}; output to {readers}"
+    return f"failures go to {everyone}" if name.section == "clean" else f"goes to {everyone}"
+
+
+def _addresses(name: SourceName, routes: Iterable[Route]) -> str:
+    def one(route: Route) -> str:
+        least = route.threshold(name)
+        return f"{route.written} ({Level(least)} and worse)" if least else route.written
+
+    return ", ".join(map(one, routes)) or "no one"
 
 
 def _check_summary(subject: str, schedule: str) -> Finding:

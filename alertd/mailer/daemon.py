@@ -2,33 +2,31 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import asdict
 from functools import partial
 from itertools import chain
 from typing import Any
 
+from alertd.conditions import reader_of
 from alertd.config import Config
 from alertd.databases.pool import opened
 from alertd.display import plural
 from alertd.findings import Finding
-from alertd.mailer import checking, sources
+from alertd.mailer import checking, conditions, sources
 from alertd.mailer.delivery import inheritance, routing
 from alertd.mailer.delivery import job as delivery
 from alertd.mailer.delivery.checking import check_delivery
 from alertd.mailer.delivery.job import DeliveryJob
 from alertd.mailer.delivery.state_failure import StateFailureNotices
-from alertd.mailer.delivery.status import recipients
 from alertd.mailer.leased import Leased
-from alertd.mailer.sources import outages
-from alertd.mailer.sources.job import SourceJob
+from alertd.mailer.reading import ReadingJob
 from alertd.mailer.sources.source import DEADLINE, Source
 from alertd.mailer.summaries import job as summaries
 from alertd.mailer.summaries.job import SummaryJob
-from alertd.runtime.jobs import NO_REPORT, Job
-from alertd.runtime.work import Report, Work
-from alertd.state import mutes, servers
+from alertd.runtime.jobs import Job
+from alertd.runtime.work import Work
+from alertd.state import servers
 from alertd.state.directory import StateDirectory
 from alertd.state.store import Store, Transaction
 
@@ -47,6 +45,10 @@ class Mailer(Work):
     def has_work(config: Config) -> bool:
         incidental = ("journal", "process", "clean")  # which a config has for other reasons too
         return any(config.recipient or name.section not in incidental for name in config.sources)
+
+    @staticmethod
+    def uses(section: str) -> bool:
+        return section != "cleaner"
 
     @asynccontextmanager
     async def jobs(self, config: Config) -> AsyncIterator[Sequence[Job]]:
@@ -76,7 +78,7 @@ class Mailer(Work):
             keys += [each.name for each in summers]
             stack.push_async_callback(store.release, *keys)
             for source in self._sources:
-                reader = SourceJob(source, store, routes, wake)
+                reader = ReadingJob(source, store, routes, wake)
                 stack.push_async_callback(reader.close)
                 readers.append(_reading(source, reader, store))
             for route in routes:
@@ -114,38 +116,11 @@ class Mailer(Work):
     async def check(self, config: Config, *, offline: bool) -> list[Finding]:
         with opened(config) as databases:
             every = sources.of(config, databases, self._store)
-            findings = list(checking.check_config(config, every))
+            findings = list(checking.check_config(config))
             if not offline:
                 checks = [*map(sources.checked, every), check_delivery(config, send=False)]
                 findings += chain(*await asyncio.gather(*checks))
         return findings
-
-    async def status(self, config: Config, daemon: Report, jobs: Mapping[str, Report]) -> Report:
-        config = servers.as_known(config)
-        with opened(config) as databases:
-            every = [each for each in sources.of(config, databases, self._store) if each.noun]
-            backlogs = await sources.backlogs(every, self._store)
-        positions = [await self._store.read(each.stored_position) for each in every]
-        boxes = await self._store.read(partial(recipients, config, self._store.now()))
-        silenced = await self._store.read(partial(mutes.silenced, now=self._store.now()))
-        return {
-            "sources": [
-                {
-                    "name": name,
-                    "backlog": backlogs[name],
-                    "unit": each.backlog_unit,
-                    "silenced": silenced.get(name),
-                    "key": each.key,
-                }
-                | each.report(position)
-                | jobs.get(each.job, NO_REPORT)
-                for each, position in zip(every, positions, strict=True)
-                for name in each.names
-            ],
-            "recipients": [
-                asdict(box) | {"key": job} | jobs.get(job, NO_REPORT) for job, box in boxes.items()
-            ],
-        }
 
     def _monitors(self, config: Config, jobs: Sequence[Job]) -> Iterator[Job]:
         if servers.on_loopback(config):
@@ -155,7 +130,9 @@ class Mailer(Work):
             from alertd.mailer.monitoring.heartbeat import Heartbeat
 
             interval = min(config.mailer.heartbeat_interval, 1)
-            yield Job("heartbeat", Heartbeat(config, jobs).step, interval, stage=_MONITORING)
+            yield Job(
+                "heartbeat", Heartbeat(config, self._store, jobs).step, interval, stage=_MONITORING
+            )
         if config.mailer.metrics_file:
             from alertd.mailer.monitoring.metrics import INTERVAL, Metrics
 
@@ -163,14 +140,14 @@ class Mailer(Work):
             yield Job("metrics", metrics.step, INTERVAL, stage=_MONITORING)
 
 
-def _reading(source: Source[Any], reader: SourceJob[Any], store: Store) -> Job:
+def _reading(source: Source[Any], reader: ReadingJob[Any], store: Store) -> Job:
     return Job(
         source.job,
         Leased(source.key, store, reader).step,
         source.interval,
         DEADLINE,
         _READING,
-        details=reader.report,
+        details=reader.details,
         on_overrun=reader.note_overrun,
         if_overrun=source.if_silent,
     )
@@ -183,7 +160,7 @@ def _sending(sender: DeliveryJob, store: Store) -> Job:
         delivery.INTERVAL,
         delivery.DEADLINE,
         _DELIVERING,
-        details=sender.report,
+        details=sender.details,
         on_overrun=sender.note_overrun,
     )
 
@@ -193,4 +170,4 @@ def _register(config: Config, keys: Sequence[str], now: float, tx: Transaction) 
     routes = routing.routes(config)
     inheritance.register(tx, routes, config.sources, now)
     summaries.register(tx, routes, now)
-    outages.forget_others(tx, [*keys, *map(config.key_of, config.sources)], config.state)
+    conditions.forget_others(tx, [*keys, *map(reader_of, keys)], config.state, now)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
+from alertd.conditions import OpenCondition, reader_of
 from alertd.config import Config
 from alertd.mailer.delivery import waiting
 from alertd.mailer.kinds.origin import on_host
@@ -21,7 +22,7 @@ def absorb(contents: transfer.Contents, mark: str, config: Config, tx: Transacti
     if mark in counters.of(tx, "moved"):
         return
     counters.add(tx, "moved", mark)
-    local = {"journal", *filter(config.is_local, config.sources)}
+    local = {"journal", "schedules", "cleanings", *filter(config.is_local, config.sources)}
     for table, rows in contents.items():
         for row in (_localised(table, row, config, local) for row in rows):
             if not transfer.insert(tx, table, row):
@@ -36,14 +37,12 @@ def _localised(
     if row.get("name") in local and table != "counter":
         moved = {"is_moved": 1} if table == "source" else {}
         return row | moved | {"name": config.state.key_of(row["name"], is_local=True)}
+    if table == "open_condition":
+        return _localised_condition(from_json(OpenCondition, row["record"]), config, local)
     if row.get("source") not in local:
         return row
     if table == "account":
         return row | {"source": config.state.key_of(row["source"], is_local=True)}
-    if table == "trouble":
-        return row | {
-            each: config.state.key_of(row[each], is_local=True) for each in ("source", "subject")
-        }
     if table == "tally" and row["nature"] == Nature.ERROR.value:
         kind = on_host(row["kind"], host)
         details = row["details"] and to_json(replace(from_json(KindCount, row["details"]), id=kind))
@@ -52,6 +51,20 @@ def _localised(
         history = replace(old, kind=replace(old.kind, id=on_host(old.kind.id, host)))
         return row | {"kind": history.kind.id, "record": to_json(history)}
     return row | {column: on_host(row[column], host) for column in _IDS.get(table, ())}
+
+
+def _localised_condition(
+    old: OpenCondition, config: Config, local: Collection[str]
+) -> dict[str, Any]:
+    """The row of an open condition, under the names that its reporters will now give it."""
+    local_reporters = {*local, *map(reader_of, local)}
+    reporters = tuple(
+        config.state.key_of(name, is_local=name in local_reporters) for name in old.reporters
+    )
+    is_local = all(name in local_reporters - {"cleanings"} for name in old.reporters)
+    id_ = config.state.key_of(old.condition.id, is_local=is_local or old.condition.subject in local)
+    new = replace(old, reporters=reporters, condition=replace(old.condition, id=id_))
+    return {"id": id_, "record": to_json(new)}
 
 
 def _merge(tx: Transaction, table: str, row: dict[str, Any]) -> None:

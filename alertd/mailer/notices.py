@@ -1,15 +1,26 @@
 """What alertd says about itself."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
+from typing import NamedTuple
 
-from alertd.display import clip, one_line, plural, printable, span
+from alertd.conditions import DAY, Alert
+from alertd.display import clip, one_line, plural, printable
 from alertd.errors import AlertdError
 from alertd.levels import Level
 from alertd.mailer.kinds.masking import mask_secrets
-from alertd.model import KindCount, Mail, Nature, Sample, SourceName
+from alertd.model import Audience, KindCount, Mail, Nature, Sample, SourceName
 
 _REFUSED = "refused"  # a topic
+
+
+class Words(NamedTuple):
+    """What the mails about a condition of alertd's own say."""
+
+    title: str
+    text: str
+    all_clear: str  # the title of the mail that says that it is over
 
 
 def notice(topic: str, source: str, title: str, text: str, now: float, level: Level) -> KindCount:
@@ -29,40 +40,13 @@ def notice(topic: str, source: str, title: str, text: str, now: float, level: Le
     )
 
 
-def unreadable(subject: str, error: AlertdError, lasted: float, now: float) -> KindCount:
-    text = (
-        f"For {span(lasted)}, alertd has not been able to read {subject}:\n\n{error}\n\n"
-        "Until it can, errors there are not mailed. It keeps trying, will catch up, "
-        "and will tell you when it does."
-    )
-    return notice("unreadable", subject, f"Cannot read {subject}", text, now, Level.CRITICAL)
-
-
-def readable(subject: str, lasted: float, now: float) -> KindCount:
-    text = f"After {span(lasted)}, alertd reads {subject} again, from where it had stopped."
-    return notice("readable", subject, f"Reading {subject} again", text, now, Level.INFO)
-
-
-def not_cleaned(subject: str, error: AlertdError, _lasted: float, now: float) -> KindCount:
-    text = f"{error}\n\nUntil that is mended, old rows stay. alertd will tell you when it is."
-    return notice("unreadable", subject, f"{subject} has failed", text, now, Level.ERROR)
-
-
-def cleaned(subject: str, _lasted: float, now: float) -> KindCount:
-    text = "A run has gone through the whole table."
-    return notice("readable", subject, f"{subject} works again", text, now, Level.INFO)
-
-
-def falling_behind(subject: str, error: AlertdError, _lasted: float, now: float) -> KindCount:
-    text = f"{error}\n\nNothing is lost, but errors there are mailed ever later."
-    return notice("behind", subject, f"Reading falls behind: {subject}", text, now, Level.ERROR)
-
-
-def caught_up(subject: str, _lasted: float, now: float) -> KindCount:
-    text = "alertd has read all that was waiting."
-    return notice(
-        "caught-up", subject, f"Reading has caught up with {subject}", text, now, Level.INFO
-    )
+def alert(
+    topic: str, source: str, words: Words, level: Level, audience: Audience, patience: float = 0
+) -> Alert:
+    """How a condition of alertd's own is mailed. Silence means health, so it is told daily."""
+    kind = notice(topic, source, words.title, words.text, 0, level)
+    undated = replace(kind, first_time=None, last_time=None)
+    return Alert(undated, audience, words.all_clear, patience, reminder_gap=DAY)
 
 
 def rotated(source: str, now: float) -> KindCount:
@@ -101,20 +85,6 @@ def unwritable(error: AlertdError, now: float) -> KindCount:
 def writable(now: float) -> KindCount:
     text = "alertd goes on from where it had stopped."
     return notice("writable", "state", "alertd can write its state again", text, now, Level.INFO)
-
-
-def undeliverable(address: str, error: AlertdError, now: float) -> KindCount:
-    text = f"{error}\n\nalertd keeps the mail for {address}, and keeps trying."
-    return notice(
-        f"undeliverable.{address}", "smtp", f"Cannot mail {address}", text, now, Level.ERROR
-    )
-
-
-def deliverable(address: str, now: float) -> KindCount:
-    text = f"The mail that was kept for {address} is going out."
-    return notice(
-        f"deliverable.{address}", "smtp", f"Mailing {address} again", text, now, Level.INFO
-    )
 
 
 def refused(address: str, mail: Mail, reply: str, now: float) -> KindCount:

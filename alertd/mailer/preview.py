@@ -4,38 +4,74 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
+from typing import Any, NamedTuple
 
+from alertd.conditions import Alert
 from alertd.config import Config
 from alertd.databases.pool import opened
-from alertd.mailer import sources
+from alertd.mailer import conditions, sources
+from alertd.mailer.conditions.changes import Step
 from alertd.mailer.delivery import listing
 from alertd.mailer.delivery.render import mime
 from alertd.mailer.kinds import counting, history, overflow
+from alertd.mailer.kinds.sightings import Sighting
+from alertd.mailer.sources.source import Batch
 from alertd.model import KindCount, Listed, Mail, SourceName
 from alertd.state import aliases, sqlite
 from alertd.state.counts import Waiting
 from alertd.state.kinds import histories
 from alertd.state.store import Store, Transaction
 
+_COUNTED = (Step.RAISED, Step.RECURRED, Step.CLEARED)
+
+
+class Preview(NamedTuple):
+    """The kinds in all that a source has, in the order in which they first occur."""
+
+    errors: list[KindCount]  # with the conditions that hold now
+    quiet: list[KindCount]
+
 
 async def kinds(
     name: SourceName, config: Config, store: Store, progress: Callable[[int], object]
-) -> list[KindCount]:
-    """Of all that there is to read, in the order in which they first occur. Quiet ones are last."""
+) -> Preview:
+    """Reads all of a source, and changes nothing. `progress` gets each batch's number of events."""
     errors, quiet = dict[str, KindCount](), dict[str, KindCount]()
     with opened(config) as databases, sqlite.in_memory() as state:
-        [source] = (each for each in sources.of(config, databases, store) if name in each.names)
+        source = next(each for each in sources.of(config, databases, store) if name in each.names)
         position, more = source.from_beginning(), True
         with closing(source):
             while more:
                 batch = await source.read(position, now := time.time())
-                for origin, events, _ in (e for e in batch.events if e.origin.source == name):
-                    for kind in history.note(state, counting.count(origin, events, now), now):
-                        found = quiet if kind.is_quiet else errors
-                        _add(found, overflow.admitted(kind, found))
-                    progress(len(events))
+                for kind, is_quiet, _ in history.note(
+                    state, _sightings(state, name, batch, now), now
+                ):
+                    found = quiet if is_quiet else errors
+                    _add(found, overflow.admitted(kind, found, is_quiet=is_quiet))
+                progress(sum(len(each.events) for each in batch.events))
                 position, more = batch.position, batch.more or batch.wait == 0
-        return [*_merged(state, errors), *_merged(state, quiet)]
+        return Preview(_merged(state, errors), _merged(state, quiet))
+
+
+def _sightings(
+    state: Transaction, name: SourceName, batch: Batch[Any], now: float
+) -> list[Sighting]:
+    """What a batch has of one source: its events, and its conditions as if they had lasted."""
+    found = [
+        sighting
+        for origin, events, _ in batch.events
+        for sighting in counting.count(origin, events, now)
+    ]
+    holding = [replace(each, grace=0) for each in batch.conditions.holding]
+    outcome = conditions.settle(
+        state, name, replace(batch.conditions, holding=holding), _no_one, now
+    )
+    found += (Sighting(step.kind) for step in outcome.changes if step.step in _COUNTED)
+    return [each for each in found if each.kind.source == name and each.kind.events]
+
+
+def _no_one(_: Alert) -> dict[str, float]:
+    return {}
 
 
 def _add(found: dict[str, KindCount], kind: KindCount) -> None:

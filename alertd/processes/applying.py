@@ -94,6 +94,7 @@ def carry_out(changes: Sequence[Change], before_starting: Callable[[], None]) ->
         installed.write(change.write)
         if units.template(change.name) in change.delete:
             installed.set_flag(change.name, "paused", False)
+            installed.set_flag(change.name, installed.APPLIED, False)
         for file in change.delete:
             installed.remove(file)
     systemctl.run("daemon-reload")

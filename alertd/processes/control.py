@@ -5,7 +5,7 @@ import subprocess
 import time
 
 from alertd.errors import AlertdError
-from alertd.processes import installed, watching
+from alertd.processes import installed, notes, watching
 from alertd.processes import units as unit_files
 from alertd.systemd import naming, systemctl
 
@@ -44,6 +44,8 @@ def act(verb: str, target: str) -> list[str]:
         units = [*units, naming.instance_unit(name, "*")]  # a scheduled run too
     if not units:
         raise AlertdError(f"{name} has no instances", "Run `alertd apply`.")
+    if not number:
+        notes.note_request(name, "stop" if verb == "stop" else "start")
     began = time.time()
     try:
         systemctl.run(verb, "--", *units)

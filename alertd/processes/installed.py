@@ -1,16 +1,19 @@
 """What `apply` has left on this machine."""
 
+import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from alertd import atomic
+from alertd.config import Config
 from alertd.processes import units
 from alertd.processes.units import MARK
 from alertd.systemd import naming
 
 DIRECTORY = Path("/etc/systemd/system")
+APPLIED = "applied"  # the file beside a process's template with the checksum of its section
 
 _OURS = re.compile(r"alertd-([\w-]+?)(@\.service|\.service|\.timer)")
 
@@ -82,6 +85,30 @@ def remove(name: str) -> None:
     if file.parent != DIRECTORY:
         with suppress(OSError):  # the user's own drop-ins stay
             file.parent.rmdir()
+
+
+def note_applied(name: str, config: Config, group: int | None) -> None:
+    """Stores the checksum of the section that a process now runs on, for `group` to read.
+
+    No one else may, since they could test guesses at the section's secrets against it.
+    """
+    if _applied(name) != (checksum := config.checksums[f"process.{name}"]):
+        file = DIRECTORY / units.side_file(name, APPLIED)
+        file.parent.mkdir(0o755, exist_ok=True)
+        with atomic.writing(file, 0o640) as stream:
+            os.fchown(stream.fileno(), -1, -1 if group is None else group)
+            stream.write(checksum.encode())
+
+
+def is_in_force(name: str, config: Config) -> bool:
+    """Whether a process was applied from the section that the config has. If in doubt, it was."""
+    return _applied(name) in (None, config.checksums[f"process.{name}"])
+
+
+def _applied(name: str) -> str | None:
+    with suppress(OSError):
+        return (DIRECTORY / units.side_file(name, APPLIED)).read_text()
+    return None
 
 
 def has_flag(name: str, flag: str) -> bool:

@@ -1,135 +1,179 @@
-"""The processes' part of `alertd status`."""
+"""How the processes stand, and what is wrong with them, as one look at systemd shows it."""
 
 import re
 import time
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from alertd.conditions import Condition
 from alertd.config import Config
-from alertd.processes import installed
-from alertd.processes.units import LAST_EXITS
+from alertd.model import SourceName
+from alertd.processes import conditions, installed, notes, timers
+from alertd.reports import Instance
 from alertd.systemd import naming, systemctl
 
 _FACTS = (
     "ActiveState SubState Result MainPID ExecMainStartTimestamp "
     "CPUUsageNSec MemoryCurrent ControlGroup NRestarts StatusText StatusErrno"
 ).split()
+_STATES = {"active": "running", "activating": "restarting", "deactivating": "stopping"}
 # Seconds. One that was restarted after a crash counts as running only once it has lasted so long.
 _STEADY = 5.0
+_APPLY = "Run `sudo alertd apply`."
+
+_Facts = dict[str, str]
+
+
+@dataclass
+class Processes:
+    """One look at all processes."""
+
+    instances: list[Instance] = field(default_factory=list)
+    conditions: list[Condition] = field(default_factory=list)
+    over: set[str] = field(default_factory=set)  # the ids of conditions that do not hold now
+
+
+def look(config: Config | None) -> Processes:
+    """Looks at the processes that the config has, and those that have been applied."""
+    found = Processes()
+    applied = installed.processes() if systemctl.is_running() else []
+    host = config.state.host_name if config and config.state.url else ""
+    for name in dict.fromkeys([*(config.process if config else ()), *applied]):
+        process = config.process.get(name) if config else None
+        if name not in applied:
+            found.instances.append(Instance(name=name, process=name, state="not applied"))
+        elif installed.is_scheduled(name):
+            _Look(found, name, host, process.for_ if process else None).at_job()
+        else:
+            count = process.count if process else 0
+            _Look(found, name, host, process.for_ if process else None).at_worker(count)
+        if config and (reason := _not_in_force(name, config, is_applied=name in applied)):
+            subject = SourceName.of("process", name)
+            found.conditions.append(Condition(f"apply.{name}", subject, reason, _APPLY))
+    return found
+
+
+def _not_in_force(name: str, config: Config, *, is_applied: bool) -> str:
+    """How a process differs from the config, in words. Empty if it does not."""
+    if not is_applied:
+        return "It has not been applied"
+    if name not in config.process:
+        return "It has left the config, and is still installed"
+    return "" if installed.is_in_force(name, config) else "It has changed since it was applied"
 
 
 @dataclass(frozen=True)
-class Instance:
+class _Look:
+    """A look at one applied process, which adds what it finds to `found`."""
+
+    found: Processes
     name: str
-    process: str
-    state: str
-    error: str | None = None
-    pid: int | None = None
-    uptime: float | None = None
-    cpu_seconds: float | None = None
-    memory_bytes: int | None = None
-    restarts: int = 0
-    last_exit: str | None = None
-    next_run: float | None = None
-    summary: str = ""
+    host: str
+    grace: float | None  # its `for`
 
+    def at_worker(self, count: int) -> None:
+        name = self.name
+        wanted = [naming.instance_unit(name, number + 1) for number in range(count)]
+        shown = systemctl.show(list(dict.fromkeys([*wanted, *installed.enabled(name)])), *_FACTS)
+        running = sum(facts["ActiveState"] == "active" for facts in shown)
+        is_paused = installed.has_flag(name, "paused")
+        crashes = []
+        for facts in shown:
+            state = _STATES.get(facts["ActiveState"], "paused" if is_paused else "stopped")
+            self.found.instances.append(instance := _measured(name, facts, state))
+            tally = f"{running} of {len(shown)} running"
+            if state == "running" and int(facts["StatusErrno"]):
+                self._note(instance, facts["StatusText"], f"See `alertd logcat {name}`.")
+            elif state != "paused" and _has_crashed(instance, facts):
+                crashes.append("It has only just been restarted" if state == "running" else tally)
+            elif state in ("stopped", "stopping") and not _may_be_stopped(instance):
+                self._note(instance, tally, f"Run `sudo alertd start {instance.name}`.")
+        if crashes:
+            self._note_failure(crashes[0], f"See `alertd logcat {name}`.")
+        elif all(facts["ActiveState"] == "inactive" for facts in shown):
+            self.found.over.add(conditions.failing_id(name, self.host))
 
-def instances(config: Config | None) -> Iterator[Instance]:
-    applied = installed.processes() if systemctl.is_running() else []
-    for name in dict.fromkeys([*(config.process if config else ()), *applied]):
-        if name not in applied:
-            yield Instance(name, name, "not applied", "Run `sudo alertd apply`")
-        elif installed.is_scheduled(name):
-            yield _scheduled(name)
+    def at_job(self) -> None:
+        name, timer = self.name, timers.of([self.name])[self.name]
+        units = [naming.instance_unit(name, 1), naming.instance_unit(name, "*")]
+        timer_facts, *every = systemctl.show(
+            [naming.timer_unit(name), *units], *_FACTS, "NextElapseUSecRealtime"
+        )
+        run = max(every, key=lambda facts: (facts["MainPID"] != "0", _ended_at(facts["Id"])))
+        state = "running" if run["MainPID"] != "0" else "scheduled"
+        if run["ActiveState"] == "failed":
+            state = "failed"
+            self._note_failure("Its last run has failed", f"See `alertd runs {name} --last`.")
+        elif timer.active_since is None or (timer.has_ended_well and state == "scheduled"):
+            self.found.over.add(conditions.failing_id(name, self.host))
+        if timer.active_since is None:
+            state = "paused" if installed.has_flag(name, "paused") else "stopped"
+            self.found.over.add(conditions.idle_id(name, self.host))
+        off = conditions.timer_off(name, self.host)
+        if timer.active_since is None and not timer.may_be_off:
+            self.found.conditions.append(off)
         else:
-            count = config.process[name].count if config and name in config.process else 0
-            wanted = [naming.instance_unit(name, number + 1) for number in range(count)]
-            yield from _resident(name, list(dict.fromkeys([*wanted, *installed.enabled(name)])))
+            self.found.over.add(off.id)
+        next_run = systemctl.moment(timer_facts["NextElapseUSecRealtime"])
+        self.found.instances.append(
+            replace(_measured(name, run, state), name=name, next_run=next_run)
+        )
+
+    def _note(self, instance: Instance, reason: str, fix: str) -> None:
+        """Notes what is wrong with one instance."""
+        condition = Condition(f"instance.{instance.name}", instance.name, reason, fix)
+        self.found.conditions.append(condition)
+
+    def _note_failure(self, reason: str, fix: str) -> None:
+        """Notes that the process is failing, unless its `for` has yet to pass."""
+        last = notes.latest_exit(self.name)
+        if not (self.grace and last and time.time() - last.time < self.grace):
+            id_ = conditions.failing_id(self.name, self.host)
+            subject = SourceName.of("process", self.name)
+            self.found.conditions.append(Condition(id_, subject, reason, fix))
 
 
-def _resident(name: str, units: list[str]) -> Iterator[Instance]:
-    shown = systemctl.show(units, *_FACTS)
-    running = sum(facts["ActiveState"] == "active" for facts in shown)
-    for facts in shown:
-        common = _measures(name, facts)
-        state, error = "running", None
-        if facts["ActiveState"] != "active":
-            state = {"activating": "restarting", "deactivating": "stopping"}.get(
-                facts["ActiveState"], "stopped"
-            )
-            error = f"{running} of {len(shown)} running"
-            if state == "restarting" and facts["Result"] == "success":
-                error = None  # a worker that leaves after so many jobs
-            has_ended = (
-                common.last_exit == "status 0" and installed.setting(name, "Restart") != "always"
-            )
-            if facts["ActiveState"] == "inactive" and (has_ended or installed.is_manual(name)):
-                error = None
-            if installed.has_flag(name, "paused"):
-                state, error = "paused", None
-        elif int(facts["StatusErrno"]):
-            error = facts["StatusText"]
-        elif common.restarts and common.last_exit != "status 0" and (common.uptime or 0) < _STEADY:
-            error = "It has only just been restarted"
-        yield replace(common, state=state, error=error)
+def _has_crashed(instance: Instance, facts: _Facts) -> bool:
+    """Whether an instance is down after a crash, or has only just come back from one."""
+    if instance.state == "running":
+        is_fresh = bool(instance.restarts) and (instance.uptime or 0) < _STEADY
+        return is_fresh and instance.last_exit != "status 0"
+    # A worker that leaves after so many jobs is restarted too.
+    return facts["ActiveState"] in ("failed", "activating") and facts["Result"] != "success"
 
 
-def _scheduled(name: str) -> Instance:
-    units = [
-        naming.timer_unit(name),
-        naming.instance_unit(name, 1),
-        naming.instance_unit(name, "*"),
-    ]
-    timer, *every = systemctl.show(units, *_FACTS, "NextElapseUSecRealtime")
-    run = max(every, key=lambda facts: (facts["MainPID"] != "0", _noted_at(facts["Id"])))
-    state, error = "scheduled", None
-    if installed.has_flag(name, "paused"):
-        state = "paused"
-    elif timer["ActiveState"] != "active":
-        state, error = "stopped", None if installed.is_manual(name) else "Its timer is not running"
-    elif run["ActiveState"] == "failed":
-        state, error = "failed", f"Its last run has failed. See `alertd runs {name} --last`"
-    elif run["MainPID"] != "0":
-        state = "running"
-    next_run = systemctl.moment(timer["NextElapseUSecRealtime"])
-    return replace(_measures(name, run), name=name, state=state, error=error, next_run=next_run)
+def _may_be_stopped(instance: Instance) -> bool:
+    """Whether an instance has done its work and left, or is only started by hand."""
+    name = instance.process
+    has_ended = instance.last_exit == "status 0" and installed.setting(name, "Restart") != "always"
+    return has_ended or installed.is_manual(name)
 
 
-def _measures(name: str, facts: dict[str, str]) -> Instance:
+def _measured(name: str, facts: _Facts, state: str) -> Instance:
     pid = int(facts["MainPID"]) or None
     began = systemctl.moment(facts["ExecMainStartTimestamp"])
-    cpu, memory = facts["CPUUsageNSec"], facts["MemoryCurrent"]
+    cpu, memory, last = facts["CPUUsageNSec"], facts["MemoryCurrent"], notes.last_exit(facts["Id"])
     return Instance(
-        naming.label(facts["Id"]),
-        name,
-        "",
+        name=naming.label(facts["Id"]),
+        process=name,
+        state=state,
+        summary=facts["StatusText"] if pid else "",
         pid=pid,
         uptime=time.time() - began if pid and began else None,
         cpu_seconds=int(cpu) / 1e9 if cpu.isdigit() else None,
         memory_bytes=pid and (int(memory) if memory.isdigit() else _resident_size(facts)),
         restarts=int(facts["NRestarts"]),
-        last_exit=_last_exit(facts),
-        summary=facts["StatusText"] if pid else "",
+        last_exit=last.how if last else None,
     )
 
 
-def _noted_at(unit: str) -> float:
-    """When its last run ended."""
-    return note.stat().st_mtime if (note := LAST_EXITS / unit).exists() else 0
+def _ended_at(unit: str) -> float:
+    return last.time if (last := notes.last_exit(unit)) else 0
 
 
-def _last_exit(facts: dict[str, str]) -> str | None:
-    """systemd forgets it at each start, so the unit leaves a note."""
-    with suppress(OSError, ValueError):
-        how, status = (LAST_EXITS / facts["Id"]).read_text().split()
-        return f"status {status}" if how == "exited" else f"SIG{status}"
-    return None
-
-
-def _resident_size(facts: dict[str, str]) -> int:
-    """For a kernel that keeps no account of a unit's memory."""
+def _resident_size(facts: _Facts) -> int:
+    """The bytes of memory that a unit's processes hold, for a kernel that does not add them up."""
     total = 0
     for listing in Path(f"/sys/fs/cgroup{facts['ControlGroup']}").rglob("cgroup.procs"):
         with suppress(OSError):

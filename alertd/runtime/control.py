@@ -4,15 +4,41 @@ It lets `alertd status` see what an idle daemon never writes to disk.
 """
 
 import asyncio
-import json
 import os
 import socket
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-Answer = dict[str, Any]
+from pydantic import ValidationError
+
+from alertd.reports import LastError
+from alertd.stored import from_json, to_json
+
+
+@dataclass(frozen=True)
+class JobReport:
+    """How one job of a daemon is doing."""
+
+    error: str | None = None
+    last_success: float | None = None
+    next_run: float | None = None
+    last_error: LastError | None = None
+    last_audit: float | None = None  # of the table that it watches
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a daemon says of itself."""
+
+    pid: int
+    state: str
+    started: float
+    summary: str
+    jobs: dict[str, JobReport]  # by name
+    bad_config: tuple[str, ...] = ()  # the problems for which the last reload was refused
+    config: dict[str, str] = field(default_factory=dict)  # the checksums of the sections in force
 
 
 async def serve(path: Path, answer: Callable[[str], Awaitable[Answer]]) -> asyncio.Server:
@@ -21,7 +47,7 @@ async def serve(path: Path, answer: Callable[[str], Awaitable[Answer]]) -> async
     async def attend(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(OSError, ValueError):
             request = await asyncio.wait_for(reader.readline(), 5)
-            writer.write(json.dumps(await answer(request.decode().strip())).encode())
+            writer.write(to_json(await answer(request.decode().strip())).encode())
             await writer.drain()
 
     with _short(path) as address:
@@ -35,11 +61,10 @@ def ask(path: Path, request: str, timeout: float) -> Answer | None:
             connection.settimeout(timeout)
             connection.connect(address)
             connection.sendall(f"{request}\n".encode())
-            answer: Answer = json.load(connection.makefile("rb"))
-            return answer
+            return from_json(Answer, connection.makefile(encoding="utf-8").read())
     except BlockingIOError:  # its queue is full
         raise TimeoutError from None
-    except (FileNotFoundError, NotADirectoryError, ConnectionError, json.JSONDecodeError):
+    except (FileNotFoundError, NotADirectoryError, ConnectionError, ValidationError):
         return None
 
 

@@ -12,6 +12,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Literal, NoReturn, Protocol
 
+from alertd.display import printable
 from alertd.errors import AlertdError, ConfigError
 from alertd.runtime import control
 from alertd.runtime.jobs import Job, interrupt
@@ -31,6 +32,7 @@ class Service(Protocol):
     """What is particular to one daemon."""
 
     socket: Path | None
+    checksums: dict[str, str]  # of the sections of the config that it runs on
 
     def acquire(self) -> bool:
         """Takes the lease. False while another copy holds it."""
@@ -101,7 +103,7 @@ class Daemon:
             by_stage = sorted(self._jobs, key=lambda job: job.stage)
             for _, stage in groupby(by_stage, key=lambda job: job.stage):
                 await asyncio.gather(*(job.run_once() for job in stage))
-        return int(any(job.report()["error"] for job in self._jobs))
+        return int(any(job.report().error for job in self._jobs))
 
     async def _serve(self) -> int:
         while not self._signals.stop and not self._service.acquire():
@@ -214,14 +216,15 @@ class Daemon:
             self._signals.arrived.set()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._announced.wait(), 2 * _GRACE)
-        return {
-            "pid": os.getpid(),
-            "state": self._state,
-            "started": self._started,
-            "summary": self._doing(),
-            "bad_config": self._bad_config,
-            "jobs": {job.name: job.report() for job in self._jobs},
-        }
+        return control.Answer(
+            pid=os.getpid(),
+            state=self._state,
+            started=self._started,
+            summary=printable(self._doing()),
+            jobs={job.name: job.report() for job in self._jobs},
+            bad_config=tuple(map(printable, self._bad_config)),
+            config=self._service.checksums,
+        )
 
     def _doing(self) -> str:
         if self._state == "standby":
@@ -233,8 +236,8 @@ class Daemon:
     def _sentence(self) -> str:
         outages: dict[str, list[str]] = {}
         for job in self._jobs if self._state == "running" else ():
-            if outage := job.report()["error"]:
-                outages.setdefault(str(outage), []).append(job.name)
+            if outage := job.report().error:
+                outages.setdefault(outage, []).append(job.name)
         parts = [
             f"{names[0]}{f' and {len(names) - 1} more' if names[1:] else ''}: {outage}"
             for outage, names in outages.items()

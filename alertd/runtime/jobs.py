@@ -6,11 +6,13 @@ import math
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from alertd.display import span
+from alertd.display import printable, span
 from alertd.errors import Outage
+from alertd.reports import LastError
+from alertd.runtime.control import JobReport
 
 log = logging.getLogger(__name__)
 
@@ -19,8 +21,6 @@ Step = Callable[[], Awaitable[float | None]]
 
 _UNWIND = 5.0  # seconds for a cancelled step to end, before it counts as stuck
 
-
-NO_REPORT: dict[str, object] = dict.fromkeys(("error", "last_success", "next_run", "last_error"))
 _finishing: set[asyncio.Task[Any] | None] = set()
 
 
@@ -57,14 +57,14 @@ class Job:
     deadline: float | None = 120.0
     stage: int = 0  # under --once, each stage is finished before the next begins
     on_retire: Callable[[], None] = lambda: None
-    details: Callable[[], dict[str, object]] = dict  # for its report; an `error` makes it unwell
+    details: Callable[[], JobReport] = JobReport  # what only its step knows, for its report
     # A step that is cancelled at its deadline cannot record that itself.
     on_overrun: Callable[[Outage], Awaitable[None]] | None = None
     if_overrun: str = ""  # the fix
 
     outage: str | None = field(default=None, init=False)
     _logged: object = field(default=None, init=False)
-    _last_error: dict[str, object] | None = field(default=None, init=False)
+    _last_error: LastError | None = field(default=None, init=False)
     last_success: float | None = field(default=None, init=False)
     _next_run: float | None = field(default=None, init=False)
     failures: int = field(default=0, init=False)  # ever
@@ -84,7 +84,7 @@ class Job:
 
     @property
     def is_well(self) -> bool:
-        return bool(self.last_success) and not self.report()["error"]
+        return bool(self.last_success) and not self.report().error
 
     def retire(self) -> None:
         """Ends `run` once the step in progress is done."""
@@ -100,14 +100,16 @@ class Job:
     def stuck(self) -> bool:
         return self.deadline is not None and self.busy_for > self.deadline + _UNWIND
 
-    def report(self) -> dict[str, object]:
+    def report(self) -> JobReport:
         details = self.details()
-        return details | {
-            "error": "stuck" if self.stuck else self.outage or details.get("error"),
-            "last_success": self.last_success,
-            "next_run": self._next_run,
-            "last_error": self._last_error,
-        }
+        error = "stuck" if self.stuck else self.outage or details.error
+        return replace(
+            details,
+            error=error and printable(error),
+            last_success=self.last_success,
+            next_run=self._next_run,
+            last_error=self._last_error,
+        )
 
     async def run(self) -> None:
         origin = time.monotonic()
@@ -138,13 +140,13 @@ class Job:
         except Outage as outage:
             self._setbacks += 1
             self.failures += 1
-            self._last_error = {"time": time.time(), "text": str(outage)}
+            self._last_error = LastError(time.time(), printable(str(outage)))
             self.outage = str(outage)
             self._log(self.outage)
             return back_off(self._setbacks, outage.longest_wait)
         finally:
             self._began = None
-        self._log(self.details().get("error"))
+        self._log(self.details().error)
         self.outage, self._setbacks, self.last_success = None, 0, time.time()
         return delay
 

@@ -1,16 +1,14 @@
-"""What is particular to one of alertd's own daemons. `run`, `check` and `status` follow from it."""
+"""What is particular to one of alertd's own daemons. `run` and `check` follow from it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from alertd.config import Config
 from alertd.findings import Finding
 from alertd.runtime.jobs import Job
 from alertd.state.store import Store
-
-Report = dict[str, Any]  # as `status --json` prints it. An item is unhealthy if it has an `error`.
 
 
 class Work(ABC):
@@ -27,6 +25,11 @@ class Work(ABC):
     @abstractmethod
     def has_work(config: Config) -> bool: ...
 
+    @staticmethod
+    @abstractmethod
+    def uses(section: str) -> bool:
+        """Whether a section of the config, such as "watch.errors", matters to it."""
+
     @abstractmethod
     def jobs(self, config: Config) -> AbstractAsyncContextManager[Sequence[Job]]: ...
 
@@ -37,10 +40,3 @@ class Work(ABC):
     @abstractmethod
     async def check(self, config: Config, *, offline: bool) -> list[Finding]:
         """Tries what it would do, and changes nothing."""
-
-    @abstractmethod
-    async def status(self, config: Config, daemon: Report, jobs: Mapping[str, Report]) -> Report:
-        """Its tables in `alertd status`, by name, given what the running daemon has said.
-
-        Each item has the `key` of its lease, for which a shared state shows the owner instead.
-        """

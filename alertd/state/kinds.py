@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Annotated, NamedTuple
 
-from alertd.model import Key, KindCount, SourceName, family_of
+from alertd.model import Key, KindCount, Nature, SourceName, family_of
 from alertd.state.store import Transaction
 from alertd.stored import As, from_json, to_json
 from alertd.times import instant
@@ -149,6 +149,12 @@ def histories(tx: Transaction, ids: Sequence[str], containing: str = "") -> Iter
 def resolve(tx: Transaction, ids: Iterable[str], when: float) -> None:
     sql = "UPDATE kind SET resolved_at = ?, regressed_at = NULL WHERE kind = ?"
     tx.execute_many(sql, [(when, kind) for kind in ids])
+
+
+def resolve_alarm(tx: Transaction, kind: str, when: float) -> None:
+    """Resolves a kind if it is an alarm, which no person has to do."""
+    if (old := history(tx, kind)) and old.kind.nature is Nature.ALARM:
+        resolve(tx, [kind], when)
 
 
 def resolved(tx: Transaction, source: str) -> list[str]:

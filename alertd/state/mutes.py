@@ -1,7 +1,11 @@
 """Which sources and families of kinds are muted, and which are ignored."""
 
+from typing import Literal
+
 from alertd.state.kinds import REMEMBER
 from alertd.state.store import Transaction
+
+Silence = Literal["muted", "ignored"]
 
 
 def muted(tx: Transaction, now: float) -> dict[str, float]:
@@ -19,8 +23,12 @@ def ignored(tx: Transaction) -> set[str]:
     return {target for (target,) in tx.execute("SELECT target FROM ignored")}
 
 
-def silenced(tx: Transaction, now: float) -> dict[str, str]:
-    return dict.fromkeys(muted(tx, now), "muted") | dict.fromkeys(ignored(tx), "ignored")
+def silenced(tx: Transaction, now: float) -> dict[str, Silence]:
+    """The sources and families that are muted or ignored, each with which of the two."""
+    found: dict[str, Silence] = dict.fromkeys(muted(tx, now), "muted")
+    for target in ignored(tx):
+        found[target] = "ignored"
+    return found
 
 
 def is_decided(tx: Transaction, family: str, now: float) -> bool:

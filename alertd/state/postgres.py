@@ -123,7 +123,7 @@ class PostgresStore:
         if offset > self._offset or offset < self._offset - 60:
             self._offset = offset
 
-    def _migrate(self, session: Session) -> None:
+    def _migrate(self, session: PostgresSession) -> None:
         version = self._version(session)
         if version == 0:
             if not self._create:  # tables that last only as long as this transaction
@@ -142,6 +142,7 @@ class PostgresStore:
             session.rows("CREATE TABLE format (version integer); INSERT INTO format VALUES (0)")
         for number, script in enumerate(migrations.steps()[version:], version + 1):
             session.rows(f"{script}\nUPDATE format SET version = {number}")
+        migrations.convert(_Transaction(session), version)
 
     def _version(self, session: Session) -> int:
         table = f"{session.quote(self._schema)}.format"

@@ -1,16 +1,8 @@
-"""How far each source has been read, and which cannot be."""
+"""How far each source has been read."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from alertd.state.store import Transaction
-
-
-class KnownOutage(NamedTuple):
-    job: str
-    subject: str  # the job itself, or what it shares with others that fail for the same reason
-    since: float
-    told_at: float | None
 
 
 def position(tx: Transaction, source: str) -> str | None:
@@ -58,17 +50,3 @@ def hold(tx: Transaction, names: Iterable[str], until: float) -> None:
 def behind(tx: Transaction) -> set[str]:
     """Those that had more to read after their last batch."""
     return {name for (name,) in tx.execute("SELECT name FROM source WHERE hold_until > 0")}
-
-
-def outages(tx: Transaction) -> dict[str, KnownOutage]:
-    rows = tx.execute("SELECT source, subject, since, told_at FROM trouble")
-    return {row[0]: KnownOutage(*row) for row in rows}
-
-
-def keep_outage(tx: Transaction, outage: KnownOutage) -> None:
-    forget_outage(tx, outage.job)
-    tx.execute("INSERT INTO trouble (source, subject, since, told_at) VALUES (?, ?, ?, ?)", *outage)
-
-
-def forget_outage(tx: Transaction, job: str) -> None:
-    tx.execute("DELETE FROM trouble WHERE source = ?", job)

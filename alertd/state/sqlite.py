@@ -133,6 +133,7 @@ class SqliteStore:
                 for statement in script.split(";\n"):
                     connection.execute(statement)
                 connection.execute(f"PRAGMA user_version = {number}")
+            migrations.convert(_Transaction(connection), version)
 
     def _version(self, connection: sqlite3.Connection) -> int:
         return migrations.known(connection.execute("PRAGMA user_version").fetchone()[0], self.path)

@@ -36,14 +36,15 @@ def begin(tx: Transaction, address: str, period: Period) -> None:
     tx.execute(sql, address, period.since, json.dumps(period.cleaned))
 
 
-def add(tx: Transaction, address: str, kinds: Sequence[KindCount]) -> None:
+def add(tx: Transaction, address: str, kinds: Sequence[KindCount], new: Collection[str]) -> None:
+    """Adds counts to an address's next summary. `new` has the ids of those that had no history."""
     known = {kind for (kind,) in tx.execute("SELECT kind FROM summed WHERE address = ?", address)}
     rows: list[tuple[object, ...]] = []
     for kind in kinds:
         is_back = bool(kind.is_regression or kind.quiet_for)
         if kind.id in known or is_back or len(known) < _MOST:
             known.add(kind.id)
-            flags = (int(kind.is_first), int(is_back))
+            flags = (int(kind.id in new), int(is_back))
             rows.append((address, kind.id, kind.title, kind.source, kind.events, *flags))
         else:
             rows.append((address, OTHERS, "", "", kind.events, 0, 0))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ctypes import byref, c_char_p, c_size_t, c_uint64, c_void_p
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any, Self
 
 from alertd.errors import Outage
@@ -13,6 +14,10 @@ from alertd.errors import Outage
 _LOCAL_ONLY, _SYSTEM = 1, 4
 _INVALIDATE = 2
 _LONGEST_FIELD = 64 * 1024
+
+# Journal files to read in place of this host's, as `journalctl --directory` does.
+directory: Path | None = None
+
 _free = ctypes.CDLL(None).free
 
 
@@ -42,7 +47,11 @@ class Journal:
 
     def __init__(self, matches: Iterable[Sequence[str]] = (), *, system_only: bool = False) -> None:
         self._handle = c_void_p()
-        _check(_library().sd_journal_open(byref(self._handle), _LOCAL_ONLY | _SYSTEM * system_only))
+        library, handle = _library(), byref(self._handle)
+        if directory:
+            _check(library.sd_journal_open_directory(handle, bytes(directory), 0))
+        else:
+            _check(library.sd_journal_open(handle, _LOCAL_ONLY | (_SYSTEM if system_only else 0)))
         self._call("set_data_threshold", c_size_t(_LONGEST_FIELD))
         for terms in matches:
             for term in terms:

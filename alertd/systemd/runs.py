@@ -1,5 +1,6 @@
 """What the journal has of one run of a unit: when it was, how it ended, and what it wrote."""
 
+import math
 import signal
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -43,6 +44,12 @@ class Run:
     failure: str  # follows the unit's name; empty if there is none
     failed_at: float | None  # before its end, if it has left tasks in the background
     was_stopped: bool
+    has_start: bool = True  # the journal still has the news of it
+
+    @property
+    def length(self) -> float:
+        """Seconds from its start to its end. Infinite if either is unknown."""
+        return self.ended - self.began if self.ended and self.has_start else math.inf
 
     @property
     def short_id(self) -> str:
@@ -147,6 +154,7 @@ def _run(life: Sequence[Entry]) -> Run:
         failure,
         failed_at,
         was_stopped,
+        has_start=_STARTING in firsts,
     )
 
 

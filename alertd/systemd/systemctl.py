@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from alertd.display import one_line
 from alertd.errors import AlertdError
@@ -49,6 +50,22 @@ def show(units: Sequence[str], *properties: str) -> list[dict[str, str]]:
         for block in text.split("\n\n")
         if block.strip()
     ]
+
+
+class Standing(NamedTuple):
+    """Whether a unit runs."""
+
+    state: str  # systemd's ActiveState
+    since: float  # when it last became active, or 0
+
+
+def standing(units: Sequence[str]) -> dict[str, Standing]:
+    """How each of some units stands, by the name that it was asked for under."""
+    shown = show(units, "ActiveState", "ActiveEnterTimestamp")
+    return {
+        unit: Standing(facts["ActiveState"], moment(facts["ActiveEnterTimestamp"]) or 0)
+        for unit, facts in zip(units, shown, strict=True)
+    }
 
 
 def default_open_files() -> tuple[int, int]:

@@ -2,14 +2,14 @@
 
 import re
 import time
-from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
 
 from alertd.levels import Level
 from alertd.mailer.kinds import history, recent
-from alertd.model import KindCount, Nature, Sample, SourceName
+from alertd.mailer.kinds.sightings import Sighting
+from alertd.model import KindCount, Sample, SourceName
 from alertd.state import kinds
 from tests.support.cleaning import create_logs
 
@@ -108,22 +108,6 @@ def test_ignoring_takes_back_an_unsent_mail_and_unmute_names_the_source(log, sit
     assert "alertd unmute watch.errors" in refusal.stderr
 
 
-async def test_a_reminder_does_not_undo_the_resolving_of_a_failing_job(log, site, bench):
-    failure = KindCount("job", SourceName("process.a"), "", "a failed", Level.ERROR, 1)
-    reminder = replace(failure, id="job/reminder", nature=Nature.REMINDER)
-
-    def noted(tx):
-        history.note(tx, [failure], 1000)
-        assert history.note(tx, [reminder], 2000) == [reminder]
-        kinds.resolve(tx, ["job"], 3000)
-        assert history.note(tx, [reminder], 4000) == []
-        assert history.note(tx, [failure], 5000)[0].is_regression
-        assert history.note(tx, [reminder], 6000) == [reminder]
-
-    await bench.turn()
-    await bench.store.write("config", noted)
-
-
 def test_a_mute_takes_the_place_of_ignoring(log, site):
     log("Bot asked for wp-login")
     site.once()
@@ -200,7 +184,8 @@ async def test_the_history_stays_bounded_and_a_flood_keeps_what_was_resolved(log
     def note(tx, ids, when):
         source, at = SourceName("watch.errors"), datetime.fromtimestamp(when, UTC)
         about = {"first_time": at, "last_time": at, "sample": Sample("text")}
-        history.note(tx, [KindCount(i, source, "", i, Level.ERROR, 1, **about) for i in ids], when)
+        found = (KindCount(i, source, "", i, Level.ERROR, 1, **about) for i in ids)
+        history.note(tx, list(map(Sighting, found)), when)
 
     def live(tx):
         for hour in range(0, 100 * 24, 5):

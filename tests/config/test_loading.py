@@ -129,7 +129,7 @@ def test_no_problem_shows_a_password(problems, text):
 
 def test_a_file_as_windows_saves_it_reads_the_same(load):
     messy = "\ufeff" + WHOLE.replace('"errors"', '" errors " ').replace("\n", " \r\n")
-    assert load(messy) == load(WHOLE)
+    assert dict(load(messy), checksums={}) == dict(load(WHOLE), checksums={})
 
 
 def test_files_that_cannot_be_configs_are_refused(problems):

@@ -60,8 +60,8 @@ def from_journal(text, *, is_process):
 
 
 def described(event):
-    [kind] = counting.count(Origin(SourceName("any.source"), "anywhere"), [event], 0)
-    return kind.id, kind.title, kind.sample
+    [seen] = counting.count(Origin(SourceName("any.source"), "anywhere"), [event], 0)
+    return seen.kind.id, seen.kind.title, seen.kind.sample
 
 
 @given(texts)

@@ -63,7 +63,7 @@ async def test_an_unconfirmed_mail_that_waits_for_the_budget_still_fails(db, sit
     smtp.judge = lambda mail: "drop"
     await bench.turn(failing="mail.*")
     await bench.turn()
-    assert "did not confirm the mail" in sender_of(bench).report()["error"]
+    assert "did not confirm the mail" in sender_of(bench).report().error
     smtp.judge = lambda mail: None
     await bench.turn(3600)
     assert sender_of(bench).is_well

@@ -6,7 +6,7 @@ from alertd.mailer import preview
 from alertd.mailer.delivery import routing
 from alertd.mailer.delivery.render import mime
 from alertd.mailer.kinds.counting import count
-from alertd.mailer.kinds.origin import Origin
+from alertd.mailer.kinds.origin import Origin, Rows
 from alertd.model import Event, SourceName
 from tests.support.mail import Mail
 
@@ -31,12 +31,12 @@ def mail_of(site):
     config = site.config()
 
     def mail_of(messages, trace=None, level="error"):
-        origin = Origin(SourceName("watch.errors"), "table errors", key_name="id")
+        origin = Origin(SourceName("watch.errors"), "table errors", rows=Rows("id"))
         rows = [
             Event(text, None, level, key, traces=(("trace", trace),))
             for key, text in enumerate(messages)
         ]
-        letter = preview.mail(count(origin, rows, NOW), config, NOW)
+        letter = preview.mail([seen.kind for seen in count(origin, rows, NOW)], config, NOW)
         return Mail(mime.compose(letter, routing.routes(config)[0], config))
 
     return mail_of

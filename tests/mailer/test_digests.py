@@ -112,7 +112,7 @@ async def test_an_earlier_kind_is_known_though_its_sample_has_the_libraries_fram
 
     def store_as_earlier(tx):
         origin, now = Origin(SourceName("watch.errors"), "table errors"), bench.clock()
-        [kind] = counting.count(origin, [Event(text)], now)
+        kind = counting.count(origin, [Event(text)], now)[0].kind
         kinds.keep(tx, kinds.History(replace(kind, id="old", sample=Sample(text)), now, now, {}))
         mutes.mute(tx, "old", now + HOUR, now)
         tx.execute("UPDATE kind SET likeness = ''")
@@ -133,7 +133,7 @@ async def test_a_kind_of_earlier_rules_keeps_its_mute_and_hides_no_other_bug(db,
     def store_as_earlier(tx):
         origin, now = Origin(SourceName("watch.errors"), "table errors"), bench.clock()
         for name, text in {"known": known, "muted": 'No coupon "A" here'}.items():
-            [kind] = counting.count(origin, [Event(text)], now)
+            kind = counting.count(origin, [Event(text)], now)[0].kind
             kind = replace(kind, id=name, sample=Sample(clip_middle(text, 4000)))
             kinds.keep(tx, kinds.History(kind, now, now, {}))
             counts.put(tx, "ops@example.com", [(kind, now)])

@@ -1,34 +1,27 @@
-"""Failing as a state, on timelines."""
+"""Which runs show that a worker is in a loop of exits with 0."""
 
-from alertd.mailer.sources.journal import failing
-from alertd.mailer.sources.journal.failing import Death
+import pytest
 
+from alertd.mailer.sources.journal.failing import Habit, after_run
 
-def mailed(deaths, *, is_job, state=None):
-    """Which of them are mailed, and the state afterwards. Each is a time and an exit status."""
-    events = []
-    for time, status in deaths:
-        death = Death("alertd-a@1.service", time - 1, time, str(status), "a failed", "")
-        state, sort = failing.after_death(state, death, is_job=is_job)
-        events += [time] * (sort != "more")
-    return events, state
+SHORT = [(0.1, True)] * 3
 
 
-def test_a_job_is_mailed_when_it_begins_to_fail_and_when_its_status_changes():
-    events, state = mailed([(0, 1), (300, 1), (600, 2), (900, 2), (1200, 1)], is_job=True)
-    assert (events, state.count) == ([0, 600, 1200], 5)
-    waits = {"quick": 600, "slow": 3600}
-    assert [failing.due(state, waits, now) for now in (1799, 1800)] == [[], ["quick"]]
-    state, _ = failing.ended(state, "a", 1500)
-    assert not failing.due(state, waits, 9000)
-    assert mailed([(1800, 1)], is_job=True, state=state)[0] == [1800]
-
-
-def test_a_worker_that_dies_once_is_in_no_state():
-    events, state = mailed([(0, 1), (500, 1)], is_job=False)
-    assert (events, state.is_lasting) == ([0, 500], False)
-
-
-def test_a_crash_loop_is_one_event_however_long():
-    events, state = mailed([(time, 1) for time in range(0, 900, 3)], is_job=False)
-    assert (events, state.is_lasting, state.steady_at) == ([0], True, 907)
+@pytest.mark.parametrize(
+    ("runs", "is_broken"),
+    [
+        (SHORT * 2, False),
+        ([(3600, True), *SHORT], True),
+        ([(5, False), *SHORT], True),  # a deploy has restarted it
+        ([(3600, True), *SHORT[:2], (3600, True), *SHORT[:2]], False),
+        ([(3600, True), *[(0.1, False)] * 3], False),  # restarts in quick succession
+        ([(5, True), *SHORT], False),
+        ([*SHORT, (60, True), *SHORT], False),  # it leaves when its queue is empty
+        ([*SHORT, (60, False), *SHORT], True),  # it was broken, has been mended, and is again
+    ],
+)
+def test_a_loop_is_told_from_a_way_of_working(runs, is_broken):
+    habit = Habit("")
+    for length, has_left in runs:
+        habit = after_run(habit, length, has_left=has_left)
+    assert habit.is_broken == is_broken

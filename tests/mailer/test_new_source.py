@@ -63,7 +63,7 @@ def test_a_new_source_is_read_checked_shown_and_previewed(site, smtp):
     copy = shutil.copytree(Path(alertd.__file__).parent, site.directory / "alertd")
     (copy / "mailer/sources/lines.py").write_text(MODULE)
     for file, old, new in (
-        ("mailer/sources/__init__.py", "_MODULES = {", '_MODULES = {"lines": "lines",'),
+        ("mailer/sources/__init__.py", "_MODULES = {", '_MODULES = {"lines": ["lines"],'),
         ("config/schema/__init__.py", "class Config(Section):\n", SCHEMA),
     ):
         (copy / file).write_text((copy / file).read_text().replace(old, new))

@@ -16,7 +16,7 @@ from alertd.mailer.delivery import routing
 from alertd.mailer.delivery.render import mime
 from alertd.mailer.kinds import grouping, messages
 from alertd.mailer.kinds.counting import count
-from alertd.mailer.kinds.origin import Origin
+from alertd.mailer.kinds.origin import Origin, Rows
 from alertd.model import Event, SourceName
 from alertd.stored import from_json, to_json
 from tests.support.mail import Mail
@@ -46,9 +46,9 @@ rows = st.tuples(documents | cells, times | cells, cells, cells, documents | cel
 @given(st.lists(rows.map(lambda row: Event(*row)), min_size=1, max_size=4))
 def test_any_rows_go_the_whole_way_to_a_mail(site, rows):
     config = site.config()
-    found = count(Origin(SourceName("watch.errors"), "errors", key_name="id"), rows * 2, 0)
+    found = count(Origin(SourceName("watch.errors"), "errors", rows=Rows("id")), rows * 2, 0)
     by_kind = {}
-    for each in found:
+    for each in (seen.kind for seen in found):
         by_kind[each.id] = by_kind[each.id].plus(each) if each.id in by_kind else each
     letter = from_json(model.Mail, to_json(preview.mail(list(by_kind.values()), config, 1e9)))
     mail = Mail(mime.compose(letter, routing.routes(config)[0], config))

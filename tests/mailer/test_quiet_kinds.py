@@ -101,8 +101,8 @@ async def test_quiet_kinds_push_no_error_out_of_the_history(db, quiet, bench):
 def test_a_flood_of_quiet_kinds_is_counted_whole_and_leaves_errors_their_room():
     flood = [Event(text, is_quiet=True) for text in unlike(3_000)]
     found = counting.count(ORIGIN, [*flood, Event("Checkout failed")], 0)
-    assert [kind.title for kind in found if not kind.is_quiet] == ["Checkout failed"]
-    assert (len(found), sum(kind.count for kind in found)) == (overflow.MOST_QUIET + 1, 3_001)
+    assert [seen.kind.title for seen in found if not seen.is_quiet] == ["Checkout failed"]
+    assert (len(found), sum(seen.kind.count for seen in found)) == (overflow.MOST_QUIET + 1, 3_001)
 
 
 def test_preview_shows_quiet_kinds_apart(db, quiet, site):

@@ -8,9 +8,10 @@ import pytest
 
 from alertd.levels import Level
 from alertd.mailer.kinds import counting, history
-from alertd.mailer.kinds.origin import Origin
+from alertd.mailer.kinds.origin import Form, Origin
+from alertd.mailer.kinds.sightings import Sighting
 from alertd.mailer.sources.selection import Selection
-from alertd.model import AlarmChange, Event, KindCount, Nature, Sample, SourceName
+from alertd.model import Event, KindCount, Nature, Sample, SourceName
 from alertd.state import counts, kinds, migrations, mutes, sqlite
 from alertd.stored import to_json
 from alertd.text.whole_texts import entries_in
@@ -45,14 +46,21 @@ def store(tx, id_, message, source="file.shop", level="error", fields=(), **more
     tx.execute("UPDATE kind SET likeness = '' WHERE kind = ?", id_)
 
 
-def counted(event, source="file.shop", **origin):
-    [kind] = counting.count(Origin(SourceName(source), "here", **origin), [event], NOW)
-    return kind
+def seen(event, source="file.shop", **origin):
+    [sighting] = counting.count(Origin(SourceName(source), "here", **origin), [event], NOW)
+    return sighting
 
 
-def note(tx, event, source="file.shop", **origin):
-    [kind] = history.note(tx, [counted(event, source, **origin)], NOW)
-    return kind
+def counted(event):
+    return seen(event).kind
+
+
+def note(tx, event):
+    return history.note(tx, [seen(event)], NOW)[0].kind
+
+
+def is_new(tx, event):
+    return history.note(tx, [seen(event)], NOW)[0].is_first
 
 
 def error(message, logger=None, level="error"):
@@ -158,7 +166,7 @@ def test_a_kind_that_is_read_differently_keeps_its_id(tx, message, level, event)
 )
 def test_another_kind_does_not_get_it(tx, message, level, event):
     store(tx, "old", message, level=level)
-    assert note(tx, event).is_first
+    assert is_new(tx, event)
 
 
 def test_a_source_hands_over_its_entry_which_is_compared_and_not_stored(tx, site):
@@ -170,15 +178,15 @@ def test_a_source_hands_over_its_entry_which_is_compared_and_not_stored(tx, site
     [event] = Selection(site.config(), SourceName("file.shop"), Level.ERROR).events(entries)
     kind = note(tx, event)
     assert kind.id == "old"
-    assert "Tr0ub4dor" in kind.written
-    assert "Tr0ub4dor" not in repr(kind) + repr(tx.execute("SELECT * FROM kind"))
+    assert "Tr0ub4dor" in seen(event).written
+    assert "Tr0ub4dor" not in repr(seen(event)) + repr(tx.execute("SELECT * FROM kind"))
 
 
 def test_an_id_that_still_holds_is_taken_back_from_a_kind_that_was_only_like_it(tx):
     own, other = error("Import stopped"), error("Import stopped\nthe disk is full")
     store(tx, id_ := counted(own).id, own.message)
     assert [note(tx, event).id for event in (other, own)] == [id_, id_]
-    assert note(tx, other).is_first
+    assert is_new(tx, other)
 
 
 @pytest.mark.parametrize("decision", ["ignore", "mute", "resolve"])
@@ -209,18 +217,18 @@ def test_kinds_whose_samples_do_not_show_them_to_be_one_are_not_merged(tx):
 
 
 def test_a_failed_unit_keeps_its_id_which_its_neighbour_does_not_get(tx):
-    def death(unit, alarm=None):
+    def death(unit):
         title = f"{unit} exited with status 1"
-        event = Event(title, level="error", context=(("unit", unit),), group=(title,), alarm=alarm)
-        return note(tx, event, "journal.all", is_urgent=True, is_news=True)
+        event = Event(title, level="error", context=(("unit", unit),), group=(title,))
+        return seen(event, "journal.all", form=Form.CRASH)
 
     title = "php8.2-fpm.service exited with status 1: No pool is defined"
     store(tx, "old", title, "journal.all", is_urgent=True)
-    assert death("php7.4-fpm.service").is_first
     again = death("php8.2-fpm.service")
-    assert (again.id, again.is_news) == ("old", False)
-    over = AlarmChange("", Nature.CLEARED, "works again", NOW)
-    assert death("php8.2-fpm.service", over).id == "old/cleared"
+    over = replace(again.kind, id=f"{again.kind.id}/cleared", nature=Nature.CLEARED)
+    noted = history.note(tx, [death("php7.4-fpm.service"), again, Sighting(over)], NOW)
+    assert noted[0].is_first
+    assert [each.kind.id for each in noted[1:]] == ["old", "old/cleared"]
 
 
 def test_an_id_that_format_8_had_taken_over_is_kept():

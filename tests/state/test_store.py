@@ -5,12 +5,15 @@ from typing import Annotated, get_args, get_origin
 
 import pytest
 
+from alertd.conditions import OpenCondition
 from alertd.errors import Refusal
 from alertd.levels import Level
 from alertd.mailer.delivery.waiting import add
 from alertd.mailer.kinds.overflow import MOST_KINDS
-from alertd.mailer.sources.alarms import Alarms
-from alertd.mailer.sources.journal.batches import Block, JournalPosition
+from alertd.mailer.sources.journal.batches import JournalPosition
+from alertd.mailer.sources.journal.failing import Failing
+from alertd.mailer.sources.queries import QueryPosition
+from alertd.mailer.sources.schedules.source import SchedulesPosition
 from alertd.model import Budget, KindCount, Mail, Nature, SourceName
 from alertd.state import counts, migrations, sources, stores
 from alertd.state.cleanings import Cleaning
@@ -113,7 +116,8 @@ async def test_pruning_forgets_old_kinds_but_never_a_count(store):
 
 def test_every_stored_field_says_its_stored_name():
     """Or else renaming it in the code would lose it from the state."""
-    stored = [Mail, Budget, History, Cleaning, Position, Alarms, JournalPosition]
+    stored = [Mail, Budget, History, Cleaning, OpenCondition]
+    stored += [Position, QueryPosition, JournalPosition, SchedulesPosition]
     seen = set()
     while stored:
         sort = stored.pop()
@@ -123,4 +127,4 @@ def test_every_stored_field_says_its_stored_name():
             for field in fields(sort):
                 assert get_origin(field.type) is Annotated, f"{sort.__name__}.{field.name}"
                 stored.append(get_args(field.type)[0])
-    assert {KindCount, Block} < seen
+    assert {KindCount, Failing} < seen

@@ -65,7 +65,7 @@ def host(machine):
         "recipient.dev": {"to": "dev@localhost", "sources": "process.*", **quick},
     }
     machine.configure(toml(recipients), "recipients")
-    machine.run("systemctl start alertd@mailer")
+    machine.run("systemctl enable --now alertd@mailer")
 
     def apply(text="", expect=0, **processes):
         sections = {

@@ -245,9 +245,7 @@ def test_laravels_scheduler_and_queue(machine):
     machine.write("/etc/supervisor/conf.d/shop.conf", WORKER)
     tick = "* * * * * cd /srv/shop && php artisan schedule:run >> /dev/null 2>&1\n"
     machine.write("/root/tab", tick)
-    machine.run(
-        "supervisorctl update; crontab -u www-data /root/tab; systemctl start alertd@mailer"
-    )
+    machine.run("supervisorctl update; crontab -u www-data /root/tab; alertd start mailer")
     for what in ("supervisor /etc/supervisor/supervisord.conf", "crontab --user www-data"):
         machine.run("cd /root\n" + machine.run(f"alertd import {what}").rpartition(":\n\n")[2])
     assert (

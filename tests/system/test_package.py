@@ -27,7 +27,8 @@ def test_untouched_it_starts_nothing_and_then_says_what_to_do(machine):
     machine.run(f"systemctl start {MAILER}")
     assert "/etc/alertd.conf" in machine.show(MAILER, "StatusText")
     assert machine.run(f"journalctl --quiet -u {MAILER} -p warning") == ""
-    machine.run("alertd status; alertd check")
+    assert "would not start at boot" in machine.run("alertd status", expect=1)
+    machine.run(f"systemctl enable {MAILER}; alertd status; alertd check")
     machine.run("systemd-run --unit=backup sh -c 'echo disk is gone; exit 3'; logger -p err noise")
     assert "disk is gone" in machine.await_mail("backup.service exited with status 3").text
     assert len(machine.mails()) == 1

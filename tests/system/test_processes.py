@@ -173,7 +173,7 @@ def test_umask_and_open_files(host):
 
 def test_what_a_person_stopped_stays_stopped_and_the_rest_runs_through_an_upgrade(host):
     host.apply(a={**SLEEPER, "count": 2}, b=SLEEPER, c=SLEEPER)
-    host.run("systemctl start alertd@mailer; alertd status")
+    host.run("alertd start mailer; alertd status")
     host.run("systemctl stop alertd-a@2; alertd stop b; alertd pause c")
     assert "a@2: 1 of 2 running" in host.run("alertd status", expect=1)
     changed = {**SLEEPER, "command": "sleep 999", "count": 2}

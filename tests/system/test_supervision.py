@@ -24,7 +24,7 @@ def test_a_hung_daemon_is_restarted_and_a_killed_one_comes_back(shop):
 
 
 def test_a_bad_config_fails_a_reload_and_does_not_loop(shop):
-    shop.run(f"systemctl start {MAILER}")
+    shop.run(f"systemctl enable --now {MAILER}")
     pid = shop.show(MAILER, "MainPID")
     shop.configure("[smtp]\nprot = 25")
     shop.run(f"systemctl reload {MAILER}", expect=1)

@@ -79,7 +79,7 @@ def test_the_mailer_goes_on_where_it_was(bare, release):
     bare.run("apt-get install --yes /root/dist/*.deb; alertd resume mailer")
     bare.await_mail("[errors] new"), bare.await_mail("meanwhile.service")
     assert __version__ in bare.run("alertd --version; alertd check")
-    assert bare.json("alertd status")["recipients"][-1]["waiting_events"] == 1
+    assert bare.json("alertd status", expect=1)["recipients"][-1]["waiting_events"] == 1
     assert len(bare.mails()) == 4
 
 

@@ -27,6 +27,7 @@ class Config(Section):
     path: Path
     files: tuple[Path, ...]
     origins: dict[tuple[str, ...], Path]
+    checksums: dict[str, str]  # of each section as it is written, by a name like "watch.errors"
     own_servers: frozenset[str] = frozenset()  # databases on loopback that other hosts do not share
 
     database: dict[str, Database]

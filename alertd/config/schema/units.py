@@ -132,6 +132,13 @@ class Process(LogSource):
         None,
         example="all",
     )
+    for_: v.Seconds | None = key(
+        "How long it has to fail before that is mailed. For a job, choose more than the time "
+        "between its runs.",
+        None,
+        example="5min",
+        alias="for",
+    )
 
     def instances(self) -> list[Self]:
         """The settings of each instance, with its own number in place of the placeholder."""

@@ -1,8 +1,17 @@
 """How sending fails, sorted by whether the mail may have arrived."""
 
+from collections.abc import Sequence
+
+from alertd.conditions import Condition
 from alertd.errors import Outage
+from alertd.levels import Level
+from alertd.mailer import notices
+from alertd.mailer.delivery.routing import Route
+from alertd.model import Audience
 
 _SLOWLY = 600.0  # seconds between retries of what is refused for good, lest an account be locked
+# Seconds that a server may put an address off before the others are told. Greylisting is quicker.
+_PATIENCE = 900.0
 
 
 class DeliveryFailure(Outage):
@@ -29,3 +38,24 @@ class ContentRefused(NotSent):
     def __init__(self, server: str, reply: str) -> None:
         super().__init__(f"{server} refused the mail: {reply}", for_good=True)
         self.reply = reply
+
+
+def condition(error: DeliveryFailure, route: Route, others: Sequence[Route]) -> Condition:
+    """The condition that an address cannot be mailed. If the server fails, only chats hear it."""
+    is_own = route.url or isinstance(error, AddressRefused)
+    unreachable = [route, *(other for other in others if not (is_own or other.url))]
+    return undeliverable(route.written, error, [each.address for each in unreachable])
+
+
+def undeliverable(written: str, error: DeliveryFailure, unreachable: Sequence[str]) -> Condition:
+    """The condition that mail to an address is kept, for all to hear who can be reached."""
+    words = notices.Words(
+        title=f"Cannot mail {written}",
+        text=f"{error}\n\nalertd keeps the mail for {written}, and keeps trying.",
+        all_clear=f"Mailing {written} again",
+    )
+    topic, audience = f"undeliverable.{written}", Audience(without=tuple(unreachable))
+    patience = 0 if error.for_good else _PATIENCE
+    alert = notices.alert(topic, "smtp", words, Level.ERROR, audience, patience)
+    id_ = f"undeliverable.{unreachable[0]}"
+    return Condition(id_, written, error.cause, error.fix, hides_errors=True, alert=alert)

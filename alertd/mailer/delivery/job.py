@@ -5,18 +5,19 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from alertd.conditions import Report, Rest
 from alertd.config import Config
 from alertd.errors import Outage
-from alertd.mailer import notices
-from alertd.mailer.delivery import channels, digests, failures, listing, routing
+from alertd.mailer import conditions, notices
+from alertd.mailer.delivery import channels, digests, failures, listing, routing, waiting
 from alertd.mailer.delivery.budget import BudgetRules, clock_corrected, with_uptime
 from alertd.mailer.delivery.render import mime, wording
 from alertd.mailer.delivery.routing import Route
 from alertd.mailer.delivery.state_failure import StateFailureNotices
-from alertd.model import Budget, Mail, Nature, Thread
+from alertd.model import SUMMARY, Budget, Mail, Nature, Thread
+from alertd.runtime.control import JobReport
 from alertd.runtime.jobs import finishing
-from alertd.state import counters, counts, kinds, outbox, sources, threads, told
-from alertd.state.sources import KnownOutage
+from alertd.state import counters, counts, kinds, outbox, threads, told
 from alertd.state.store import Store, Transaction
 
 log = logging.getLogger(__name__)
@@ -24,10 +25,6 @@ log = logging.getLogger(__name__)
 # Seconds. The job is woken when there is news, so this only catches what others have changed.
 INTERVAL = 5.0
 DEADLINE = 300.0  # longer than every timeout of one step together
-
-# Seconds that a server may put an address off before the others are told. Greylisting is quicker.
-_PATIENCE = 900.0
-_SERVER = "smtp"  # the subject of an outage that all mail addresses share
 
 
 class DeliveryJob:
@@ -57,14 +54,15 @@ class DeliveryJob:
         self._unrecorded: Callable[[Transaction], None] | None = None
         # Why the mail in flight has not arrived. That still holds while it waits for the budget.
         self._failure: failures.DeliveryFailure | None = None
+        self._is_fresh = True  # it has yet to find the outbox empty
 
-    def report(self) -> dict[str, object]:
-        return {"error": str(self._failure)} if self._failure else {}
+    def details(self) -> JobReport:
+        return JobReport(str(self._failure) if self._failure else None)
 
     async def note_overrun(self, outage: Outage) -> None:
         cause = f"sending to {self._route.written} has had no answer: {outage.cause}"
         self._store.report(self.name, cause)
-        await self._store.write(self.name, partial(self._tell_others, failures.MaybeSent(cause)))
+        await self._store.write(self.name, partial(self._note_failure, failures.MaybeSent(cause)))
         self._wake()
 
     async def step(self) -> float | None:
@@ -93,7 +91,7 @@ class DeliveryJob:
             now = self._store.now()
             budget = self._state_failure.charged(self._route, outbox.budget(tx, self._address))
             outbox.keep_budget(tx, self._address, budget)
-            routing.tell(tx, [self._route], notices.writable(now), now)
+            waiting.tell(tx, [self._address], notices.writable(now), now)
 
         if not self._store.failures:
             await self._store.write(self.name, record)
@@ -113,11 +111,13 @@ class DeliveryJob:
         mail = outbox.in_flight(tx, self._address)
         if mail:
             return (mail, 0) if at_hand else (None, self._rules.ready_at(budget) - now)
-        self._failure = None
-        waiting = counts.waiting(tx, self._address)
+        if self._failure or self._is_fresh:  # a person may have dropped the mail that failed
+            self._report(Report(rest=Rest.WITHDRAWN), tx)
+        self._failure, self._is_fresh = None, False
+        kept = counts.waiting(tx, self._address)
         pace = (self._rules, budget, self._route.repeat_after, now)
-        if not (chosen := digests.choose(waiting, *pace)):
-            when = digests.next_mail(waiting, *pace)
+        if not (chosen := digests.choose(kept, *pace)):
+            when = digests.next_mail(kept, *pace)
             return None, None if when is None else when - now
         resolved = {
             id_ for source in {w.source for w in chosen} for id_ in kinds.resolved(tx, source)
@@ -135,7 +135,11 @@ class DeliveryJob:
         news = {w.id for w in chosen if w.mailed_at is None and w.nature is not Nature.REMINDER}
         unnamed = news - named.keys() if room != 0 else ()  # an SMS for each would cost too much
         counts.take(tx, self._address, [w.id for w in chosen], known, unnamed, now)
-        if len(chosen) == 1 and chosen[0].nature not in (Nature.NOTICE, Nature.REPORT):
+        if (
+            len(chosen) == 1
+            and chosen[0].nature is not Nature.REPORT
+            and chosen[0].source != SUMMARY
+        ):
             own, family = Thread(mail.id, wording.subject(mail)), mail.entries[0].kind.family
             mail = replace(mail, thread=threads.join(tx, self._address, family, own, now))
         outbox.post(tx, self._address, mail)
@@ -194,19 +198,14 @@ class DeliveryJob:
         if mail.refusals and any(notices.is_refusal(e.kind) for e in mail.entries):
             # The server refused even alertd's own words, so the mail before was not to blame.
             outbox.retry_last_refused(tx, self._address)
-        if outage := sources.outages(tx).get(self.name):
-            sources.forget_outage(tx, self.name)
-            if outage.told_at is not None:
-                now = self._store.now()
-                others = [each for each in self._others if outage.subject != _SERVER or each.url]
-                routing.tell(tx, others, notices.deliverable(self._route.written, now), now)
+        self._report(Report(), tx)
 
     def _maybe_sent(
         self, mail: Mail, before: Budget, error: failures.MaybeSent, tx: Transaction
     ) -> None:
         self._charge(before, tx)
         outbox.note_reply(tx, self._address, mail, error.cause)
-        self._tell_others(error, tx)
+        self._note_failure(error, tx)
 
     def _not_sent(
         self, mail: Mail, before: Budget, error: failures.NotSent, is_bare: bool, tx: Transaction
@@ -219,32 +218,24 @@ class DeliveryJob:
         if isinstance(error, failures.ContentRefused) and mail.events:
             counters.add(tx, "mails_refused", self._address)
             outbox.mark_refused(tx, self._address, mail, error.reply, now)
-            routing.tell(
-                tx,
-                [self._route, *self._others],
-                notices.refused(address, mail, error.reply, now),
-                now,
-            )
+            everyone = [route.address for route in (self._route, *self._others)]
+            waiting.tell(tx, everyone, notices.refused(address, mail, error.reply, now), now)
             if mail.entries[1:]:  # most of these are innocent, and no one has seen them
                 counts.forget_mailing(tx, self._address, (e.kind.id for e in mail.entries))
         elif not isinstance(error, failures.ContentRefused):
-            self._tell_others(error, tx)
+            self._note_failure(error, tx)
         elif is_bare:
             outbox.post(tx, self._address, replace(mail, refusals=mail.refusals + 1))
-            self._tell_others(error, tx)
+            self._note_failure(error, tx)
 
-    def _tell_others(self, error: failures.DeliveryFailure, tx: Transaction) -> None:
-        """While the mail server itself fails, only chats can be told."""
-        is_own = self._route.url or isinstance(error, failures.AddressRefused)
-        if not (others := [other for other in self._others if is_own or other.url]):
-            return
-        now, known = self._store.now(), sources.outages(tx).get(self.name)
-        outage = known or KnownOutage(self.name, self.name, now, None)
-        if outage.told_at is None and (error.for_good or now - outage.since >= _PATIENCE):
-            routing.tell(tx, others, notices.undeliverable(self._route.written, error, now), now)
-            outage = outage._replace(subject=self.name if is_own else _SERVER, told_at=now)
-        if outage != known:
-            sources.keep_outage(tx, outage)
+    def _note_failure(self, error: failures.DeliveryFailure, tx: Transaction) -> None:
+        self._report(Report([failures.condition(error, self._route, self._others)]), tx)
+
+    def _report(self, report: Report, tx: Transaction) -> None:
+        """Says whether the address can be reached, of which the others are told."""
+        now, hearers = self._store.now(), partial(routing.hearers, self._others)
+        for change in conditions.settle(tx, self.name, report, hearers, now).changes:
+            waiting.tell(tx, change.addresses, change.kind, now)
 
 
 def _bare(mail: Mail) -> Mail:

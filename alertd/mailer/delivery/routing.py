@@ -8,18 +8,12 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
+from alertd.conditions import Alert
 from alertd.config import Config, schema
 from alertd.durations import Limit
 from alertd.errors import Outage
-from alertd.mailer.delivery import waiting
-from alertd.mailer.kinds import history
-from alertd.mailer.kinds.counting import alarm_id
-from alertd.model import KindCount, Nature
-from alertd.state import counts, mutes, summaries
-from alertd.state.store import Transaction
+from alertd.model import Audience, KindCount, Nature
 from alertd.systemd import naming
-
-_SUMMED = (Nature.ERROR, Nature.OVERFLOW, Nature.ALARM)
 
 
 @dataclass(frozen=True)
@@ -61,9 +55,21 @@ class Route:
     def job(self) -> str:
         return f"mail.{self.address}"
 
-    def wants(self, kind: KindCount) -> bool:
-        """A level that alertd does not understand could be the worst there is, and so passes."""
-        threshold = self.threshold(kind.source)
+    def hears(self, kind: KindCount, audience: Audience) -> bool:
+        """Whether it is in the audience of a count, and wants its level."""
+        if self.address in audience.without:
+            return False
+        return not audience.sources or any(
+            self.wants(kind, source) and (self.asks_for(source) or not audience.must_ask)
+            for source in audience.sources
+        )
+
+    def wants(self, kind: KindCount, source: str = "") -> bool:
+        """Whether it wants a count's level from a source, which is the count's own unless named.
+
+        A level that alertd does not understand could be the worst there is, and so passes.
+        """
+        threshold = self.threshold(source or kind.source)
         has_level = kind.nature not in (Nature.NOTICE, Nature.REPORT)
         passes = not has_level or kind.level not in ("", str(kind.severity))
         return threshold is not None and (passes or kind.severity >= threshold)
@@ -116,25 +122,7 @@ def unheard() -> Outage:
     )
 
 
-def count(tx: Transaction, routes: Iterable[Route], found: Sequence[KindCount], now: float) -> None:
-    """Adds to the counts of each address that wants them. Quiet ones only add to the history."""
-    errors = (kind for kind in history.note(tx, found, now) if not kind.is_quiet)
-    found = [kind for kind in errors if kind.is_regression or not kind.is_told]
-    if found and (ignored := mutes.ignored(tx)):
-        found = [kind for kind in found if not any(map(kind.is_of, ignored))]
-    for kind in found:
-        # These make a reminder out of date.
-        if kind.nature in (Nature.ALARM, Nature.CLEARED) or kind.is_news:
-            counts.withdraw(tx, alarm_id(kind.family, Nature.REMINDER))
-            other = Nature.ALARM if kind.nature is Nature.CLEARED else Nature.CLEARED
-            counts.leave_unnamed(tx, alarm_id(kind.family, other))
-    for route in routes:
-        wanted = list(filter(route.wants, found))
-        waiting.add(tx, route.address, [(kind, now) for kind in wanted])
-        if route.summaries and (summed := [kind for kind in wanted if kind.nature in _SUMMED]):
-            summaries.add(tx, route.address, summed)
-
-
-def tell(tx: Transaction, routes: Iterable[Route], notice: KindCount, now: float) -> None:
-    for route in routes:
-        waiting.add(tx, route.address, [(notice, now)])
+def hearers(routes: Iterable[Route], alert: Alert) -> dict[str, float]:
+    """The addresses that hear of a condition, each with its `repeat_after`."""
+    hearing = (route for route in routes if route.hears(alert.kind, alert.audience))
+    return {route.address: route.repeat_after for route in hearing}

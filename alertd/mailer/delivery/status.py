@@ -1,31 +1,17 @@
 """What waits for each address, for `alertd status`, `alertd outbox` and the metrics."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from alertd.config import Config
 from alertd.mailer.delivery import digests, routing
 from alertd.mailer.delivery.budget import BudgetRules
 from alertd.mailer.delivery.routing import Route
+from alertd.reports import Recipient
 from alertd.state import counts, outbox
 from alertd.state.store import Transaction
 
 
-@dataclass(frozen=True)
-class RecipientStatus:
-    address: str
-    # In unsent mails, or yet to be written into one.
-    waiting_events: int
-    waiting_kinds: int
-    waiting_since: float | None
-    unsent_mails: int
-    refused_mails: int
-    limit: str = ""  # empty if it has left the config
-    budget: int = 0
-    capacity: int = 0
-    next_mail: float | None = None
-
-
-def recipients(config: Config, now: float, tx: Transaction) -> dict[str, RecipientStatus]:
+def recipients(config: Config, now: float, tx: Transaction) -> dict[str, Recipient]:
     """By their jobs. One that has left the config is there while anything is kept for it."""
     routes = {route.address: route for route in routing.routes(config)}
     found = {route.job: recipient_status(route, now, tx) for route in routes.values()}
@@ -36,7 +22,7 @@ def recipients(config: Config, now: float, tx: Transaction) -> dict[str, Recipie
     return found
 
 
-def recipient_status(route: Route, now: float, tx: Transaction) -> RecipientStatus:
+def recipient_status(route: Route, now: float, tx: Transaction) -> Recipient:
     rules, waiting = BudgetRules(route.limits), counts.waiting(tx, route.address)
     budget = rules.clamped(outbox.budget(tx, route.address), now)
     kept = _kept(tx, route.address, waiting)
@@ -55,14 +41,14 @@ def recipient_status(route: Route, now: float, tx: Transaction) -> RecipientStat
     )
 
 
-def _kept(tx: Transaction, address: str, waiting: list[counts.Waiting]) -> RecipientStatus:
+def _kept(tx: Transaction, address: str, waiting: list[counts.Waiting]) -> Recipient:
     mails = outbox.unsent(tx, address)
     since = [each.since for each in waiting if each.total] + [mail.written_at for mail in mails]
-    return RecipientStatus(
-        address,
-        sum(each.events for each in waiting) + sum(mail.events for mail in mails),
-        len(waiting) + sum(len(mail.entries) for mail in mails),
-        min(since, default=None),
-        len(mails),
-        outbox.refused(tx, address),
+    return Recipient(
+        address=address,
+        waiting_events=sum(each.events for each in waiting) + sum(mail.events for mail in mails),
+        waiting_kinds=len(waiting) + sum(len(mail.entries) for mail in mails),
+        waiting_since=min(since, default=None),
+        unsent_mails=len(mails),
+        refused_mails=outbox.refused(tx, address),
     )

@@ -8,8 +8,17 @@ from alertd.state import counts
 from alertd.state.store import Transaction
 
 
-def add(tx: Transaction, address: str, found: Iterable[tuple[KindCount, float]]) -> None:
-    """Adds counts to those that wait. Each comes with the time from which it does."""
+def add(
+    tx: Transaction,
+    address: str,
+    found: Iterable[tuple[KindCount, float]],
+    *,
+    as_news: bool = False,
+) -> None:
+    """Adds counts to those that wait. Each comes with the time from which it does.
+
+    `as_news` has them mailed like new kinds, even if they have been mailed lately.
+    """
     by_source: dict[str, dict[str, float]] = {}
     merged: dict[str, tuple[KindCount, float]] = {}
     for kind, since in found:
@@ -23,8 +32,16 @@ def add(tx: Transaction, address: str, found: Iterable[tuple[KindCount, float]])
             )
             kind = old.plus(kind)
             # Notices and alarms are put in order by this, and the last has to be what holds.
-            since = since if kind.nature.is_state or kind.is_news else waiting[kind.id]
+            if not (kind.nature.is_state or as_news):
+                since = waiting[kind.id]
         waiting[kind.id], merged[kind.id] = since, (kind, since)
     counts.put(tx, address, merged.values())
-    new_again = (kind.id for kind, _ in merged.values() if kind.quiet_for or kind.is_news)
+    added = (kind for kind, _ in merged.values())
+    new_again = (kind.id for kind in added if as_news or kind.quiet_for or kind.is_regression)
     counts.forget_mailing(tx, address, new_again)
+
+
+def tell(tx: Transaction, addresses: Iterable[str], notice: KindCount, now: float) -> None:
+    """Has a notice wait for some addresses. No history has it, and nothing is ignored of it."""
+    for address in addresses:
+        add(tx, address, [(notice, now)])

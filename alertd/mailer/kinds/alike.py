@@ -13,7 +13,7 @@ from alertd.mailer.kinds.messages import as_read, whole_text
 from alertd.model import Event
 
 _LONGEST_KEPT = 300  # characters of a shape; of a longer one, a checksum will do
-_EXTRAS = ("variables", "traces", "codes", "group", "alarm")
+_EXTRAS = ("variables", "traces", "codes", "group")
 
 
 def sort(source: str, events: Sequence[Event]) -> dict[object, list[Event]]:
@@ -48,7 +48,7 @@ def _keys(source: str, events: Sequence[Event]) -> Sequence[object]:
 
 def _texts(events: Sequence[Event]) -> Iterator[str]:
     for event in events:
-        if not (event.group or event.alarm):
+        if not event.group:
             is_plain = type(event.message) is str and not (event.variables or event.traces)
             yield event.message if is_plain else whole_text(event)
 
@@ -60,7 +60,7 @@ def _shortcuts(source: str) -> Shortcuts:
 
 
 def _given(event: Event) -> tuple[str, ...]:
-    return tuple(map(to_text, (*(event.alarm or ())[:2], *event.group)))
+    return tuple(map(to_text, event.group))
 
 
 def _codes(event: Event) -> list[str]:

@@ -14,17 +14,9 @@ from alertd.mailer.kinds import alike, overflow, samples
 from alertd.mailer.kinds.ignoring import Patterns
 from alertd.mailer.kinds.masking import mask_secrets
 from alertd.mailer.kinds.messages import as_read, message_of
-from alertd.mailer.kinds.origin import Origin
-from alertd.model import (
-    MOST_OCCURRENCES,
-    MOST_VARIANTS,
-    AlarmChange,
-    Event,
-    KindCount,
-    Nature,
-    Occurrence,
-    Sample,
-)
+from alertd.mailer.kinds.origin import Form, Origin
+from alertd.mailer.kinds.sightings import Occurrence, Sighting
+from alertd.model import MOST_OCCURRENCES, MOST_VARIANTS, Event, KindCount, Nature, Sample
 from alertd.times import first_and_last, instant, to_time
 
 _STORM = 5  # events of a kind in a batch
@@ -32,7 +24,7 @@ _SLICE = 1_000  # quiet events that are sorted at a time
 _QUARTER = 900  # seconds, in which no zone's hour or day changes
 
 # The kinds of earlier batches of a backlog, by their origin and what their events had in common.
-Described = dict[tuple[Origin, object], KindCount]
+Described = dict[tuple[Origin, object], Sighting]
 
 
 @dataclass(frozen=True)
@@ -43,24 +35,31 @@ class _Unsorted:
 
 
 def count(
-    origin: Origin, events: Sequence[Event], now: float, described: Described | None = None
-) -> list[KindCount]:
-    """One count for each kind and level, the quiet ones apart and last.
+    origin: Origin,
+    events: Sequence[Event],
+    now: float,
+    described: Described | None = None,
+    *,
+    has_loud: bool = False,
+) -> list[Sighting]:
+    """One sighting for each kind and level, the quiet ones apart and last.
 
     Only events below `min_level`, or ignored, are in none.
 
     Masking a sample costs more than counting a batch. So a kind that is `described` and goes on
     keeps its sample, and those that are not are added there.
+
+    `has_loud` says that a person has made some of the source's quiet kinds errors.
     """
-    if origin.is_report:
+    if origin.form is Form.REPORT:
         return [_with_extent(_report(origin, event), origin, [event], now) for event in events]
-    if ignore := Patterns(origin.ignore):
+    if ignore := Patterns(origin.rows.ignore):
         events = [event for event in events if not ignore.find(_texts(event))]
     described = {} if described is None else described
     if quiet := list(filter(attrgetter("is_quiet"), events)):
         events = list(filterfalse(attrgetter("is_quiet"), events))
     counts = _counts(origin, alike.sort(origin.source, events), overflow.MOST_KINDS, now, described)
-    if quiet and origin.has_loud:  # only the state can tell which of these are errors
+    if quiet and has_loud:  # only the state can tell which of these are errors
         counts += _counts(origin, alike.sort(origin.source, quiet), len(quiet), now, described)
     elif quiet:
         counts += _counts(origin, _sort_quiet(origin, quiet), overflow.MOST_QUIET, now, described)
@@ -82,19 +81,19 @@ def _sort_quiet(origin: Origin, events: Sequence[Event]) -> dict[object, list[Ev
 
 def _counts(
     origin: Origin, sorted_: dict[object, list[Event]], most: int, now: float, described: Described
-) -> list[KindCount]:
+) -> list[Sighting]:
     """The counts of lists of events that are alike, with `most` kinds before the overflow."""
     if overflow.is_full(sorted_, most):  # then the most frequent are kept apart
         sorted_ = dict(sorted(sorted_.items(), key=lambda each: -len(each[1])))
     groups: dict[tuple[str, Level, str], list[object]] = defaultdict(list)
     for key, some in sorted_.items():
         written = to_text(some[0].level)
-        level = recognise(written, origin.scale)
-        if level and origin.min_level and level < origin.min_level:
+        level = recognise(written, origin.rows.scale)
+        if level and origin.rows.min_level and level < origin.rows.min_level:
             continue
-        fits = some[0].alarm or overflow.has_room(groups, level or Level.ERROR, len(some), most)
+        fits = overflow.has_room(groups, level or Level.ERROR, len(some), most)
         if known := described.get((origin, key)):
-            kind, label = known.id, known.level
+            kind, label = known.kind.id, known.kind.level
         elif fits and not isinstance(key, _Unsorted):
             label = str(level or samples.brief(origin, written, 30))
             kind = _id(origin, label, some[0])
@@ -108,14 +107,13 @@ def _counts(
         counted = _with_extent(known or _described(origin, *group, some), origin, some, now)
         tails = [event for key in keys for event in sorted_[key][-MOST_OCCURRENCES:]]
         counted = replace(counted, latest=_latest(origin, tails))
-        if len(some) >= _STORM and counted.id:
+        if not counted.kind.id:
+            spilt = overflow.as_overflow(counted.kind, is_quiet=counted.is_quiet)
+            counted = replace(counted, kind=spilt)
+        elif len(some) >= _STORM:
             described[origin, keys[0]] = counted
-        counts.append(counted if counted.id else overflow.as_overflow(counted))
+        counts.append(counted)
     return counts
-
-
-def alarm_id(family: str, nature: Nature) -> str:
-    return family if nature is Nature.ALARM else f"{family}/{nature.value}"
 
 
 def _texts(event: Event) -> Iterator[str]:
@@ -124,8 +122,6 @@ def _texts(event: Event) -> Iterator[str]:
 
 
 def _id(origin: Origin, level: str, event: Event) -> str:
-    if alarm := event.alarm:
-        return alarm_id(alarm.family or origin.id_of(*event.group), alarm.nature)
     traits = alike.traits_of(as_read(event))
     if event.group:
         return origin.id_of(*traits)
@@ -137,13 +133,13 @@ def _id(origin: Origin, level: str, event: Event) -> str:
 
 def _described(
     origin: Origin, kind: str, severity: Level, level: str, events: list[Event]
-) -> KindCount:
+) -> Sighting:
     latest = events[-1]
     title, sample = samples.describe(origin, read := as_read(latest))
     others = {(event.message, event.variables): event for event in events[:50]}
     others.pop((latest.message, latest.variables), None)
     variants = (samples.title_of(origin, each) for each in list(others.values())[:MOST_VARIANTS])
-    return KindCount(
+    described = KindCount(
         kind,
         origin.source,
         origin.where,
@@ -151,30 +147,31 @@ def _described(
         severity,
         0,
         level=level,
-        key_name=clip(one_line(origin.key_name), 64),
+        key_name=clip(one_line(origin.rows.key_name), 64),
         sample=sample,
         variants=tuple(variant for variant in dict.fromkeys(variants) if variant != title),
-        is_urgent=origin.is_urgent,
-        is_news=origin.is_news,
-        is_told=origin.is_told,
-        told_by=None if latest.group or latest.alarm else tuple(name for name, _ in read.codes),
-        written=latest.entry or to_text(latest.message),
+        is_urgent=origin.form is Form.CRASH,
+    )
+    return Sighting(
+        described,
+        told_by=None if latest.group else tuple(name for name, _ in read.codes),
         peers=_peers(origin, level, read, sample),
+        written=latest.entry or to_text(latest.message),
     )
 
 
 def _peers(origin: Origin, level: str, event: Event, sample: Sample) -> str:
     """An id of all that makes an event's kind besides its message, if its message does."""
-    if event.group or event.alarm or any(text for _, text in event.traces):
+    if event.group or any(text for _, text in event.traces):
         return ""
     names = {name for name, _ in event.codes}
     return origin.id_of(level, *(value for name, value in sample.fields if name in names))
 
 
-def _report(origin: Origin, event: Event) -> KindCount:
+def _report(origin: Origin, event: Event) -> Sighting:
     title, sample = samples.describe_report(origin, event)
     id_ = f"{origin.id_of('report')}/{event.key}"
-    return KindCount(
+    kind = KindCount(
         id_,
         origin.source,
         origin.where,
@@ -182,13 +179,14 @@ def _report(origin: Origin, event: Event) -> KindCount:
         Level.INFO,
         0,
         Nature.REPORT,
-        key_name=origin.key_name,
+        key_name="run",
         sample=sample,
     )
+    return Sighting(kind)
 
 
-def _with_extent(kind: KindCount, origin: Origin, events: list[Event], now: float) -> KindCount:
-    """With their number, and their first and last times and keys."""
+def _with_extent(seen: Sighting, origin: Origin, events: list[Event], now: float) -> Sighting:
+    """The sighting of some events, with their number, and their first and last times and keys."""
     keys = list(map(attrgetter("key"), events))
     if set(map(type, keys)) == {int}:
         keys = [min(keys), max(keys)]  # late commits have low keys
@@ -201,16 +199,14 @@ def _with_extent(kind: KindCount, origin: Origin, events: list[Event], now: floa
         for value, count in Counter(written).items():
             spread[_quarter(to_time(value, origin.zone) or last)] += count
     kind = replace(
-        kind,
+        seen.kind,
         count=len(events),
-        is_quiet=events[-1].is_quiet,
         first_time=first,
         last_time=last,
-        times=spread,
         first_key=samples.key(origin, keys[0]) if keys else None,
         last_key=samples.key(origin, keys[-1]) if keys else None,
     )
-    return _as_alarm(kind, alarm) if (alarm := events[-1].alarm) else kind
+    return replace(seen, kind=kind, is_quiet=events[-1].is_quiet, times=spread)
 
 
 def _quarter(time: datetime) -> datetime:
@@ -228,8 +224,3 @@ def _latest(origin: Origin, events: list[Event]) -> tuple[Occurrence, ...]:
         )
         for event in events[-MOST_OCCURRENCES:]
     )
-
-
-def _as_alarm(kind: KindCount, alarm: AlarmChange) -> KindCount:
-    since = datetime.fromtimestamp(alarm.since, UTC)
-    return replace(kind, nature=alarm.nature, title=alarm.title, first_time=since)

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from alertd.mailer.kinds import learning, merging, moments, overflow
+from alertd.mailer.kinds.known_ids import KnownIds
 from alertd.mailer.kinds.moments import Clock
-from alertd.mailer.kinds.succession import Succession
-from alertd.model import MOST_OCCURRENCES, KindCount, Nature, Occurrence, SourceName, family_of
+from alertd.mailer.kinds.sightings import Noted, Occurrence, Sighting
+from alertd.model import MOST_OCCURRENCES, KindCount, Nature, SourceName, family_of
 from alertd.state import aliases, examples, kinds, mutes, zones
 from alertd.state.kinds import History, day_of
 from alertd.state.store import Transaction
@@ -16,39 +17,35 @@ HOURS, DAYS = 7 * 24, 90  # that have their counts
 _ABSENCE = 7 * 86400  # after so long without it, a kind is back
 
 
-def note(tx: Transaction, found: Sequence[KindCount], now: float) -> list[KindCount]:
+def note(tx: Transaction, found: Sequence[Sighting], now: float) -> list[Noted]:
     """Adds counts to their kinds' histories, and returns them under the ids that people know.
 
     Those that are the first of their kind, or back, are marked as such. Several may share an id.
-
-    A reminder of what has been resolved is left out. What a person has made an error is not quiet.
+    What a person has made an error is not quiet.
     """
-    clocks = {source: _clock(tx, source, found, now) for source in {k.source for k in found}}
-    loud = kinds.loud(tx) if any(kind.is_quiet for kind in found) else {}
-    succession = Succession(tx, now)
-    noted, quiet = list[KindCount](), set[str]()
-    for kind in found:
-        kind, joined = learning.fold(tx, succession.known(kind), now)
+    counts = [each.kind for each in found]
+    clocks = {source: _clock(tx, source, counts, now) for source in {k.source for k in counts}}
+    loud = kinds.loud(tx) if any(each.is_quiet for each in found) else {}
+    known_ids = KnownIds(tx, now)
+    noted, quiet = list[Noted](), set[str]()
+    for seen in found:
+        kind, joined = learning.fold(tx, known_ids.of(seen), seen.peers, now)
         if joined:
-            noted = [_moved(tx, each, joined) if each.id in joined else each for each in noted]
-        if kind.is_quiet and kind.family in loud:
-            kind = replace(kind, is_quiet=False)
-        if kind.is_quiet:
-            own, kind = kind.id, overflow.admitted(kind, quiet)
+            noted = [_moved(tx, each, joined) if each.kind.id in joined else each for each in noted]
+        if is_quiet := seen.is_quiet and kind.family not in loud:
+            own, kind = kind.id, overflow.admitted(kind, quiet, is_quiet=True)
             quiet.add(kind.id)
             if own != kind.id and not kinds.history(tx, own):
                 examples.forget(tx, [own])  # which no pruning would come to
-        noted.append(_note(tx, kind, clocks[kind.source]) if kind.events else kind)
-    for kind in found:
-        if kind.nature is Nature.CLEARED and is_alarm(kind.source):
-            kinds.resolve(tx, [kind.family], now)
-        elif kind.nature is Nature.ALARM and kinds.resolved_at(tx, kind.family):
-            kinds.reopen(tx, kind.family, None)
-    for source in {kind.source for kind in noted if kind.is_first}:
+        if kind.events:
+            noted.append(
+                _note(tx, replace(seen, kind=kind, is_quiet=is_quiet), clocks[kind.source])
+            )
+        else:
+            noted.append(Noted(kind))
+    for source in {each.kind.source for each in noted if each.is_first}:
         _prune(tx, source, now)
-    return [
-        k for k in noted if not (k.nature is Nature.REMINDER and kinds.resolved_at(tx, k.family))
-    ]
+    return noted
 
 
 def is_alarm(source: SourceName) -> bool:
@@ -56,11 +53,11 @@ def is_alarm(source: SourceName) -> bool:
     return source.section == "query"
 
 
-def _moved(tx: Transaction, kind: KindCount, values: Mapping[str, str]) -> KindCount:
+def _moved(tx: Transaction, noted: Noted, values: Mapping[str, str]) -> Noted:
     """A count from earlier in the batch, whose kind has since become one with others."""
-    kind = merging.with_value(kind, values[kind.id])
+    kind = merging.with_value(noted.kind, values[noted.kind.id])
     target = aliases.target_of(tx, kind.id)
-    return replace(kind, id=target, is_first=False) if target else kind
+    return Noted(replace(kind, id=target), noted.is_quiet) if target else noted._replace(kind=kind)
 
 
 def _prune(tx: Transaction, source: str, now: float) -> None:
@@ -82,28 +79,25 @@ def _clock(tx: Transaction, source: str, found: Sequence[KindCount], now: float)
     return Clock.of(zone, newest, now)
 
 
-def _note(tx: Transaction, kind: KindCount, clock: Clock) -> KindCount:
-    now = clock.now
-    old = kinds.history(tx, _own_id(kind))
-    its = replace(kind, id=_own_id(kind))
-    kinds.keep(tx, _with(old, its, clock))
-    if not old:
-        return replace(kind, is_first=True)
-    if kind.is_quiet:
-        return kind
+def _note(tx: Transaction, seen: Sighting, clock: Clock) -> Noted:
+    kind, own, now = seen.kind, _own_id(seen.kind), clock.now
+    old = kinds.history(tx, own)
+    kinds.keep(tx, _with(old, replace(seen, kind=replace(kind, id=own)), clock))
+    if not old or seen.is_quiet:
+        return Noted(kind, seen.is_quiet, is_first=not old)
     if old.is_quiet:
-        kinds.reopen(tx, its.id, None)
-        return replace(kind, is_first=True)
-    is_error, resolved_at = kind.nature is Nature.ERROR, kinds.resolved_at(tx, its.id)
-    if (
-        resolved_at
-        and not kind.nature.is_of_alarm
-        and clock.at_latest(kind.last_time) >= resolved_at
-    ):
-        kinds.reopen(tx, its.id, clock.when(kind.last_time))
-        return replace(kind, is_regression=is_error, is_news=is_error)
-    is_back = is_error and now - old.last_seen >= _ABSENCE and not resolved_at
-    return replace(kind, quiet_for=now - old.last_seen) if is_back else kind
+        kinds.reopen(tx, own, None)
+        return Noted(kind, is_first=True)
+    is_error, resolved_at = kind.nature is Nature.ERROR, kinds.resolved_at(tx, own)
+    if resolved_at and kind.nature is Nature.ALARM:
+        kinds.reopen(tx, own, None)
+    elif resolved_at and kind.nature is not Nature.CLEARED:
+        if clock.at_latest(kind.last_time) >= resolved_at:
+            kinds.reopen(tx, own, clock.when(kind.last_time))
+            kind = replace(kind, is_regression=is_error)
+    elif is_error and now - old.last_seen >= _ABSENCE:
+        kind = replace(kind, quiet_for=now - old.last_seen)
+    return Noted(kind)
 
 
 def _own_id(kind: KindCount) -> str:
@@ -111,19 +105,20 @@ def _own_id(kind: KindCount) -> str:
     return kind.family if kind.nature is Nature.REPORT else kind.id
 
 
-def _with(old: History | None, kind: KindCount, clock: Clock) -> History:
-    now = clock.now
+def _with(old: History | None, seen: Sighting, clock: Clock) -> History:
+    """A kind's history with one more sighting in it."""
+    kind, now = seen.kind, clock.now
     hours, days = Counter(old.by_hour if old else ()), old.days if old else Counter()
-    for time, count in (kind.times or {kind.last_time: kind.count}).items():
+    for time, count in (seen.times or {kind.last_time: kind.count}).items():
         when = max(clock.when(time), now - 86400 * (DAYS + 2))
         hours[int(when // 3600)] += count
         days[day_of(when)] += count
-    new = kind.latest or [Occurrence(kind.last_time, kind.last_key)]
+    new = seen.latest or [Occurrence(kind.last_time, kind.last_key)]
     latest = [*(old.latest or [(old.last_at, old.kind.last_key)] if old else ())]
     latest += [(clock.when(each.time), each.key) for each in new]
     if not old:
         total = kind
-    elif kind.is_quiet and not old.is_quiet:  # the sample stays that of an error
+    elif seen.is_quiet and not old.is_quiet:  # the sample stays that of an error
         total = kind.plus(old.kind)
     else:
         total = old.kind.plus(kind)
@@ -135,5 +130,5 @@ def _with(old: History | None, kind: KindCount, clock: Clock) -> History:
         {day: count for day, count in days.items() if day > day_of(now) - DAYS},
         min(clock.when(kind.first_time), old.first_at if old else now),
         tuple(sorted(latest, key=lambda each: each[0])[-MOST_OCCURRENCES:]),
-        quiet=(old.quiet if old else 0) + (kind.count if kind.is_quiet else 0),
+        quiet=(old.quiet if old else 0) + (kind.count if seen.is_quiet else 0),
     )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import tzinfo
+from enum import Enum
 
 from alertd.config.patterns import Pattern
 from alertd.display import one_line
@@ -10,37 +11,58 @@ from alertd.mailer.kinds.grouping import kind_id
 from alertd.model import SourceName
 
 
+class Form(Enum):
+    """What the events of an origin are."""
+
+    ENTRY = "entry"  # rows, or entries of a log
+    CRASH = "crash"  # deaths of units, which are urgent whatever their level
+    REPORT = "report"  # each is the output of a run, and a kind of its own
+
+
+@dataclass(frozen=True)
+class Rows:
+    """How the rows of a table become events. The defaults are right for any other source."""
+
+    key_name: str = ""
+    is_numbered: bool = False  # the key is a running number, and so no secret whatever its name
+    withheld: tuple[str, ...] = ()  # the names of the columns that are not shown
+    scale: Scale | None = None  # of levels that are numbers
+    min_level: Level | None = None
+    ignore: tuple[Pattern, ...] = ()
+
+
+@dataclass(frozen=True)
+class Host:
+    """Which host a source is on. It has no name unless the source is one host's among several."""
+
+    name: str = ""
+    has_moved: bool = False  # the source has come into the shared state from this host's own
+
+
 @dataclass(frozen=True)
 class Origin:
+    """What some events of one source have in common."""
+
     source: SourceName
     place: str  # the source, in words
     redact: tuple[Pattern, ...] = ()
-    ignore: tuple[Pattern, ...] = ()
-    key_name: str = ""
-    is_numbered: bool = False  # the key is a running number, and so no secret whatever its name
-    withheld: tuple[str, ...] = ()  # the names of fields that are not shown
-    scale: Scale | None = None
-    min_level: Level | None = None
-    zone: tzinfo | None = None
-    is_urgent: bool = False  # whatever their level
-    is_news: bool = False  # none is held back as a repeat
-    is_told: bool = False  # already, so they are mailed only as a regression
-    is_report: bool = False  # each is the output of a run, and a kind of its own
-    has_loud: bool = False  # a person has made some of the source's quiet kinds errors
-    host: str = ""  # if the source is one host's among several
-    is_moved: bool = False  # from that host's own state
+    zone: tzinfo | None = None  # of times that name none
+    form: Form = Form.ENTRY
+    rows: Rows = Rows()
+    host: Host = Host()
 
     @property
     def where(self) -> str:
-        return one_line(f"{self.place} on {self.host}" if self.host else self.place)
+        """Its place with its host, as a mail shows it."""
+        return one_line(f"{self.place} on {self.host.name}" if self.host.name else self.place)
 
     def id_of(self, *traits: str) -> str:
         """The id of a kind. What happens on one host is no repeat of what happens on another."""
-        if self.is_moved:
-            return on_host(kind_id(self.source, *traits), self.host)
-        return kind_id(self.source + self.host, *traits)
+        if self.host.has_moved:
+            return on_host(kind_id(self.source, *traits), self.host.name)
+        return kind_id(self.source + self.host.name, *traits)
 
 
 def on_host(kind: str, host: str) -> str:
-    """One host's part of a kind. Its family is still that kind, and so is its id in mails."""
+    """The id of one host's part of a kind. Its family, and its id in mails, stay the kind's."""
     return f"{kind}/{host}"

@@ -23,21 +23,21 @@ def has_room(
     return len(kinds) < most * (1 + is_notable)
 
 
-def admitted(kind: KindCount, kinds: Collection[str]) -> KindCount:
+def admitted(kind: KindCount, kinds: Collection[str], *, is_quiet: bool = False) -> KindCount:
     """The kind itself, or its overflow if those kinds leave no room. They are quiet if it is."""
     is_known = kind.id in kinds or kind.nature not in (Nature.ERROR, Nature.REPORT)
-    most = MOST_QUIET if kind.is_quiet else MOST_KINDS
+    most = MOST_QUIET if is_quiet else MOST_KINDS
     fits = is_known or has_room(kinds, kind.severity, kind.count, most)
-    return kind if fits else as_overflow(kind)
+    return kind if fits else as_overflow(kind, is_quiet=is_quiet)
 
 
-def as_overflow(kind: KindCount) -> KindCount:
+def as_overflow(kind: KindCount, *, is_quiet: bool) -> KindCount:
     """The same events, as part of their source's overflow.
 
     There is one for each level, so that a flood of warnings does not hide a crash, and one for all
     that is quiet.
     """
-    if kind.is_quiet:
+    if is_quiet:
         title = "Further quiet events, of too many different kinds"
         id_ = f"overflow.{kind.source}.quiet"
         return replace(kind, id=id_, nature=Nature.OVERFLOW, title=title, variants=())

@@ -7,7 +7,7 @@ from alertd.mailer.kinds import pickles, titles
 from alertd.mailer.kinds.excerpts import excerpt, fitted, folded
 from alertd.mailer.kinds.masking import MASK, is_secret, shown, shown_as
 from alertd.mailer.kinds.messages import message_of
-from alertd.mailer.kinds.origin import Origin
+from alertd.mailer.kinds.origin import Form, Origin
 from alertd.model import LONGEST_REPORT, Event, Key, Sample
 from alertd.text.parts import Parts, parts_of_masked
 
@@ -26,7 +26,7 @@ def describe(origin: Origin, event: Event) -> tuple[str, Sample]:
         for name, value in given[:_MOST_FIELDS]
         if (text := shown_as(name, folded(pickles.hide(value)), origin.redact).strip())
     )
-    withheld = [*(name for name, _ in given[_MOST_FIELDS:]), *origin.withheld][:_MOST_FIELDS]
+    withheld = [*(name for name, _ in given[_MOST_FIELDS:]), *origin.rows.withheld][:_MOST_FIELDS]
     sample = Sample(excerpt(parts, _LONGEST_SAMPLE), fields, tuple(map(_name, withheld)))
     return titles.title_of(parts if whole == message else _masked(origin, whole)), sample
 
@@ -45,7 +45,7 @@ def title_of(origin: Origin, event: Event) -> str:
 def _texts(origin: Origin, event: Event) -> tuple[str, str]:
     """The event's message, and that together with the traces that its title may come from."""
     message = pickles.hide(message_of(event)).strip()
-    if origin.is_urgent:  # a crash is named by how it ended, and not by a trace in its last output
+    if origin.form is Form.CRASH:  # which is named by how it ended, and not by its last output
         return message, message
     traces = [pickles.hide(text) for name, text in event.traces if text and not is_secret(name)]
     is_repeated = any(trace.lstrip().startswith(message) for trace in traces)
@@ -60,7 +60,7 @@ def _masked(origin: Origin, text: str) -> Parts:
 
 
 def key(origin: Origin, value: object) -> Key:
-    if is_secret(origin.key_name) and not origin.is_numbered:
+    if is_secret(origin.rows.key_name) and not origin.rows.is_numbered:
         return MASK
     if type(value) is int and abs(value) < _TOO_SHORT_FOR_A_CARD and not origin.redact:
         return value

@@ -5,10 +5,12 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
+from alertd import health
 from alertd.config import Config
 from alertd.errors import Outage
 from alertd.mailer.delivery.checking import check_delivery
 from alertd.runtime.jobs import Job
+from alertd.state.store import Store
 from alertd.threads import in_thread
 
 # Seconds. With no mail to send, only trying shows that delivery works; but servers count logins.
@@ -16,18 +18,19 @@ _PROBE_EVERY = 600.0
 
 
 class Heartbeat:
-    def __init__(self, config: Config, jobs: Sequence[Job]) -> None:
+    def __init__(self, config: Config, store: Store, jobs: Sequence[Job]) -> None:
         self._config = config
+        self._store = store
         self._jobs = jobs
         self._pinged = self._probed = -math.inf
 
     async def step(self) -> None:
         mailer, now = self._config.mailer, time.monotonic()
         assert mailer.heartbeat_url
-        if not all(job.is_well for job in self._jobs):
+        if not all(job.last_success and not job.outage for job in self._jobs):
             self._pinged = -math.inf  # so that a recovery is told at once
             return
-        if now - self._pinged < mailer.heartbeat_interval:
+        if now - self._pinged < mailer.heartbeat_interval or await self._are_errors_hidden():
             return
         if now - self._probed > _PROBE_EVERY:
             for finding in await check_delivery(self._config, send=False):
@@ -36,6 +39,12 @@ class Heartbeat:
             self._probed = now
         await in_thread(partial(_ping, mailer.heartbeat_url.get_secret_value()))
         self._pinged = now
+
+    async def _are_errors_hidden(self) -> bool:
+        """Whether a condition holds under which errors may go unread or unmailed."""
+        listed = await self._store.read(partial(health.stored, self._config, self._store.now()))
+        listed += health.of_jobs({job.name: job.report() for job in self._jobs}, listed)
+        return any(each.condition.hides_errors for each in listed)
 
 
 def _ping(url: str) -> None:

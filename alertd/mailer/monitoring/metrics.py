@@ -1,16 +1,19 @@
 """Prometheus metrics, in a file for node-exporter's textfile collector."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from prometheus_client import CollectorRegistry, write_to_textfile
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from alertd import access
-from alertd.config import Config
-from alertd.errors import Outage
+from alertd import access, health
+from alertd.config import Config, load
+from alertd.errors import ConfigError, Outage
+from alertd.health.daemons import down_id
 from alertd.mailer import sources
 from alertd.mailer.delivery import routing
 from alertd.mailer.delivery.status import recipient_status
@@ -62,9 +65,26 @@ class Metrics(Collector):
             _family(
                 "failures_total", "Steps that failed.", "name", {j.name: j.failures for j in jobs}
             ),
+            *await self._health(),
             *await self._store.read(lambda tx: list(self._stored(tx))),
         ]
         await in_thread(self._write)
+
+    async def _health(self) -> list[Metric]:
+        """The verdict of `alertd status`, and the conditions behind it."""
+        path, config, problems = self._config.path, None, list[str]()
+        try:  # anew, since the files may differ from the config that is in force
+            config = await in_thread(partial(load, path))
+        except ConfigError as error:
+            problems += error.problems
+        listed = (await health.look(path, config, problems, self._store)).listed
+        # Under --once the mailer does not answer, though it runs.
+        found = [each.condition for each in listed if each.condition.id != down_id("mailer")]
+        counts = Counter(each.subject for each in found)
+        return [
+            GaugeMetricFamily("alertd_healthy", "Whether no condition holds.", value=not found),
+            _family("conditions", "Conditions that hold.", "subject", counts),
+        ]
 
     def _stored(self, tx: Transaction) -> Iterator[Metric]:
         config, now = self._config, self._store.now()

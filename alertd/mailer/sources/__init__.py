@@ -21,19 +21,21 @@ from alertd.state.store import Store
 
 # By the section in the config.
 _MODULES = {
-    "watch": "watch.source",
-    "file": "files.source",
-    "query": "queries",
-    "journal": "journal.source",
-    "process": "journal.source",
-    "clean": "cleanings",
+    "watch": ["watch.source"],
+    "file": ["files.source"],
+    "query": ["queries"],
+    "journal": ["journal.source"],
+    "process": ["journal.source", "schedules.source"],
+    "clean": ["cleanings"],
 }
 _PATIENCE = 3.0  # seconds
 _LONGEST_CHECK = 60.0
 
 
 def of(config: Config, databases: Mapping[str, Database], store: Store) -> list[Source[Any]]:
-    modules = dict.fromkeys(_MODULES[name.section] for name in config.sources)
+    """All the sources that a config has."""
+    sections = (section for section in _MODULES if getattr(config, section))
+    modules = dict.fromkeys(module for section in sections for module in _MODULES[section])
     makers = (lazy.load(f"{__name__}.{module}:sources") for module in modules)
     return [source for make in makers for source in make(config, databases, store)]
 

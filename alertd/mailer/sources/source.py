@@ -1,20 +1,19 @@
-"""What every source offers: from a position, the events after it and the next position."""
+"""What every source offers: from a position, the events after it and the next position.
+
+A source also says which of its conditions hold. It knows nothing of delivery.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
+from alertd.conditions import Report
 from alertd.config import Config
 from alertd.display import plural
-from alertd.errors import Outage
 from alertd.findings import Finding
-from alertd.levels import Level
-from alertd.mailer.delivery import routing
-from alertd.mailer.delivery.routing import Route
-from alertd.mailer.kinds.origin import Origin
-from alertd.mailer.sources.outages import Failure, OutageSubject
-from alertd.model import Event, KindCount, SourceName
+from alertd.mailer.kinds.origin import Host, Origin
+from alertd.model import Audience, Event, KindCount, SourceName
 from alertd.state import sources
 from alertd.state.store import Transaction
 
@@ -25,18 +24,21 @@ MOST_BACKLOG = 100_000  # counting more would be a load of its own
 
 
 class Events(NamedTuple):
+    """Some events of one origin."""
+
     origin: Origin
     events: Sequence[Event]
-    is_for: Callable[[Route], bool] = lambda _: True  # of the addresses that hear from the source
+    audience: Audience | None = None  # if it is not simply those who hear from the source
 
 
 @dataclass(frozen=True)
 class Batch(Generic[P]):
+    """What one read has found, and the position after it."""
+
     position: P | None
     events: Sequence[Events] = ()
     notices: Sequence[KindCount] = ()
-    failures: Sequence[tuple[OutageSubject, Failure | None]] = ()  # of others, which it tells about
-    error: Outage | None = None  # about a part that it cannot read, while it goes on with the rest
+    conditions: Report = field(default_factory=Report)
     keep: Callable[[Transaction], None] | None = None  # stores what goes with the position
     more: bool = False  # it has a backlog
     wait: float | None = None  # seconds until the next read, if not the interval
@@ -47,6 +49,7 @@ class Source(ABC, Generic[P]):
     noun: ClassVar[str] = ""  # for one of its sort. Empty if it reads no events of its own
     backlog_unit: ClassVar[str] = "row"
     if_silent: ClassVar[str] = ""  # the fix for a read that gets no answer
+    is_always_local: ClassVar[bool] = False  # each host has its own, whatever its sections are
 
     def __init__(
         self, config: Config, job: str, names: Sequence[SourceName], interval: float
@@ -56,12 +59,9 @@ class Source(ABC, Generic[P]):
         self.job = job
         self.names = names
         self.interval = interval
-        self.key = config.state.key_of(job, is_local=all(map(config.is_local, names)))
-
-    @property
-    def host(self) -> str:
-        """Empty unless it is one host's among several."""
-        return self.config.state.host_name if self.key != self.job else ""
+        is_local = self.is_always_local or all(map(config.is_local, names))
+        self.key = config.state.key_of(job, is_local=is_local)  # what the state calls it
+        self.host = Host(config.state.host_name if self.key != job else "")
 
     @abstractmethod
     def parse_position(self, stored: str) -> P: ...
@@ -78,9 +78,9 @@ class Source(ABC, Generic[P]):
         """How much it has yet to read. Rows are counted up to `MOST_BACKLOG`."""
         return None
 
-    def report(self, position: P | None) -> dict[str, object]:
-        """More for `status` to show. With an `error`, it is unhealthy though it reads."""
-        return {}
+    def last_audit(self, position: P | None) -> float | None:
+        """When all that it has read was last compared with what is there, if it does that."""
+        return None
 
     def from_beginning(self) -> P | None:
         """Sets it up for a preview, to leave nothing out. Returns the position to begin with."""
@@ -97,19 +97,10 @@ class Source(ABC, Generic[P]):
         """So many of its sort, in words."""
         return plural(count, cls.noun)
 
-    def listeners(self, name: SourceName, routes: Iterable[Route]) -> list[Route]:
-        return routing.listeners(routes, [name])
-
-    def destinations(self, name: SourceName, listeners: Sequence[Route]) -> str:
-        return f"goes to {addresses(name, listeners)}"
-
     def stored_position(self, tx: Transaction) -> P | None:
         return self.parse_position(text) if (text := sources.position(tx, self.key)) else None
 
-
-def addresses(name: SourceName, routes: Iterable[Route]) -> str:
-    def one(route: Route) -> str:
-        least = route.threshold(name)
-        return f"{route.written} ({Level(least)} and worse)" if least else route.written
-
-    return ", ".join(map(one, routes)) or "no one"
+    def resume(self, tx: Transaction) -> P | None:
+        """Takes up the source as the state has it, and returns its position."""
+        self.host = replace(self.host, has_moved=sources.is_moved(tx, self.key))
+        return self.stored_position(tx)

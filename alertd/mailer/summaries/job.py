@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from alertd.config import Config
-from alertd.mailer.delivery import routing
+from alertd.mailer.delivery import waiting
 from alertd.mailer.delivery.routing import Route
 from alertd.mailer.summaries import wording
 from alertd.model import SUMMARY
-from alertd.state import counters, counts, sources, summaries
+from alertd.state import conditions, counters, counts, sources, summaries
 from alertd.state.store import Store, Transaction
 from alertd.state.summaries import Period
 from alertd.systemd import calendar
@@ -76,13 +76,10 @@ class SummaryJob:
         return sources.behind(tx) & set(self._sources)
 
     def _unreadable(self, tx: Transaction) -> set[str]:
-        jobs = {job.partition("@")[0] for job in sources.outages(tx)}
-        return {
-            name
-            for name in self._sources
-            if name.section != "clean"
-            and ("journal" if name.section in ("journal", "process") else name) in jobs
-        }
+        """The sources of which errors may be going unread."""
+        hiding = (each.condition for each in conditions.everything(tx).values())
+        alerts = (each.alert for each in hiding if each.hides_errors and each.alert)
+        return {name for each in alerts for name in each.audience.sources if name in self._sources}
 
     def _next(self, after: float) -> float:
         return min(calendar.next_time(schedule, after) for schedule in self._route.summaries)
@@ -114,5 +111,5 @@ class SummaryJob:
         unread = sorted(self._behind(tx) | self._unreadable(tx))
         summed = summaries.summed(tx, address)
         summary = wording.summary(summed, runs, cleaned, unread, period.since, now)
-        routing.tell(tx, [self._route], summary, now)
+        waiting.tell(tx, [address], summary, now)
         summaries.begin(tx, address, Period(now, totals))

@@ -22,12 +22,14 @@ from alertd.state.store import Transaction
 _MOST_COMPARED = 20  # examples, for one message
 
 
-def fold(tx: Transaction, kind: KindCount, now: float) -> tuple[KindCount, dict[str, str]]:
+def fold(
+    tx: Transaction, kind: KindCount, peers: str, now: float
+) -> tuple[KindCount, dict[str, str]]:
     """The count under the id that it is to have, and the kinds that have just joined that one.
 
-    Those come with their values.
+    Those come with their values. `peers` is that of the count's sighting.
     """
-    if not (new := _example_of(kind)):
+    if not (new := _example_of(kind, peers)):
         return kind, {}
     own = examples.of_kind(tx, kind.id)
     is_learnt = any(each.is_learnt for each in own)
@@ -46,9 +48,9 @@ def fold(tx: Transaction, kind: KindCount, now: float) -> tuple[KindCount, dict[
     return _learn(tx, kind, _values(new, others), now)
 
 
-def _example_of(kind: KindCount) -> Example | None:
+def _example_of(kind: KindCount, peers: str) -> Example | None:
     """A count's sample as an example. Like an id, its outline may end in a host."""
-    if not (kind.peers and kind.sample and kind.nature is Nature.ERROR):
+    if not (peers and kind.sample and kind.nature is Nature.ERROR):
         return None
     try:
         wording = wording_of(kind.sample.message)
@@ -56,7 +58,7 @@ def _example_of(kind: KindCount) -> Example | None:
         return None
     if not wording:
         return None
-    peers, slash, host = kind.peers.partition("/")
+    peers, slash, host = peers.partition("/")
     outline = grouping.kind_id(peers, wording.outline) + slash + host
     return Example(outline, turn=0, kind=kind.id, message=wording.text, is_learnt=False)
 

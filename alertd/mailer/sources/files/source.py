@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
+from alertd.conditions import Condition, Report
 from alertd.config import Config
 from alertd.databases.pool import Database
 from alertd.errors import Outage
@@ -13,9 +14,9 @@ from alertd.logs.follower import QUIET, Follower, Reading
 from alertd.logs.position import FilesPosition
 from alertd.mailer import notices
 from alertd.mailer.kinds.origin import Origin
-from alertd.mailer.sources import orphans
+from alertd.mailer.sources import orphans, outages
 from alertd.mailer.sources.backlog import Backlog
-from alertd.mailer.sources.files import checking
+from alertd.mailer.sources.files import absence, checking
 from alertd.mailer.sources.selection import Selection
 from alertd.mailer.sources.source import Batch, Events, Source
 from alertd.model import SourceName
@@ -62,7 +63,6 @@ class FileSource(Source[FilesPosition]):
         self._worker: Worker | None = None
         cause = f"the files of {name} are written faster than they can be read"
         self._backlog = Backlog(config, name, Outage(cause, "Raise its `min_level`."))
-        self._error: Outage | None = None
         self._read_at = self._stored_at = 0.0
         self._whole_at: float | None = None
 
@@ -87,16 +87,11 @@ class FileSource(Source[FilesPosition]):
             reading.position,
             [each for each in events if each.events],
             [notices.lost(self._name, reading.losses, now)] if reading.losses else (),
-            self._backlog.note(reading.unread if reading.more else None, now),
-            error=self._error,
+            Report(self._conditions(reading, now)),
             more=reading.more,
             wait=0 if self._whole_at else None,
             is_worth_storing=is_worth_storing,
         )
-
-    def report(self, position: FilesPosition | None) -> dict[str, object]:
-        error = self._error or (self._backlog.failure and self._backlog.failure.error)
-        return {"error": str(error)} if error else {}
 
     async def check(self) -> list[Finding]:
         return await in_thread(
@@ -120,12 +115,17 @@ class FileSource(Source[FilesPosition]):
         if self._worker:
             self._worker.retire(self._follower.close)
 
+    def _conditions(self, reading: Reading, now: float) -> list[Condition]:
+        found = self._backlog.note(reading.unread if reading.more else None, now)
+        if error := checking.unreadable(reading.problems):
+            return [outages.of_source(self, error), *found]
+        return [*found, *absence.conditions(self._name, self.key, reading.position)]
+
     def _read(self, position: FilesPosition | None) -> tuple[Reading, list[Events]]:
         now = time.time()  # by this host's clock, like the times of its files
         was_away = abs(now - self._read_at) > self.interval + _ATTENTIVE
         reading = self._follower.read(position, now, was_away=was_away)
         self._read_at = time.time()
-        self._error = checking.unreadable(reading.problems)
         entries, reading.entries = reading.entries, {}
         return reading, [
             events_of(self.config, self._name, path, its, reading.modified[path])
@@ -149,6 +149,8 @@ def _files(position: FilesPosition | None) -> object:
     return position and (
         position.began,
         position.places,
+        position.has_directory,
+        position.has_files,
         {(each.path, each.stamp.inode, each.missing_since) for each in position.bookmarks},
         {(each.path, each.stamp.inode) for each in position.skipped or ()},
     )

@@ -1,12 +1,16 @@
-"""A position in the journal, and what has been read after one."""
+"""A position in the journal, what has been read after one, and the interface of its handlers."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple, Protocol
 
-from alertd.mailer.sources.journal.failing import Failing, Sort
+from alertd.conditions import Past
+from alertd.mailer.kinds.origin import Form
+from alertd.mailer.sources.journal.failing import Failing, Habit
 from alertd.model import Event, KindCount, SourceName
 from alertd.stored import As
+from alertd.systemd.journal import Entry
 
 
 class WaitingLines(NamedTuple):
@@ -19,42 +23,67 @@ class WaitingLines(NamedTuple):
     time: float
 
 
-@dataclass(frozen=True)
-class Block:
-    """An entry that was yet to be counted, masked, as format 8 has stored it."""
+class CarriedLine(NamedTuple):
+    """A masked line that has yet to be counted, and cannot be read again from the journal."""
 
-    source: Annotated[SourceName, As("source")]
-    unit: Annotated[str, As("unit")]
-    priority: Annotated[int, As("priority")]
-    time: Annotated[float, As("time")]
-    text: Annotated[str, As("text")]
+    source: SourceName
+    unit: str
+    stream: str  # empty if it is a whole entry
+    priority: int
+    time: float
+    text: str
 
 
 @dataclass(frozen=True)
 class JournalPosition:
+    """How far the journal has been read, and what is remembered of it."""
+
     # When the journal was first read, until that has caught up. Only processes count from before.
     since: Annotated[float, As("since")]
     cursor: Annotated[str | None, As("cursor")] = None
     waiting: Annotated[tuple[WaitingLines, ...], As("waiting")] = ()
+    # By the name of the process, or else of the unit.
     failing: Annotated[dict[str, Failing], As("failing")] = field(default_factory=dict)
-    # Only in format 8.
-    open_blocks: Annotated[dict[str, Block], As("open_blocks")] = field(default_factory=dict)
-    held: Annotated[tuple[Block, ...], As("held")] = ()
+    habits: Annotated[dict[str, Habit], As("habits")] = field(default_factory=dict)  # by worker
+    carried: Annotated[tuple[CarriedLine, ...], As("carried")] = ()  # by an upgrade
 
 
 class Heading(NamedTuple):
     """What decides how some events are counted, and for whom."""
 
-    source: SourceName
-    sort: Literal["output", "report"] | Sort
-    address: str = ""  # if they are for one alone
+    sources: tuple[SourceName, ...]  # that hear of them. They are counted under the first
+    form: Form = Form.ENTRY
 
 
-@dataclass
 class JournalBatch:
-    position: JournalPosition
-    events: dict[Heading, list[Event]] = field(default_factory=lambda: defaultdict(list))
-    notices: list[KindCount] = field(default_factory=list)
-    more: bool = False
-    unsettled: bool = False  # an event is too fresh to be whole
-    rotated: bool = False
+    """What the handlers have made of the entries after a position."""
+
+    def __init__(self, position: JournalPosition) -> None:
+        self.position = position
+        self.failing = dict(position.failing)
+        self.habits = dict(position.habits)
+        self.events = defaultdict[Heading, list[Event]](list)
+        self.notices: list[KindCount] = []
+        self.past: list[Past] = []  # how conditions stood at each failure and recovery
+        self.more = False
+        self.unsettled = False  # an event is too fresh to be whole
+        self.rotated = False
+
+    def wanting(self, sources: Sequence[SourceName], entry: Entry) -> tuple[SourceName, ...]:
+        """Those of some sources for which an entry is not from before they began."""
+        is_new = entry.time >= self.position.since
+        return tuple(each for each in sources if is_new or each.section == "process")
+
+
+class Handler(Protocol):
+    """What turns one sort of the journal's entries into events and conditions."""
+
+    # Whether it looks up the whole run of an entry. That is slow, and waits for the last lines.
+    reads_runs: ClassVar[bool]
+
+    def matches(self) -> Iterator[Sequence[str]]:
+        """The journal's filters for the entries that may be for it."""
+
+    def is_for(self, entry: Entry, batch: JournalBatch) -> bool: ...
+
+    def take(self, entry: Entry, cursor: str, batch: JournalBatch) -> None: ...

@@ -1,27 +1,32 @@
-"""Failing as a state: a job from a failed run to a good one, and a worker while it keeps crashing.
+"""Whether a process or a unit is failing, from the times of its deaths. All of it is pure.
 
-It is mailed when it begins, when its cause changes, as a reminder, and when it is over. A worker
-that dies once is in no such state, so that is one mail.
+A job or a system unit is failing from its first failure. A worker that dies once is started again,
+and is not.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Annotated, Literal, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Annotated, NamedTuple
 
-from alertd.display import plural, span
-from alertd.model import AlarmChange, Event, Nature
+from alertd.model import Event
 from alertd.stored import As
 
-LOOP = 60.0  # seconds between deaths that belong together
-_STEADY = 10.0  # seconds that a worker has to stay up, and at least twice as long as it last did
+LOOP = 60.0  # seconds within which a worker's second death shows that it is failing
+_SLOW_LOOP = 900.0  # and within which, of the one before, its third does
+RELAPSE = 3600.0  # seconds for which a failure is remembered
+# To count as working, it has to outlast by this factor how long it worked before it last failed.
+_OUTLAST = 2.5
+_LEAST_PROOF = 10.0  # seconds
+_MOST_FIRST_PROOF = 45.0  # seconds, after a failure that stands alone
 _MOST_CAUSES = 20
 
-# News is mailed even if its kind has been lately. More of the same only adds to the kind's history.
-Sort = Literal["failure", "news", "more"]
+SHORT_RUN = 4.0  # seconds, within which a worker has ended at once
+_LONG_RUN = 10.0  # seconds, after which it has stayed up
+_VERY_LONG_RUN = 600.0
+_SHORT_RUNS = 3  # in a row, which make a loop
 
 
 class Death(NamedTuple):
-    """Or a failed run. Its texts are masked."""
+    """The end of a run that has failed. Its texts are masked."""
 
     unit: str
     began: float
@@ -30,85 +35,109 @@ class Death(NamedTuple):
     title: str
     output: str
 
-    def event(self, *context: tuple[str, str]) -> Event:
-        fields = (("unit", self.unit), *context)
-        traces = (("Last output", self.output),)
+    def event(self) -> Event:
         return Event(
-            self.title, self.time, "error", traces=traces, context=fields, group=(self.cause,)
+            self.title,
+            self.time,
+            "error",
+            traces=(("Last output", self.output),),
+            context=(("unit", self.unit),),
+            group=(self.cause,),
         )
 
 
 @dataclass(frozen=True)
 class Failing:
-    """What is remembered of a process's last failures."""
+    """What is remembered of the latest failures of a process or a unit."""
 
     last: Annotated[Death, As("last")]
     since: Annotated[float, As("since")]
-    is_lasting: Annotated[bool, As("is_lasting")]  # the state itself
-    is_told: Annotated[bool, As("is_told")]  # rather than held back as a repeat
-    is_over: Annotated[bool, As("is_over")] = False  # and that has been mailed
+    is_lasting: Annotated[bool, As("is_lasting")]  # it is a condition
+    # The mail about a worker's first death has told of it, and was not held back as a repeat.
+    is_told: Annotated[bool, As("is_told")] = False
+    is_over: Annotated[bool, As("is_over")] = False  # it was a condition, which has ended
     count: Annotated[int, As("count")] = 1
-    causes: Annotated[tuple[str, ...], As("causes")] = ()
+    # How many of those deaths came before it was a condition, and so were events of their own.
+    events: Annotated[int, As("events")] = 0
+    causes: Annotated[tuple[str, ...], As("causes")] = ()  # in the order in which they first came
     units: Annotated[tuple[str, ...], As("units")] = ()
-    reminded: Annotated[dict[str, float], As("reminded")] = field(
-        default_factory=dict
-    )  # by address
-    told_at: Annotated[float, As("told_at")] = 0
-
-    @property
-    def steady_at(self) -> float:
-        """When a worker that has not died again counts as working."""
-        return self.last.time + max(_STEADY, 2.5 * (self.last.time - self.last.began))
+    proof: Annotated[float, As("proof")] = _LEAST_PROOF  # seconds for which it now has to work
+    works_since: Annotated[float | None, As("works_since")] = None  # when a run next ended well
+    off_since: Annotated[float | None, As("off_since")] = None  # when it was found stopped
 
 
-class Verdict(NamedTuple):
-    state: Failing
-    sort: Sort
-
-
-def after_death(old: Failing | None, death: Death, *, is_job: bool) -> Verdict:
-    if not old or old.is_over or not (old.is_lasting or death.time - old.last.time < LOOP):
-        is_news = is_job or bool(old and old.is_over)
-        is_told = is_news or not old or death.cause not in old.causes
-        state = Failing(
-            death, death.time, is_job, is_told, causes=(death.cause,), units=(death.unit,)
+def after_death(old: Failing | None, death: Death, *, lasts_at_once: bool) -> Failing:
+    """What is remembered after one more death."""
+    if old and not old.is_lasting and abs(death.time - old.last.time) > RELAPSE:
+        old = None
+    worked = death.time - (old.works_since or death.began if old else death.began)
+    proof = proof_after(worked, is_first=not old)
+    if not old or old.is_over or not (old.is_lasting or death.time - old.last.time < _SLOW_LOOP):
+        is_lasting = lasts_at_once or bool(old and old.is_over)
+        return Failing(
+            death,
+            death.time,
+            is_lasting,
+            is_told=not is_lasting and not (old and death.cause in old.causes),
+            events=int(not is_lasting),
+            causes=(death.cause,),
+            units=(death.unit,),
+            proof=proof,
         )
-        return Verdict(replace(state, told_at=death.time), "news" if is_news else "failure")
-    is_lasting = old.is_lasting or death.unit in old.units
-    # The instances of a worker may take turns with their causes.
-    has_changed = death.cause != old.last.cause if is_job else death.cause not in old.causes
-    is_news = has_changed or (is_lasting and not old.is_told)
-    state = replace(
+    is_lasting = old.is_lasting or lasts_at_once or _is_loop(old, death)
+    begins = is_lasting and not old.is_lasting
+    return replace(
         old,
         last=death,
         is_lasting=is_lasting,
-        is_told=old.is_told or is_news,
+        is_told=old.is_told and not (begins and death.cause not in old.causes),
         count=old.count + 1,
+        events=old.events + (not is_lasting),
         causes=tuple(dict.fromkeys([*old.causes, death.cause]))[-_MOST_CAUSES:],
         units=tuple(dict.fromkeys([*old.units, death.unit])),
-    )
-    if is_news:
-        return Verdict(replace(state, told_at=death.time, reminded={}), "news")
-    return Verdict(state, "more")
-
-
-def ended(state: Failing, name: str, now: float, output: str = "") -> tuple[Failing, Event]:
-    lasted = ("Lasted", f"{span(now - state.since)}, with {plural(state.count, 'failure')}")
-    death = state.last._replace(title=f"{name} works again", output=output, time=now)
-    change = AlarmChange("", Nature.CLEARED, death.title, state.since)
-    return replace(state, is_over=True, is_lasting=False), death.event(lasted)._replace(
-        alarm=change
+        proof=proof,
+        works_since=None,
+        off_since=None,
     )
 
 
-def due(state: Failing, repeat_after: Mapping[str, float], now: float) -> list[str]:
-    """The addresses that are to be reminded."""
-    told = {address: state.reminded.get(address, state.told_at) for address in repeat_after}
-    return [
-        a for a, after in repeat_after.items() if state.is_lasting and abs(now - told[a]) >= after
-    ]
+def proof_after(worked: float, *, is_first: bool) -> float:
+    """Seconds for which something has to work, that has failed after it had `worked` so long."""
+    proof = max(_OUTLAST * worked, _LEAST_PROOF)
+    return min(proof, _MOST_FIRST_PROOF) if is_first or worked > RELAPSE else proof
 
 
-def reminder(state: Failing) -> Event:
-    change = AlarmChange("", Nature.REMINDER, state.last.title, state.since)
-    return state.last.event(("Failures", f"{state.count:,}"))._replace(alarm=change)
+def _is_loop(old: Failing, death: Death) -> bool:
+    """Whether an instance keeps dying. Several that die together once do not."""
+    is_soon = death.time - old.last.time < LOOP
+    return death.unit in old.units and (is_soon or old.count >= 2 * len(old.units))
+
+
+@dataclass(frozen=True)
+class Habit:
+    """How long a worker's runs last, which tells a loop of exits with 0 from its way of working."""
+
+    command: Annotated[str, As("command")]  # a checksum of the one that this is about
+    stays_up: Annotated[bool | None, As("stays_up")] = None  # None until that has shown
+    short_runs: Annotated[int, As("short_runs")] = 0  # the latest in a row
+
+    @property
+    def is_broken(self) -> bool:
+        """Whether a worker that used to stay up now ends at once, again and again."""
+        return bool(self.stays_up) and self.short_runs >= _SHORT_RUNS
+
+
+def after_run(habit: Habit, length: float, *, has_left: bool) -> Habit:
+    """A worker's habit after one more run. It `has_left` if it has exited with 0 unasked."""
+    if length < SHORT_RUN and not has_left:
+        return habit
+    if length < SHORT_RUN:
+        short_runs = min(habit.short_runs + 1, _SHORT_RUNS)
+        is_its_way = habit.stays_up is None and short_runs == _SHORT_RUNS
+        return Habit(habit.command, False if is_its_way else habit.stays_up, short_runs)
+    # One that leaves when it has no work is not reformed by a busy minute.
+    if habit.stays_up is False:
+        has_stayed = length >= (_VERY_LONG_RUN if has_left else _LONG_RUN)
+    else:
+        has_stayed = length >= _LONG_RUN or not has_left
+    return Habit(habit.command, True if has_stayed else habit.stays_up)

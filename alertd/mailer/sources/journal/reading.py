@@ -1,23 +1,23 @@
-"""From a position in the journal to the events after it."""
+"""The reader of the journal, which hands each entry after a position to its handlers."""
 
 import time
-from collections.abc import Mapping, Sequence
 from itertools import islice
 
-from alertd.config import Config
+from alertd.conditions import Report
 from alertd.mailer import notices
-from alertd.mailer.sources.journal import filtering
-from alertd.mailer.sources.journal.batches import JournalBatch, JournalPosition
-from alertd.mailer.sources.journal.endings import Endings
-from alertd.mailer.sources.journal.filtering import EntryFilter
-from alertd.mailer.sources.journal.lines import Lines
-from alertd.model import SourceName
+from alertd.mailer.sources.journal.batches import Handler, JournalBatch, JournalPosition
+from alertd.mailer.sources.journal.failures import Failures
+from alertd.mailer.sources.journal.jobs import Jobs
+from alertd.mailer.sources.journal.output import Output
+from alertd.mailer.sources.journal.sections import Sections
+from alertd.mailer.sources.journal.tracking import Tracker
 from alertd.systemd import runs
-from alertd.systemd.journal import Entry, Journal, require_access
+from alertd.systemd.journal import Journal, require_access
 
-_BATCH = 2_000
+_FIELDS = [*runs.FIELDS, *"PRIORITY SYSLOG_IDENTIFIER _SYSTEMD_UNIT _STREAM_ID _TRANSPORT".split()]
+_BATCH = 2_000  # lines
 _LINE = 1_000  # characters; a longer one counts as several
-_MOST_ENDINGS = 50  # in a batch, since each takes searches of its own
+_MOST_RUNS = 50  # in a batch, since each takes searches of its own
 # Seconds. After a longer break, files may have been both made and deleted unseen.
 _ATTENTIVE = 10.0
 
@@ -25,36 +25,36 @@ ACCESS = "Run the mailer as alertd@mailer, or as a member of the group systemd-j
 
 
 class Reader:
-    """Blocking, and for one thread."""
+    """The one reader of the journal. It blocks, and is for one thread."""
 
-    def __init__(
-        self,
-        config: Config,
-        filter_: EntryFilter,
-        repeat_after: Mapping[SourceName, Mapping[str, float]],
-    ) -> None:
-        """`repeat_after` has each source, and for it that of each address which hears from it."""
-        self._config = config
-        self._filter = filter_
-        self._repeat_after = repeat_after
+    def __init__(self, sections: Sections) -> None:
+        self._sections = sections
+        self._tracker = Tracker(sections)
+        self._output = Output(sections)
+        self._handlers: tuple[Handler, ...] = (
+            Failures(sections, self._tracker, self._output),
+            Jobs(sections, self._tracker),
+            self._output,
+        )
         self._journals: tuple[Journal, Journal] | None = None
         self._refreshed = 0.0
         self._read_until = 0.0  # the time of the last entry that was read
-        self._lines: tuple[JournalPosition, Lines] | None = None  # as they stand at a position
+        self._position: JournalPosition | None = None  # at which the handlers stand
 
     def close(self) -> None:
         for journal in self._journals or ():
             journal.close()
         self._journals = None
 
-    def read(self, position: JournalPosition | None, now: float) -> JournalBatch:
+    def read(self, position: JournalPosition | None, now: float) -> tuple[JournalBatch, Report]:
+        """The next batch, which has the position after it, and the conditions that it shows."""
         try:
             return self._read(position or JournalPosition(now), now)
         except BaseException:
             self.close()
             raise
 
-    def _read(self, position: JournalPosition, now: float) -> JournalBatch:
+    def _read(self, position: JournalPosition, now: float) -> tuple[JournalBatch, Report]:
         batch = JournalBatch(position)
         was_away = time.monotonic() - self._refreshed > _ATTENTIVE or not self._journals
         wanted, whole = self._journals or self._open()
@@ -62,10 +62,9 @@ class Reader:
             wanted.refresh()
             whole.refresh()
             if not whole.seek_after(position.cursor):
-                batch.notices += (notices.rotated(source, now) for source in self._repeat_after)
-        lines = self._lines_at(batch, wanted)
-        endings = Endings(self._config, self._filter, batch, lines)
-        cursor = self._drain(wanted, position.cursor, batch, lines, endings, now)
+                batch.notices += (notices.rotated(name, now) for name in self._sections.names)
+        self._go_to(batch, wanted)
+        cursor = self._drain(wanted, position.cursor, batch, now)
         if not batch.more and (not batch.unsettled or was_away):
             # Only now, when nothing in a deleted file is unread. The end of the whole journal is
             # noted first, so that all before it is seen to, whatever is wanted later.
@@ -73,71 +72,59 @@ class Reader:
             end = whole.last_cursor()
             wanted.refresh()
             self._refreshed = time.monotonic()
-            after = self._drain(wanted, cursor, batch, lines, endings, now)
+            after = self._drain(wanted, cursor, batch, now)
             cursor = after if after != cursor or batch.unsettled else end or cursor
-        seen_until = self._read_until if batch.more else now - runs.LAG * batch.unsettled
-        lines.flush(batch, seen_until)
-        if not batch.more:
-            endings.look_after(self._repeat_after, seen_until)
+        is_current = not batch.more
+        seen_until = now - runs.LAG * batch.unsettled if is_current else self._read_until
+        self._output.flush(batch, seen_until)
+        if is_current:
+            self._tracker.look_after(batch, seen_until)
         since = position.since if batch.more or batch.unsettled else 0
-        batch.position = JournalPosition(since, cursor, lines.waiting(), endings.states)
-        batch.unsettled |= bool(batch.position.waiting)
-        self._lines = batch.position, lines
-        return batch
+        habits = {n: each for n, each in batch.habits.items() if n in self._sections.config.process}
+        waiting = self._output.waiting()
+        self._position = JournalPosition(since, cursor, waiting, batch.failing, habits)
+        batch.position = self._position
+        batch.unsettled |= bool(waiting)
+        return batch, self._tracker.report(batch, is_current=is_current)
 
-    def _lines_at(self, batch: JournalBatch, journal: Journal) -> Lines:
-        """The units' logs at a batch's position: as the last batch left them, or read again."""
-        known, self._lines = self._lines, None
-        if known and known[0] is batch.position:
-            return known[1]
-        lines, cursor = Lines(self._config, self._filter), batch.position.cursor
-        entries = journal.entries_up_to(cursor, filtering.FIELDS) if cursor else ()
-        lines.restore(batch, ((entry, journal.cursor()) for entry in entries))
-        return lines
+    def _go_to(self, batch: JournalBatch, journal: Journal) -> None:
+        """Reads the lines again that wait at a batch's position, unless they are still at hand."""
+        known, self._position = self._position, None
+        if known is not batch.position:
+            cursor = batch.position.cursor
+            entries = journal.entries_up_to(cursor, _FIELDS) if cursor else ()
+            self._output.restore(batch, ((entry, journal.cursor()) for entry in entries))
 
     def _open(self) -> tuple[Journal, Journal]:
+        """Opens the journal twice: for the entries that the handlers want, and as a whole."""
         require_access(ACCESS)
-        self._journals = Journal(self._filter.matches()), Journal()
+        matches = [terms for handler in self._handlers for terms in handler.matches()]
+        self._journals = Journal(matches), Journal()
         for journal in self._journals:
             journal.watch()
         return self._journals
 
     def _drain(
-        self,
-        journal: Journal,
-        cursor: str | None,
-        batch: JournalBatch,
-        lines: Lines,
-        endings: Endings,
-        now: float,
+        self, journal: Journal, cursor: str | None, batch: JournalBatch, now: float
     ) -> str | None:
+        """Hands on the entries after a cursor, as many as fit. Returns the cursor of the last."""
         if cursor:
             journal.seek_after(cursor)
         else:
             journal.seek_time(now - time.clock_gettime(time.CLOCK_BOOTTIME))
         work = 0
-        for entry in islice(journal.entries(filtering.FIELDS), _BATCH):
-            if sources := _since(self._filter.of_ending(entry), entry, batch.position):
+        for entry in islice(journal.entries(_FIELDS), _BATCH):
+            handlers = [handler for handler in self._handlers if handler.is_for(entry, batch)]
+            if any(handler.reads_runs for handler in handlers):
                 if abs(now - entry.time) < runs.LAG:
                     batch.unsettled = True
-                    return cursor
-                for source in sources:
-                    endings.take(source, entry)
-                work += _BATCH // _MOST_ENDINGS
-            for source in _since(self._filter.of_drop(entry), entry, batch.position):
-                batch.notices.append(notices.dropped(source, entry["MESSAGE"], now))
+                    break
+                work += _BATCH // _MOST_RUNS
             cursor, self._read_until = journal.cursor(), entry.time
-            for source in _since(self._filter.of_line(entry), entry, batch.position):
-                lines.take(source, entry, cursor)
+            for handler in handlers:
+                handler.take(entry, cursor, batch)
             work += 1 + len(entry["MESSAGE"]) // _LINE
-            # A batch has no order, and a failure after a recovery has to be the last word.
-            if work >= _BATCH or endings.has_recovery:
-                batch.more = True
+            batch.more |= work >= _BATCH
+            if batch.more:
                 break
         return cursor
-
-
-def _since(
-    sources: Sequence[SourceName], entry: Entry, position: JournalPosition
-) -> list[SourceName]:
-    return [each for each in sources if entry.time >= position.since or each.section == "process"]

@@ -2,22 +2,20 @@
 
 import asyncio
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 from alertd.config import Config
 from alertd.databases.pool import Database
 from alertd.errors import Outage
 from alertd.findings import Finding
-from alertd.mailer.delivery import routing
-from alertd.mailer.delivery.routing import Route
-from alertd.mailer.kinds.origin import Origin
+from alertd.mailer.kinds.origin import Form
 from alertd.mailer.sources.journal.batches import Heading, JournalPosition
-from alertd.mailer.sources.journal.filtering import EntryFilter, redactions
-from alertd.mailer.sources.journal.lines import HOLD
+from alertd.mailer.sources.journal.output import HOLD
 from alertd.mailer.sources.journal.reading import ACCESS, Reader
-from alertd.mailer.sources.source import Batch, Events, Source, addresses
-from alertd.model import Event, SourceName
+from alertd.mailer.sources.journal.sections import Sections
+from alertd.mailer.sources.source import Batch, Events, Source
+from alertd.model import Audience, Event
 from alertd.state.store import Store
 from alertd.stored import from_json
 from alertd.systemd import systemctl
@@ -34,17 +32,14 @@ def sources(config: Config, _: Mapping[str, Database], __: Store) -> list["Journ
 
 
 class JournalSource(Source[JournalPosition]):
+    """The source of all that is in the journal."""
+
     noun = "journal"
 
     def __init__(self, config: Config) -> None:
-        names = [name for name in config.sources if name.section in ("journal", "process")]
-        super().__init__(config, "journal", names, config.mailer.interval)
-        self._filter, routes = EntryFilter(config), routing.routes(config)
-        repeat_after = {
-            name: {route.address: route.repeat_after for route in self.listeners(name, routes)}
-            for name in names
-        }
-        self._reader = Reader(config, self._filter, repeat_after)
+        self._sections = Sections(config)
+        super().__init__(config, "journal", self._sections.names, config.mailer.interval)
+        self._reader = Reader(self._sections)
         self._worker: Worker | None = None
         self._is_settling = False
 
@@ -56,14 +51,16 @@ class JournalSource(Source[JournalPosition]):
             await asyncio.sleep(_SETTLING)
             now += _SETTLING
         self._worker = self._worker or Worker("journal")
-        batch = await self._worker.call(partial(self._reader.read, position, now))
+        self._sections.host = self.host
+        batch, conditions = await self._worker.call(partial(self._reader.read, position, now))
         # An event that was too fresh to be whole gets one more look, also under --once.
         self._is_settling = batch.unsettled and not (batch.more or was_settling)
         is_same = position and self._to_keep(position) == self._to_keep(batch.position)
         return Batch(
             batch.position,
-            [self._events(heading, events) for heading, events in batch.events.items()],
+            [self._events(heading, events) for heading, events in batch.events.items() if events],
             batch.notices,
+            conditions,
             more=batch.more,
             wait=0 if self._is_settling else None,
             is_worth_storing=batch.rotated or batch.more or not is_same,
@@ -88,15 +85,9 @@ class JournalSource(Source[JournalPosition]):
     def counted(cls, count: int) -> str:
         return "the journal"
 
-    def destinations(self, name: SourceName, listeners: Sequence[Route]) -> str:
-        if name.section != "process":
-            return super().destinations(name, listeners)
-        readers = addresses(name, (route for route in listeners if route.asks_for(name)))
-        return f"crashes go to {addresses(name, listeners)}; output to {readers}"
-
     def _to_keep(self, position: JournalPosition) -> object:
         """What has to be stored at once, since it could not be found out again."""
-        return position.failing, position.open_blocks, position.held
+        return position.failing, position.habits, position.carried
 
     def _missing_units(self) -> Iterator[Finding]:
         listed = (systemctl.run(verb, "--all", "--plain", "--no-legend") for verb in _LISTS)
@@ -111,21 +102,7 @@ class JournalSource(Source[JournalPosition]):
                     yield Finding(f"journal.{name}", "warning", f"there is no unit {glob}", fix)
 
     def _events(self, heading: Heading, events: list[Event]) -> Events:
-        name, sort, address = heading
-        is_process, is_output = name.section == "process", sort in ("output", "report")
-        origin = Origin(
-            name,
-            f"process {name.name}" if is_process else "the journal",
-            redactions(self.config, name),
-            key_name="run" if sort == "report" else "",
-            is_urgent=not is_output,
-            is_news=sort == "news",
-            is_told=sort == "more",
-            is_report=sort == "report",
-        )
-
-        def is_for(route: Route) -> bool:
-            is_asked_for = route.asks_for(name) or not (is_process and is_output)
-            return is_asked_for and address in ("", route.address)
-
-        return Events(origin, events, is_for)
+        sources, form = heading
+        origin = self._sections.origin(sources, form)
+        must_ask = sources[0].section == "process" and form is not Form.CRASH
+        return Events(origin, events, Audience(sources, must_ask))

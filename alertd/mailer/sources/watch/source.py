@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
+from alertd.conditions import Report
 from alertd.config import Config
 from alertd.databases.diagnosis import diagnose
 from alertd.databases.errors import DatabaseError
@@ -11,7 +12,7 @@ from alertd.databases.pool import Database
 from alertd.databases.session import Session
 from alertd.errors import Outage
 from alertd.findings import Finding
-from alertd.mailer.kinds.origin import Origin
+from alertd.mailer.kinds.origin import Origin, Rows
 from alertd.mailer.sources.backlog import Backlog
 from alertd.mailer.sources.selection import with_quiet_rows
 from alertd.mailer.sources.source import MOST_BACKLOG, Batch, Events, Source
@@ -49,18 +50,16 @@ def sources(
 
 def origin(config: Config, name: str, layout: Layout) -> Origin:
     source, watch = SourceName.of("watch", name), config.watch[name]
-    return Origin(
-        source,
-        f"table {watch.table} in database {watch.database}",
-        config.redactions(source),
-        watch.ignore,
+    rows = Rows(
         key_name=layout.key.name if layout.key else "",
         is_numbered=layout.is_by_key,
         withheld=layout.withheld,
         scale=layout.scale,
         min_level=watch.min_level,
-        zone=layout.zone,
+        ignore=watch.ignore,
     )
+    place = f"table {watch.table} in database {watch.database}"
+    return Origin(source, place, config.redactions(source), layout.zone, rows=rows)
 
 
 class TableSource(Source[Position]):
@@ -113,16 +112,15 @@ class TableSource(Source[Position]):
         return Batch(
             reading.position,
             [events] if reading.events else (),
-            failures=self._backlog.note(reading.behind if reading.more else None, now),
+            conditions=Report(self._backlog.note(reading.behind if reading.more else None, now)),
             keep=await self._keeper(reading.account),
             more=reading.more,
             wait=self._wait(reading),
             is_worth_storing=not position or _less_audit(reading.position) != _less_audit(position),
         )
 
-    def report(self, position: Position | None) -> dict[str, object]:
-        error = {"error": str(failure.error)} if (failure := self._backlog.failure) else {}
-        return {"last_audit": position and position.audited_at, **error}
+    def last_audit(self, position: Position | None) -> float | None:
+        return position.audited_at if position else None
 
     async def check(self) -> list[Finding]:
         try:

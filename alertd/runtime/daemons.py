@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from alertd import lazy
-from alertd.cli import installation
+from alertd import installation, lazy
 from alertd.config import Config
 from alertd.runtime import control
 from alertd.runtime.work import Work
+from alertd.systemd import systemctl
 
 DAEMONS = {
     "mailer": "alertd.mailer.daemon:Mailer",
@@ -22,6 +22,16 @@ def work(name: str) -> type[Work]:
 def start_command(name: str) -> str:
     """Starts it now and at each boot, by its timer if it has one."""
     return f"sudo systemctl enable --now {work(name).timer or f'alertd@{name}'}"
+
+
+def started_at_boot(name: str) -> list[str]:
+    """The units by which a daemon starts at boot: its own, or its timer. Empty if it does not."""
+    units = [systemctl.daemon_unit(name), *filter(None, [work(name).timer])]
+    target, *shown = systemctl.show(["alertd.target", *units], "UnitFileState")
+    states = [facts["UnitFileState"] for facts in shown]
+    if target["UnitFileState"] == "enabled" and states[0] != "masked":
+        states[0] = "enabled"
+    return [unit for unit, state in zip(units, states, strict=True) if state == "enabled"]
 
 
 def ask(

@@ -8,41 +8,32 @@ from contextlib import suppress
 from dataclasses import replace
 
 from alertd.mailer.kinds import merging
-from alertd.mailer.kinds.likeness import Likeness, Portrait, likeness
+from alertd.mailer.kinds.sightings import Sighting
 from alertd.model import KindCount, Nature
 from alertd.state import aliases, kinds, mutes
 from alertd.state.kinds import History
 from alertd.state.store import Transaction
+from alertd.upgrade.likeness import Likeness, Portrait, likeness
 
 
 class Succession:
-    """Finds the ids by which the kinds of one batch are known."""
+    """What gives the kinds of one batch the ids of a source's earlier kinds."""
 
-    def __init__(self, tx: Transaction, now: float) -> None:
+    def __init__(self, tx: Transaction, earlier: dict[str, list[str]], now: float) -> None:
+        """`earlier` has the ids of those, each with its keys if they have been worked out."""
         self._tx = tx
         self._now = now
-        self._earlier: dict[str, dict[str, set[str]]] = {}  # keys, by source and id
+        for old in kinds.histories(tx, [id_ for id_, keys in earlier.items() if not keys]):
+            earlier[old.kind.id] = _keys(old.kind)
+            kinds.note_likeness(tx, old.kind.id, earlier[old.kind.id])
+        # The keys that a new kind must have to be like each.
+        self._keys_by_id = {id_: set(keys) for id_, keys in earlier.items() if keys}
 
-    def known(self, kind: KindCount) -> KindCount:
-        """The count, under the id by which its kind is known."""
-        tx = self._tx
-        if kind.nature in (Nature.REMINDER, Nature.CLEARED):  # these go with their failure
-            failure, _, suffix = kind.id.rpartition("/")
-            target = aliases.target_of(tx, failure)
-            return replace(kind, id=f"{target}/{suffix}") if target else kind
-        if kind.nature is not Nature.ERROR:
-            return kind
-        if (is_earlier := kinds.is_earlier(tx, kind.id)) is not None:
-            aliases.forget_guesses(tx, kind.id)
-        elif target := aliases.target_of(tx, kind.id):
-            kind, is_earlier = replace(kind, id=target), kinds.is_earlier(tx, target) or False
-        if is_earlier is False or not self._keys_by_id(kind.source):
-            return kind
-        return self._succeed(kind, has_history=bool(is_earlier))
-
-    def _succeed(self, kind: KindCount, *, has_history: bool) -> KindCount:
-        tx = self._tx
-        alike = self._alike(kind)
+    def known(self, seen: Sighting) -> KindCount:
+        """A sighting's count, under the id of the earlier kind that it goes on from, if any."""
+        tx, kind = self._tx, seen.kind
+        has_history = bool(kinds.is_earlier(tx, kind.id))
+        alike = self._alike(seen)
         same = [old for old, how in alike if how is Likeness.SAME and old.kind.id != kind.id]
         if has_history:
             same += kinds.histories(tx, [kind.id])
@@ -52,26 +43,22 @@ class Succession:
         if same[1:]:
             self._merge(kept, same)
         kinds.settle(tx, kept.kind.id)
-        if has_history:
-            return replace(kind, id=kept.kind.id)
-        aliases.add(tx, kind.id, kind.source, kept.kind.id, is_guess=True)
-        # A process's source takes the new wording of a cause for a new cause.
-        cleared = kinds.history(tx, f"{kept.kind.id}/{Nature.CLEARED.value}")
-        was_over = bool(cleared and cleared.last_seen >= kept.last_seen)
-        return replace(kind, id=kept.kind.id, is_news=kind.is_news and was_over)
+        if not has_history:
+            aliases.add(tx, kind.id, kind.source, kept.kind.id, is_guess=True)
+        return replace(kind, id=kept.kind.id)
 
-    def _alike(self, kind: KindCount) -> list[tuple[History, Likeness]]:
+    def _alike(self, seen: Sighting) -> list[tuple[History, Likeness]]:
         """The earlier kinds that are like a new one, and still have no successor."""
         keys = set[str]()
         with suppress(Exception):  # no event may stop the others, so this one is simply new
-            keys = (new := Portrait(kind)).keys_as_new()
-        ids = sorted(id_ for id_, its in self._keys_by_id(kind.source).items() if its <= keys)
+            keys = (new := Portrait(seen)).keys_as_new()
+        ids = sorted(id_ for id_, its in self._keys_by_id.items() if its <= keys)
         found = []
         for old in kinds.histories(self._tx, ids):
             how = Likeness.NONE
             if kinds.is_earlier(self._tx, old.kind.id):
                 with suppress(Exception):
-                    how = likeness(Portrait(old.kind), new)
+                    how = likeness(Portrait(Sighting(old.kind)), new)
             if how:
                 found.append((old, how))
         return found
@@ -102,17 +89,6 @@ class Succession:
         elif resolved[target]:
             kinds.reopen(tx, target, None)
 
-    def _keys_by_id(self, source: str) -> dict[str, set[str]]:
-        """A source's earlier kinds, each with the keys that a new kind must have to be like it."""
-        if source not in self._earlier:
-            earlier = kinds.earlier(self._tx, source)
-            unread = [id_ for id_, keys in earlier.items() if not keys]
-            for old in kinds.histories(self._tx, unread):
-                earlier[old.kind.id] = _keys(old.kind)
-                kinds.note_likeness(self._tx, old.kind.id, earlier[old.kind.id])
-            self._earlier[source] = {id_: set(keys) for id_, keys in earlier.items() if keys}
-        return self._earlier[source]
-
 
 def _likest(alike: list[tuple[History, Likeness]], level: str) -> list[History]:
     """The earlier kinds that fit best, and of these, those with that level if there are any."""
@@ -123,5 +99,5 @@ def _likest(alike: list[tuple[History, Likeness]], level: str) -> list[History]:
 def _keys(kind: KindCount) -> list[str]:
     if kind.nature is Nature.ERROR:
         with suppress(Exception):  # a sample that cannot be read must not stop its source
-            return sorted(Portrait(kind).keys_as_old())
+            return sorted(Portrait(Sighting(kind)).keys_as_old())
     return []

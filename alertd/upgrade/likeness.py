@@ -17,6 +17,7 @@ from alertd.mailer.kinds import grouping
 from alertd.mailer.kinds.grouping import bugs
 from alertd.mailer.kinds.masking import MASK, shown
 from alertd.mailer.kinds.messages import as_read
+from alertd.mailer.kinds.sightings import Sighting
 from alertd.model import Event, KindCount, Sample
 from alertd.systemd.naming import without_serial
 from alertd.text.parts import Parts, parts_of
@@ -47,8 +48,9 @@ class _Reading(NamedTuple):
 class Portrait:
     """What is compared of one kind."""
 
-    def __init__(self, kind: KindCount) -> None:
-        self.kind = kind
+    def __init__(self, seen: Sighting) -> None:
+        self.seen = seen
+        self.kind = kind = seen.kind
         self.death = _death(kind)
         self._sample = kind.sample or Sample("")
         fields = dict(self._sample.fields)
@@ -67,7 +69,7 @@ class Portrait:
     def _wordings(self) -> list[list[str]]:
         """The words of a new kind's event, as its source has it and as its sample shows it."""
         fields = "\n".join(self.stored.fields.values())
-        texts = (self.kind.written, f"{fields}\n{self.stored.text}\n{fields}")
+        texts = (self.seen.written, f"{fields}\n{self.stored.text}\n{fields}")
         return [_WORD.findall(text) for text in texts]
 
     def says(self, text: str) -> bool:
@@ -96,7 +98,7 @@ def likeness(old: Portrait, new: Portrait) -> Likeness:
     """How like two kinds of one source are, by the reading of the old one that fits best."""
     if _host(old.kind) not in ("", _host(new.kind)) or _part(old.kind) != _part(new.kind):
         return Likeness.NONE
-    if new.kind.told_by is None:
+    if new.seen.told_by is None:
         return Likeness.SAME if new.death and old.death == new.death else Likeness.NONE
     if old.death:
         return Likeness.NONE
@@ -114,7 +116,7 @@ def _death(kind: KindCount) -> str:
 
 
 def _likeness(was: _Reading, new: Portrait) -> Likeness:
-    now, codes = new.stored, new.kind.told_by or ()
+    now, codes = new.stored, new.seen.told_by or ()
     has_same_level = was.level == now.level or not (was.level and now.level)
     may_have_risen = parts_of(now.text).has_trace or new.kind.source.section in _OF_THE_JOURNAL
     if not (has_same_level or may_have_risen) or not _has_same_codes(was, now, codes):

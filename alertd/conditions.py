@@ -1,0 +1,108 @@
+"""Conditions: what is wrong for a while, such as an alarm, a failing job or an unreadable log.
+
+Whoever can see one only reports that it holds. `mailer/conditions/` raises, reminds and clears them
+all. Every text here is masked, since it is stored.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Annotated, NamedTuple
+
+from alertd.model import Audience, KindCount, Sample
+from alertd.stored import As
+
+DAY = 86400.0  # seconds
+
+
+@dataclass(frozen=True)
+class Alert:
+    """How a condition is mailed."""
+
+    # The mail that raises it. Its count is how often the condition has shown itself so far.
+    kind: Annotated[KindCount, As("kind")]
+    audience: Annotated[Audience, As("audience")]
+    # The title of the all-clear. If it is empty, that has the title with which it was raised.
+    all_clear: Annotated[str, As("all_clear")] = ""
+    # Seconds for which it is only shown, since it may well pass by itself.
+    patience: Annotated[float, As("patience")] = 0
+    # Seconds between reminders while it does not show itself anew. 0 is the address's repeat_after.
+    reminder_gap: Annotated[float, As("reminder_gap")] = 0
+    cause: Annotated[str, As("cause")] = ""  # when this changes, it is raised again
+    is_told: Annotated[bool, As("is_told")] = False  # by the mail about an event that began it
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Something that is wrong, as its reporter sees it."""
+
+    id: Annotated[str, As("id")]  # the same for as long as it holds, whoever reports it
+    subject: Annotated[str, As("subject")]  # the source, process, database, address or daemon
+    reason: Annotated[str, As("reason")]
+    fix: Annotated[str, As("fix")] = ""
+    since: Annotated[float | None, As("since")] = None  # if it began before it was first reported
+    grace: Annotated[float, As("grace")] = 0  # seconds for which it is neither shown nor mailed
+    # While it holds, errors may go unmailed. So no heartbeat is sent.
+    hides_errors: Annotated[bool, As("hides_errors")] = False
+    alert: Annotated[Alert | None, As("alert")] = None  # None if it is only shown
+
+    @property
+    def text(self) -> str:
+        """Its reason and its fix, as sentences."""
+        return f"{self.reason}. {self.fix}" if self.fix else self.reason
+
+
+class Past(NamedTuple):
+    """A condition as it stood at an earlier time, which a reporter has learnt of from a log."""
+
+    condition: Condition
+    time: float
+    ending: Sample | None = None  # if it was over then: what the all-clear shows
+
+
+class Rest(Enum):
+    """What a report says of its reporter's conditions that it does not name."""
+
+    OVER = "over"  # they get their all-clear
+    WITHDRAWN = "withdrawn"  # they no longer matter, as when a person has stopped the process
+    UNKNOWN = "unknown"  # they stay as they are
+
+
+@dataclass(frozen=True)
+class Report:
+    """All that one reporter knows of its conditions."""
+
+    holding: Sequence[Condition] = ()
+    rest: Rest = Rest.OVER
+    past: Sequence[Past] = ()  # since its last report, in order
+    withdrawn: Collection[str] = ()  # the ids of those among the rest that no longer matter
+
+
+def reader_of(key: str) -> str:
+    """The reporter of whether a source can be read at all. The source itself reports the rest."""
+    return f"reading {key}"
+
+
+@dataclass(frozen=True)
+class Raised:
+    """What has been mailed of a condition."""
+
+    title: Annotated[str, As("title")]
+    cause: Annotated[str, As("cause")]
+    counted: Annotated[int, As("counted")]  # how much of its alert's count is in its history
+    # When each address last heard of it.
+    told: Annotated[dict[str, float], As("told")] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class OpenCondition:
+    """A condition that has been reported, and has not ended."""
+
+    condition: Annotated[Condition, As("condition")]  # as it was last reported
+    since: Annotated[float, As("since")]
+    reporters: Annotated[tuple[str, ...], As("reporters")]  # it is over once none reports it
+    raised: Annotated[Raised | None, As("raised")] = None
+
+    def is_shown(self, now: float) -> bool:
+        """Whether its grace is over, so that it counts against health."""
+        return self.raised is not None or abs(now - self.since) >= self.condition.grace

@@ -1,0 +1,135 @@
+"""A batch's whole way into the state, step by step.
+
+Its events are counted by kind first, outside any transaction, since that can take seconds. All the
+rest is one commit with the source's position. A crash before it reads the batch again, and a crash
+after it does not.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+from alertd.conditions import Report
+from alertd.mailer import conditions
+from alertd.mailer.conditions.changes import Change, Step
+from alertd.mailer.delivery import routing, waiting
+from alertd.mailer.delivery.routing import Route
+from alertd.mailer.kinds import counting, history
+from alertd.mailer.kinds.sightings import Noted, Sighting
+from alertd.mailer.sources.source import Batch, Source
+from alertd.model import Audience, KindCount, Nature, sequel_id
+from alertd.state import counts, kinds, mutes, sources, summaries
+from alertd.state.store import Transaction
+from alertd.stored import to_json
+
+_SUMMED = (Nature.ERROR, Nature.OVERFLOW, Nature.ALARM)
+
+
+class Counted(NamedTuple):
+    """The kinds among the events of one origin, and who hears of them."""
+
+    sightings: list[Sighting]
+    audience: Audience
+
+
+def count(
+    source: Source[Any],
+    batch: Batch[Any],
+    described: counting.Described,
+    loud: Collection[str],
+    now: float,
+) -> list[Counted]:
+    """Groups and masks a batch's events. `loud` has the sources with quiet kinds made errors."""
+    return [
+        Counted(
+            counting.count(
+                replace(origin, host=source.host),
+                events,
+                now,
+                described,
+                has_loud=origin.source in loud,
+            ),
+            audience or Audience((origin.source,)),
+        )
+        for origin, events, audience in batch.events
+    ]
+
+
+def commit(
+    tx: Transaction,
+    source: Source[Any],
+    batch: Batch[Any],
+    counted: Sequence[Counted],
+    routes: Sequence[Route],
+    now: float,
+) -> None:
+    """Stores a batch's counts and notices, and then the position after it."""
+    for sightings, audience in counted:
+        noted = history.note(tx, sightings, now)
+        errors = _not_ignored(tx, [each for each in noted if not each.is_quiet])
+        for route in routes:
+            heard = [each for each in errors if route.hears(each.kind, audience)]
+            _add_for(tx, route, heard, now)
+    for notice in batch.notices:
+        hearing = routing.listeners(routes, [notice.source])
+        waiting.tell(tx, [route.address for route in hearing], notice, now)
+    if batch.keep:
+        batch.keep(tx)
+    if batch.position:
+        sources.advance(tx, source.key, to_json(batch.position))
+
+
+def report(
+    tx: Transaction, reporter: str, holding: Report, routes: Sequence[Route], now: float
+) -> float | None:
+    """Stores which of a reporter's conditions hold, and has what that changes mailed.
+
+    Returns when the same report would next change anything.
+    """
+    outcome = conditions.settle(tx, reporter, holding, partial(routing.hearers, routes), now)
+    for change in outcome.changes:
+        [noted] = history.note(tx, [Sighting(change.kind)], now)
+        _drop_outdated(tx, change.step, noted.kind)
+        if noted.kind.nature is Nature.CLEARED:
+            kinds.resolve_alarm(tx, noted.kind.family, now)
+        if _is_worth_mailing(tx, change, noted.kind) and _not_ignored(tx, [noted]):
+            for route in routes:
+                if route.address in change.addresses:
+                    _add_for(tx, route, [noted], now, as_news=True)
+    return outcome.due_at
+
+
+def _not_ignored(tx: Transaction, found: list[Noted]) -> list[Noted]:
+    """The counts, less those whose source or kind a person ignores."""
+    ignored = mutes.ignored(tx) if found else ()
+    return [each for each in found if not any(map(each.kind.is_of, ignored))]
+
+
+def _add_for(
+    tx: Transaction, route: Route, found: Iterable[Noted], now: float, *, as_news: bool = False
+) -> None:
+    """Adds counts to what waits for an address, and to its next summary."""
+    found = list(found)
+    waiting.add(tx, route.address, [(each.kind, now) for each in found], as_news=as_news)
+    if route.summaries and (summed := [each for each in found if each.kind.nature in _SUMMED]):
+        new = {each.kind.id for each in summed if each.is_first}
+        summaries.add(tx, route.address, [each.kind for each in summed], new)
+
+
+def _is_worth_mailing(tx: Transaction, change: Change, kind: KindCount) -> bool:
+    """Whether a change is news, given what a person has resolved."""
+    if change.step is Step.RECURRED:
+        return kind.is_regression
+    return change.step is not Step.REMINDED or not kinds.resolved_at(tx, kind.family)
+
+
+def _drop_outdated(tx: Transaction, step: Step, kind: KindCount) -> None:
+    """Takes back what waits of a condition and is no longer true, unless it counts an event."""
+    if step in (Step.RECURRED, Step.REMINDED) or kind.nature is Nature.NOTICE:
+        return
+    counts.withdraw(tx, sequel_id(kind.id.removesuffix("/cleared"), Nature.REMINDER))
+    if step is Step.RAISED:
+        counts.leave_unnamed(tx, sequel_id(kind.id, Nature.CLEARED))
+    else:
+        counts.leave_unnamed(tx, kind.family)

@@ -1,0 +1,180 @@
+"""The job that runs any source: it reads batch after batch, and has each ingested."""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Generic, TypeVar
+
+from alertd.conditions import Report, Rest, reader_of
+from alertd.databases.errors import Unreachable
+from alertd.errors import Outage
+from alertd.mailer import ingest
+from alertd.mailer.delivery import routing
+from alertd.mailer.delivery.digests import LONGEST_HOLD
+from alertd.mailer.delivery.routing import Route
+from alertd.mailer.kinds import counting
+from alertd.mailer.sources import outages
+from alertd.mailer.sources.source import Batch, P, Source
+from alertd.runtime.control import JobReport
+from alertd.state import kinds, sources
+from alertd.state.store import LeaseLost, StateError, Store, Transaction
+from alertd.threads import in_thread
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_SLOW_BATCH = 5.0  # seconds
+_SAMPLE_LIFE = 2.0  # seconds for which a frequent kind keeps its sample, in the middle of a backlog
+
+
+class ReadingJob(Generic[P]):
+    """The job of one source. It writes to the state only when there is something to store."""
+
+    def __init__(
+        self, source: Source[P], store: Store, routes: Sequence[Route], wake: Callable[[], None]
+    ) -> None:
+        """`wake` brings the next step of every address forward."""
+        self._source = source
+        self._store = store
+        self._routes = routes
+        self._wake = wake
+        self._is_unheard = source.noun and source.names and not self._has_listeners()
+        self._described: counting.Described = {}
+        self._described_at = 0.0
+        self._began = store.now()  # the latest read
+        self._failing_since: float | None = None
+        self.forget()
+
+    def forget(self) -> None:
+        # The last batch that has been seen to. None after any failure, which leaves that in doubt.
+        self._last: Batch[P] | None = None
+        self._reported: Batch[P] | None = None  # the same, but also during a step
+        self._backlog_since: float | None = None
+        self._due_at: float | None = None  # when one of its conditions is to be mailed
+
+    async def step(self) -> float | None:
+        if self._is_unheard:
+            raise routing.unheard()
+        last, self._last = self._last, None
+        position = last.position if last else await self._store.read(self._source.resume)
+        now = self._began = self._store.now()
+        try:
+            batch = await self._source.read(position, now)
+        except StateError:
+            raise
+        except Outage as error:
+            is_shared = isinstance(error, Unreachable)
+            await self._note_outage(error, is_shared=is_shared, has_answered=not is_shared)
+            raise
+        self._failing_since = None
+        if not last or self._has_to_store(last, batch, now):
+            counted = await self._count(batch, now)
+            self._due_at = await self._write(partial(self._commit, last, batch, counted, now))
+        self._last = self._reported = replace(batch, events=(), notices=(), keep=None)
+        return 0 if batch.more else self._wait(batch, now)
+
+    async def note_overrun(self, outage: Outage) -> None:
+        self._store.report(self._source.key, str(outage))
+        await self._note_outage(outage, is_shared=False, has_answered=False)
+
+    def details(self) -> JobReport:
+        """What the daemon says of this job. It has an `error` while the source misses events."""
+        if not (batch := self._reported):
+            return JobReport()
+        holding = batch.conditions.holding
+        errors = (each.text for each in holding if each.hides_errors and not each.grace)
+        return JobReport(next(errors, None), last_audit=self._source.last_audit(batch.position))
+
+    async def close(self) -> None:
+        """Stores how far it has come, so that a section which is added starts from here."""
+        self._source.close()
+        if (last := self._last) and not last.is_worth_storing:
+            with suppress(StateError, LeaseLost):
+                await self._write(lambda tx: ingest.commit(tx, self._source, last, (), (), 0))
+
+    def _has_listeners(self) -> bool:
+        return bool(routing.listeners(self._routes, self._source.names))
+
+    def _has_to_store(self, last: Batch[P], batch: Batch[P], now: float) -> bool:
+        """Whether a batch differs from the last in anything that could not be found out again."""
+        has_moved = batch.position != last.position or not last.is_worth_storing
+        return bool(
+            batch.events
+            or batch.notices
+            or batch.keep
+            or last.more
+            or (has_moved and batch.is_worth_storing)
+            or self._has_to_report(last, batch, now)
+        )
+
+    def _has_to_report(self, last: Batch[P] | None, batch: Batch[P], now: float) -> bool:
+        is_due = self._due_at is not None and now >= self._due_at
+        return not last or batch.conditions != last.conditions or is_due
+
+    def _wait(self, batch: Batch[P], now: float) -> float | None:
+        """Seconds until the next read, which comes sooner if a condition is then to be mailed."""
+        usual = self._source.interval if batch.wait is None else batch.wait
+        if self._due_at is not None and self._due_at - now < usual:
+            return max(self._due_at - now, 1)
+        return batch.wait
+
+    async def _count(self, batch: Batch[P], now: float) -> list[ingest.Counted]:
+        """Counts a batch's events on a thread, since grouping and masking can take seconds."""
+        rows = sum(len(each.events) for each in batch.events)
+        log.debug("read", extra={"job": self._source.job, "rows": rows})
+        has_quiet = any(event.is_quiet for each in batch.events for event in each.events)
+        loud = set((await self._store.read(kinds.loud)).values()) if has_quiet else ()
+        if not batch.more or abs(now - self._described_at) > _SAMPLE_LIFE:
+            self._described, self._described_at = {}, now
+        described = self._described if batch.more else {}
+        began = time.monotonic()
+        try:
+            return await in_thread(partial(ingest.count, self._source, batch, described, loud, now))
+        finally:
+            if time.monotonic() - began > _SLOW_BATCH:
+                self._source.shrink()
+
+    def _commit(
+        self,
+        last: Batch[P] | None,
+        batch: Batch[P],
+        counted: Sequence[ingest.Counted],
+        now: float,
+        tx: Transaction,
+    ) -> float | None:
+        """Stores a batch. Returns when one of the source's conditions is next to be mailed."""
+        source, routes, due_at = self._source, self._routes, self._due_at
+        ingest.commit(tx, source, batch, counted, routes, now)
+        if self._has_to_report(last, batch, now):
+            due_at = ingest.report(tx, source.key, batch.conditions, routes, now)
+        if not last:  # which is so after any outage
+            ingest.report(tx, reader_of(source.key), Report(), routes, now)
+        # While it has more to read, no budget is spent on it, for a while.
+        self._backlog_since = (self._backlog_since or now) if batch.more else None
+        if batch.position:
+            hold_until = self._backlog_since + LONGEST_HOLD if self._backlog_since else 0
+            sources.hold(tx, source.names, hold_until)
+        return due_at
+
+    async def _note_outage(self, error: Outage, *, is_shared: bool, has_answered: bool) -> None:
+        """Reports that the source cannot be read. An answer shows that its database is back."""
+        source = self._source
+        since = self._failing_since = self._failing_since or self._began
+        describe = outages.of_database if is_shared else outages.of_source
+        report = Report(
+            [describe(source, error, since)], Rest.OVER if has_answered else Rest.UNKNOWN
+        )
+        reporter = reader_of(source.key)
+        await self._write(
+            lambda tx: ingest.report(tx, reporter, report, self._routes, self._store.now())
+        )
+
+    async def _write(self, operation: Callable[[Transaction], T]) -> T:
+        try:
+            return await self._store.write(self._source.key, operation)
+        finally:
+            self._wake()  # to mail the news, or else that it cannot be stored

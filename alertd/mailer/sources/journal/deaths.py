@@ -1,0 +1,67 @@
+"""Describing a run that has failed, from what the journal has of it."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from alertd.display import clip_middle, without_colours
+from alertd.mailer.kinds import titles
+from alertd.mailer.kinds.excerpts import fitted, folded
+from alertd.mailer.kinds.ignoring import Patterns
+from alertd.mailer.kinds.masking import shown
+from alertd.mailer.sources.journal.failing import Death
+from alertd.mailer.sources.journal.sections import Sections
+from alertd.mailer.sources.journal.unit_logs import LAST_LINES
+from alertd.model import LONGEST_REPORT, SourceName
+from alertd.systemd import naming, runs
+from alertd.systemd.journal import Entry
+from alertd.systemd.runs import Run
+from alertd.text.traces.exceptions import type_in
+
+LONGEST_OUTPUT = 4_000  # characters that are kept for reminders
+_LONGEST_LINE = 2_000
+
+
+def death_of(
+    sections: Sections, sources: Sequence[SourceName], run: Run, entries: list[Entry]
+) -> Death:
+    """The death of a run that has written these entries, masked as all of `sources` would."""
+    who = sources[0].name if sources[0].section == "process" else run.unit
+    output = masked(sections, sources, entries)
+    said = titles.cause_in(output) if run.id else ""
+    title = f"{who} {run.failure}: {said}" if said else f"{who} {run.failure}"
+    return Death(
+        run.unit, run.began, run.failed_at or run.began, cause_of(title, output), title, output
+    )
+
+
+def cause_of(title: str, output: str) -> str:
+    """What makes a death's kind. A loop is one whatever it prints, unless it dies of another."""
+    who, _, how = title.partition(": ")[0].partition(" ")
+    return f"{naming.without_serial(who)} {how} {type_in(output)}"
+
+
+def not_ignoring(
+    sections: Sections, sources: Sequence[SourceName], death: Death
+) -> tuple[SourceName, ...]:
+    """Those of some sections that do not ignore a death.
+
+    Its output plays no part, or a line that is ignored would hide the crash after it.
+    """
+    how = [death.title.partition(": ")[0]]
+    return tuple(each for each in sources if not Patterns(sections.config.ignored(each)).find(how))
+
+
+def last_words(sections: Sections, run: Run, until: float) -> list[Entry]:
+    """The last lines that a run has written."""
+    entries = runs.output(run, sections.uids, until, backwards=True)
+    return list(islice(entries, LAST_LINES))[::-1]
+
+
+def masked(sections: Sections, sources: Sequence[SourceName], entries: list[Entry]) -> str:
+    """The text of some entries, as the mail about a failure shows it."""
+    return fitted(shown(folded(text_of(entries)), sections.redactions(*sources)), LONGEST_OUTPUT)
+
+
+def text_of(entries: list[Entry]) -> str:
+    lines = (without_colours(entry["MESSAGE"][:_LONGEST_LINE]).rstrip("\r") for entry in entries)
+    return clip_middle("\n".join(lines), 2 * LONGEST_REPORT)

@@ -1,0 +1,93 @@
+"""The handler of the units and workers that die, and of workers that keep leaving at once."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import ClassVar
+
+from alertd.config import schema
+from alertd.mailer.sources.journal import deaths, failing
+from alertd.mailer.sources.journal.batches import JournalBatch
+from alertd.mailer.sources.journal.failing import Habit
+from alertd.mailer.sources.journal.output import HOLD, Output
+from alertd.mailer.sources.journal.sections import Sections
+from alertd.mailer.sources.journal.tracking import Tracker, name_of
+from alertd.model import SourceName
+from alertd.systemd import naming, runs
+from alertd.systemd.journal import Entry
+from alertd.systemd.runs import Run
+
+
+class Failures:
+    """The handler of how the runs of all units end, but for those of scheduled jobs."""
+
+    reads_runs: ClassVar[bool] = True
+
+    def __init__(self, sections: Sections, tracker: Tracker, output: Output) -> None:
+        self._sections = sections
+        self._tracker = tracker
+        self._output = output
+
+    def matches(self) -> Iterator[Sequence[str]]:
+        yield from runs.matches(runs.FAILED, runs.SUCCEEDED, naming.REPORT)
+
+    def is_for(self, entry: Entry, batch: JournalBatch) -> bool:
+        if (news := runs.news_of(entry)) not in (runs.FAILED, runs.SUCCEEDED, naming.REPORT):
+            return False
+        sources = batch.wanting(self._sections.of_unit(entry["UNIT"]), entry)
+        if not sources or self._sections.is_job(sources[0]):
+            return False
+        is_followed = self._sections.is_worker(sources[0]) or entry["UNIT"] in batch.failing
+        return news != runs.SUCCEEDED or is_followed
+
+    def take(self, entry: Entry, cursor: str, batch: JournalBatch) -> None:
+        sources, run = self._sections.of_unit(entry["UNIT"]), runs.of(entry)
+        news, is_worker = runs.news_of(entry), self._sections.is_worker(sources[0])
+        if news == naming.REPORT and not run.id:  # it has passed a limit, and is restarted
+            words = deaths.last_words(self._sections, replace(run, began=0), entry.time)
+            death = deaths.death_of(self._sections, sources, run, words)
+            if hearing := deaths.not_ignoring(self._sections, sources, death):
+                self._tracker.note_event(batch, hearing, death)
+        elif is_worker and news != naming.REPORT and self._leaves_at_once(batch, run):
+            run = replace(run, failure="keeps ending at once, with status 0", failed_at=run.ended)
+            self._note_death(batch, sources, run, entry.time, lasts=True)
+        elif news != runs.SUCCEEDED and run.failure:
+            lasts = not is_worker or self._process(run).restart == "never"
+            self._note_death(batch, sources, run, entry.time, lasts=lasts)
+        elif run.result == "ok":
+            name = name_of(sources[0], run.unit)
+            if (state := batch.failing.get(name)) and not state.works_since:
+                batch.failing[name] = replace(state, works_since=entry.time)
+
+    def _note_death(
+        self,
+        batch: JournalBatch,
+        sources: Sequence[SourceName],
+        run: Run,
+        now: float,
+        *,
+        lasts: bool,
+    ) -> None:
+        words = deaths.last_words(self._sections, run, now)
+        death = deaths.death_of(self._sections, sources, run, words)
+        if not (hearing := deaths.not_ignoring(self._sections, sources, death)):
+            return
+        since = max(words[0].time if words else 0, death.time - HOLD)
+        self._output.forget_last_words(batch, hearing, run.unit, since, now)
+        if naming.without_serial(run.unit) == run.unit:
+            self._tracker.note_death(batch, hearing, death, lasts=lasts)
+        else:  # it was made for one connection or command, and cannot come back
+            self._tracker.note_event(batch, hearing, death)
+
+    def _leaves_at_once(self, batch: JournalBatch, run: Run) -> bool:
+        """Notes how long a worker's run has lasted. Returns whether it is one of a loop."""
+        process, has_left = self._process(run), run.result == "ok"
+        command = hashlib.sha256(repr((process.command, process.call)).encode()).hexdigest()[:8]
+        habit = batch.habits.get(run.process)
+        if not habit or habit.command != command:
+            habit = Habit(command)
+        habit = batch.habits[run.process] = failing.after_run(habit, run.length, has_left=has_left)
+        return has_left and habit.is_broken and process.restart == "always"
+
+    def _process(self, run: Run) -> schema.Process:
+        return self._sections.config.process[run.process]

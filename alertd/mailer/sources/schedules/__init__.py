@@ -1,0 +1,1 @@
+"""Whether scheduled jobs run at all. A job that does not leaves nothing in the journal."""

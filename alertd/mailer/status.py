@@ -1,0 +1,75 @@
+"""The mailer's rows in `alertd status`: its sources and its recipients."""
+
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+from alertd import reports
+from alertd.config import Config
+from alertd.databases.pool import opened
+from alertd.health import Health
+from alertd.mailer import sources as all_sources
+from alertd.mailer.delivery import status as delivery
+from alertd.model import SourceName
+from alertd.runtime.control import JobReport
+from alertd.state import leases, mutes, servers
+from alertd.state.store import Store
+
+R = TypeVar("R", bound=reports.Row)
+
+_NOT_READ = "It is not read yet, since the mailer runs on an earlier config"
+
+
+async def sources(config: Config, store: Store, health: Health) -> list[reports.Source]:
+    """A row for each section that the mailer reads."""
+    config, now = servers.as_known(config), store.now()
+    with opened(config) as databases:
+        every = [each for each in all_sources.of(config, databases, store) if each.noun]
+        backlogs = await all_sources.backlogs(every, store)
+    silenced = await store.read(partial(mutes.silenced, now=now))
+    owners = await store.read(partial(leases.owners, now=now))
+    rows = []
+    for source in every:
+        job = health.jobs.get(source.job)
+        last_audit = source.last_audit(await store.read(source.stored_position))
+        for name in source.names:
+            row = reports.Source(
+                name=name,
+                error=_error_of(name, source.job, health),
+                backlog=backlogs[name],
+                unit=source.backlog_unit,
+                silenced=silenced.get(name),
+                last_audit=(job and job.last_audit) or last_audit,
+                owner=owners.get(source.key),
+            )
+            rows.append(row if name in health.unread else _with_job(row, job))
+    return rows
+
+
+async def recipients(config: Config, store: Store, health: Health) -> list[reports.Recipient]:
+    """A row for each address, and for those that have left the config and still have mail."""
+    boxes = await store.read(partial(delivery.recipients, config, store.now()))
+    owners = await store.read(partial(leases.owners, now=store.now()))
+    return [
+        _with_job(
+            replace(box, error=health.error_of(box.address, job), owner=owners.get(job)),
+            health.jobs.get(job),
+        )
+        for job, box in boxes.items()
+    ]
+
+
+def _error_of(name: SourceName, job: str, health: Health) -> str | None:
+    """What is wrong with a source. What is wrong with a process stands in the process's row."""
+    if name in health.unread:
+        return _NOT_READ
+    return health.error_of(job) if name.section == "process" else health.error_of(name, job)
+
+
+def _with_job(row: R, job: JobReport | None) -> R:
+    """The row, with the times that its job in the running mailer has given."""
+    if not job:
+        return row
+    return replace(
+        row, last_success=job.last_success, next_run=job.next_run, last_error=job.last_error
+    )

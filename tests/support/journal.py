@@ -1,0 +1,76 @@
+"""Real journal files that a test writes as systemd would, with no root and no running systemd."""
+
+import subprocess
+import uuid
+
+from alertd.systemd import naming, runs
+from alertd.systemd.systemctl import Standing
+
+STARTING, STOPPING = "7d4958e842da4a758f6c1cdc7b36dcc5", "de5b426a63be47a7b6ac3eaac82e2f6f"
+
+
+class FakeHost:
+    """A journal in a directory, and the states of the units that it tells of."""
+
+    def __init__(self, directory, clock):
+        self.directory = directory
+        self._clock = clock
+        self._states = {}
+        self._runs = {}
+        self._boot = uuid.uuid4().hex
+        self._last = 0
+        directory.mkdir()
+        self._write({"MESSAGE": "Journal started"})
+
+    def standing(self, units):
+        timer = Standing("active", 0)
+        usual = {unit: timer if "timer" in unit else Standing("inactive", 0) for unit in units}
+        return {unit: self._states.get(unit, usual[unit]) for unit in units}
+
+    def start(self, unit, *lines):
+        self._runs[unit] = uuid.uuid4().hex
+        self._states[unit] = Standing("active", self._clock())
+        self._write(self._news(unit, STARTING), *(self._line(unit, line) for line in lines))
+        return self._runs[unit]  # which also names its stream
+
+    def end(self, unit, status, *lines, restarts=False):
+        entries = [self._line(unit, line) for line in lines]
+        if status:
+            entries.append(self._news(unit, runs.EXITED, EXIT_CODE="exited", EXIT_STATUS=status))
+            entries.append(self._news(unit, runs.FAILED, UNIT_RESULT="exit-code"))
+        else:
+            entries.append(self._news(unit, runs.SUCCEEDED))
+        state = "activating" if restarts else "failed" if status else "inactive"
+        self._states[unit] = Standing(state, 0)
+        self._write(*entries)
+
+    def stop(self, unit):
+        self._states[unit] = Standing("inactive", 0)
+        self._write(self._news(unit, STOPPING), self._news(unit, runs.SUCCEEDED))
+
+    def _news(self, unit, message_id, **fields):
+        about = {"UNIT": unit, "INVOCATION_ID": self._runs[unit], "MESSAGE_ID": message_id}
+        return {"MESSAGE": "news", "_PID": 1, "_UID": 0, "PRIORITY": 6, **about, **fields}
+
+    def _line(self, unit, text):
+        return {
+            "MESSAGE": text,
+            "PRIORITY": naming.STDERR if naming.process_of(unit) else naming.STDOUT,
+            "SYSLOG_IDENTIFIER": naming.identifier(naming.process_of(unit)),
+            "_PID": 4242,
+            "_TRANSPORT": "stdout",
+            "_STREAM_ID": self._runs[unit],
+            "_SYSTEMD_UNIT": unit,
+            "_SYSTEMD_INVOCATION_ID": self._runs[unit],
+        }
+
+    def _write(self, *entries):
+        text = ""
+        for entry in entries:
+            self._last = max(self._last + 1, int(self._clock() * 1e6))
+            times = {"__REALTIME_TIMESTAMP": self._last, "__MONOTONIC_TIMESTAMP": self._last}
+            fields = times | {"_BOOT_ID": self._boot} | entry
+            text += "".join(f"{name}={value}\n" for name, value in fields.items()) + "\n"
+        output = f"--output={self.directory}/host.journal"
+        command = ["/lib/systemd/systemd-journal-remote", output, "-"]
+        subprocess.run(command, input=text.encode(), check=True, capture_output=True)
