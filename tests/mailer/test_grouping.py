@@ -68,6 +68,20 @@ def express(*places):
     return "Error: no" + "".join(f"\n    at {frame}" for frame in frames)
 
 
+def laravel(function, message="no price", file="/srv/app/Cart.php"):
+    return (
+        f'[2026-03-09 07:30:05] production.ERROR: Failed {{"exception":"[object] (Error(code: 0): '
+        f"{message} at {file}:9)\n[stacktrace]\n#0 /srv/index.php(3): Cart->{function}()\n"
+        '#1 {main}\n"} '
+    )
+
+
+def closure(place):
+    return (
+        f"Oops: no in /srv/a.php:4\nStack trace:\n#0 /vendor/Bus.php(6): A->{{closure:{place}}}()"
+    )
+
+
 def in_library(path="/cart/", key="ENGINE"):
     source = 'settings["ENGINE"] + settings["NAME"]'
     return view(path, source, f"KeyError: '{key}'").replace("/releases/7/", "/site-packages/db/")
@@ -150,6 +164,8 @@ TRACES = (python, php, java, ruby)
         (php(), php().replace("/srv/20260101/vendor/Http", "/usr/share/php/Other")),
         (dotnet(), dotnet(line=99), dotnet(words=("bei", "Zeile"))),
         (go(), go(line=99)),
+        (closure("/srv/7/a.php:3"), closure("/srv/8/a.php:3")),
+        (closure("A::pay():3"), closure("A::pay():9")),
         tuple(f"Failing row contains ({row})." for row in ("7, Ann, t, null", "8, null, f, Oslo")),
         (goroutines("poll"), goroutines("flush")),
         tuple(
@@ -256,6 +272,17 @@ def test_one_kind(messages):
         (dotnet(), dotnet(function="Refund")),
         (dotnet(words=("bei", "Zeile")), dotnet(function="Refund", words=("bei", "Zeile"))),
         (go(), go(function="refund")),
+        (closure("A::pay():3"), closure("A::ship():3")),
+        *(
+            (laravel("pay", **odd), laravel("ship", **odd))
+            for odd in (
+                {"message": 'no key "price", or "tax"'},
+                {"message": "long " * 1700},
+                {"file": "C:\\\\shop\\\\Cart.php"},
+                {"file": "/srv/my shop/Cart.php"},
+                {"file": "/srv/Cart.php(4) : eval()'d code"},
+            )
+        ),
         (go(function="main.func1"), go(function="main.func2")),
         tuple(express("new AppError (/srv/errors.js:2:1)", f"/srv/a.js:{n}:9") for n in (4, 8)),
         (express("/srv/app.js:4:9"), express("/srv/app.js:8:9")),

@@ -11,8 +11,10 @@ _CONTEXT = re.compile(r' (?:\{"[^"\n]{1,200}":|\[(?:["{\d]|null|true|false)|\[\]
 _MOST_TRIES = 5  # places at which it might begin
 _EXCEPTION = re.compile(
     r"\[(?:previous exception\] \[)?object\] \((?P<type>[^\s(]{1,300})\(code: [^)]{0,40}\): "
-    r"(?P<message>(?s:.){0,8000}?) at (?P<place>[^\s:]{1,500}:\d+)\)"
+    r"(?P<message>(?s:.){0,8000}?) at (?P<place>(?:(?! at ).){1,500}?:\d+)\)"
 )
+# An exception as far as its line number, within one field of the context.
+_HEADING = re.compile(r'(?:(?!","|"\}).)*?:\d+\)(?=["\n]|\\n)', re.DOTALL)
 _DECODER = json.JSONDecoder(strict=False)
 _ESCAPED = re.compile(r"\\([nrt/])")
 _UNESCAPED = {"n": "\n", "r": "", "t": "\t", "/": "/"}
@@ -52,8 +54,14 @@ def _reword(message: str, level: Level | None) -> Wording:
 
 
 def _exception(escaped: str) -> str:
-    """An exception as PHP prints one, from the JSON string that `escaped` begins within."""
-    text = escaped.replace("\\\\", "\0").replace('\\"', "\1").partition('"')[0]
+    """An exception as PHP prints one, from the JSON string that `escaped` begins within.
+
+    Its frames tell one bug from another, so they are kept even if its heading cannot be read.
+    """
+    text = escaped.replace("\\\\", "\0").replace('\\"', "\1")
+    heading = _HEADING.match(text)  # in which even an unescaped quote is part of the message
+    start = heading.end() if heading else 0
+    text = text[:start] + text[start:].partition('"')[0]
     text = _ESCAPED.sub(lambda found: _UNESCAPED[found[1]], text)
     text = text.replace("\0", "\\").replace("\1", '"')
 
@@ -62,7 +70,9 @@ def _exception(escaped: str) -> str:
         return f"{cause}{found['type']}: {found['message']} in {found['place']}"
 
     text, found = _EXCEPTION.subn(reworded, text)
-    return text.replace("\n[stacktrace]", "\nStack trace:").rstrip() if found else ""
+    if not found and "\n[stacktrace]" not in text:
+        return ""
+    return text.replace("\n[stacktrace]", "\nStack trace:").rstrip()
 
 
 FORMATS = (

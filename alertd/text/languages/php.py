@@ -164,7 +164,8 @@ LANGUAGE = Language(
     # What a front controller calls, which is the same for every request.
     library_functions=r"Illuminate\\Foundation\\(?:\w+\\Kernel|Application)(?:->|::)handle",
     generated=r"""
-        \{closure[^}]* | @anonymous.* | (?<=_)\d+ | (?<=__TwigTemplate_)\w+
+        (?<=\{closure):(?:/|[A-Za-z]:\\)[^}]* | :\d+(?=\})   # a closure's file and line
+        | @anonymous.* | (?<=_)\d+ | (?<=__TwigTemplate_)\w+
         | (?<=^Container)\w{7}(?=\\)   # Symfony's compiled container
     """,
     build_hash=r"(?<=/Container)\w{7}(?=/)",
