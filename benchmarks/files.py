@@ -101,15 +101,31 @@ def bare(log):
     return time.monotonic() - began
 
 
+def with_cpu_time(function, *arguments):
+    """A function's result, and the CPU time of the processes that it runs."""
+    before = os.times()
+    result = function(*arguments)
+    after = os.times()
+    user = after.children_user - before.children_user
+    return result, user + after.children_system - before.children_system
+
+
+def one_round(log, errors):
+    """Seconds, the speed against the bare loop by the clock and by CPU time, and peak memory."""
+    loop, loop_cpu = with_cpu_time(bare, log)
+    (took, peak), cpu = with_cpu_time(read, log, errors)
+    return took, loop / took, loop_cpu / cpu, peak
+
+
 def rates(directory, megabytes):
     log = directory / "shop.log"
     for name, form in FORMS.items():
         for size in (megabytes // 10, megabytes):
             errors = fill(log, form, size)
-            rounds = [(bare(log), *read(log, errors)) for _ in range(ROUNDS)]
-            loop, took, peak = map(statistics.median, zip(*rounds, strict=True))
-            result = f"{size / took:.0f} MB/s, {loop / took:.2f} of the bare loop, {peak:.0f} MiB"
-            yield f"{name}, {size:,} MB", result
+            rounds = [one_round(log, errors) for _ in range(ROUNDS)]
+            took, by_clock, by_cpu, peak = map(statistics.median, zip(*rounds, strict=True))
+            ratios = f"{by_clock:.2f} of the bare loop ({by_cpu:.2f} by CPU time)"
+            yield f"{name}, {size:,} MB", f"{size / took:.0f} MB/s, {ratios}, {peak:.0f} MiB"
     log.unlink()
 
 
