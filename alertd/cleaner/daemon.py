@@ -45,7 +45,7 @@ class Cleaner(Work):
         # SQLite gives its journal the database's mode only after making it under this mask, and
         # in between the application could not open it. Files of alertd's own name their mode.
         os.umask(0o007)
-        config = await servers.told_apart(config, self._store)
+        config = await servers.identified(config, self._store)
         lock = CleaningLock(StateDirectory(config.state.directory), self._store)
         throttle = Throttle(config.cleaner.load)
         with opened(config) as databases:

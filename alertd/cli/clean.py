@@ -23,7 +23,7 @@ from alertd.databases.pool import opened
 from alertd.display import clock_time, one_line
 from alertd.errors import AlertdError, Outage
 from alertd.state import stores
-from alertd.state.cleanings import about_room
+from alertd.state.cleanings import shrink_advice
 from alertd.state.directory import StateDirectory
 from alertd.state.store import Store
 
@@ -166,7 +166,7 @@ def _print(result: Result) -> None:
     ):
         notes += [f"{lead}: {', '.join(result[field])}"] if result[field] else []
     if result["shrinking"] and result["go"]["rows"] and not result["partitions"]:
-        notes.append(about_room(result["shrinking"]))
+        notes.append(shrink_advice(result["shrinking"]))
     click.echo("\n".join(map(one_line, notes)) + "\n")
 
 

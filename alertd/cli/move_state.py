@@ -34,5 +34,5 @@ def move_state() -> None:
     contents = asyncio.run(old.read(transfer.export))
     mark = hashlib.sha256(repr((config.state.host_name, contents)).encode()).hexdigest()
     with closing(stores.of(config)) as shared:
-        asyncio.run(shared.write(None, partial(moving.absorb, contents, mark, config)))
+        asyncio.run(shared.write(None, partial(moving.import_state, contents, mark, config)))
     click.echo(f"Moved. The old state is kept as {asyncio.run(old.set_aside())}.")

@@ -14,7 +14,7 @@ from alertd.databases.pool import opened
 from alertd.display import plural
 from alertd.findings import Finding
 from alertd.mailer import checking, conditions, sources
-from alertd.mailer.delivery import inheritance, routing
+from alertd.mailer.delivery import handover, routing
 from alertd.mailer.delivery import job as delivery
 from alertd.mailer.delivery.checking import check_delivery
 from alertd.mailer.delivery.job import DeliveryJob
@@ -52,7 +52,7 @@ class Mailer(Work):
 
     @asynccontextmanager
     async def jobs(self, config: Config) -> AsyncIterator[Sequence[Job]]:
-        config = await servers.told_apart(config, self._store)
+        config = await servers.identified(config, self._store)
         store, routes, began = self._store, routing.routes(config), self._store.now()
         store.failures.clear()  # of jobs that may be gone
         directory = StateDirectory(config.state.directory)
@@ -168,6 +168,6 @@ def _sending(sender: DeliveryJob, store: Store) -> Job:
 def _register(config: Config, keys: Sequence[str], now: float, tx: Transaction) -> None:
     """Brings the state in line with what has come into the config, and what has left it."""
     routes = routing.routes(config)
-    inheritance.register(tx, routes, config.sources, now)
+    handover.register(tx, routes, config.sources, now)
     summaries.register(tx, routes, now)
     conditions.forget_others(tx, [*keys, *map(reader_of, keys)], config.state, now)

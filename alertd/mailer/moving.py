@@ -17,7 +17,7 @@ from alertd.stored import from_json, to_json
 _IDS = {"alias": ("kind", "target"), "example": ("outline", "kind")}  # columns, by table
 
 
-def absorb(contents: transfer.Contents, mark: str, config: Config, tx: Transaction) -> None:
+def import_state(contents: transfer.Contents, mark: str, config: Config, tx: Transaction) -> None:
     """`mark` names this state, so that an interrupted move can be done again and adds nothing."""
     if mark in counters.of(tx, "moved"):
         return

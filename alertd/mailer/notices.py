@@ -112,7 +112,7 @@ def is_refusal(kind: KindCount) -> bool:
     return kind.id.partition(".")[0] == _REFUSED
 
 
-def trial(sources: Sequence[str], limit: str, now: float) -> KindCount:
+def for_test_mail(sources: Sequence[str], limit: str, now: float) -> KindCount:
     text = (
         "Mail from alertd reaches this address.\n\n"
         f"It will hear from: {', '.join(sources) or 'no source yet'}\nIts limit: {limit}"

@@ -41,10 +41,10 @@ class Cleaning:
         kept = (f"kept {rows:,}: {why}" for why, rows in self.kept.items())
         left = (f"did not drop {name}: {why}" for name, why in list(self.undropped.items())[:3])
         text = "; ".join([text, *kept, *left])
-        return f"{text}. {about_room(self.shrinking)}" if self.shrinking else text
+        return f"{text}. {shrink_advice(self.shrinking)}" if self.shrinking else text
 
 
-def about_room(shrinking: str) -> str:
+def shrink_advice(shrinking: str) -> str:
     return (
         "The table's file will not shrink by itself; new rows reuse the room. To give it back, "
         f"run this when the table can be locked for a while: {shrinking}"

@@ -10,7 +10,7 @@ class Example(NamedTuple):
     """One message of a kind."""
 
     outline: str  # a checksum of what no value can change
-    turn: int  # higher than that of the outline's earlier examples
+    number: int  # higher than that of the outline's earlier examples
     kind: str
     message: str  # masked
     is_learnt: bool  # the kind stands for all values

@@ -63,7 +63,7 @@ def _earlier(kind: KindCount, end: str, read_at: float) -> float:
     return min(instant(time), read_at) if (time := getattr(kind, end)) else read_at
 
 
-class Line(NamedTuple):
+class KindRow(NamedTuple):
     """What a list goes by."""
 
     id: str
@@ -123,11 +123,11 @@ def prune(tx: Transaction, source: str, now: float) -> list[str]:
     return [kind for (kind,) in gone]
 
 
-def lines(tx: Transaction) -> list[Line]:
+def all_rows(tx: Transaction) -> list[KindRow]:
     rows = tx.execute(
         "SELECT kind, source, happened_at, total, resolved_at, regressed_at, quiet FROM kind"
     )
-    found = {id_: Line(id_, SourceName(source), *rest) for id_, source, *rest in rows}
+    found = {id_: KindRow(id_, SourceName(source), *rest) for id_, source, *rest in rows}
     if families := loud(tx):
         for id_ in [id_ for id_ in found if family_of(id_) in families]:
             found[id_] = found[id_]._replace(quiet=0)
@@ -199,6 +199,6 @@ def note_likeness(tx: Transaction, kind: str, keys: Sequence[str]) -> None:
     tx.execute("UPDATE kind SET likeness = ? WHERE kind = ?", " ".join(keys) or None, kind)
 
 
-def settle(tx: Transaction, kind: str) -> None:
+def mark_current(tx: Transaction, kind: str) -> None:
     """Notes that a kind of earlier rules has become one of today's."""
     tx.execute("UPDATE kind SET likeness = NULL WHERE kind = ?", kind)

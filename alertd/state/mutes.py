@@ -47,5 +47,5 @@ def ignore(tx: Transaction, target: str) -> None:
     tx.execute("INSERT INTO ignored (target) VALUES (?) ON CONFLICT DO NOTHING", target)
 
 
-def heed(tx: Transaction, target: str) -> None:
+def unignore(tx: Transaction, target: str) -> None:
     tx.execute("DELETE FROM ignored WHERE target = ?", target)

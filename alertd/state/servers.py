@@ -33,7 +33,7 @@ def as_known(config: Config) -> Config:
     return config.model_copy(update={"own_servers": own})
 
 
-async def told_apart(config: Config, store: Store) -> Config:
+async def identified(config: Config, store: Store) -> Config:
     names = on_loopback(config)
     await _look([n for n in names if not _has(config, "common", n)], config, store)
     return as_known(config)

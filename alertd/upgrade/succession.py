@@ -42,7 +42,7 @@ class Succession:
         kept = self._chosen(kind, same or _likest(alike, kind.level))
         if same[1:]:
             self._merge(kept, same)
-        kinds.settle(tx, kept.kind.id)
+        kinds.mark_current(tx, kept.kind.id)
         if not has_history:
             aliases.add(tx, kind.id, kind.source, kept.kind.id, is_guess=True)
         return replace(kind, id=kept.kind.id)

@@ -192,7 +192,7 @@ async def test_the_history_stays_bounded_and_a_flood_keeps_what_was_resolved(log
             note(tx, ["old"], now - 100 * DAY + hour * HOUR)
         kinds.resolve(tx, ["old"], now)
         note(tx, map(str, range(2_500)), now)
-        return len(kinds.lines(tx)), recent.find(tx, config, recent.Query(state="resolved"), now)
+        return len(kinds.all_rows(tx)), recent.find(tx, config, recent.Query(state="resolved"), now)
 
     await bench.turn()
     now, config = time.time(), site.config()

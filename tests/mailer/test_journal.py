@@ -62,7 +62,7 @@ async def test_a_worker_that_keeps_dying_is_failing_until_it_has_stayed_up(host,
     ]
     assert "with 4 failures" in smtp.mails[1].text
     assert smtp.mails[1].message["In-Reply-To"] == smtp.mails[0].id
-    assert max(line.total for line in await bench.store.read(kinds.lines)) == 4
+    assert max(line.total for line in await bench.store.read(kinds.all_rows)) == 4
 
 
 async def test_a_worker_that_dies_every_few_minutes_is_failing_too(host):
@@ -149,7 +149,7 @@ async def test_for_lets_a_worker_die_once(host, site, bench, smtp):
 
 async def test_a_reminder_does_not_undo_the_resolving_of_a_failing_job(host, bench, smtp):
     await host.run(JOB, 1, 1)
-    [line] = await bench.store.read(kinds.lines)
+    [line] = await bench.store.read(kinds.all_rows)
     await bench.store.write(None, lambda tx: kinds.resolve(tx, [line.id], bench.clock()))
     await host.wrong_after(2 * HOUR)
     await host.run(JOB, 1, 1)

@@ -21,7 +21,7 @@ def learnt(*batches):
     with sqlite.in_memory() as tx:
         for batch in batches:
             history.note(tx, counting.count(ORIGIN, batch, NOW), NOW)
-        return sorted(line.total for line in kinds.lines(tx))
+        return sorted(line.total for line in kinds.all_rows(tx))
 
 
 def events(template):
@@ -266,7 +266,7 @@ async def test_every_event_is_counted_once_whatever_folds(db, site, bench, smtp,
         await bench.turn(chance.choice([1, 60, 900]))
     for _ in range(3):
         await bench.turn(2 * HOUR)
-    lines = await bench.store.read(kinds.lines)
+    lines = await bench.store.read(kinds.all_rows)
     assert smtp.events() == sum(line.total for line in lines) == total
     assert len(lines) <= len(cities)
 

@@ -86,17 +86,17 @@ def test_a_changed_limit_holds_from_its_first_mail(old, new):
         for _ in range(40):
             budget = pace.clamped(budget, now)
             now = max(now, pace.ready_at(budget))
-            assert pace.at_hand(budget, now)
+            assert pace.available(budget, now)
             assert sum(time >= now - limit.window for time in times) < limit.count
             times.append(now)
             budget = pace.spend(budget, now)
 
 
 def test_a_full_budget_holds_half_the_limit():
-    at_hand = [
-        BudgetRules([Limit(count, 3600)]).at_hand(Budget(), EPOCH) for count in (1, 2, 3, 10)
+    available = [
+        BudgetRules([Limit(count, 3600)]).available(Budget(), EPOCH) for count in (1, 2, 3, 10)
     ]
-    assert at_hand == [1, 1, 2, 5]
+    assert available == [1, 1, 2, 5]
 
 
 def test_a_clock_set_back_a_year_does_not_block_mail_for_a_year():

@@ -81,7 +81,7 @@ async def test_a_quiet_kind_that_comes_as_an_error_is_new(db, quiet, site, bench
     assert before["id"] in mail.text
     assert listed(site) == listed(site, "--state", "quiet") == [("Page 2 not found", "open", 3)]
 
-    await bench.store.write(None, lambda tx: kinds.resolve(tx, [kinds.lines(tx)[0].id], 1))
+    await bench.store.write(None, lambda tx: kinds.resolve(tx, [kinds.all_rows(tx)[0].id], 1))
     db.log("Page 1 not found")
     await bench.turn(2 * HOUR)
     assert (len(smtp.mails), listed(site)[0][1]) == (1, "resolved")
@@ -94,7 +94,7 @@ async def test_quiet_kinds_push_no_error_out_of_the_history(db, quiet, bench):
     for start in range(0, len(flood), 200):
         db.log(*flood[start : start + 200])
         await bench.turn(1)
-    lines = await bench.store.read(kinds.lines)
+    lines = await bench.store.read(kinds.all_rows)
     assert (sum(line.is_quiet for line in lines), len(lines)) == (1_000, 1_001)
 
 

@@ -71,7 +71,7 @@ async def live(site, smtp, app):
     app.execute("INSERT INTO jobs VALUES ('export')")
     await bench.turn()
     assert len(smtp.mails) == 8  # the whole budget
-    ids = [line.id for line in await bench.store.read(kinds.lines)]
+    ids = [line.id for line in await bench.store.read(kinds.all_rows)]
     titles = await bench.store.read(partial(triage.titles, ids=ids))
     [noisy] = (family for family, title in titles.items() if "noisy" in title)
     now = bench.clock()
@@ -129,7 +129,7 @@ async def live_with_logs(site):
         "resolve": lambda tx, kind: triage.resolve(tx, config, kind, 1),
         "ignore": lambda tx, kind: triage.ignore(tx, config, kind),
     }
-    lines = await bench.store.read(kinds.lines)
+    lines = await bench.store.read(kinds.all_rows)
     titles = await bench.store.read(partial(triage.titles, ids=[line.id for line in lines]))
     for words, action in TRIAGE.items():
         [kind] = (short_id(kind) for kind, title in titles.items() if words in title)

@@ -135,7 +135,7 @@ def logged(text):
 def test_a_kind_that_is_read_differently_keeps_its_id(tx, message, level, event):
     store(tx, "old", message, level=level)
     assert [note(tx, event).id for _ in range(2)] == ["old", "old"]
-    assert [(line.id, line.total) for line in kinds.lines(tx)] == [("old", 3)]
+    assert [(line.id, line.total) for line in kinds.all_rows(tx)] == [("old", 3)]
 
 
 @pytest.mark.parametrize(
@@ -204,7 +204,7 @@ def test_several_kinds_that_are_now_one_go_on_as_the_one_that_was_decided_on(tx,
     first, second = note(tx, event), note(tx, event)
     assert (first.id, second.id) == ("decided", "decided")
     assert first.is_regression == (decision == "resolve")
-    assert [(line.id, line.total) for line in kinds.lines(tx)] == [("decided", 5)]
+    assert [(line.id, line.total) for line in kinds.all_rows(tx)] == [("decided", 5)]
     assert tx.execute("SELECT kind, mailed_count FROM tally") == [("decided", 3)]
 
 

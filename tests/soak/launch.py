@@ -17,6 +17,6 @@ from alertd.tables.poll import Poll  # noqa: E402
 if os.environ["SOAK_SABOTAGE"] == "audit":
     Poll._matches = lambda *_: True
 if os.environ["SOAK_SABOTAGE"] == "cap":
-    BudgetRules.at_hand, BudgetRules.ready_at = lambda *_: 99, lambda *_: 0
+    BudgetRules.available, BudgetRules.ready_at = lambda *_: 99, lambda *_: 0
 
 main()

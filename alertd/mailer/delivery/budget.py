@@ -22,10 +22,10 @@ class BudgetRules:
         self.period = slowest.window / (slowest.count // 2 + 0.9)
         self.reserve = min(math.ceil(self.capacity / 5), self.capacity - 1)
         # A little short of the longest wait. The nearer to it, the sooner the reserve is regained.
-        self.patience = 0.98 * 2 * slowest.window / slowest.count
+        self.longest_wait = 0.98 * 2 * slowest.window / slowest.count
         self.window = max(limit.window for limit in limits)
 
-    def at_hand(self, budget: Budget, now: float) -> int:
+    def available(self, budget: Budget, now: float) -> int:
         owed = max(budget.full_at - now, 0) / self.period
         # The times of the mails themselves hold the cap even when the limit has just changed.
         room = (

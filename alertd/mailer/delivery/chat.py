@@ -13,7 +13,7 @@ from alertd.mailer.delivery.failures import ContentRefused, DeliveryFailure, May
 from alertd.threads import in_thread
 
 if TYPE_CHECKING:
-    from alertd.mailer.delivery.exchanges import Outcome
+    from alertd.mailer.delivery.http_outcomes import Outcome
 
 _LONGEST = 3_500  # bytes; more is no pleasure in a chat, and ntfy would make a file of it
 _LONGEST_TITLE = 150
@@ -53,12 +53,12 @@ class Chat:
     def _post(self, title: str, body: str, type_: str) -> None:
         import apprise
 
-        from alertd.mailer.delivery import exchanges
+        from alertd.mailer.delivery import http_outcomes
 
-        with exchanges.recorded() as outcomes:
+        with http_outcomes.recorded() as outcomes:
             took = apprise.Apprise(self._service).notify(body, title, type_, "text")
         statuses = [getattr(outcome, "status_code", 0) for outcome in outcomes]
-        if took and not set(statuses) & set(exchanges.LOSSY_REDIRECTS):
+        if took and not set(statuses) & set(http_outcomes.LOSSY_REDIRECTS):
             return
         if not outcomes:
             raise MaybeSent(f"{self._name} did not confirm the message")
@@ -70,7 +70,7 @@ class Chat:
 
     def _failure(self, outcome: "Outcome") -> DeliveryFailure:
         """Quotes nothing but a code, since errors and answers alike may hold the token."""
-        from alertd.mailer.delivery.exchanges import never_connected
+        from alertd.mailer.delivery.http_outcomes import never_connected
 
         if isinstance(outcome, Exception):
             if not never_connected(outcome):

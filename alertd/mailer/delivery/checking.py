@@ -26,7 +26,7 @@ def check_templates(config: Config) -> Iterator[Finding]:
         2,
         sample=Sample("It failed"),
     )
-    kinds = [error, notices.trial([], "", 0)]
+    kinds = [error, notices.for_test_mail([], "", 0)]
     mails = [Mail("", 0, tuple(map(Listed, some))) for some in (kinds[:1], kinds[1:], kinds)]
     for name, recipient in config.recipient.items():
         try:
@@ -62,5 +62,5 @@ async def check_delivery(config: Config, *, send: bool) -> list[Finding]:
 def _test_mail(route: Route, config: Config) -> Mail:
     now = time.time()
     sources = [source for source in config.sources if route.threshold(source) is not None]
-    notice = notices.trial(sources, " and ".join(map(str, route.limits)), now)
+    notice = notices.for_test_mail(sources, " and ".join(map(str, route.limits)), now)
     return mime.single(notice, config, now)

@@ -46,7 +46,7 @@ def next_mail(
             return rules.ready_at(budget, rules.capacity)
         if is_urgent(each):
             return at_all
-        return min(spare, max(at_all, each.since + rules.patience)) if is_news(each) else spare
+        return min(spare, max(at_all, each.since + rules.longest_wait)) if is_news(each) else spare
 
     return min((max(due_at(w, repeat_after, now), paid_for(w)) for w in waiting), default=None)
 
@@ -61,7 +61,9 @@ def choose(
     news = [each for each in due if is_news(each)]
     others = [each for each in due if not is_news(each)]
     mails = len(news) + any(each.total for each in others)
-    if mails > max(rules.at_hand(budget, now) - rules.reserve, 0) and not _goes_alone(news, mails):
+    if mails > max(rules.available(budget, now) - rules.reserve, 0) and not _goes_alone(
+        news, mails
+    ):
         return [each for each in waiting if due_at(each, 0, now) <= now]
     return [min(news, key=_turn)] if news else others
 

@@ -107,10 +107,10 @@ class DeliveryJob:
             budget = with_uptime(budget, now, self._store.uptime())
             outbox.keep_budget(tx, self._address, budget)
         self._budget = budget
-        at_hand = self._rules.at_hand(budget, now)
+        available = self._rules.available(budget, now)
         mail = outbox.in_flight(tx, self._address)
         if mail:
-            return (mail, 0) if at_hand else (None, self._rules.ready_at(budget) - now)
+            return (mail, 0) if available else (None, self._rules.ready_at(budget) - now)
         if self._failure or self._is_fresh:  # a person may have dropped the mail that failed
             self._report(Report(rest=Rest.WITHDRAWN), tx)
         self._failure, self._is_fresh = None, False

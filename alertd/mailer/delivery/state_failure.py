@@ -24,7 +24,9 @@ class StateFailureNotices:
         self, route: Route, config: Config, budget: Budget, error: StateError, now: float
     ) -> None:
         rules, told = BudgetRules(route.limits), self._told_at(route)
-        if (told is not None and abs(now - told) <= rules.window) or not rules.at_hand(budget, now):
+        if (told is not None and abs(now - told) <= rules.window) or not rules.available(
+            budget, now
+        ):
             return
         async with channels.opened(route, config) as send:
             self._keep(route, now)

@@ -35,7 +35,7 @@ def recipient_status(route: Route, now: float, tx: Transaction) -> Recipient:
         kept,
         address=route.written,
         limit=" and ".join(dict.fromkeys(map(str, route.limits))),
-        budget=rules.at_hand(budget, now),
+        budget=rules.available(budget, now),
         capacity=rules.capacity,
         next_mail=None if due is None else max(due, now),
     )

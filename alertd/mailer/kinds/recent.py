@@ -11,7 +11,7 @@ from alertd.mailer.kinds import triage
 from alertd.mailer.kinds.history import DAYS, HOURS
 from alertd.model import KindCount, family_of, short_id
 from alertd.state import kinds, mutes
-from alertd.state.kinds import History, Line, day_of
+from alertd.state.kinds import History, KindRow, day_of
 from alertd.state.store import Transaction
 
 STATES = ("open", "regressed", "resolved", "muted", "ignored", "quiet")
@@ -30,7 +30,7 @@ class Query:
 @dataclass(frozen=True)
 class Recent:
     history: History
-    line: Line
+    line: KindRow
     state: str
     muted_until: float | None
     count: int  # since the query's time
@@ -83,17 +83,17 @@ def is_of_one_kind(config: Config, query: Query) -> bool:
     return bool(query.which and "." not in query.which and not config.sources_called(query.which))
 
 
-def _lines(tx: Transaction, config: Config, query: Query) -> list[Line]:
+def _lines(tx: Transaction, config: Config, query: Query) -> list[KindRow]:
     lines = triage.lines_of(tx, config, query.which)
     return [line for line in lines if not query.since or line.last_at >= query.since]
 
 
-def _is_left_out(line: Line, config: Config, query: Query) -> bool:
+def _is_left_out(line: KindRow, config: Config, query: Query) -> bool:
     """Whether a kind is quiet, and the query asks neither for a state nor for that kind."""
     return line.is_quiet and not query.state and not is_of_one_kind(config, query)
 
 
-def _states(line: Line, muted: Mapping[str, float], ignored: Collection[str]) -> list[str]:
+def _states(line: KindRow, muted: Mapping[str, float], ignored: Collection[str]) -> list[str]:
     """All that it is in, the one to show first."""
     if line.is_quiet:
         return ["quiet"]
@@ -109,7 +109,7 @@ def _states(line: Line, muted: Mapping[str, float], ignored: Collection[str]) ->
     return [*states, "quiet"] if line.quiet else states
 
 
-def _muted_until(line: Line, muted: Mapping[str, float]) -> float | None:
+def _muted_until(line: KindRow, muted: Mapping[str, float]) -> float | None:
     return max(muted.get(family_of(line.id), 0), muted.get(line.source, 0)) or None
 
 

@@ -9,7 +9,7 @@ from alertd.errors import UsageError
 from alertd.mailer.kinds.history import is_alarm
 from alertd.model import family_of, short_id
 from alertd.state import aliases, counts, kinds, mutes, outbox, summaries
-from alertd.state.kinds import Line
+from alertd.state.kinds import KindRow
 from alertd.state.store import Transaction
 
 _SHORTEST_ID = 4
@@ -38,9 +38,9 @@ def targets(tx: Transaction, which: str, config: Config, ids: Collection[str]) -
     return list(found)
 
 
-def lines_of(tx: Transaction, config: Config, which: str | None) -> list[Line]:
+def lines_of(tx: Transaction, config: Config, which: str | None) -> list[KindRow]:
     """Without `which`, all. An alarm's clearing is no kind to a person."""
-    lines = [line for line in kinds.lines(tx) if not line.id.endswith("/cleared")]
+    lines = [line for line in kinds.all_rows(tx) if not line.id.endswith("/cleared")]
     if not which:
         return lines
     if any(line.source == which for line in lines):  # it may have left the config
@@ -64,7 +64,7 @@ def mute(tx: Transaction, config: Config, which: str, until: float, now: float) 
     """Returns what it has muted, in words."""
     named = _named(tx, config, which)
     for target in named:
-        mutes.heed(tx, target)  # or nothing would be mailed when it ends
+        mutes.unignore(tx, target)  # or nothing would be mailed when it ends
         mutes.mute(tx, target, until, now)
     return list(named.values())
 
@@ -94,7 +94,7 @@ def unmute(tx: Transaction, config: Config, which: str | None, now: float) -> Un
     muted = mutes.muted(tx, now)
     ending, quiet = muted.keys() | mutes.ignored(tx), []
     if which:
-        lines = {family_of(line.id): line for line in kinds.lines(tx)}
+        lines = {family_of(line.id): line for line in kinds.all_rows(tx)}
         chosen = targets(tx, which, config, [*ending, *lines])
         line, is_silenced = lines.get(chosen[0]), chosen[0] in ending
         if line and line.source in ending and not is_silenced:
@@ -107,7 +107,7 @@ def unmute(tx: Transaction, config: Config, which: str | None, now: float) -> Un
             quiet = [line.id]
         ending &= set(chosen)
     for target in ending:
-        mutes.heed(tx, target)
+        mutes.unignore(tx, target)
         if target in muted:
             mutes.mute(tx, target, now, now)
     return Unmuted(len(ending), list(titles(tx, quiet).values()))

@@ -60,7 +60,7 @@ def _example_of(kind: KindCount, peers: str) -> Example | None:
         return None
     peers, slash, host = peers.partition("/")
     outline = grouping.kind_id(peers, wording.outline) + slash + host
-    return Example(outline, turn=0, kind=kind.id, message=wording.text, is_learnt=False)
+    return Example(outline, number=0, kind=kind.id, message=wording.text, is_learnt=False)
 
 
 def _values(new: Example, others: Sequence[Example]) -> dict[str, str]:
@@ -71,7 +71,7 @@ def _values(new: Example, others: Sequence[Example]) -> dict[str, str]:
         return {}
     if not values:
         return {}
-    in_order = sorted(others, key=lambda each: each.turn)
+    in_order = sorted(others, key=lambda each: each.number)
     alike = (each for each in in_order if each.message in values and each.kind != new.kind)
     return {each.kind: values[each.message] for each in [*alike, new]}
 
