@@ -13,7 +13,9 @@ _WESTMOST = timedelta(hours=-12)
 @dataclass(frozen=True)
 class Cutoff:
     moment: datetime  # in UTC
-    wall: datetime  # without a zone: a clock that showed less than this showed it before `moment`
+    without_zone: (
+        datetime  # without a zone: a clock that showed less than this showed it before `moment`
+    )
 
     @classmethod
     def of(cls, now: datetime, keep: Duration, zone: tzinfo | None) -> "Cutoff":
@@ -29,4 +31,4 @@ class Cutoff:
     @property
     def day(self) -> datetime:
         """A date has expired only when all of that day has."""
-        return datetime.combine(self.wall.date(), time())
+        return datetime.combine(self.without_zone.date(), time())

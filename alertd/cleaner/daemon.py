@@ -9,7 +9,8 @@ from itertools import chain
 from alertd.cleaner import plan
 from alertd.cleaner.archive import Archive
 from alertd.cleaner.job import CleanJob
-from alertd.cleaner.turns import CleaningLock, Throttle
+from alertd.cleaner.lock import CleaningLock
+from alertd.cleaner.throttle import Throttle
 from alertd.config import Config
 from alertd.databases.diagnosis import diagnose
 from alertd.databases.pool import Database, opened
@@ -71,7 +72,7 @@ class Cleaner(Work):
     def summary(self, config: Config) -> str:
         if not config.clean:
             return f"Nothing to clean. To change that, add a [clean.NAME] to {config.path}"
-        if busy := [table.source for table in self.tables if table.sweep]:
+        if busy := [table.source for table in self.tables if table.run]:
             return f"Cleaning now: {', '.join(busy)}"
         return f"Keeping {plural(len(config.clean), 'table')} clean"
 

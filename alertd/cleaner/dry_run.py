@@ -7,13 +7,13 @@ from datetime import UTC, datetime
 from alertd.cleaner.databases import deleter_for
 from alertd.cleaner.databases.walks import Walk
 from alertd.cleaner.plan import HELD, Plan
+from alertd.cleaner.run import MOST_BY_NAME, refusal
 from alertd.cleaner.slice_size import SliceSize
-from alertd.cleaner.sweep import MOST_BY_NAME, refusal
 from alertd.databases.errors import BadValue, TooSlow
 from alertd.databases.halving import sift
 from alertd.databases.session import Rows, Session
 
-GO = "expired"
+EXPIRED = "expired"
 YOUNG = "younger than the cut-off"
 LEFT_OUT = "`where` leaves them out"
 
@@ -28,7 +28,7 @@ class Group:
 class DryRun:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.groups = {GO: Group()}  # by fate
+        self.groups = {EXPIRED: Group()}  # by fate
         self.is_done = False
         self.progress: float | None = None
         self._walk: Walk | None = None
@@ -60,7 +60,7 @@ class DryRun:
     def _count(self, session: Session, rows: str) -> Rows:
         plan = self.plan
         whys, fate = plan.reasons_to_stay
-        whys = [GO if why == HELD else why for why in whys] + [YOUNG, LEFT_OUT]
+        whys = [EXPIRED if why == HELD else why for why in whys] + [YOUNG, LEFT_OUT]
         known = f"CASE WHEN {plan.expiry.undated} THEN NULL ELSE {plan.expiry.seconds} END"
         with session.attempt():
             found = session.rows(f"""

@@ -52,7 +52,7 @@ def expiry(session: Session, time: Term, form: Form, cutoff: Cutoff) -> Expiry:
     sql, limit = time.sql, cutoff.moment.timestamp()
     if form == "text":
         # A date stands for its last moment, so that it expires when `cutoff.day` has passed it.
-        naive, date = limit - instant(cutoff.wall), limit - instant(cutoff.day)
+        naive, date = limit - instant(cutoff.without_zone), limit - instant(cutoff.day)
         latest, shown = (
             session.times.text_seconds(sql, naive, date),
             session.times.text_seconds(sql, 0, 0),
@@ -69,7 +69,7 @@ def expiry(session: Session, time: Term, form: Form, cutoff: Cutoff) -> Expiry:
             ranges=(Range("''", young),),
             undated_in_index=f"{sql} IS NULL OR {sql} >= '9999-13'",
         )
-    end = {"naive": cutoff.wall, "date": cutoff.day}.get(form, cutoff.moment)
+    end = {"naive": cutoff.without_zone, "date": cutoff.day}.get(form, cutoff.moment)
     ranges = session.times.ranges(form, FLOOR, end)
     if form == "number":
         undated = outside(session.times.ranges(form, FLOOR, _LAST_UNIX_TIME), sql)

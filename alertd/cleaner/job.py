@@ -10,8 +10,9 @@ from dataclasses import replace
 from alertd.cleaner import plan, schedule
 from alertd.cleaner.archive import Archive
 from alertd.cleaner.databases import deleter_for
-from alertd.cleaner.sweep import Sweep
-from alertd.cleaner.turns import CleaningLock, Throttle
+from alertd.cleaner.lock import CleaningLock
+from alertd.cleaner.run import Run
+from alertd.cleaner.throttle import Throttle
 from alertd.config import Config
 from alertd.databases.errors import Unsafe
 from alertd.databases.pool import Database
@@ -43,7 +44,7 @@ class CleanJob:
         once: bool,
     ) -> None:
         self.source = SourceName.of("clean", name)
-        self.sweep: Sweep | None = None
+        self.run: Run | None = None
         self.record = Cleaning()
         self.waiting = ""  # for what, if anything
         self._usual = 0  # rows that the last whole run deleted
@@ -58,7 +59,7 @@ class CleanJob:
 
     async def step(self) -> float | None:
         try:
-            return await self._advance() if self.sweep else await self._begin()
+            return await self._advance() if self.run else await self._begin()
         except (StateError, LeaseLost):
             await self._abandon()
             raise
@@ -79,12 +80,12 @@ class CleanJob:
 
     async def close(self) -> None:
         with suppress(StateError, LeaseLost):
-            if self.sweep:
+            if self.run:
                 await self._save(alive=False)
         await self._abandon()
 
     async def _abandon(self) -> None:
-        self.sweep, self.waiting = None, ""
+        self.run, self.waiting = None, ""
         await self._lock.release(self._key)
 
     async def _begin(self) -> float | None:
@@ -111,13 +112,13 @@ class CleanJob:
             archive = Archive(self._clean.archive, self.source.name, now)
             archive.inspect()
             StateDirectory(self._config.state.directory).note_archive(self._clean.archive)
-        self.sweep = Sweep(planned, archive)
+        self.run = Run(planned, archive)
         self.record = replace(self.record, cutoff=planned.cutoff.moment)
         await self._save()
         return 0
 
     async def _advance(self) -> float | None:
-        assert self.sweep
+        assert self.run
         limit = self._clean.max_replica_lag
         if (
             limit
@@ -127,16 +128,16 @@ class CleanJob:
                 raise Outage(f"a replica has been over {span(limit)} behind for an hour")
             return await self._wait(f"a replica that is {span(lag)} behind")
         self.waiting = ""
-        await self._throttle.run(self._database, self.sweep.advance)
-        if not self.sweep.is_done:
+        await self._throttle.run(self._database, self.run.advance)
+        if not self.run.is_done:
             if time.time() - self.record.updated > _PROGRESS_EVERY:
                 await self._save()
             return 0
         self.record = replace(
             self.record, ended=time.time(), succeeded=time.time(), error="", failing_since=None
         )
-        if self.sweep.deleted > 2 * self._usual:  # else new rows fill what old ones have freed
-            self.record = replace(self.record, shrinking=self.sweep.plan.shrinking)
+        if self.run.deleted > 2 * self._usual:  # else new rows fill what old ones have freed
+            self.record = replace(self.record, shrinking=self.run.plan.shrink_statement)
         await self._save()
         await self._abandon()
         about = {"job": self.source, "deleted": self.record.deleted, "kept": self.record.kept}
@@ -148,20 +149,20 @@ class CleanJob:
             log.info("waiting for %s", what, extra={"job": self.source})
             self._waiting_since = time.time()
         self.waiting = what
-        if self.sweep and time.time() - self.record.updated > _PROGRESS_EVERY:
+        if self.run and time.time() - self.record.updated > _PROGRESS_EVERY:
             await self._save()
         await asyncio.sleep(0.5)  # here, since under --once a later step means none
         return 0
 
     async def _save(self, *, alive: bool = True) -> None:
         counted = self.record.deleted
-        if sweep := self.sweep:
+        if run := self.run:
             self.record = replace(
                 self.record,
-                deleted=sweep.deleted,
-                dropped=tuple(sweep.dropped),
-                undropped=dict(sweep.undropped),
-                kept=dict(sweep.kept),
+                deleted=run.deleted,
+                dropped=tuple(run.dropped),
+                undropped=dict(run.undropped),
+                kept=dict(run.kept),
             )
         record = self.record = replace(
             self.record, updated=time.time() * alive, waiting=self.waiting

@@ -31,7 +31,7 @@ class Plan:
     dependents: Dependents
     partitions: Sequence[Partition]
     strains_replicas: bool
-    shrinking: str  # the statement, if the file does not shrink by itself
+    shrink_statement: str  # the statement, if the file does not shrink by itself
     guards: Sequence[Guard] = ()
 
     @property
@@ -109,9 +109,9 @@ def _examine(clean: schema.Clean, session: Session) -> Plan:
     indexed = age.time.column and age.time.column.indexed
     walk = deleter.walk(table, age.time, age.ranges if indexed else ())
     strains_replicas = deleter.strains_replicas(table)
-    shrinking = deleter.shrinking(table)
+    shrink_statement = deleter.shrink_statement(table)
     return Plan(
-        table, cutoff, age, where, walk, dependents, partitions, strains_replicas, shrinking
+        table, cutoff, age, where, walk, dependents, partitions, strains_replicas, shrink_statement
     )
 
 

@@ -13,9 +13,9 @@ import click
 
 from alertd import installation
 from alertd.cleaner.daemon import Cleaner
-from alertd.cleaner.dry_run import GO, DryRun
+from alertd.cleaner.dry_run import EXPIRED, DryRun
 from alertd.cleaner.plan import make as make_plan
-from alertd.cleaner.turns import Throttle
+from alertd.cleaner.throttle import Throttle
 from alertd.cli import output
 from alertd.cli.options import common, json_option, load_config, section_name
 from alertd.config import Config
@@ -77,11 +77,11 @@ async def _clean(config: Config, store: Store, show: Show) -> list[Result]:
             for table in cleaner.tables:
                 if table.waiting:
                     show(table.source, None, f"waiting for {table.waiting}")
-                elif sweep := table.sweep:
-                    show(table.source, sweep.progress, f"{sweep.deleted:,} deleted")
+                elif run := table.run:
+                    show(table.source, run.progress, f"{run.deleted:,} deleted")
             await asyncio.wait([work], timeout=0.1)
         work.result()
-        unfinished = [table for table in cleaner.tables if table.sweep or table.waiting]
+        unfinished = [table for table in cleaner.tables if table.run or table.waiting]
     results = []
     for table, job in zip(cleaner.tables, jobs, strict=True):
         record = table.record
@@ -119,16 +119,16 @@ def _describe(source: str, run: DryRun, index: str | None) -> Result:
         "table": plan.table.name,
         "time": plan.expiry.time.name,
         "cutoff": plan.cutoff.moment,
-        "cutoff_without_zone": plan.cutoff.wall
+        "cutoff_without_zone": plan.cutoff.without_zone
         if plan.expiry.form not in ("zoned", "number")
         else None,
-        "go": asdict(run.groups.pop(GO)),
+        "go": asdict(run.groups.pop(EXPIRED)),
         "stay": [{"why": why, **asdict(group)} for why, group in run.groups.items()],
         "scans_table": not plan.is_indexed,
         "index": index,
         "cascades_to": plan.dependents.reached,
         "fires": plan.dependents.triggers,
-        "shrinking": plan.shrinking or None,
+        "shrinking": plan.shrink_statement or None,
         "partitions": [partition.name for partition in plan.partitions],
     }
 

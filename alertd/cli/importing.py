@@ -57,7 +57,7 @@ def supervisor(file: Path, yes: bool, dry_run: bool) -> None:
 
 def _write(found: Import, source: Path, yes: bool, dry_run: bool) -> None:
     config = load_config()
-    if not (jobs := [job for job in found.jobs if not composing.is_there(job, config)]):
+    if not (jobs := [job for job in found.jobs if not composing.is_imported(job, config)]):
         raise AlertdError(_nothing_to_import(found, source))
     drop_in, result = composing.compose(config, source, jobs)
     for job in found.jobs:

@@ -32,7 +32,7 @@ from alertd.mailer.sources.watch.source import origin
 from alertd.model import Event, SourceName
 from alertd.runtime import daemons
 from alertd.setup import host
-from alertd.setup.composing import Setup, Tables, compose
+from alertd.setup.composing import InitDropIn, TablesToWatch, compose
 from alertd.setup.dotenv import DotEnv
 from alertd.setup.logs import Log
 from alertd.systemd import systemctl
@@ -100,7 +100,7 @@ def init(
         databases = [search.tables(config, database, tables, may_ask=True)] if database else []
         logs = [log for log in map(_named_log, files) if search.report_log(config, log)]
     else:
-        databases, logs = _look_over_host(config)
+        databases, logs = _search_host(config)
     if not (databases or logs):
         raise AlertdError("found nothing to add", "Name a log with --file, or a database's URL.")
 
@@ -130,8 +130,8 @@ def _named_log(written: str) -> Log:
     )
 
 
-def _look_over_host(config: Config) -> tuple[list[Tables], list[Log]]:
-    found, databases = host.look_over(), []
+def _search_host(config: Config) -> tuple[list[TablesToWatch], list[Log]]:
+    found, databases = host.search(), []
     logs = [log for log in found.logs if search.report_log(config, log)]
     for settings, url in found.databases:
         try:
@@ -143,7 +143,7 @@ def _look_over_host(config: Config) -> tuple[list[Tables], list[Log]]:
     return databases, logs
 
 
-def _show_sample(drop_in: Setup, config: Config) -> None:
+def _show_sample(drop_in: InitDropIn, config: Config) -> None:
     now = time.time()
     found = [
         events_of(config, SourceName.of("file", n), *log.latest) for n, log in drop_in.files.items()

@@ -20,14 +20,16 @@ from alertd.display import one_line, plural
 from alertd.errors import AlertdError
 from alertd.mailer.sources.files import checking
 from alertd.setup import logs
-from alertd.setup.composing import Tables, by_hand, is_watched, section_of
+from alertd.setup.composing import TablesToWatch, is_watched, manual_watch_lines, section_of
 from alertd.setup.discovery import BIG, Candidate, discover
 from alertd.setup.logs import Log
 
 T = TypeVar("T")
 
 
-def tables(config: Config, url: DatabaseUrl, named: Sequence[str], *, may_ask: bool) -> Tables:
+def tables(
+    config: Config, url: DatabaseUrl, named: Sequence[str], *, may_ask: bool
+) -> TablesToWatch:
     """Those that can be added, and the URL with the password that it took."""
     known = config.database.get(section_of(config, url) or "")
     while True:
@@ -40,7 +42,7 @@ def tables(config: Config, url: DatabaseUrl, named: Sequence[str], *, may_ask: b
             raise AlertdError(cause, fix)
         url = replace(url, password=ask_password(f"for {url.without_password()}"))
     if usable := [each for each in outcome if _report_table(config, url, each)]:
-        return Tables(url, usable)
+        return TablesToWatch(url, usable)
     raise AlertdError(
         "found no table to add" if outcome else "found no table that looks like errors or a log",
         "Name one with --table.",
@@ -105,7 +107,7 @@ def _report_table(config: Config, url: DatabaseUrl, found: Candidate) -> bool:
         report(found.table, ["It is watched already."])
         return False
     if found.layout is None:
-        report(found.table, [found.problem, *by_hand(config, url, found)])
+        report(found.table, [found.problem, *manual_watch_lines(config, url, found)])
         return False
     size = f"Over {BIG:,} rows" if found.count > BIG else plural(found.count, "row")
     reasons = (reason for _, reason in found.keys.values())

@@ -7,7 +7,7 @@ from functools import partial
 
 import click
 
-from alertd.cleaner import turns
+from alertd.cleaner.lock import LOCK as CLEANING_LOCK
 from alertd.cli import stored
 from alertd.cli.options import common
 from alertd.errors import AlertdError
@@ -29,7 +29,7 @@ def move_state() -> None:
     if not old.path.exists():
         click.echo("This host has no state of its own to move.")
         return
-    if not all(map(directory.acquire, [*DAEMONS, turns.LOCK])):
+    if not all(map(directory.acquire, [*DAEMONS, CLEANING_LOCK])):
         raise AlertdError("a daemon is running on this state", "Run `alertd stop mailer cleaner`.")
     contents = asyncio.run(old.read(transfer.export))
     mark = hashlib.sha256(repr((config.state.host_name, contents)).encode()).hexdigest()

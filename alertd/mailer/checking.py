@@ -26,7 +26,7 @@ def check_config(config: Config) -> Iterator[Finding]:
     for name in config.sources:
         if listeners := _listeners(config, name, routes):
             yield Finding(name, "ok", _destinations(name, listeners))
-        elif config.section_of(name).is_useful_unheard:
+        elif config.section_of(name).is_useful_without_recipient:
             fix = "Add a [recipient.NAME] that hears from it."
             yield Finding(name, "warning", "no one would be told of a failure", fix)
         else:

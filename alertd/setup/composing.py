@@ -18,7 +18,7 @@ from alertd.setup.drop_in import DropIn, unique
 from alertd.setup.logs import Log
 
 
-class Tables(NamedTuple):
+class TablesToWatch(NamedTuple):
     """Those that are to be watched in one database."""
 
     url: DatabaseUrl
@@ -26,7 +26,7 @@ class Tables(NamedTuple):
 
 
 @dataclass
-class Setup(DropIn):
+class InitDropIn(DropIn):
     """With what is in its sections, by their names."""
 
     watches: dict[str, Candidate] = field(default_factory=dict)
@@ -54,7 +54,7 @@ def is_watched(config: Config, url: DatabaseUrl, table: str) -> bool:
     )
 
 
-def by_hand(config: Config, url: DatabaseUrl, candidate: Candidate) -> list[str]:
+def manual_watch_lines(config: Config, url: DatabaseUrl, candidate: Candidate) -> list[str]:
     """The lines to write for a table that `init` is unsure of."""
     if not candidate.to_write:
         return []
@@ -70,11 +70,11 @@ def by_hand(config: Config, url: DatabaseUrl, candidate: Candidate) -> list[str]
 def compose(
     config: Config,
     main: dict[Path, str],
-    databases: Sequence[Tables],
+    databases: Sequence[TablesToWatch],
     logs: Sequence[Log],
     addresses: Sequence[str],
     smtp: dict[str, object],
-) -> tuple[Setup, Config]:
+) -> tuple[InitDropIn, Config]:
     """`main` is the main file, if it has yet to be written. Also gives the resulting config."""
     written = files.read(config.path, main).data  # with the sections that are switched off
 
@@ -82,7 +82,7 @@ def compose(
         return list(written.get(kind, ()))
 
     names = [*(_stem(each.url) for each in databases), *(log.name for log in logs)]
-    drop_in = Setup.beside(config, "host" if names[1:] else names[0])
+    drop_in = InitDropIn.beside(config, "host" if names[1:] else names[0])
     drop_in.comment("Written by `alertd init`. It is yours to edit; see alertd.conf(5).")
 
     for log in logs:
@@ -135,7 +135,9 @@ def compose(
     return drop_in, configs.load(config.path, {**main, drop_in.path: drop_in.text})
 
 
-def _pin(drop_in: Setup, config: Config, written: dict[str, dict[str, dict[str, object]]]) -> None:
+def _pin(
+    drop_in: InitDropIn, config: Config, written: dict[str, dict[str, dict[str, object]]]
+) -> None:
     """With a second database, the sections that took the only one for granted have to name it."""
     if len(config.database) == 1:
         for kind in USE_DATABASES:
@@ -149,7 +151,7 @@ def _stem(url: DatabaseUrl) -> str:
     return Path(url.name).stem if url.backend == "sqlite" else url.name
 
 
-def _file(drop_in: Setup, name: str, log: Log) -> None:
+def _file(drop_in: InitDropIn, name: str, log: Log) -> None:
     drop_in.files[name] = log
     drop_in.section("file", name)
     drop_in.set("path", list(map(str, log.paths)) if log.paths[1:] else str(log.paths[0]))
@@ -157,7 +159,7 @@ def _file(drop_in: Setup, name: str, log: Log) -> None:
         drop_in.set(key, value, reason)
 
 
-def _watch(drop_in: Setup, name: str, database: str, candidate: Candidate) -> None:
+def _watch(drop_in: InitDropIn, name: str, database: str, candidate: Candidate) -> None:
     drop_in.watches[name] = candidate
     drop_in.section("watch", name, f"Recognised: {candidate.roles}")
     drop_in.set("database", database)
@@ -168,7 +170,7 @@ def _watch(drop_in: Setup, name: str, database: str, candidate: Candidate) -> No
         drop_in.comment(warning)
 
 
-def _suggest_cleaning(drop_in: Setup, name: str, database: str, candidate: Candidate) -> None:
+def _suggest_cleaning(drop_in: InitDropIn, name: str, database: str, candidate: Candidate) -> None:
     assert candidate.layout
     how = "To delete its old rows, remove the # below, and run: alertd clean --dry-run"
     drop_in.section("clean", name, how, live=False)

@@ -57,7 +57,7 @@ class Host:
     problems: list[str] = field(default_factory=list)
 
 
-def look_over(root: Path = Path("/")) -> Host:
+def search(root: Path = Path("/")) -> Host:
     host = Host(list(_server_logs(root)))
     for home in _HOMES:
         for directory in _directories(root / home, _DEEPEST):

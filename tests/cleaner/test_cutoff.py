@@ -22,7 +22,7 @@ from alertd.durations import DAY, Duration
 def test_months_are_calendar_months(now, keep, moment):
     cutoff = Cutoff.of(datetime.fromisoformat(f"{now}Z"), Duration.parse(keep), None)
     assert cutoff.moment == datetime.fromisoformat(f"{moment}Z")
-    assert cutoff.wall == datetime.fromisoformat(moment) - timedelta(hours=12)
+    assert cutoff.without_zone == datetime.fromisoformat(moment) - timedelta(hours=12)
 
 
 @given(st.integers(-200, 200), st.integers(0, 200), st.sampled_from([(10, 25), (3, 29)]))
@@ -31,8 +31,8 @@ def test_no_young_row_looks_old_when_the_clocks_change(cut, younger, day):
     moment = datetime(2026, *day, 1, tzinfo=UTC) + timedelta(minutes=cut)
     cutoff = Cutoff.of(moment + timedelta(days=1), Duration(seconds=DAY), zone)
     written = (moment + timedelta(minutes=younger)).astimezone(zone).replace(tzinfo=None)
-    assert written >= cutoff.wall
-    assert cutoff.wall >= moment.replace(tzinfo=None) + timedelta(hours=1)
+    assert written >= cutoff.without_zone
+    assert cutoff.without_zone >= moment.replace(tzinfo=None) + timedelta(hours=1)
 
 
 def local(text):

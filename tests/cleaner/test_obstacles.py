@@ -1,6 +1,6 @@
 from contextlib import closing
 
-from alertd.cleaner import sweep
+from alertd.cleaner import run as cleaning_run
 from alertd.cleaner.slice_size import SliceSize
 from alertd.databases.errors import TooSlow
 from tests.support.cleaning import archived, clean, create_logs, left
@@ -26,7 +26,7 @@ def test_a_trigger_that_refuses_every_row_is_a_failure(app, site):
 
 
 def test_a_reader_of_a_sqlite_file_does_not_multiply_the_archive(sqlite, site, monkeypatch):
-    monkeypatch.setattr(sweep, "_LOCK_PATIENCE", 0.5)
+    monkeypatch.setattr(cleaning_run, "_LOCK_TIMEOUT", 0.5)
     create_logs(sqlite, [90] * 100)
     site.clean(sqlite, archive="archive")
     with closing(sqlite.connect()) as report:

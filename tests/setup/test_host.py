@@ -23,7 +23,7 @@ def root(tmp_path):
         for name, text in files.items():
             (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             path.symlink_to(text[3:]) if text.startswith("-> ") else path.write_text(text)
-        found = host.look_over(tmp_path)
+        found = host.search(tmp_path)
         found.paths = {
             log.name: [str(path.relative_to(tmp_path)) for path in log.paths] for log in found.logs
         }

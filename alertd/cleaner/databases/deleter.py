@@ -107,7 +107,7 @@ class Deleter(ABC):
         return None
 
     @abstractmethod
-    def shrinking(self, table: Table) -> str:
+    def shrink_statement(self, table: Table) -> str:
         """The statement that gives the room of deleted rows back. Empty if that takes none."""
 
     def replica_lag(self) -> float:

@@ -87,7 +87,7 @@ class MysqlDeleter(KeyedDeleter):
     def await_replicas(self, patience: float) -> bool:
         return mysql_replicas.catch_up(self.session, patience)
 
-    def shrinking(self, table: Table) -> str:
+    def shrink_statement(self, table: Table) -> str:
         return f"OPTIMIZE TABLE {table.name};"
 
     def dependents(self, table: Table) -> Dependents:

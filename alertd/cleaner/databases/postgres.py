@@ -82,7 +82,7 @@ class PostgresDeleter(Deleter):
                 "Have TimescaleDB drop them, with add_retention_policy.",
             )
 
-    def shrinking(self, table: Table) -> str:
+    def shrink_statement(self, table: Table) -> str:
         return f"VACUUM FULL {table.name};"
 
     def dependents(self, table: Table) -> Dependents:

@@ -38,7 +38,7 @@ class SqliteDeleter(KeyedDeleter):
                 raise DatabaseError(f"cannot write to {each}", advice)
         _require_shared_side_files(path)
 
-    def shrinking(self, table: Table) -> str:
+    def shrink_statement(self, table: Table) -> str:
         return "" if self.session.one("PRAGMA auto_vacuum") == 1 else "VACUUM;"
 
     def dependents(self, table: Table) -> Dependents:

@@ -34,7 +34,7 @@ class SourceSection(Named):
     """A section that recipients can hear from."""
 
     # Whether it has a use of its own, so that being heard by no one is only worth a warning.
-    is_useful_unheard: ClassVar[bool] = False
+    is_useful_without_recipient: ClassVar[bool] = False
 
 
 class EventSource(SourceSection):

@@ -130,7 +130,7 @@ class Clean(SourceSection, UsesDatabase):
     """A table whose old rows are deleted. Try it first with: alertd clean --dry-run"""
 
     example_name = "logs"
-    is_useful_unheard = True
+    is_useful_without_recipient = True
 
     table: v.Text = key("The table, with its schema if needed.", example="logs")
     keep: v.Age = key("Rows older than this go. A month is a calendar month.", example="1 month")

@@ -37,7 +37,7 @@ class Process(LogSource):
     """A job of your own, which systemd keeps running. After a change, run: alertd apply"""
 
     example_name = "queue"
-    is_useful_unheard = True
+    is_useful_without_recipient = True
 
     user: v.User = key("The user to run as.", example="www-data")
     command: v.Command | None = key(

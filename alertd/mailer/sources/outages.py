@@ -26,7 +26,9 @@ def of_database(source: Source[Any], error: Outage, since: float) -> Condition:
     """The condition that a source's database cannot be reached. All who read from it hear that."""
     config, name = source.config, source.names[0]
     database = config.database_of(name)
-    read = (each for each in config.sources if not config.section_of(each).is_useful_unheard)
+    read = (
+        each for each in config.sources if not config.section_of(each).is_useful_without_recipient
+    )
     neighbours = [each for each in read if config.database_of(each) == database]
     subject = f"database.{database}"
     key = config.state.key_of(subject, is_local=config.is_local(name))

@@ -11,7 +11,7 @@ from alertd.setup.importing import Job
 _RESERVED = ("mailer", "cleaner", "limits")
 
 
-def is_there(job: Job, config: Config) -> bool:
+def is_imported(job: Job, config: Config) -> bool:
     """Whether the config runs each of a job's instances already, as after an earlier import."""
     there = [_identity(each) for process in config.process.values() for each in process.instances()]
     return all(_identity(each) in there for each in job.process().instances())

@@ -21,12 +21,12 @@ MOST_BY_NAME = 5_000  # rows of a slice that is taken apart
 _MOST_UNDATED = 100_000  # that are counted through an index
 _MOST_PASSES = 10
 _MOST_REFUSALS = 200  # of rows one after another; then the fault is not in the rows
-_LOCK_PATIENCE = 5.0  # seconds
+_LOCK_TIMEOUT = 5.0  # seconds
 
 Task = Callable[[Session], None]
 
 
-class Sweep:
+class Run:
     """Each task leaves everything as it was if it fails, so it can be done again."""
 
     def __init__(self, plan: Plan, archive: Archive | None) -> None:
@@ -58,7 +58,7 @@ class Sweep:
             self._last_success = time.monotonic()
         except BaseException as error:
             self._tasks.appendleft(task)
-            patient = time.monotonic() < self._last_success + _LOCK_PATIENCE
+            patient = time.monotonic() < self._last_success + _LOCK_TIMEOUT
             if not (isinstance(error, Locked) and patient):
                 raise
             time.sleep(0.2)  # asking for a lock holds others up too
@@ -88,7 +88,7 @@ class Sweep:
     def _await_replicas(self, took: float, session: Session) -> None:
         """A batch is sized by the time that it takes them, and the next waits for that."""
         began = time.monotonic()
-        has_caught_up = deleter_for(session).await_replicas(_LOCK_PATIENCE)
+        has_caught_up = deleter_for(session).await_replicas(_LOCK_TIMEOUT)
         took += time.monotonic() - began
         if has_caught_up:
             self._size.took(took)
