@@ -12,10 +12,11 @@ from itertools import pairwise
 from pathlib import Path
 
 from alertd.databases.pool import connect
-from alertd.tables.account import Account, Summary
+from alertd.stored import from_json
+from alertd.tables.account import Account, ChunkSummary
 from alertd.tables.follower import Follower
-from alertd.tables.format4 import parse_position
-from alertd.tables.marks import STRAYS, Digest
+from alertd.tables.marks import START, Digest
+from alertd.tables.position import Position
 from benchmarks.mailing import cpu_seconds, mailer, peak_mib
 from benchmarks.measuring import table
 from tests.support.apps import PostgresApp, SqliteApp
@@ -70,11 +71,14 @@ def one_pass(site):
         [(stored,)] = state.execute("SELECT position FROM source WHERE name = 'watch.errors'")
         rows = state.execute("SELECT low, present, total, expires, marks FROM account").fetchall()
     account = Account(
-        (Summary(int(low), Digest(present, total), day) for low, present, total, day, _ in rows),
+        (
+            ChunkSummary(int(low), Digest(present, total), day)
+            for low, present, total, day, _ in rows
+        ),
         {int(row[0]): row[-1] for row in rows}.get,
     )
     follower = Follower(config.watch["errors"], config.database["app"])
-    position, now = replace(parse_position(stored), audited=STRAYS), time.time()
+    position, now = replace(from_json(Position, stored), audited=START), time.time()
     with closing(connect(config.database["app"])) as session:
         began = time.monotonic()
         while position.audited is not None:

@@ -17,10 +17,11 @@ from alertd.databases.tables import Table, split_name
 from alertd.model import SourceName
 from alertd.state import accounts, sources
 from alertd.state.store import Store
-from alertd.tables.counted import CountedRows
+from alertd.stored import from_json
+from alertd.tables.counted_rows import CountedRows
 from alertd.tables.follower import Follower, ReadProgress
-from alertd.tables.format4 import parse_position
-from alertd.tables.marks import STRAY, address_of
+from alertd.tables.marks import NO_ORDINAL, ordinal_of
+from alertd.tables.position import Position
 
 NOTHING = "1 = 0"
 
@@ -116,12 +117,12 @@ class Guards:
             if not (by := layout.followed_by):
                 return None
             if layout.table.name == table.name:
-                return _read_sql(layout.axis.address, progress)
+                return _read_sql(layout.axis.ordinal, progress)
             lineage = by.column and deleter_for(session).lineage(table, layout.table.name, by.name)
             if not lineage:
                 return None
             read = _read_sql(
-                layout.axis.address.replace(by.sql, session.quote(lineage[0])), progress
+                layout.axis.ordinal.replace(by.sql, session.quote(lineage[0])), progress
             )
             return f"(NOT {lineage[1]} OR {read})" if lineage[1] else read
 
@@ -148,20 +149,20 @@ class Guards:
         text, known = await self._store.read(
             lambda tx: (sources.position(tx, key), accounts.summaries(tx, key))
         )
-        position = parse_position(text) if text else None
+        position = from_json(Position, text) if text else None
         account = accounts.opened(self._store, key, known)
         # What `start` skips is the mailer's to say, since a renamed watch has a position to come.
         follower = Follower(watch, database.config, from_beginning=True)
         return await database.run(partial(follower.progress, position, account, _MOST_UNREAD))
 
 
-def _read_sql(address: str, progress: ReadProgress) -> str:
-    """SQL for the rows that have been read. One that shares an unread row's address waits too."""
-    unread = {address_of(mark) for mark in progress.unread}
-    read = f"{address} < {max(address_of(progress.until), 1 - 2**63)}"
-    if others := ", ".join(map(str, sorted(unread - {STRAY}))):
-        read += f" AND {address} NOT IN ({others})"
-    return f"coalesce({read}, {'1 = 0' if STRAY in unread else '1 = 1'})"
+def _read_sql(ordinal: str, progress: ReadProgress) -> str:
+    """SQL for the rows that have been read. One that shares an unread row's ordinal waits too."""
+    unread = {ordinal_of(mark) for mark in progress.unread}
+    read = f"{ordinal} < {max(ordinal_of(progress.until), 1 - 2**63)}"
+    if others := ", ".join(map(str, sorted(unread - {NO_ORDINAL}))):
+        read += f" AND {ordinal} NOT IN ({others})"
+    return f"coalesce({read}, {'1 = 0' if NO_ORDINAL in unread else '1 = 1'})"
 
 
 def _look_up(name: str, session: Session) -> Table:

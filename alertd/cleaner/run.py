@@ -12,7 +12,7 @@ from alertd.cleaner.databases.deleter import Partition
 from alertd.cleaner.databases.walks import Walk, WholeTable
 from alertd.cleaner.plan import HELD, UNDATED, Plan
 from alertd.cleaner.slice_size import SliceSize
-from alertd.databases.errors import BadValue, DatabaseError, Depended, Held, Locked, TooSlow
+from alertd.databases.errors import BadValue, DatabaseError, HasDependents, Held, Locked, TooSlow
 from alertd.databases.halving import halves
 from alertd.databases.session import STATEMENT_TIMEOUT, Session
 
@@ -168,7 +168,7 @@ class Run:
             if deleter_for(session).drop(partition, "1 = 1" if if_empty else " OR ".join(stays)):
                 self.dropped.append(partition.name)
                 self.undropped.pop(partition.name, None)
-        except (Held, TooSlow, Depended) as error:  # its rows go one by one instead
+        except (Held, TooSlow, HasDependents) as error:  # its rows go one by one instead
             self.undropped[partition.name] = error.cause
 
     def _clear(self, session: Session, rows: str, timeout: float, most: int | None = None) -> None:

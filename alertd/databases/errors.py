@@ -51,7 +51,7 @@ class Held(DatabaseError):
     """Some row cannot be deleted now, because of a foreign key or a lock. Other rows may."""
 
 
-class Depended(DatabaseError):
+class HasDependents(DatabaseError):
     """A table cannot be dropped, because something else is built on it."""
 
 

@@ -132,11 +132,11 @@ class _Connection:
         try:
             while not call.done():
                 heard = max(began, self._session.last_heard if self._session else 0)
-                patience = heard + SILENCE_TIMEOUT - time.monotonic()
-                if patience <= 0:
+                time_left = heard + SILENCE_TIMEOUT - time.monotonic()
+                if time_left <= 0:
                     self.silent = True
                     raise Unreachable(f"the database has not answered in {span(SILENCE_TIMEOUT)}")
-                await asyncio.wait([call], timeout=patience)
+                await asyncio.wait([call], timeout=time_left)
             return call.result()
         finally:
             if call.cancel() and self._session:

@@ -24,7 +24,7 @@ LOCK_TIMEOUT = 2.0
 
 PAGE = 250  # rows
 
-GIST = 2_000  # characters of a value that tell it from others, beside its length
+CHECKSUM_LENGTH = 2_000  # characters of a value that tell it from others, beside its length
 ISO_START = "[1-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9][ T][0-9][0-9]:[0-9][0-9]:[0-9][0-9]"
 
 T = TypeVar("T")
@@ -152,7 +152,7 @@ class Session(ABC):
         """SQL for 32 bits that tell rows apart, as a number from 0."""
 
     @abstractmethod
-    def gist(self, term: Term) -> str:
+    def checksum_input(self, term: Term) -> str:
         """SQL for a value to take a checksum of: cheap however large, and alike in any session."""
 
     @abstractmethod

@@ -5,16 +5,18 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from alertd.state.store import Store, Transaction
-from alertd.tables.account import Account, Summary
+from alertd.tables.account import Account, ChunkSummary
 from alertd.tables.marks import Digest, Mark
 
 
-def summaries(tx: Transaction, source: str) -> list[Summary]:
+def summaries(tx: Transaction, source: str) -> list[ChunkSummary]:
     rows = tx.execute("SELECT low, present, total, expires FROM account WHERE source = ?", source)
-    return [Summary(int(low), Digest(present, total), day) for low, present, total, day in rows]
+    return [
+        ChunkSummary(int(low), Digest(present, total), day) for low, present, total, day in rows
+    ]
 
 
-def opened(store: Store, source: str, known: Iterable[Summary]) -> Account:
+def opened(store: Store, source: str, known: Iterable[ChunkSummary]) -> Account:
     """For use on another thread than the loop's, from which it fetches its chunks."""
     return Account(known, partial(_load, store, source, asyncio.get_running_loop()))
 
@@ -39,7 +41,7 @@ def _load(store: Store, source: str, loop: asyncio.AbstractEventLoop, low: Mark)
 
 
 def keep(
-    source: str, changes: Iterable[tuple[Mark, tuple[Summary, bytes] | None]], tx: Transaction
+    source: str, changes: Iterable[tuple[Mark, tuple[ChunkSummary, bytes] | None]], tx: Transaction
 ) -> None:
     for low, chunk in changes:
         tx.execute("DELETE FROM account WHERE source = ? AND low = ?", source, str(low))

@@ -14,7 +14,7 @@ from itertools import accumulate, pairwise, repeat
 from operator import sub
 from typing import NamedTuple
 
-from alertd.tables.marks import END, STRAYS, Digest, Mark
+from alertd.tables.marks import END, START, Digest, Mark
 
 CHUNK = 4_000  # marks
 _CACHED = 8  # chunks
@@ -64,7 +64,7 @@ class Chunk:
 
 
 @dataclass(frozen=True)
-class Summary:
+class ChunkSummary:
     """What is known of a chunk without loading it. It reaches from `low` to the next chunk's."""
 
     low: Mark
@@ -75,7 +75,7 @@ class Summary:
 class Account:
     def __init__(
         self,
-        summaries: Iterable[Summary] = (),
+        summaries: Iterable[ChunkSummary] = (),
         load: Callable[[Mark], bytes | None] = lambda _: None,
     ) -> None:
         """`load` gives the packed chunk that begins at a mark, as it was last stored."""
@@ -101,7 +101,7 @@ class Account:
         """Whether it is time to store it, so as to bound the memory."""
         return sum(map(bool, self._changed.values())) >= _CACHED
 
-    def changes(self) -> Iterator[tuple[Mark, tuple[Summary, bytes] | None]]:
+    def changes(self) -> Iterator[tuple[Mark, tuple[ChunkSummary, bytes] | None]]:
         """What is to be stored. None is for a chunk that has gone."""
         summaries = {each.low: each for each in self._summaries}
         for low, chunk in self._changed.items():
@@ -145,13 +145,13 @@ class Account:
         chunks = dict(_split(present, absent))
         self._changed |= dict.fromkeys(self._summaries[number].low for number in numbers) | chunks
         self._summaries[numbers.start : numbers.stop] = (
-            Summary(first, Digest.of(chunk.present), _first_expiry(chunk))
+            ChunkSummary(first, Digest.of(chunk.present), _first_expiry(chunk))
             for first, chunk in chunks.items()
         )
         unpacked = [(at, each) for at, each in self._changed.items() if isinstance(each, Chunk)]
         self._changed |= {at: each.pack() for at, each in unpacked[:-_MOST_UNPACKED]}
 
-    def clear(self, low: Mark = STRAYS) -> None:
+    def clear(self, low: Mark = START) -> None:
         """Forgets all marks from there on."""
         whole = bisect_left(self._summaries, low, key=lambda each: each.low)
         self._changed |= dict.fromkeys(each.low for each in self._summaries[whole:])
@@ -191,8 +191,8 @@ def _between(marks: list[Mark], low: Mark, high: Mark) -> list[Mark]:
 
 
 def _steps(marks: Sequence[Mark]) -> list[int]:
-    return list(map(sub, marks, [STRAYS, *marks]))
+    return list(map(sub, marks, [START, *marks]))
 
 
 def _from_steps(steps: Sequence[int]) -> list[Mark]:
-    return list(accumulate(steps, initial=STRAYS))[1:]
+    return list(accumulate(steps, initial=START))[1:]

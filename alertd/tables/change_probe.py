@@ -8,7 +8,7 @@ from typing import NamedTuple
 from alertd.databases.errors import DatabaseError, Unreachable
 from alertd.databases.pool import Database
 from alertd.databases.session import Rows, Session
-from alertd.tables.poll import Reading
+from alertd.tables.poll import PollResult
 from alertd.tables.position import Position
 
 _GATHER = 0.005  # seconds for the watches that tick together to join in
@@ -21,7 +21,7 @@ _VOLATILE = re.compile(
 )
 
 
-class Answer(NamedTuple):
+class ProbeResult(NamedTuple):
     end: object  # of the table's keys or times, which moves at once
     marker: object  # changes with any row, if a little later
 
@@ -31,7 +31,7 @@ class ChangeProbe:
         self._database = database
         self._gathering: tuple[list[str], asyncio.Task[Rows]] | None = None
 
-    async def ask(self, probe: str) -> Answer | None:
+    async def ask(self, probe: str) -> ProbeResult | None:
         """`probe` is SQL for an answer. None if some probe has failed, which need not be this."""
         if not self._gathering or len(self._gathering[0]) >= _MOST:
             fresh: list[str] = []
@@ -40,7 +40,7 @@ class ChangeProbe:
         number = len(probes)
         probes.append(probe)
         rows = await asyncio.shield(asking)
-        return Answer(*rows[number][1:]) if rows else None
+        return ProbeResult(*rows[number][1:]) if rows else None
 
     async def _ask(self, probes: list[str]) -> Rows:
         await asyncio.sleep(_GATHER)
@@ -54,7 +54,7 @@ class ChangeProbe:
             return []
 
 
-class Lookout:
+class ChangeDetector:
     """Says for one watch whether a poll, and a pass of the audit, could find anything."""
 
     def __init__(self, probe: ChangeProbe, where: str, longest_pause: float) -> None:
@@ -63,16 +63,16 @@ class Lookout:
         self._longest_pause = longest_pause
         self._sql: str | None = None
         # Now, before the last poll, and before the last pass began.
-        self._answer: Answer | None = None
-        self._polled: Answer | None = None
-        self._audited: Answer | None = None
+        self._answer: ProbeResult | None = None
+        self._polled: ProbeResult | None = None
+        self._audited: ProbeResult | None = None
         self._is_resuming = False
 
     def resume(self, position: Position | None) -> None:
         """A pass that an earlier run began is followed by a whole one."""
         self._is_resuming = position is not None and position.audited is not None
 
-    async def look(self) -> None:
+    async def probe(self) -> None:
         self._answer = await self._probe.ask(self._sql) if self._sql else None
 
     def is_unchanged(self) -> bool:
@@ -92,16 +92,16 @@ class Lookout:
     def owes_pass(self, position: Position) -> bool:
         return self._is_resuming and position.audited is None
 
-    def note(self, session: Session, reading: Reading, *, began_pass: bool) -> None:
+    def note(self, session: Session, result: PollResult, *, began_pass: bool) -> None:
         """After each poll."""
         self._polled, self._is_resuming = self._answer, self._is_resuming and not began_pass
         self._audited = self._answer if began_pass else self._audited
-        layout, marker = reading.layout, session.change_marker(reading.layout.table)
+        layout, marker = result.layout, session.change_marker(result.layout.table)
         end = f"(SELECT max({layout.axis.sql}) FROM {layout.table.name})"
-        if marker and not reading.scans:
+        if marker and not result.scans:
             self._sql = f"{session.joined(end, session.literal(''))}, {marker}"
         else:  # a poll that is quick is worth more than a marker that is late
-            self._sql = f"NULL, {marker}" if marker and reading.took > _SLOW_POLL else None
+            self._sql = f"NULL, {marker}" if marker and result.took > _SLOW_POLL else None
 
 
 def _together(probes: list[str], session: Session) -> Rows:

@@ -53,11 +53,15 @@ def choose_columns(
         key = None if was_by_time else choose("key", None, found_key)
         if key and table.is_view and time and not before and _repeats(session, table, key):
             key = None
-    clock = named_key if is_time_key else time
+    followed_time = named_key if is_time_key else time
     if before and was_by_time and not (named_key or watch.time):
-        clock = _clock_as_before(session, table, before.column, time)
-    clock = clock if clock and not key and session.times.form(table, clock) else None
-    by = key or clock
+        followed_time = _time_as_before(session, table, before.column, time)
+    followed_time = (
+        followed_time
+        if followed_time and not key and session.times.form(table, followed_time)
+        else None
+    )
+    by = key or followed_time
     followed = Followed(
         url.backend, url.name, table.name, "key" if key else "time", by.name if by else ""
     )
@@ -87,27 +91,37 @@ def choose_columns(
     text = message if message.column else choose("message", None, found_message)
     content = [term for term in (text, level, *traces, *codes) if term and term.column]
     recurrence = tuple(map(session.term_of, identity.recurrence(table)))
-    dates_marks, witness = bool(key and written and identity.tells_apart(written)), ""
+    dates_marks, message_checksum = (
+        bool(key and written and identity.shows_reused_keys(written)),
+        "",
+    )
     if key:
         # Keys are given out again after TRUNCATE, a restore or a failover.
         marked_by = [key, *filter(None, [written if dates_marks else text])]
         if dates_marks and written and text and not table.is_view:
-            witness = identity.witness(session, written, text)
+            message_checksum = identity.message_checksum(session, written, text)
         axis, marked_time = axes.of_key(session, key), written if dates_marks else None
     else:
         marked_by = unique or content or [message]
         # A time that moves with each edit would make each edit an event.
-        moves = clock and unique and not is_time_key and not identity.stays(clock)
-        axis = axes.of_time(session, table, clock) if clock and not moves else Axis()
+        moves = (
+            followed_time
+            and unique
+            and not is_time_key
+            and not identity.is_kept_on_edit(followed_time)
+        )
+        axis = (
+            axes.of_time(session, table, followed_time) if followed_time and not moves else Axis()
+        )
         axis = axes.without_undated(session, axis) if is_time_key else axis
-        marked_time = None if moves else clock
+        marked_time = None if moves else followed_time
         dates_marks = bool(marked_time and not identity.is_date(marked_time))
     scale = watch.level_scale or column_guessing.scale(table, level.column if level else None)
     return Layout(
         table,
         followed,
         name,
-        clock,
+        followed_time,
         axis,
         counts_undated=not is_time_key,
         time=time,
@@ -127,7 +141,7 @@ def choose_columns(
         dates_marks=dates_marks,
         time_type=_type_of(session, table, marked_time) if marked_time else "",
         plain_message=text,
-        witness=witness,
+        message_checksum=message_checksum,
     )
 
 
@@ -149,7 +163,7 @@ def _key_as_before(table: Table, before: Followed | None) -> Column | None:
     return column if column and column.type == "integer" else None
 
 
-def _clock_as_before(session: Session, table: Table, name: str, found: Term | None) -> Term | None:
+def _time_as_before(session: Session, table: Table, name: str, found: Term | None) -> Term | None:
     """The time that was followed so far. By another, rows that have been read would look new."""
     if column := table.column(name):
         return session.term_of(column)

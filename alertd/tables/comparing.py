@@ -2,22 +2,23 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import cycle, islice
 from typing import NamedTuple
 
+from alertd import lazy
 from alertd.databases.errors import BadValue
 from alertd.databases.halving import halves
 from alertd.databases.session import Rows
 from alertd.model import Event
-from alertd.tables import format4, reuse
+from alertd.tables import reused_keys
 from alertd.tables.account import Absence, Account, Chunk
+from alertd.tables.batch_size import BatchTooLarge
 from alertd.tables.layout import unreadable
 from alertd.tables.mark_list import MarkList
-from alertd.tables.marks import Mark, address_of, checksum_of
+from alertd.tables.marks import Mark, checksum_of, ordinal_of
 from alertd.tables.position import Adoption
-from alertd.tables.room import Overfull
 from alertd.tables.statements import MOST_ROWS, Statements
 
 _MOST_CHUNKS = 4  # that are compared at a time
@@ -38,18 +39,21 @@ class Comparer:
         self.events: list[Event] = []
         self.deleted = 0  # rows that have been found gone
         self.adoption = adoption
-        self.size, self.space = MOST_ROWS, math.inf  # of a batch, in rows and in characters
+        self.size, self.characters = MOST_ROWS, math.inf  # of a batch, in rows and in characters
         self.today = int(now // 86400)
         self._table = table
         self._layout = table.layout
         self._account = account
         self._ahead: MarkList | None = None
         self._noted = "0"  # SQL for what the adoption needs to know of a row
+        self._parse_old_mark: Callable[[object], Mark] | None = None  # after format 4
         if adoption and adoption.unless:
             self._noted = f"CASE WHEN {adoption.unless} THEN 1 ELSE 0 END"
         elif adoption and adoption.by_old_marks:
+            old_mark_sql = lazy.load("alertd.upgrade.watches:old_mark_sql")
+            self._parse_old_mark = lazy.load("alertd.upgrade.watches:parse_old_mark")
             with table.session.reading():
-                self._noted = format4.mark_sql(table.session, table.layout)
+                self._noted = old_mark_sql(table.session, table.layout)
 
     @property
     def _noted_safely(self) -> str:
@@ -63,16 +67,16 @@ class Comparer:
     def has_read_ahead(self, low: Mark) -> bool:
         return self._ahead is not None and self._ahead.covers(low)
 
-    def mend(self, low: Mark, high: Mark, *, is_ahead: bool = False) -> Mark:
+    def reconcile(self, low: Mark, high: Mark, *, is_ahead: bool = False) -> Mark:
         """Returns how far it has come. `is_ahead` says that most rows there will be new."""
-        is_whole = not checksum_of(low)  # or it has an address with more rows than fit a batch
+        is_whole = not checksum_of(low)  # or it has an ordinal with more rows than fit a batch
         if is_ahead and is_whole and not self.adoption and self._take_all(low, high):
             return high
         difference = self.compare(low, high)
         while True:
             try:
                 return self._settle(low, difference)
-            except Overfull as error:
+            except BatchTooLarge as error:
                 self._shrink(error)
 
     def compare(self, low: Mark, high: Mark) -> Difference:
@@ -86,7 +90,7 @@ class Comparer:
         present = Counter({mark: rows for mark, rows, _ in found})
         known = present & before.counted()
         if self._layout.is_by_key and not (self._layout.dates_marks or self._layout.recurrence):
-            known = reuse.less_reused(known, present, before)
+            known = reused_keys.without_reused(known, present, before)
         known += self._adopted(found, known, before)
         return Difference(high, known, present - known, before)
 
@@ -98,10 +102,10 @@ class Comparer:
         if self._account.boundaries(low, high) or self._account.within(low, high) != Chunk():
             return False
         try:
-            marks, columns = self._table.rows(low, high, self.space).in_order()
+            marks, columns = self._table.rows(low, high, self.characters).in_order()
         except BadValue:
             return False
-        except Overfull as error:
+        except BatchTooLarge as error:
             self._shrink(error)
             return False
         if marks:
@@ -131,10 +135,10 @@ class Comparer:
     ) -> dict[Mark, Absence]:
         """The marks to keep of the rows that have gone, in case those come back."""
         # A row that has happened again has not gone, and its count may one day begin anew.
-        recurred = set(map(address_of, new)) if self._layout.recurrence else set()
+        recurred = set(map(ordinal_of, new)) if self._layout.recurrence else set()
         absent, expires = {}, self.today + _KEPT_ABSENT
         for mark, rows in (before.counted() - present).items():
-            if self._layout.keeps_absent(mark) and address_of(mark) not in recurred:
+            if self._layout.keeps_absent(mark) and ordinal_of(mark) not in recurred:
                 was = before.absent.get(mark)
                 absent[mark] = was if was and was.rows == rows else Absence(expires, rows)
         return absent
@@ -151,9 +155,9 @@ class Comparer:
 
     def _fetch(self, marks: Sequence[Mark]) -> list[tuple[Mark, Event]]:
         try:
-            rows = self._table.rows_of(marks, self.space if marks[1:] else math.inf)
+            rows = self._table.rows_of(marks, self.characters if marks[1:] else math.inf)
         except BadValue as error:
-            key = address_of(marks[0]) if self._layout.is_by_key else None
+            key = ordinal_of(marks[0]) if self._layout.is_by_key else None
             alone = [] if marks[1:] else [(marks[0], unreadable(error.unquoted, key))]
             return alone or [each for part in halves(marks) for each in self._fetch(part)]
         return list(zip(rows.marks, self._layout.events(rows.columns), strict=True))
@@ -163,19 +167,19 @@ class Comparer:
         if not (adoption := self.adoption):
             return adopted
         left = Counter(adoption.counts or {})
-        had_marks = {address_of(mark) for mark in (*before.present, *before.absent)}
+        had_marks = {ordinal_of(mark) for mark in (*before.present, *before.absent)}
         for mark, rows, noted in sorted(found, key=lambda each: each[0] not in known):
-            address, new = address_of(mark), rows - known[mark]
-            address = format4.read_mark(noted) if adoption.by_old_marks else address
-            if adoption.covers(address):
-                is_unread = adoption.only_known and address not in had_marks
+            new = rows - known[mark]
+            ordinal = self._parse_old_mark(noted) if self._parse_old_mark else ordinal_of(mark)
+            if adoption.covers(ordinal):
+                is_unread = adoption.only_known and ordinal not in had_marks
                 adopted[mark] = 0 if is_unread or (adoption.unless and noted) else new
             else:
-                adopted[mark] = min(new, max(left[address] - known[mark], 0))
-                left[address] -= known[mark] + adopted[mark]
+                adopted[mark] = min(new, max(left[ordinal] - known[mark], 0))
+                left[ordinal] -= known[mark] + adopted[mark]
         if adoption.counts:
             self.adoption = replace(adoption, counts=dict(+left))
         return adopted
 
-    def _shrink(self, error: Overfull) -> None:
+    def _shrink(self, error: BatchTooLarge) -> None:
         self.size = max(min(error.fitting, self.size // 2), 1)

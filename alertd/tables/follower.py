@@ -11,13 +11,13 @@ from alertd.databases.session import Rows, Session
 from alertd.databases.tables import Table
 from alertd.tables import restoring, resuming
 from alertd.tables.account import Account
+from alertd.tables.batch_size import BATCH_CHARACTERS
 from alertd.tables.columns import choose_columns
 from alertd.tables.comparing import Comparer
 from alertd.tables.layout import Layout
-from alertd.tables.marks import STRAYS, Mark
-from alertd.tables.poll import Hints, Poll, Reading, Sizes
+from alertd.tables.marks import START, Mark
+from alertd.tables.poll import Hints, Poll, PollResult, Sizes
 from alertd.tables.position import Position
-from alertd.tables.room import ROOM
 from alertd.tables.statements import Statements
 from alertd.tables.translation import Translation
 
@@ -56,20 +56,20 @@ class Follower:
         session: Session,
         *,
         begins_pass: bool = True,
-        room: int = ROOM,
+        characters: int = BATCH_CHARACTERS,
         idle: float = MOST_IDLE,
-    ) -> Reading:
+    ) -> PollResult:
         """`position` is None for a watch that has never read. Neither it nor `account` changes."""
 
-        def work() -> Reading:
+        def work() -> PollResult:
             table = self._statements(session, position)
-            reading = self._wait_or_translate(table, position, account, now)
-            if not reading:
+            result = self._wait_or_translate(table, position, account, now)
+            if not result:
                 poll = self._open(table, position, account, now)
-                reading = poll.make(now, room, idle, begins_pass=begins_pass)
-            if reading.account.is_changed:
+                result = poll.run(now, characters, idle, begins_pass=begins_pass)
+            if result.account.is_changed:
                 self._check_unaltered(session, table.layout)
-            return reading
+            return result
 
         return self._with_current_columns(work)
 
@@ -98,7 +98,7 @@ class Follower:
         until = min(top, unread[-1]) if len(unread) == most else top
         return ReadProgress(table.layout, unread, until)
 
-    def _with_current_columns(self, work: Callable[[], Reading]) -> Reading:
+    def _with_current_columns(self, work: Callable[[], PollResult]) -> PollResult:
         try:
             return work()
         except Unreachable:
@@ -152,14 +152,14 @@ class Follower:
 
     def _wait_or_translate(
         self, table: Statements, position: Position | None, account: Account, now: float
-    ) -> Reading | None:
+    ) -> PollResult | None:
         """What stands in for a poll while the account does not fit the table. It has no events."""
         translation, self._translation = self._translation, None
         if not (old := self._continued(table.layout, position)):
             return None
 
-        def reading(position: Position, account: Account, *, more: bool) -> Reading:
-            return Reading(
+        def reading(position: Position, account: Account, *, more: bool) -> PollResult:
+            return PollResult(
                 table.layout,
                 [],
                 position,
@@ -183,7 +183,7 @@ class Follower:
         if translation.advance(table, self._sizes.ahead):
             new = resuming.first_position(table.layout)
             # A change to `where` is left to the next poll.
-            new = replace(new, where=old.where, cursor=translation.cursor, audited=STRAYS)
+            new = replace(new, where=old.where, cursor=translation.cursor, audited=START)
             return reading(new, translation.account, more=True)
         self._translation = translation
         return reading(old, account.draft(), more=True)

@@ -23,21 +23,22 @@ def recurrence(table: Table) -> list[Column]:
     ]
 
 
-def stays(time: Term) -> bool:
+def is_kept_on_edit(time: Term) -> bool:
     """Whether a row keeps this time when it is edited."""
     return not (time.column and (time.column.on_update or column_guessing.is_later(time.column)))
 
 
-def tells_apart(time: Term) -> bool:
+def shows_reused_keys(time: Term) -> bool:
     """Whether it shows that a key has been given out again. A date is too coarse."""
-    return stays(time) and not is_date(time)
+    return is_kept_on_edit(time) and not is_date(time)
 
 
 def is_date(time: Term) -> bool:
     return bool(time.column and time.column.declared.lower() == "date")
 
 
-def witness(session: Session, time: Term, message: Term) -> str:
+def message_checksum(session: Session, time: Term, message: Term) -> str:
     """SQL for a checksum of the message. It is NULL if the time has a fraction of a second."""
     is_fine = f"{session.as_text(time.sql, 'other', 100)} LIKE '%.%'"
-    return f"CASE WHEN {is_fine} THEN NULL ELSE {session.checksum([session.gist(message)])} END"
+    checksum = session.checksum([session.checksum_input(message)])
+    return f"CASE WHEN {is_fine} THEN NULL ELSE {checksum} END"

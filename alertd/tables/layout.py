@@ -11,7 +11,7 @@ from alertd.databases.tables import Table, Term
 from alertd.levels import Scale
 from alertd.model import Event, Fields
 from alertd.tables.axis import Axis
-from alertd.tables.marks import FIRST, Mark
+from alertd.tables.marks import ORDINALS_START, Mark
 
 # Characters fetched of one value. A mail shows less than this.
 _LONGEST_TEXT = 32_000
@@ -39,7 +39,7 @@ class Layout:
     table: Table
     followed: Followed
     key: Term | None  # if it is followed by time, this only names a row in a mail
-    clock: Term | None  # the time by which it is followed, if it is
+    followed_time: Term | None  # the time by which it is followed, if it is
     axis: Axis
     counts_undated: bool  # rows without a time are events too, unlike jobs that have not failed
     time: Term | None
@@ -53,14 +53,14 @@ class Layout:
     scale: Scale | None
     zone: tzinfo | None
     where: str
-    # What tells a row from others of its address: what stays, and what says that it has recurred.
+    # What tells a row from others of its ordinal: what stays, and what says that it has recurred.
     identity: tuple[Term, ...]
     recurrence: tuple[Term, ...]
     is_unique: bool  # a key is among it
     dates_marks: bool  # a time that is finer than a date is part of each mark
     time_type: str  # of the time that the marks are made with, if any
     plain_message: Term | None  # a column, which cannot fail
-    witness: str  # SQL for a checksum of the message, if the time is too coarse to rely on
+    message_checksum: str  # SQL for a checksum of the message, if the time is too coarse to rely on
 
     @property
     def is_by_key(self) -> bool:
@@ -68,7 +68,7 @@ class Layout:
 
     @property
     def followed_by(self) -> Term | None:
-        return self.key if self.is_by_key else self.clock if self.axis != Axis() else None
+        return self.key if self.is_by_key else self.followed_time if self.axis != Axis() else None
 
     @property
     def is_indexed(self) -> bool:
@@ -101,18 +101,18 @@ class Layout:
         """Whether a mark is kept when its row has gone, since it can belong to no other."""
         if self.is_unique and not self.is_by_key and not self.recurrence:
             return True
-        return self.dates_marks and (self.is_by_key or mark >= FIRST)
+        return self.dates_marks and (self.is_by_key or mark >= ORDINALS_START)
 
     @property
     def basis(self) -> str:
         """Changes when the same row would get another mark."""
         terms = filter(None, (*self.identity, *self.recurrence))
-        return "; ".join([self.axis_basis, *(f"{term.name} {_sort(term)}" for term in terms)])
+        return "; ".join([self.axis_basis, *(f"{term.name} {_exact_type(term)}" for term in terms)])
 
     @property
     def axis_basis(self) -> str:
-        """Changes when it would get another address. With its first word, the units do."""
-        return f"{by.type} {_sort(by)}" if (by := self.followed_by) else ""
+        """Changes when it would get another ordinal. With its first word, the units do."""
+        return f"{by.type} {_exact_type(by)}" if (by := self.followed_by) else ""
 
     def same_time_as(self, key: int) -> str:
         """SQL that is 1 for the rows of the same time as the one with that key."""
@@ -128,21 +128,23 @@ class Layout:
         )
 
     def checksum(self, session: Session) -> str:
-        return session.checksum([session.gist(term) for term in self.identity + self.recurrence])
+        return session.checksum(
+            [session.checksum_input(term) for term in self.identity + self.recurrence]
+        )
 
     def values(self, session: Session) -> list[str]:
         """SQL for what `events` takes."""
         return [
             self.key.sql
             if self.key and self.is_by_key
-            else fetch(session, self.key, _LONGEST_MARK),
-            fetch(session, self.time, _LONGEST_MARK),
-            fetch(session, self.level, _LONGEST_MARK),
+            else text_sql(session, self.key, _LONGEST_MARK),
+            text_sql(session, self.time, _LONGEST_MARK),
+            text_sql(session, self.level, _LONGEST_MARK),
             *(
-                fetch(session, t, _LONGEST_TEXT)
+                text_sql(session, t, _LONGEST_TEXT)
                 for t in (self.message, self.variables, *self.traces)
             ),
-            *(fetch(session, term, _LONGEST_FIELD) for term in self.codes + self.context),
+            *(text_sql(session, term, _LONGEST_FIELD) for term in self.codes + self.context),
             *(session.whole_text(term, _LONGEST_FIELD) for term in self.group_by),
         ]
 
@@ -170,11 +172,11 @@ class Layout:
         return f"SELECT {', '.join(self.values(session))} FROM {self.table.name}"
 
 
-def fetch(session: Session, term: Term | None, length: int) -> str:
+def text_sql(session: Session, term: Term | None, length: int) -> str:
     return session.as_text(session.readable(term), term.type, length) if term else "NULL"
 
 
-def _sort(term: Term) -> str:
+def _exact_type(term: Term) -> str:
     """A text or an integer stays the same when its column is widened."""
     column = term.column if term.type not in ("text", "integer") else None
     return f"{column.declared} {column.precision}" if column else ""

@@ -16,21 +16,21 @@ class MarkList:
         self._low = low
         self._most = most
         self._marks: list[Mark] = []  # in order
-        self._twins: dict[Mark, int] = {}  # the rows of a mark beyond the first
+        self._extra_rows: dict[Mark, int] = {}  # the rows of a mark beyond the first
         self._notes: dict[Mark, Any] = {}  # those that are not 0
 
     def add(self, rows: Iterable[tuple[Any, ...]]) -> None:
-        """Takes in the answer of one statement: addresses, checksums, counts and notes."""
+        """Takes in the answer of one statement: ordinals, checksums, counts and notes."""
         marks, earlier = self._marks, len(self._marks)
-        for address, checksum, count, note in rows:
-            mark = mark_of(address, checksum)
+        for ordinal, checksum, count, note in rows:
+            mark = mark_of(ordinal, checksum)
             place = bisect_left(marks, mark, hi=earlier)
             if place < earlier and marks[place] == mark:
                 count += 1
             else:
                 marks.append(mark)
             if count > 1:
-                self._twins[mark] = self._twins.get(mark, 0) + count - 1
+                self._extra_rows[mark] = self._extra_rows.get(mark, 0) + count - 1
             if note != 0:
                 self._notes[mark] = note
         marks.sort()
@@ -52,4 +52,4 @@ class MarkList:
         return list(map(self._entry, marks)), end
 
     def _entry(self, mark: Mark) -> tuple[Mark, int, Any]:
-        return mark, self._twins.get(mark, 0) + 1, self._notes.get(mark, 0)
+        return mark, self._extra_rows.get(mark, 0) + 1, self._notes.get(mark, 0)

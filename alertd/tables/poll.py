@@ -7,18 +7,18 @@ from dataclasses import dataclass, field, replace
 
 from alertd.databases.errors import BadValue
 from alertd.model import Event
-from alertd.tables import reuse
+from alertd.tables import reused_keys
 from alertd.tables.account import Account
 from alertd.tables.comparing import Comparer
 from alertd.tables.layout import Layout
-from alertd.tables.marks import END, FIRST, STRAYS, Mark, address_of, mark_of
-from alertd.tables.pace import Pace
+from alertd.tables.marks import END, ORDINALS_START, START, Mark, mark_of, ordinal_of
 from alertd.tables.position import Position
+from alertd.tables.statement_size import StatementSize
 from alertd.tables.statements import MOST_ROWS, Statements
 
 _SHARE = 0.015  # of the time, that the audit's statements take
 _LONGEST_REST = 600.0
-_LONGEST_TURN = 0.1  # seconds of auditing, before the cursor has its turn again
+_LONGEST_AUDIT = 0.1  # seconds of auditing, before the cursor has its turn again
 _MOST_BEHIND = 1_000  # rows behind the cursor, among which late commits are looked for at once
 _LARGEST_BATCH = 25_000  # rows. Its statements and its commit cost as much as 4,000 rows do
 _MOST_ADOPTED = 20_000  # rows in a poll
@@ -34,11 +34,11 @@ class Sizes:
     """In rows. They follow how long statements take, and how large rows are."""
 
     batch: int = 500
-    audit: Pace = field(default_factory=Pace)
+    audit: StatementSize = field(default_factory=StatementSize)
     ahead: int = 1_000_000  # marks that one scan fetches, at 50 bytes each
 
     def shrunk(self) -> "Sizes":
-        audit = Pace(self.audit.rows // 8 + 1)
+        audit = StatementSize(self.audit.rows // 8 + 1)
         return Sizes(self.batch // 8 + 1, audit, max(self.ahead // 2, MOST_ROWS))
 
 
@@ -51,7 +51,7 @@ class Hints:
 
 
 @dataclass(frozen=True)
-class Reading:
+class PollResult:
     """What one poll brings."""
 
     layout: Layout
@@ -60,7 +60,7 @@ class Reading:
     account: Account
     more: bool  # further rows are waiting
     is_audit_due: bool  # more of it, right now
-    behind: int  # how many addresses the cursor is from the end, or without one, how many rows
+    behind: int  # how many ordinals the cursor is from the end, or without one, how many rows
     took: float  # seconds, without the audit
     scans: bool  # each statement reads the whole table
 
@@ -83,25 +83,28 @@ class Poll:
         self._sizes = sizes
         self._hints = hints
         self._scan_took = 0.0  # seconds, if it is a view without an index
-        self._start = STRAYS if self._layout.axis.strays else FIRST  # of the table's marks
+        self._start = (
+            START if self._layout.axis.no_ordinal else ORDINALS_START
+        )  # of the table's marks
         self._more = False
 
-    def make(self, now: float, room: int, idle: float, *, begins_pass: bool) -> Reading:
+    def run(self, now: float, characters: int, idle: float, *, begins_pass: bool) -> PollResult:
         """`idle` is how many seconds before now may count as the audit's rest."""
         comparer, sizes = self._comparer, self._sizes
-        comparer.size, comparer.space = sizes.batch, room
+        comparer.size, comparer.characters = sizes.batch, characters
         if begins_pass and self.position.audited is None:
-            self.position = replace(self.position, audited=STRAYS)
-        behind, took = address_of(self._follow_cursor() - self.position.cursor), self.table.spent
+            self.position = replace(self.position, audited=START)
+        behind, took = ordinal_of(self._follow_cursor() - self.position.cursor), self.table.spent
         is_due = len(comparer.events) >= comparer.size > 1 or self._audit(now, idle)
         if self._more and not self._layout.followed_by:
             with suppress(BadValue):
                 behind = (
-                    self.table.digest(STRAYS, FIRST).rows - self._account.digest(STRAYS, FIRST).rows
+                    self.table.digest(START, ORDINALS_START).rows
+                    - self._account.digest(START, ORDINALS_START).rows
                 )
-        sizes.batch = self._next_batch(room)
+        sizes.batch = self._next_batch(characters)
         position = replace(self.position, adoption=self.position.adoption and comparer.adoption)
-        return Reading(
+        return PollResult(
             self._layout,
             comparer.events,
             position,
@@ -137,45 +140,49 @@ class Poll:
             self._hints.end_took, self._scan_took = took, least if least > _SLOW_END else 0
         return top
 
-    def _next_batch(self, room: int) -> int:
+    def _next_batch(self, characters: int) -> int:
         """It doubles through a backlog, as far as its rows fit."""
         size, rows = self._comparer.size, len(self._comparer.events)
         if self._more and size == self._sizes.batch:
-            fitting = int(0.9 * room * rows / max(self.table.fetched, 1))
+            fitting = int(0.9 * characters * rows / max(self.table.fetched, 1))
             size = min(2 * size, max(fitting or 2 * size, size))
         holds_writers = bool(self._layout.table.row_id)
         return min(size, MOST_ROWS if holds_writers else _LARGEST_BATCH)
 
     def _follow_cursor(self) -> Mark:
         """Returns the end of the table's marks."""
-        self._check_witnesses()
+        self._check_reused_keys()
         top, cursor = self._top(), self.position.cursor
         if top < cursor and not self._layout.keeps_absent(top):
             self._account.clear(top)  # those keys may be given out again
         reached = min(cursor, top)
         if reached < top:
             end = min(self.table.step(cursor, self._comparer.size) or top, top)
-            reached = self._comparer.mend(cursor, end, is_ahead=True)
+            reached = self._comparer.reconcile(cursor, end, is_ahead=True)
             if self._is_audited_until(cursor):  # then the pass need not compare those again
                 self.position = replace(self.position, audited=reached)
         self.position, self._more = replace(self.position, cursor=reached), reached < top
-        if self._layout.is_indexed and not self._more and (behind := min(cursor, top)) > FIRST:
+        if (
+            self._layout.is_indexed
+            and not self._more
+            and (behind := min(cursor, top)) > ORDINALS_START
+        ):
             rows = min(self._sizes.audit.rows // 4 + 1, _MOST_BEHIND)
-            low = self.table.step(behind, -rows - 1) or FIRST
-            low = min(low, mark_of(address_of(behind - 1)))  # more rows may come at its last time
+            low = self.table.step(behind, -rows - 1) or ORDINALS_START
+            low = min(low, mark_of(ordinal_of(behind - 1)))  # more rows may come at its last time
             if (
                 not self._matches(low, behind)
-                and (end := self._comparer.mend(low, behind)) < behind
+                and (end := self._comparer.reconcile(low, behind)) < behind
             ):
                 self.position, self._more = replace(self.position, cursor=end), True
         if self.position.cursor != cursor or self._comparer.events:
-            witnesses = reuse.witnesses(self.table, self._account, self.position.cursor)
-            self.position = replace(self.position, witnesses=witnesses)
+            last_counted = reused_keys.last_counted(self.table, self._account, self.position.cursor)
+            self.position = replace(self.position, last_counted=last_counted)
         return top
 
     def _is_audited_until(self, cursor: Mark) -> bool:
-        if (self.position.audited, cursor) == (STRAYS, FIRST):
-            return self._start == FIRST or self._matches(STRAYS, FIRST)
+        if (self.position.audited, cursor) == (START, ORDINALS_START):
+            return self._start == ORDINALS_START or self._matches(START, ORDINALS_START)
         return self.position.audited == cursor
 
     def _audit(self, now: float, idle: float) -> bool:
@@ -195,7 +202,7 @@ class Poll:
                     break
                 if rested + max(owed, 0) / _SHARE > now and not is_hurried:
                     return False
-                is_over = not self._scans and self.table.spent - began > _LONGEST_TURN
+                is_over = not self._scans and self.table.spent - began > _LONGEST_AUDIT
                 if is_over or self._account.is_large_change:
                     return True
             before, deleted, counted = self.table.spent, comparer.deleted, len(comparer.events)
@@ -219,17 +226,17 @@ class Poll:
         """What lies past the cursor is left to that, but for marks of rows that have gone."""
         comparer, cursor = self._comparer, self.position.cursor
         low = max(low, self._start)
-        end = FIRST if low < FIRST else cursor if low < cursor else END
+        end = ORDINALS_START if low < ORDINALS_START else cursor if low < cursor else END
         # Where the table is likely to differ from the account, digests would only cost time.
         if self._scans and (self.position.adoption or self._hints.deleted >= _PURGE):
             comparer.read_ahead(low, end, self._sizes.ahead)
         is_in_purge = self._hints.deleted and self._account.boundaries(low, end)
         if comparer.has_read_ahead(low) or (is_in_purge and not self._scans):
-            return comparer.mend(low, end)
+            return comparer.reconcile(low, end)
         high, is_same = self._narrow(low, end)
         if is_same and not self._account.has_expired(low, high, comparer.today):
             return high
-        return comparer.mend(low, high)
+        return comparer.reconcile(low, high)
 
     def _narrow(self, low: Mark, end: Mark) -> tuple[Mark, bool]:
         """The end of the next slice, and whether that is the same in the table and the account."""
@@ -238,7 +245,7 @@ class Poll:
         # Fewer rows would be no quicker, and a pass would take quadratic time.
         rows = max(rows, int(self._scan_took * _DIGEST_RATE))
         step = self.table.step(low, rows)
-        high = FIRST if low < FIRST else min(step or end, end)
+        high = ORDINALS_START if low < ORDINALS_START else min(step or end, end)
         is_same = self._matches(low, high)
         if step:
             self._sizes.audit.note(rows, self.table.spent - before)
@@ -252,13 +259,17 @@ class Poll:
             return self.table.digest(low, high) == self._account.digest(low, high)
         return False
 
-    def _check_witnesses(self) -> None:
+    def _check_reused_keys(self) -> None:
         was, now = self.position, self._layout.table.generation
         self.position = replace(was, generation=now)
-        if was.witnesses and self._layout.witness and not (now.storage and now == was.generation):
+        if (
+            was.last_counted
+            and self._layout.message_checksum
+            and not (now.storage and now == was.generation)
+        ):
             is_singly, today = bool(self._layout.table.row_id), self._comparer.today
-            cursor = reuse.forget_reused(
-                self.table, self._account, was.witnesses, today, is_singly=is_singly
+            cursor = reused_keys.forget_reused(
+                self.table, self._account, was.last_counted, today, is_singly=is_singly
             )
             if cursor is not None:
-                self.position = replace(self.position, witnesses=(), cursor=cursor)
+                self.position = replace(self.position, last_counted=(), cursor=cursor)

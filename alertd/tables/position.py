@@ -7,27 +7,29 @@ from typing import Annotated
 from alertd.databases.tables import Generation
 from alertd.stored import As
 from alertd.tables.layout import Followed, Layout
-from alertd.tables.marks import FIRST, STRAY, Mark
+from alertd.tables.marks import NO_ORDINAL, ORDINALS_START, Mark
 
 
 @dataclass(frozen=True)
 class Adoption:
     """Rows that the next pass takes into the account without counting them as events."""
 
-    until: Annotated[int, As("until")]  # the last of their addresses
+    until: Annotated[int, As("until")]  # the last of their ordinals
     # If the watch's `where` has changed, the old one. Rows that meet it are events as before.
     unless: Annotated[str, As("unless")] = ""
-    only_known: Annotated[bool, As("only_known")] = False  # at addresses that have had a mark
-    # For the strays, and for addresses after `until`: how many of their rows. None for all strays.
+    only_known: Annotated[bool, As("only_known")] = False  # at ordinals that have had a mark
+    # For the strays, and for ordinals after `until`: how many of their rows. None for all strays.
     counts: Annotated[dict[int, int] | None, As("counts")] = None
     gaps: Annotated[tuple[tuple[int, int], ...], As("gaps")] = ()  # keys that were yet to commit
-    by_old_marks: Annotated[bool, As("by_old_marks")] = False  # format 4's, in place of addresses
+    by_old_marks: Annotated[bool, As("by_old_marks")] = False  # format 4's, in place of ordinals
 
-    def covers(self, address: int) -> bool:
-        gap = bisect_left(self.gaps, address, key=lambda each: each[1])
-        is_in_gap = gap < len(self.gaps) and self.gaps[gap][0] <= address
-        is_stray = address < FIRST if self.by_old_marks else address == STRAY
-        return address <= self.until and not (is_in_gap or (is_stray and self.counts is not None))
+    def covers(self, ordinal: int) -> bool:
+        gap = bisect_left(self.gaps, ordinal, key=lambda each: each[1])
+        is_in_gap = gap < len(self.gaps) and self.gaps[gap][0] <= ordinal
+        has_no_ordinal = ordinal < ORDINALS_START if self.by_old_marks else ordinal == NO_ORDINAL
+        return ordinal <= self.until and not (
+            is_in_gap or (has_no_ordinal and self.counts is not None)
+        )
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,9 @@ class Position:
     followed: Annotated[Followed, As("origin")]
     basis: Annotated[str, As("marked_by")]  # what the marks are made of
     where: Annotated[str, As("where")] = ""
-    cursor: Annotated[Mark, As("next")] = FIRST
-    # The last keys that were counted, each with a checksum of its message. See `reuse.py`.
-    witnesses: Annotated[tuple[tuple[int, int], ...], As("last_counted")] = ()
+    cursor: Annotated[Mark, As("next")] = ORDINALS_START
+    # The last keys that were counted, each with a checksum of its message. See `reused_keys.py`.
+    last_counted: Annotated[tuple[tuple[int, int], ...], As("last_counted")] = ()
     generation: Annotated[Generation, As("generation")] = Generation()  # noqa: RUF009 (immutable)
     # As they were in the table. They are empty in a position that is older than these fields.
     key_type: Annotated[str, As("key_type")] = ""
@@ -58,7 +60,7 @@ class Position:
         return self.basis == layout.basis and self.time_type in ("", layout.time_type)
 
     def has_checksums_of(self, layout: Layout) -> bool:
-        """Whether each row keeps its checksum under the layout, whatever becomes of its address."""
+        """Whether each row keeps its checksum under the layout, whatever becomes of its ordinal."""
         is_followed_part = layout.followed_by in layout.identity + layout.recurrence
         has_same_terms = self.basis.partition(";")[2] == layout.basis.partition(";")[2]
         return has_same_terms and not is_followed_part

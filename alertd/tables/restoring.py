@@ -11,7 +11,7 @@ from dataclasses import replace
 from alertd.databases.errors import BadValue, TooSlow
 from alertd.tables.account import Account
 from alertd.tables.layout import Layout
-from alertd.tables.marks import END, FIRST, STRAYS, address_of, mark_of
+from alertd.tables.marks import END, ORDINALS_START, START, mark_of, ordinal_of
 from alertd.tables.position import Position
 from alertd.tables.statements import Statements
 
@@ -49,7 +49,7 @@ def waiting(
     else:
         return None
     # As an audit that rests, so that there is a poll when the wait is over.
-    return None if has_unread() else replace(old, restored=rows, audited=STRAYS, rested_at=until)
+    return None if has_unread() else replace(old, restored=rows, audited=START, rested_at=until)
 
 
 def has_started_over(table: Statements, old: Position, account: Account) -> bool:
@@ -65,13 +65,13 @@ def _has_any(account: Account) -> bool:
 
 
 def _is_too_few(rows: int, account: Account) -> bool:
-    return rows < min(_BULK, account.digest(STRAYS, END).rows / 2)
+    return rows < min(_BULK, account.digest(START, END).rows / 2)
 
 
 def _rows_of_part(table: Statements, old: Position, account: Account) -> int | None:
     """How many rows the table has, if that is fewer than before and their marks would be lost."""
-    layout, counted = table.layout, account.digest(STRAYS, END).rows
-    if layout.keeps_absent(FIRST if layout.followed_by else STRAYS):
+    layout, counted = table.layout, account.digest(START, END).rows
+    if layout.keeps_absent(ORDINALS_START if layout.followed_by else START):
         return None
     try:
         if layout.followed_by and _has_newest_rows(table, old, account):
@@ -83,6 +83,6 @@ def _rows_of_part(table: Statements, old: Position, account: Account) -> int | N
 
 
 def _has_newest_rows(table: Statements, old: Position, account: Account) -> bool:
-    last = max(mark_of(address_of(old.cursor - 1)), FIRST)
+    last = max(mark_of(ordinal_of(old.cursor - 1)), ORDINALS_START)
     has_as_many = table.digest(last, old.cursor).rows >= account.digest(last, old.cursor).rows
     return has_as_many and table.top() >= old.cursor

@@ -3,11 +3,12 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from alertd import lazy
 from alertd.databases.errors import DatabaseError
-from alertd.tables import format4, restoring
+from alertd.tables import restoring
 from alertd.tables.account import Account
 from alertd.tables.layout import Layout
-from alertd.tables.marks import FIRST, STRAY, STRAYS, Mark, address_of, mark_of
+from alertd.tables.marks import NO_ORDINAL, ORDINALS_START, START, Mark, mark_of, ordinal_of
 from alertd.tables.position import Adoption, Position
 from alertd.tables.statements import Statements
 
@@ -42,8 +43,9 @@ def resume(table: Statements, old: Position, account: Account) -> Position:
     """The position to go on from. It changes the account to fit."""
     layout = table.layout
     new = first_position(layout)
-    if not old.basis:  # it is of format 4, and its adoption finds the cursor too
-        return replace(new, adoption=format4.adoption_of(old, table), audited=old.audited)
+    if not old.basis:  # converted from format 4, and not polled since
+        adoption = lazy.load("alertd.upgrade.watches:adoption_of")(old, table)
+        return replace(new, adoption=adoption, audited=old.audited)  # which finds the cursor too
     if _is_truncated(layout, old) or restoring.has_started_over(table, old, account):
         account.clear()  # nothing else could tell its rows from the old ones
         return new
@@ -63,7 +65,7 @@ def resume(table: Statements, old: Position, account: Account) -> Position:
         time_type=new.time_type,
         primary_key=new.primary_key,
         restored=0,
-        audited=STRAYS if restoring.is_recreated(layout, old) else old.audited,
+        audited=START if restoring.is_recreated(layout, old) else old.audited,
     )
 
 
@@ -80,7 +82,7 @@ def _is_truncated(layout: Layout, old: Position) -> bool:
 
 
 def _has_other_axis(layout: Layout, old: Position) -> bool:
-    """Whether the same row may now have another address."""
+    """Whether the same row may now have another ordinal."""
     if layout.is_by_key:
         return old.axis_basis.split()[:1] != layout.axis_basis.split()[:1]
     return old.axis_basis != layout.axis_basis or old.time_type not in ("", layout.time_type)
@@ -88,8 +90,8 @@ def _has_other_axis(layout: Layout, old: Position) -> bool:
 
 def _adopting(position: Position, cursor: Mark, unless: str = "") -> Position:
     """The position in which what is there up to the cursor is no news."""
-    adoption = Adoption(address_of(max(cursor, FIRST) - 1), unless)
-    return replace(position, cursor=cursor, adoption=adoption, audited=STRAYS)
+    adoption = Adoption(ordinal_of(max(cursor, ORDINALS_START) - 1), unless)
+    return replace(position, cursor=cursor, adoption=adoption, audited=START)
 
 
 def _marking_anew(new: Position, old: Position, account: Account, table: Statements) -> Position:
@@ -100,7 +102,7 @@ def _marking_anew(new: Position, old: Position, account: Account, table: Stateme
     if _has_other_axis(table.layout, old):  # the old cursor means nothing
         account.clear()
         return _adopting(new, table.top())
-    last = address_of(max(old.cursor, FIRST) - 1)
-    counts = {a: account.digest(mark_of(a), mark_of(a + 1)).rows for a in (STRAY, last)}
+    last = ordinal_of(max(old.cursor, ORDINALS_START) - 1)
+    counts = {a: account.digest(mark_of(a), mark_of(a + 1)).rows for a in (NO_ORDINAL, last)}
     adoption = old.adoption or Adoption(last - 1, only_known=True, counts=counts)
-    return replace(new, cursor=old.cursor, adoption=adoption, audited=STRAYS)
+    return replace(new, cursor=old.cursor, adoption=adoption, audited=START)

@@ -8,50 +8,50 @@ from typing import Any, NamedTuple
 
 from alertd.databases.errors import BadValue
 from alertd.databases.session import Rows, Session
-from alertd.tables import room
+from alertd.tables import batch_size
 from alertd.tables.layout import Layout
 from alertd.tables.mark_list import MarkList
 from alertd.tables.marks import (
     END,
-    FIRST,
     MODULUS,
+    ORDINALS_START,
     Digest,
     Mark,
-    address_of,
     checksum_of,
     mark_of,
     marks_of,
+    ordinal_of,
 )
-from alertd.tables.pace import Pace
+from alertd.tables.statement_size import StatementSize
 
 MOST_ROWS = 10_000  # in a comparison, and in a batch whose reading holds writers up
 _ALL = f"LIMIT {2**62}"  # which keeps a database from working a subquery's values out twice
 
 
-class Marked(NamedTuple):
+class MarkedRows(NamedTuple):
     """Some rows, by column, since that is far quicker to work on."""
 
     marks: list[Mark]
     columns: Sequence[Sequence[Any]]  # of `Layout.values`
 
-    def only(self, marks: Sequence[Mark], telling: int) -> "Marked":
+    def only(self, marks: Sequence[Mark], telling: int) -> "MarkedRows":
         """Those of them, in order. Of rows that agree in the last `telling` columns, one."""
         asked, rows = set(marks), zip(self.marks, *self.columns[-telling:], strict=True)
         places = {row: number for number, row in enumerate(rows) if row[0] in asked}
-        return Marked(self.marks, self.columns[:-telling])._at(list(places.values())).in_order()
+        return MarkedRows(self.marks, self.columns[:-telling])._at(list(places.values())).in_order()
 
-    def in_order(self) -> "Marked":
+    def in_order(self) -> "MarkedRows":
         if self.marks == sorted(self.marks):
             return self
         return self._at(sorted(range(len(self.marks)), key=self.marks.__getitem__))
 
-    def _at(self, places: Sequence[int]) -> "Marked":
+    def _at(self, places: Sequence[int]) -> "MarkedRows":
         marks, *columns = ([each[n] for n in places] for each in (self.marks, *self.columns))
-        return Marked(marks, columns)
+        return MarkedRows(marks, columns)
 
 
 class Statements:
-    """A range lies either among the strays, or among the rows that have an address."""
+    """A range lies either among the strays, or among the rows that have an ordinal."""
 
     def __init__(self, session: Session, layout: Layout) -> None:
         self.spent = 0.0  # seconds, in all statements
@@ -65,32 +65,36 @@ class Statements:
 
     def top(self) -> Mark:
         """The end of the table's marks."""
-        address, anywhere = self._axis.address, self._axis.within(self.session, None, None)
+        ordinal, anywhere = self._axis.ordinal, self._axis.within(self.session, None, None)
         if not self.layout.followed_by:
-            return FIRST
-        last = f"SELECT max({address}) FROM {self._table} WHERE {anywhere}"
+            return ORDINALS_START
+        last = f"SELECT max({ordinal}) FROM {self._table} WHERE {anywhere}"
         if self.layout.is_indexed:
-            return self.step(END, -1) or FIRST
+            return self.step(END, -1) or ORDINALS_START
         found = [top for (top,) in self._scan(last) if top is not None]
-        return mark_of(max(found) + 1) if found else FIRST
+        return mark_of(max(found) + 1) if found else ORDINALS_START
 
     def step(self, start: Mark, rows: int) -> Mark | None:
-        """The end of the address of the row so many ahead or back. None if the index has none."""
-        if not self.layout.is_indexed or start < FIRST:
+        """The end of the ordinal of the row so many ahead or back. None if the index has none."""
+        if not self.layout.is_indexed or start < ORDINALS_START:
             return None
-        low, high, order = (start, END, "") if rows > 0 else (FIRST, start, "DESC")
-        address, edge = self._axis.address, address_of(start)
-        beyond = "IS NOT NULL" if start in (FIRST, END) else f"{'>=' if rows > 0 else '<'} {edge}"
+        low, high, order = (start, END, "") if rows > 0 else (ORDINALS_START, start, "DESC")
+        ordinal, edge = self._axis.ordinal, ordinal_of(start)
+        beyond = (
+            "IS NOT NULL"
+            if start in (ORDINALS_START, END)
+            else f"{'>=' if rows > 0 else '<'} {edge}"
+        )
         found = self._rows(f"""
-            SELECT {address} AS alertd_address FROM {self._table}
-            WHERE {self._indexed(low, high)} AND {address} {beyond}
+            SELECT {ordinal} AS alertd_address FROM {self._table}
+            WHERE {self._indexed(low, high)} AND {ordinal} {beyond}
             ORDER BY {self._axis.sql} {order} LIMIT 1 OFFSET {abs(rows) - 1}
         """)
         return mark_of(found[0][0] + 1) if found else None
 
     def digest(self, low: Mark, high: Mark) -> Digest:
-        addresses = f"sum(abs(alertd_address % {MODULUS}))" if low >= FIRST else "0"
-        select = f"count(*), coalesce(sum(alertd_checksum) + {addresses}, 0)"
+        ordinals = f"sum(abs(alertd_address % {MODULUS}))" if low >= ORDINALS_START else "0"
+        select = f"count(*), coalesce(sum(alertd_checksum) + {ordinals}, 0)"
         parts = self._select(select, low, high, self._where)
         return Digest.sum((rows, int(total)) for rows, total in parts)
 
@@ -118,24 +122,27 @@ class Statements:
         except BadValue:  # it is then applied only to the rows that are fetched
             return self.marks(low, high, most, safe_note, filtered=False)
 
-    def rows(self, low: Mark, high: Mark, space: float) -> Marked:
-        return self._marked(low, high, self._where, (), space)
+    def rows(self, low: Mark, high: Mark, characters: float) -> MarkedRows:
+        return self._marked(low, high, self._where, (), characters)
 
-    def rows_of(self, marks: Sequence[Mark], space: float) -> Marked:
+    def rows_of(self, marks: Sequence[Mark], characters: float) -> MarkedRows:
         """The rows of the rising marks. Of those that agree in all that identifies them, one."""
-        addresses = ",".join({str(address_of(mark)) for mark in marks})
+        ordinals = ",".join({str(ordinal_of(mark)) for mark in marks})
         asked = f"{self._checksum} IN ({','.join({str(checksum_of(mark)) for mark in marks})})"
-        asked += f" AND {self._axis.address} IN ({addresses})" * (marks[0] >= FIRST)
+        asked += f" AND {self._axis.ordinal} IN ({ordinals})" * (marks[0] >= ORDINALS_START)
         # CASE, so that `where` cannot fail on a row that is not asked for.
         where = f"CASE WHEN {asked} THEN CASE WHEN {self._where} THEN 1 END END = 1"
-        gists = map(self.session.gist, self.layout.identity)
-        identity = [self.session.joined(gist, self.session.literal("")) for gist in gists]
-        found = self._marked(marks[0], marks[-1] + 1, where, identity, space)
+        inputs = map(self.session.checksum_input, self.layout.identity)
+        identity = [
+            self.session.joined(checksum_input, self.session.literal(""))
+            for checksum_input in inputs
+        ]
+        found = self._marked(marks[0], marks[-1] + 1, where, identity, characters)
         return found.only(marks, len(identity))  # a scan brings twins from each of its windows
 
     def count(self, low: Mark, most: int) -> int:
         some = f"SELECT 1 FROM {self._table} WHERE {self._indexed(low, END)}"
-        some += f" AND {self._axis.address} >= {max(address_of(low), 1 - 2**63)} LIMIT {most}"
+        some += f" AND {self._axis.ordinal} >= {max(ordinal_of(low), 1 - 2**63)} LIMIT {most}"
         return int(self._rows(f"SELECT count(*) FROM ({some}) unread")[0][0])
 
     def is_empty(self) -> bool:
@@ -147,21 +154,21 @@ class Statements:
         return int(self._rows(f"SELECT count(*) FROM ({some}) wanted")[0][0])
 
     def _marked(
-        self, low: Mark, high: Mark, where: str, identity: Sequence[str], space: float
-    ) -> Marked:
+        self, low: Mark, high: Mark, where: str, identity: Sequence[str], characters: float
+    ) -> MarkedRows:
         """With an `identity`, its values come last, and twins are left out."""
         values = [*self.layout.values(self.session), *identity]
         names = ", ".join(f"alertd_{number}" for number in range(len(values)))
-        same = ", ".join([self._address(low), self._checksum, *identity])
+        same = ", ".join([self._ordinal(low), self._checksum, *identity])
         twin = [f"row_number() OVER (PARTITION BY {same})"] * bool(identity)
         found = self._select(
             f"alertd_address, alertd_checksum, {names}",
             *(low, high, where, values + twin),
             tail=f"AND alertd_{len(values)} = 1" * bool(twin),
-            space=space,
+            characters=characters,
         )
-        addresses, checksums, *columns = zip(*found, strict=True) if found else ((), ())
-        return Marked(marks_of(addresses, checksums), columns)
+        ordinals, checksums, *columns = zip(*found, strict=True) if found else ((), ())
+        return MarkedRows(marks_of(ordinals, checksums), columns)
 
     def _select(
         self,
@@ -172,13 +179,13 @@ class Statements:
         values: Sequence[str] = (),
         *,
         tail: str = "",
-        space: float | None = None,
+        characters: float | None = None,
     ) -> Rows:
         rows: Rows = []
         for sql in self._selects(select, low, high, where, values, tail=tail):
-            rows += self._rows(sql, space)
-            if space and len(rows) * room.PER_ROW > space:
-                raise room.Overfull(len(rows) // 2)
+            rows += self._rows(sql, characters)
+            if characters and len(rows) * batch_size.PER_ROW > characters:
+                raise batch_size.BatchTooLarge(len(rows) // 2)
         return rows
 
     def _selects(
@@ -186,24 +193,26 @@ class Statements:
     ) -> Iterator[str]:
         """SQL over the rows of a range: one statement, or one for each window of a scan."""
         more = "".join(f", {sql} AS alertd_{number}" for number, sql in enumerate(values))
-        inner = f"""SELECT {self._address(low)} AS alertd_address,
+        inner = f"""SELECT {self._ordinal(low)} AS alertd_address,
             {self._checksum} AS alertd_checksum{more}
             FROM {self._table} WHERE ({self._indexed(low, high)}) AND {where}"""
-        is_scan = self._axis.scans_for_strays if low < FIRST else not self.layout.is_indexed
+        is_scan = (
+            self._axis.no_ordinal_needs_scan if low < ORDINALS_START else not self.layout.is_indexed
+        )
         for window in self._windows() if is_scan else [""]:
             sql = f"SELECT {select} FROM ({inner}{window} {_ALL}) marked"
             yield f"{sql} WHERE {_exactly(low, high)} {tail}"
 
-    def _address(self, low: Mark) -> str:
-        has_any = low >= FIRST and self.layout.followed_by
-        return self._axis.address if has_any else self.session.integer("NULL")
+    def _ordinal(self, low: Mark) -> str:
+        has_any = low >= ORDINALS_START and self.layout.followed_by
+        return self._axis.ordinal if has_any else self.session.integer("NULL")
 
     def _indexed(self, low: Mark, high: Mark) -> str:
-        if low < FIRST:
-            return self._axis.strays
-        first = None if low == FIRST else address_of(low)
+        if low < ORDINALS_START:
+            return self._axis.no_ordinal
+        first = None if low == ORDINALS_START else ordinal_of(low)
         return self._axis.within(
-            self.session, first, None if high >= END else address_of(high - 1) + 1
+            self.session, first, None if high >= END else ordinal_of(high - 1) + 1
         )
 
     def _scan(self, sql: str) -> Rows:
@@ -214,21 +223,23 @@ class Statements:
         if not (row_id := self.layout.table.row_id):
             yield ""
             return
-        after, pace = "", Pace(2)  # they may be huge
+        after, size = "", StatementSize(2)  # they may be huge
         ids = f"SELECT {row_id} FROM {self._table} WHERE 1 = 1"
-        while end := self._rows(f"{ids}{after} ORDER BY 1 LIMIT 1 OFFSET {pace.rows}"):
+        while end := self._rows(f"{ids}{after} ORDER BY 1 LIMIT 1 OFFSET {size.rows}"):
             before = self.spent
             yield f"{after} AND {row_id} <= {end[0][0]}"
             after = f" AND {row_id} > {end[0][0]}"
-            pace.note(pace.rows, self.spent - before)
+            size.note(size.rows, self.spent - before)
         yield after
 
-    def _rows(self, sql: str, space: float | None = None) -> Rows:
+    def _rows(self, sql: str, characters: float | None = None) -> Rows:
         with self._transaction():
-            if not space:
+            if not characters:
                 return self.session.rows(sql)
             holds_writers = bool(self.layout.table.row_id)
-            rows, used = room.fetch(self.session, sql, space, holds_writers=holds_writers)
+            rows, used = batch_size.fetch(
+                self.session, sql, characters, holds_writers=holds_writers
+            )
             self.fetched += used
             return rows
 
@@ -244,14 +255,14 @@ class Statements:
 
 def _exactly(low: Mark, high: Mark) -> str:
     """SQL for the marks of a range, among rows that an index has narrowed down."""
-    tests = ["alertd_address IS NOT NULL"] if low >= FIRST else ["1 = 1"]
+    tests = ["alertd_address IS NOT NULL"] if low >= ORDINALS_START else ["1 = 1"]
     for mark, sign in ((low, ">="), (high, "<")):
-        address, checksum = address_of(mark), checksum_of(mark)
-        if mark < FIRST:
+        ordinal, checksum = ordinal_of(mark), checksum_of(mark)
+        if mark < ORDINALS_START:
             tests.append(f"alertd_checksum {sign} {checksum}")
         elif checksum:
-            inside = f"alertd_address = {address} AND alertd_checksum {sign} {checksum}"
-            tests.append(f"(alertd_address {sign[0]} {address} OR {inside})")
-        elif FIRST < mark < END:
-            tests.append(f"alertd_address {sign} {address}")
+            inside = f"alertd_address = {ordinal} AND alertd_checksum {sign} {checksum}"
+            tests.append(f"(alertd_address {sign[0]} {ordinal} OR {inside})")
+        elif ORDINALS_START < mark < END:
+            tests.append(f"alertd_address {sign} {ordinal}")
     return " AND ".join(tests)

@@ -1,6 +1,6 @@
 """Carrying an account over to a followed time that has changed its type.
 
-Every row then has another address, and how the old one was converted cannot be asked. But whatever
+Every row then has another ordinal, and how the old one was converted cannot be asked. But whatever
 the types and zones were, a row's time has moved by whole quarters of an hour, give or take the
 rounding. So each row of the table is paired with the earliest old mark that can have been its own.
 The rows that find one make up the new account, and the others are unread.
@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from alertd.tables.account import Account, Chunk
 from alertd.tables.axis import seconds_at
 from alertd.tables.layout import Layout
-from alertd.tables.marks import END, FIRST, STRAYS, Mark, address_of, checksum_of, mark_of
+from alertd.tables.marks import END, ORDINALS_START, START, Mark, checksum_of, mark_of, ordinal_of
 from alertd.tables.position import Position
 from alertd.tables.statements import MOST_ROWS, Statements
 from alertd.times import UNIX_SECONDS
@@ -29,7 +29,7 @@ _DAY = 86_400
 _UNDATED = 0  # stands for the time of a mark that has none
 _LAST_SECOND = 2**32 - 1
 _SAMPLE = 100  # rows, by which the table's first is found in the account
-_LONGEST_TURN = 2.0  # seconds
+_LONGEST_ADVANCE = 2.0  # seconds
 
 
 class _OldMarks:
@@ -73,15 +73,15 @@ class Translation:
     def __init__(self, table: Statements, old: Position, old_account: Account) -> None:
         self.account = old_account.draft()
         self.account.clear()
-        self.cursor = FIRST  # after the last row that is old
+        self.cursor = ORDINALS_START  # after the last row that is old
         self._old = old
         self._layout = layout = table.layout
-        self._low = STRAYS if layout.axis.strays else FIRST  # how far it has come
+        self._low = START if layout.axis.no_ordinal else ORDINALS_START  # how far it has come
 
         self._by_checksum = old.has_checksums_of(layout)
         # A key's checksum is that of one event, unless it is a job's, which may fail again.
         self._is_distinct = self._by_checksum and layout.is_unique and layout.counts_undated
-        are_times = all(seconds_at(address_of(end - 1)) for end in (old.cursor, table.top()))
+        are_times = all(seconds_at(ordinal_of(end - 1)) for end in (old.cursor, table.top()))
         self._by_time = are_times and not self._is_distinct
 
         was_date = old.axis_basis.lower().startswith("time date ")
@@ -96,17 +96,19 @@ class Translation:
 
     def advance(self, table: Statements, most_ahead: int) -> bool:
         """Goes on for a few seconds. Returns whether it is done."""
-        layout, give_up = self._layout, time.monotonic() + _LONGEST_TURN
+        layout, give_up = self._layout, time.monotonic() + _LONGEST_ADVANCE
         most = MOST_ROWS if layout.is_indexed and not layout.table.is_view else most_ahead
-        end = END if layout.followed_by else FIRST
+        end = END if layout.followed_by else ORDINALS_START
         while self._low < end:
-            high = FIRST if self._low < FIRST else table.step(self._low, most) or END
+            high = (
+                ORDINALS_START if self._low < ORDINALS_START else table.step(self._low, most) or END
+            )
             listed = table.wanted_marks(self._low, high, most)
             while listed.covers(self._low):
                 found, high = listed.part(self._low, END, MOST_ROWS)
                 if old := self._old_among([mark for mark, rows, _ in found for _ in range(rows)]):
                     self.account.replace(self._low, high, Chunk(old), today=0)
-                    self.cursor = max(mark_of(address_of(old[-1]) + 1), FIRST)
+                    self.cursor = max(mark_of(ordinal_of(old[-1]) + 1), ORDINALS_START)
                 self._low = high
             if time.monotonic() > give_up:
                 break
@@ -122,7 +124,7 @@ class Translation:
 
     def _parts(self, mark: Mark) -> tuple[int, int]:
         """The checksum of a mark and its seconds since 1990. What cannot be compared is 0."""
-        seconds = seconds_at(address_of(mark)) if self._by_time else None
+        seconds = seconds_at(ordinal_of(mark)) if self._by_time else None
         since_1990 = min(seconds - UNIX_SECONDS[0] + 1, _LAST_SECOND) if seconds else _UNDATED
         return checksum_of(mark) if self._by_checksum else 0, since_1990
 
@@ -148,7 +150,7 @@ class Translation:
         """
         first = first_rows[0][1]
 
-        def merit(offset: int) -> tuple[int, bool, int]:
+        def score(offset: int) -> tuple[int, bool, int]:
             matches = sum(
                 self._marks.has(checksum, seconds + offset) for checksum, seconds in first_rows
             )
@@ -156,4 +158,4 @@ class Translation:
             return matches, is_unpurged, -abs(offset)
 
         offsets = range(-self._most_offset, self._most_offset + 1, _QUARTER)
-        return first + max(offsets, key=merit) - self._rounding
+        return first + max(offsets, key=score) - self._rounding

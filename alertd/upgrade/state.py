@@ -1,7 +1,7 @@
 """Turning the records in an older release's state into today's, once its tables have been."""
 
 from alertd.state.store import Transaction
-from alertd.upgrade import conditions, journal
+from alertd.upgrade import conditions, journal, watches
 
 _WITH_CONDITIONS = 10  # the first format that has the one list of them
 
@@ -11,3 +11,4 @@ def convert(tx: Transaction, version: int) -> None:
     if version < _WITH_CONDITIONS:
         conditions.convert(tx)
         journal.convert(tx)
+        watches.convert(tx)

@@ -7,7 +7,7 @@ import uuid
 
 import pytest
 
-from alertd.tables import room
+from alertd.tables import batch_size
 from tests.support.cleaning import clean
 from tests.support.waiting import until
 
@@ -160,17 +160,17 @@ async def test_a_pass_that_is_resumed_is_followed_by_a_whole_one(
 async def test_huge_rows_that_hold_up_commits_are_fetched_a_few_at_a_time(
     sqlite, site, smtp, bench, monkeypatch, columns
 ):
-    monkeypatch.setattr("alertd.tables.room._LONGEST_HOLD", -1)  # so every fetch is too long
+    monkeypatch.setattr("alertd.tables.batch_size._LONGEST_HOLD", -1)  # so every fetch is too long
     sqlite.execute(f"CREATE TABLE errors ({columns})")
     sqlite.insert("errors", "message", [(f"dump {n} {'word ' * 8000}",) for n in range(40)])
-    fetched, fetch = [], room.fetch
+    fetched, fetch = [], batch_size.fetch
 
     def recording(*arguments, **options):
         rows, used = fetch(*arguments, **options)
         fetched.append(len(rows))
         return rows, used
 
-    monkeypatch.setattr(room, "fetch", recording)
+    monkeypatch.setattr(batch_size, "fetch", recording)
     site.watch(sqlite)
     for _ in range(2):
         await bench.turn(3600)

@@ -4,10 +4,10 @@ import pytest
 
 from alertd.databases.pool import connect
 from alertd.display import to_text
-from alertd.stored import to_json
+from alertd.stored import from_json, to_json
 from alertd.tables.account import Account
 from alertd.tables.follower import Follower
-from alertd.tables.format4 import parse_position
+from alertd.tables.position import Position
 
 
 class Reader:
@@ -34,7 +34,7 @@ class Reader:
         reading = self.session.perform(
             partial(self._follower.read, self.position, account, self.now, **options)
         )
-        self.position, self.layout = parse_position(to_json(reading.position)), reading.layout
+        self.position, self.layout = from_json(Position, to_json(reading.position)), reading.layout
         self.chunks = {
             low: c for low, c in (self.chunks | dict(reading.account.changes())).items() if c
         }

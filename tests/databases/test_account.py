@@ -3,8 +3,8 @@ from hypothesis import strategies as st
 
 from alertd.tables import account as accounts
 from alertd.tables.account import Absence, Account, Chunk
-from alertd.tables.marks import END, STRAYS, Digest, mark_of
-from alertd.tables.pace import Pace
+from alertd.tables.marks import END, START, Digest, mark_of
+from alertd.tables.statement_size import StatementSize
 
 MARKS = st.builds(mark_of, st.none() | st.integers(-(2**63), 2**63 - 1), st.integers(0, 2**32 - 1))
 
@@ -27,14 +27,14 @@ def test_it_holds_what_a_sorted_list_would_also_when_stored(steps):
             changes = dict(account.changes())
             stored = {low: chunk for low, chunk in (stored | changes).items() if chunk}
             account = opened(stored)
-            assert account.within(STRAYS, END).present == model
+            assert account.within(START, END).present == model
             assert account.digest(low, END) == Digest.of(sorted(m for m in model if m >= low))
     finally:
         accounts.CHUNK = size
 
 
 def test_statements_do_not_dwindle_where_each_is_slow_whatever_its_size():
-    pace = Pace(1000)
+    pace = StatementSize(1000)
     for _ in range(100):
         pace.note(pace.rows, 0.025 + pace.rows * 1e-6)
     assert pace.rows >= 500

@@ -2,7 +2,7 @@
 
 import pytest
 
-from alertd.tables.marks import FIRST, mark_of
+from alertd.tables.marks import ORDINALS_START, mark_of
 from alertd.tables.poll import Poll
 from alertd.tables.statements import Statements
 
@@ -71,4 +71,4 @@ def test_a_purge_is_taken_in_without_searching_for_it_again_and_again(
     searches, narrow = [], Poll._narrow
     monkeypatch.setattr(Poll, "_narrow", lambda *given: searches.append(given[1]) or narrow(*given))
     assert reader.poll() == ["late"]
-    assert len([low for low in searches if FIRST <= low < mark_of(100_000)]) == 1
+    assert len([low for low in searches if ORDINALS_START <= low < mark_of(100_000)]) == 1

@@ -9,7 +9,7 @@ import pytest
 from alertd.tables.statements import Statements
 
 # The night on which the clocks in Berlin go back lies among the rows.
-FIRST = datetime(2025, 10, 24, 12)
+ORDINALS_START = datetime(2025, 10, 24, 12)
 SHAPES = {
     "serial": "id {serial}, at {type}, message text",
     "uuid": "id char(9) PRIMARY KEY, at {type}, message text",
@@ -54,7 +54,7 @@ class Errors:
         self._app.insert("errors", "id, at, message", rows)
 
     def _time(self, seconds):
-        time = FIRST + timedelta(seconds=seconds)
+        time = ORDINALS_START + timedelta(seconds=seconds)
         return int(time.timestamp()) if self._type == "int" else time.isoformat(" ")
 
 
@@ -167,7 +167,7 @@ def test_a_large_table_takes_several_polls_and_a_restart_among_them(berlin, foll
     reader.poll()
     errors.write([("unread", 250_001)])
     berlin.execute("ALTER TABLE errors ALTER at TYPE timestamptz")
-    monkeypatch.setattr("alertd.tables.translation._LONGEST_TURN", 0)
+    monkeypatch.setattr("alertd.tables.translation._LONGEST_ADVANCE", 0)
     assert reader.step().more
     assert "without time zone" in reader.position.basis
     reader.configure()

@@ -1,10 +1,13 @@
 """Positions as 0.1.0 stored them for five rows, "old 0" to "old 4", on each database."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
-from alertd.tables.format4 import parse_position
+from alertd.state import migrations
+from alertd.upgrade.watches import position_of
 from tests.databases.conftest import Reader
 
 DAY = 1_780_272_000_000_000
@@ -21,7 +24,7 @@ def go_on(app, site):
     def go_on(**stored):
         reader.poll()
         position = {"origin": reader.position.followed, **stored}
-        reader.position, reader.chunks = parse_position(json.dumps(position)), {}
+        reader.position, reader.chunks = position_of(json.dumps(position)), {}
         return reader
 
     yield go_on
@@ -51,3 +54,19 @@ def test_keys_that_have_been_given_out_again_since(app, go_on, is_emptied):
         app.empty()
     app.log("a", "b")
     assert sorted(reader.poll()) == ["a", "b"]
+
+
+async def test_a_state_of_format_8_may_still_have_a_position_of_format_4(sqlite, site, bench, smtp):
+    sqlite.create_errors()
+    sqlite.log(*OLD, "new")
+    site.watch(sqlite)
+    origin = ["sqlite", site.config().database["app"].url.name, "`errors`", "key", "id"]
+    site.state.mkdir()
+    with closing(sqlite3.connect(site.state / "state.db", isolation_level=None)) as state:
+        state.executescript("".join(migrations.steps()[:8]) + "PRAGMA user_version = 8")
+        state.execute(
+            "INSERT INTO source (name, position, hold_until) VALUES ('watch.errors', ?, 0)",
+            [json.dumps({"origin": origin, "cursor": 5})],
+        )
+    await bench.turn(3600)
+    assert [(mail.subject, mail.events) for mail in smtp.mails] == [("[errors] new", 1)]

@@ -15,7 +15,7 @@ from alertd.display import one_line
 
 _SOCKET = "/run/mysqld/mysqld.sock"
 _MODES = ("disabled", "verify_ca", "verify_identity")
-_SORTS: dict[int, type[errors.DatabaseError]] = {
+_ERROR_CLASSES: dict[int, type[errors.DatabaseError]] = {
     1969: errors.TooSlow,  # MariaDB's
     3024: errors.TooSlow,  # MySQL's
     ER.QUERY_INTERRUPTED: errors.TooSlow,
@@ -75,7 +75,7 @@ def in_statement(error: pymysql.Error, *, lost: bool) -> errors.DatabaseError:
     code, cause = _parts(error)
     if lost:
         return errors.Unreachable(f"lost the connection to MySQL: {cause}")
-    sort = _SORTS.get(code, errors.DatabaseError)
+    sort = _ERROR_CLASSES.get(code, errors.DatabaseError)
     if sort is errors.Locked:
         return sort("another session holds a lock on the table")
     return sort(cause, "An index may help." if sort is errors.TooSlow else "")

@@ -18,7 +18,7 @@ from alertd.databases.mysql import catalog, connecting
 from alertd.databases.mysql.times import MysqlTimes
 from alertd.databases.mysql.values import rows_of
 from alertd.databases.session import (
-    GIST,
+    CHECKSUM_LENGTH,
     ISO_START,
     LOCK_TIMEOUT,
     PAGE,
@@ -169,14 +169,14 @@ class MysqlSession(Session):
     def describe(self, written: str, rights: str = "SELECT") -> Table:
         grant = self._grant(rights)
         table = catalog.describe(self, catalog.resolve(self, written, grant), grant)
-        if self._is_stand_in(table):
+        if self._is_dump_placeholder(table):
             raise DatabaseError(
                 f"the view {table.name} is the stand-in that a restore begins with",
                 "Let the restore finish, or create the view again.",
             )
         return replace(table, generation=self.generation(table))
 
-    def _is_stand_in(self, table: Table) -> bool:
+    def _is_dump_placeholder(self, table: Table) -> bool:
         """Whether it is the view that mysqldump makes first: one row, of ones or of NULLs."""
         types = {column.type for column in table.columns}
         if not table.is_view or len(types) > 1 or "text" in types:
@@ -218,10 +218,10 @@ class MysqlSession(Session):
     def checksum(self, values: Sequence[str]) -> str:
         return f"crc32(concat_ws('|', {', '.join(f'cast({each} AS BINARY)' for each in values)}))"
 
-    def gist(self, term: Term) -> str:
+    def checksum_input(self, term: Term) -> str:
         if term.type in ("integer", "number", "time"):
             return self.readable(term)
-        return f"concat(left({term.sql}, {GIST}), length({term.sql}))"
+        return f"concat(left({term.sql}, {CHECKSUM_LENGTH}), length({term.sql}))"
 
     def begins_as_time(self, sql: str) -> str:
         return f"convert({sql} USING utf8mb4) COLLATE utf8mb4_bin REGEXP '^{ISO_START}'"

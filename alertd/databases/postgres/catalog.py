@@ -67,7 +67,7 @@ def describe(session: Session, written: str, user: str, rights: str) -> Table:
             f"the role {user} may not read {name}",
             f"As its owner, run: {grant}",
         )
-    stores, sequences = _relatives(session, name)
+    stores, sequences = _stores_and_sequences(session, name)
     key = session.rows(f"""
         SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid
         WHERE indrelid = {oid} AND indisprimary AND attnum = ANY (indkey) ORDER BY attnum
@@ -182,7 +182,7 @@ def _below(session: Session, name: str) -> str:
     )"""
 
 
-def _relatives(session: Session, name: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
+def _stores_and_sequences(session: Session, name: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
     """The relations through which rows reach this one, and the sequences of all of them."""
     rows = session.rows(f"""
         WITH RECURSIVE {_below(session, name)}, family (oid) AS (

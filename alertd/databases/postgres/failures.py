@@ -11,7 +11,7 @@ from alertd.config.urls import DatabaseUrl
 from alertd.databases.errors import (
     BadValue,
     DatabaseError,
-    Depended,
+    HasDependents,
     Held,
     Locked,
     NoSuchLogin,
@@ -74,7 +74,7 @@ def in_statement(error: psycopg.Error, *, lost: bool) -> DatabaseError:
     if isinstance(error, errors.IntegrityError | errors.DeadlockDetected):
         return Held(cause)
     if isinstance(error, errors.DependentObjectsStillExist):
-        return Depended(cause)
+        return HasDependents(cause)
     if (error.sqlstate or "")[:2] in _ROW_ERRORS:
         return BadValue(cause)
     if published := re.search(r'from table ("[^"]+") because it does not have a replica id', cause):

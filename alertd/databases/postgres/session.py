@@ -24,7 +24,7 @@ from alertd.databases.postgres import catalog, failures
 from alertd.databases.postgres.results import one_by_one
 from alertd.databases.postgres.times import PostgresTimes
 from alertd.databases.session import (
-    GIST,
+    CHECKSUM_LENGTH,
     ISO_START,
     LOCK_TIMEOUT,
     PAGE,
@@ -187,14 +187,14 @@ class PostgresSession(Session):
     def checksum(self, values: Sequence[str]) -> str:
         return f"(hashtext(concat_ws('|', {', '.join(values)}))::bigint + 2147483648)"
 
-    def gist(self, term: Term) -> str:
+    def checksum_input(self, term: Term) -> str:
         if term.column and term.column.declared == "timestamp with time zone":
             return f"timestamptz_send({term.sql})"  # as text, it would be in the session's zone
         if term.type in ("integer", "number", "time", "other"):
             return term.sql
         # Neither of these fetches the rest of a large value.
         value = term.sql if term.type == "binary" else f"({term.sql})::text"
-        return f"substr({value}, 1, {GIST}), octet_length({value})"
+        return f"substr({value}, 1, {CHECKSUM_LENGTH}), octet_length({value})"
 
     def begins_as_time(self, sql: str) -> str:
         return f"{sql} ~ '^{ISO_START}'"

@@ -27,7 +27,7 @@ _SHARED = (0x40000002, 510)
 _WAL_VERSION = b"\x02"  # at offset 19 of the header
 
 
-class Overtaken(Unreachable):
+class OpenedMeanwhile(Unreachable):
     """The application opened the file while it was read as `immutable`."""
 
 
@@ -35,7 +35,7 @@ class Overtaken(Unreachable):
 def transaction(path: Path) -> Iterator[sqlite3.Connection]:
     path = path.resolve()  # side files lie beside the real file
     wal, shm = Path(f"{path}-wal"), Path(f"{path}-shm")
-    with sharing.turn(path, writes=False), keeping_side_files(path) as in_wal_mode:
+    with sharing.using(path, writes=False), keeping_side_files(path) as in_wal_mode:
         alone = in_wal_mode and not wal.exists()
         if in_wal_mode and not alone:
             _await_readable(wal, shm)
@@ -46,7 +46,7 @@ def transaction(path: Path) -> Iterator[sqlite3.Connection]:
                 yield connection
             finally:  # an error, too, may come of reading pages while they were written
                 if alone and wal.exists():
-                    raise Overtaken(f"{path} kept changing while it was read")
+                    raise OpenedMeanwhile(f"{path} kept changing while it was read")
 
 
 @contextmanager

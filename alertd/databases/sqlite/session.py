@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 
 from alertd.config import schema
 from alertd.databases.errors import BadValue, DatabaseError, Held, Locked, TooSlow, Unreachable
-from alertd.databases.session import GIST, ISO_START, STATEMENT_TIMEOUT, Rows, Session
+from alertd.databases.session import CHECKSUM_LENGTH, ISO_START, STATEMENT_TIMEOUT, Rows, Session
 from alertd.databases.sqlite import read_only, sharing
 from alertd.databases.sqlite.times import SqliteTimes, alertd_seconds
 from alertd.databases.tables import Column, Table, Term, Type, no_such_table, split_name, unquote
@@ -102,7 +102,7 @@ class SqliteSession(Session):
             self._keeps_side_files = False
             try:
                 return work(self)
-            except read_only.Overtaken:
+            except read_only.OpenedMeanwhile:
                 return work(self)
 
     @contextmanager
@@ -153,9 +153,9 @@ class SqliteSession(Session):
     def checksum(self, values: Sequence[str]) -> str:
         return f"alertd_checksum({', '.join(f'CAST({value} AS BLOB)' for value in values)})"
 
-    def gist(self, term: Term) -> str:
-        is_long = f"length(CAST({term.sql} AS BLOB)) > {GIST}"
-        start = f"substr({term.sql}, 1, {GIST}) || length(CAST({term.sql} AS BLOB))"
+    def checksum_input(self, term: Term) -> str:
+        is_long = f"length(CAST({term.sql} AS BLOB)) > {CHECKSUM_LENGTH}"
+        start = f"substr({term.sql}, 1, {CHECKSUM_LENGTH}) || length(CAST({term.sql} AS BLOB))"
         return (
             term.sql if term.type in ("integer", "time") else f"iif({is_long}, {start}, {term.sql})"
         )
@@ -260,7 +260,7 @@ def _as_writer(path: Path) -> Iterator[sqlite3.Connection]:
     path = path.resolve()
     uri = f"{path.as_uri()}?mode=rw"
     with (
-        sharing.turn(path, writes=True),
+        sharing.using(path, writes=True),
         closing(sqlite3.connect(uri, uri=True, timeout=_WRITE_WAIT)) as connection,
     ):
         connection.execute("PRAGMA foreign_keys = ON")

@@ -38,7 +38,7 @@ def descriptor(path: Path) -> Iterator[int]:
 
 
 @contextmanager
-def turn(path: Path, *, writes: bool) -> Iterator[None]:
+def using(path: Path, *, writes: bool) -> Iterator[None]:
     """Keeps readers and writers apart.
 
     Connections of one process share the index of a WAL, so one that has opened it read-only

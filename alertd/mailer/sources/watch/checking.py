@@ -13,14 +13,14 @@ from alertd.tables.follower import Follower
 from alertd.tables.layout import Layout
 
 
-def try_out(
+def check_watch(
     source: str, watch: schema.Watch, database: schema.Database, session: Session
 ) -> list[Finding]:
     follower = Follower(watch, database, from_beginning=True)
-    reading = follower.read(None, Account(), time.time(), session, begins_pass=False)
-    layout = reading.layout
+    result = follower.read(None, Account(), time.time(), session, begins_pass=False)
+    layout = result.layout
     findings = [Finding(source, "ok", f"reads {watch.table}: {layout.roles}")]
-    levels = {to_text(event.level) for event in reading.events if event.level is not None}
+    levels = {to_text(event.level) for event in result.events if event.level is not None}
     unknown = sorted(level for level in levels if not recognise(level, layout.scale))
     if watch.min_level and (unknown or not layout.level):
         which = f"rows of level {', '.join(unknown[:5])}" if unknown else "rows without a level"

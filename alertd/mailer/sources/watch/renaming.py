@@ -6,7 +6,7 @@ from alertd.mailer.sources import orphans
 from alertd.model import SourceName
 from alertd.state import sources
 from alertd.state.store import Transaction
-from alertd.tables.format4 import parse_position
+from alertd.stored import from_json
 from alertd.tables.position import Position
 
 
@@ -18,7 +18,7 @@ def take_over(config: Config, name: SourceName, now: float, tx: Transaction) -> 
     is_alone = siblings.count((watch.database, watch.table)) == 1
     found: dict[str, Position] = {}
     for old, stored in orphans.like(config, name, now, tx).items():
-        was = (position := parse_position(stored)).followed
+        was = (position := from_json(Position, stored)).followed
         is_same_database = (was.backend, was.database) == (url.backend, url.name)
         if is_same_database and _bare(was.table) == _bare(watch.table):
             found[old] = position

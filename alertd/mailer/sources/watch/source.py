@@ -20,15 +20,15 @@ from alertd.mailer.sources.watch import checking, renaming
 from alertd.model import SourceName
 from alertd.state import accounts
 from alertd.state.store import Store, Transaction
+from alertd.stored import from_json
 from alertd.tables.account import Account
-from alertd.tables.change_probe import ChangeProbe, Lookout
+from alertd.tables.batch_size import BATCH_CHARACTERS
+from alertd.tables.change_probe import ChangeDetector, ChangeProbe
 from alertd.tables.follower import MOST_IDLE, Follower
-from alertd.tables.format4 import parse_position
 from alertd.tables.layout import Layout
 from alertd.tables.marks import Mark
-from alertd.tables.poll import Reading
+from alertd.tables.poll import PollResult
 from alertd.tables.position import Position
-from alertd.tables.room import ROOM
 from alertd.threads import in_thread
 
 # A poll that is slow, as without an index, is followed by a rest this many times as long.
@@ -36,7 +36,7 @@ _REST = 50
 _LONGEST_REST = 120.0
 _STARTING = 3.0  # seconds, as of a run with --once
 # Characters in a batch. Only watches with a backlog get more, and they share that.
-_LEAST_ROOM = 200_000
+_LEAST_CHARACTERS = 200_000
 
 
 def sources(
@@ -81,42 +81,43 @@ class TableSource(Source[Position]):
         self._database = database
         self._store = store
         self._follower = Follower(self._watch, database.config)
-        self._lookout = Lookout(probe, self._watch.where or "", self._watch.late_window)
+        self._detector = ChangeDetector(probe, self._watch.where or "", self._watch.late_window)
         self._behind = behind
         cause = f"rows are written to {self._watch.table} faster than they can be read"
         self._backlog = Backlog(config, self._name, Outage(cause, "Narrow the watch with `where`."))
-        self._last: Reading | None = None
+        self._last: PollResult | None = None
         self._loaded_at = 0.0
         self._unstored: dict[Mark, bytes | None] | None = None  # the account of a preview
 
     def parse_position(self, stored: str) -> Position:
-        return parse_position(stored)
+        return from_json(Position, stored)
 
     async def read(self, position: Position | None, now: float) -> Batch[Position]:
         if not ((last := self._last) and last.more):  # a backlog is read whatever has changed
-            await self._lookout.look()
+            await self._detector.probe()
         if last and last.position is position:
-            account, begins_pass = last.account, self._lookout.is_pass_due(position, now)
+            account, begins_pass = last.account, self._detector.is_pass_due(position, now)
             is_auditing = position.audited is not None and position.rested_at <= now
-            if self._lookout.is_unchanged() and not (last.more or begins_pass or is_auditing):
+            if self._detector.is_unchanged() and not (last.more or begins_pass or is_auditing):
                 return Batch(position, is_worth_storing=False)
         else:
             (position, account), begins_pass = await self._load(position, now), True
             self._loaded_at = now
-            self._lookout.resume(position)
-        reading = await self._database.run(partial(self._read, position, account, now, begins_pass))
-        self._last = replace(reading, events=[])
-        (self._behind.add if reading.more else self._behind.discard)(self._name)
-        rows = with_quiet_rows(self.config, self._name, reading.events)
-        events = Events(origin(self.config, self._name.name, reading.layout), rows)
+            self._detector.resume(position)
+        result = await self._database.run(partial(self._read, position, account, now, begins_pass))
+        self._last = replace(result, events=[])
+        (self._behind.add if result.more else self._behind.discard)(self._name)
+        rows = with_quiet_rows(self.config, self._name, result.events)
+        events = Events(origin(self.config, self._name.name, result.layout), rows)
         return Batch(
-            reading.position,
-            [events] if reading.events else (),
-            conditions=Report(self._backlog.note(reading.behind if reading.more else None, now)),
-            keep=await self._keeper(reading.account),
-            more=reading.more,
-            wait=self._wait(reading),
-            is_worth_storing=not position or _less_audit(reading.position) != _less_audit(position),
+            result.position,
+            [events] if result.events else (),
+            conditions=Report(self._backlog.note(result.behind if result.more else None, now)),
+            keep=await self._account_writer(result.account),
+            more=result.more,
+            wait=self._wait(result),
+            is_worth_storing=not position
+            or _without_audit(result.position) != _without_audit(position),
         )
 
     def last_audit(self, position: Position | None) -> float | None:
@@ -124,7 +125,7 @@ class TableSource(Source[Position]):
 
     async def check(self) -> list[Finding]:
         try:
-            work = partial(checking.try_out, self._name, self._watch, self._database.config)
+            work = partial(checking.check_watch, self._name, self._watch, self._database.config)
             return await self._database.run(work)
         except DatabaseError as error:
             return [diagnose(error, self._name, self._database.name)]
@@ -156,20 +157,26 @@ class TableSource(Source[Position]):
         now: float,
         begins_pass: bool,
         session: Session,
-    ) -> Reading:
-        share = ROOM // max(len(self._behind), 1) if self._name in self._behind else 0
-        room = max(share, _LEAST_ROOM)
+    ) -> PollResult:
+        share = BATCH_CHARACTERS // max(len(self._behind), 1) if self._name in self._behind else 0
+        characters = max(share, _LEAST_CHARACTERS)
         # A pass that begins while it runs has saved up nothing, or the audit would come in bursts.
         began_pass = begins_pass and (position is None or position.audited is None)
         is_running = abs(now - self._loaded_at) > _STARTING
         idle = self.interval if began_pass and is_running else max(self.interval, MOST_IDLE)
-        reading = self._follower.read(
-            position, account, now, session, begins_pass=begins_pass, room=room, idle=idle
+        result = self._follower.read(
+            position,
+            account,
+            now,
+            session,
+            begins_pass=begins_pass,
+            characters=characters,
+            idle=idle,
         )
-        self._lookout.note(session, reading, began_pass=began_pass)
-        return reading
+        self._detector.note(session, result, began_pass=began_pass)
+        return result
 
-    async def _keeper(self, account: Account) -> Callable[[Transaction], None] | None:
+    async def _account_writer(self, account: Account) -> Callable[[Transaction], None] | None:
         if not account.is_changed:
             return None
         changes = await in_thread(lambda: list(account.changes()))
@@ -177,14 +184,14 @@ class TableSource(Source[Position]):
             self._unstored.update((low, chunk and chunk[1]) for low, chunk in changes)
         return partial(accounts.keep, self.key, changes)
 
-    def _wait(self, reading: Reading) -> float | None:
-        if reading.is_audit_due or self._lookout.owes_pass(reading.position):
+    def _wait(self, result: PollResult) -> float | None:
+        if result.is_audit_due or self._detector.owes_pass(result.position):
             return 0
-        rest = min(reading.took * _REST, _LONGEST_REST)
-        is_idle_cost = reading.scans or not reading.events
+        rest = min(result.took * _REST, _LONGEST_REST)
+        is_idle_cost = result.scans or not result.events
         return rest if is_idle_cost and rest > max(self.interval, 1) else None
 
 
-def _less_audit(position: Position) -> Position:
+def _without_audit(position: Position) -> Position:
     """How far the audit has come is not worth a write to the disk."""
     return replace(position, audited=None, audited_at=None, rested_at=0)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from alertd.databases.session import Session
 from alertd.tables.account import Account
 from alertd.tables.layout import Layout
-from alertd.tables.marks import END, FIRST, STRAYS, Mark, address_of, checksum_of, mark_of
+from alertd.tables.marks import END, ORDINALS_START, START, Mark, checksum_of, mark_of, ordinal_of
 
 _MODULUS = 2**31 - 1
 _CACHED = 2_500  # chunks, at 4 bytes a row
@@ -27,21 +27,21 @@ class CountedRows:
         It names the counted ones, so it holds for none that comes or changes afterwards.
         """
         layout = self._layout
-        address = layout.axis.address if layout.followed_by else session.integer("NULL")
+        ordinal = layout.axis.ordinal if layout.followed_by else session.integer("NULL")
         checksum, is_wanted = layout.checksum(session), f"({layout.where or '1 = 1'}) IS TRUE"
         with session.reading():
             found = session.rows(
-                f"SELECT {address}, {checksum}, {is_wanted} FROM {layout.table.name} WHERE {rows}"
+                f"SELECT {ordinal}, {checksum}, {is_wanted} FROM {layout.table.name} WHERE {rows}"
             )
         counted = self._counted([mark_of(row[0], row[1]) for row in found if row[2]])
-        fingerprint = f"({checksum} + coalesce(abs({address} % {_MODULUS}), 0)) % {_MODULUS}"
+        fingerprint = f"({checksum} + coalesce(abs({ordinal} % {_MODULUS}), 0)) % {_MODULUS}"
         named = ",".join(map(str, {_fingerprint(mark) for mark in counted})) or "-1"
         return f"NOT ({is_wanted}) OR {fingerprint} IN ({named})"
 
     def _counted(self, marks: Sequence[Mark]) -> list[Mark]:
         if not self._edges:
             self._account = self._open_account()
-            self._edges = [STRAYS, *self._account.boundaries(STRAYS, END), END]
+            self._edges = [START, *self._account.boundaries(START, END), END]
         missing = {mark for mark in marks if not self._has(mark)}
         if missing:  # the mailer may have written those chunks anew
             self._account = self._open_account()
@@ -62,5 +62,5 @@ class CountedRows:
 
 
 def _fingerprint(mark: Mark) -> int:
-    address = abs(address_of(mark)) if mark >= FIRST else 0
-    return (checksum_of(mark) + address) % _MODULUS
+    ordinal = abs(ordinal_of(mark)) if mark >= ORDINALS_START else 0
+    return (checksum_of(mark) + ordinal) % _MODULUS

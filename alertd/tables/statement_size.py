@@ -3,7 +3,7 @@
 SHORT = 0.02  # seconds
 
 
-class Pace:
+class StatementSize:
     def __init__(self, rows: int = 100) -> None:
         self.rows = rows
         self._least = 1

@@ -7,31 +7,33 @@ from operator import length_hint
 
 from alertd.databases.session import Rows, Session
 
-ROOM = 7_000_000  # characters in a batch
+BATCH_CHARACTERS = 7_000_000  # characters in a batch
 PER_ROW = 150  # and what a row costs beside its text
 _LONGEST_HOLD = 0.025  # seconds
 _LARGE = 16_000  # characters. Such a row may have been cut, and cost far more than it brings
 _FEW = 8  # rows, which are fetched however long they take
 
 
-class Overfull(Exception):
-    """Rows have outgrown their room. They are to be read again, fewer at a time."""
+class BatchTooLarge(Exception):
+    """Rows have outgrown their characters. They are to be read again, fewer at a time."""
 
     def __init__(self, fitting: int) -> None:
         self.fitting = fitting
 
 
-def fetch(session: Session, sql: str, room: float, *, holds_writers: bool) -> tuple[Rows, int]:
-    """Also how much of the room they take. One that `holds_writers` up is also kept short."""
+def fetch(
+    session: Session, sql: str, characters: float, *, holds_writers: bool
+) -> tuple[Rows, int]:
+    """Also how much of the characters they take. One that `holds_writers` up is also kept short."""
     rows: Rows = []
     used, give_up = 0, time.monotonic() + _LONGEST_HOLD
     with closing(session.pages(sql)) as pages:
         for page in pages:
             rows += page
             used += (size := PER_ROW * len(page) + sum(map(length_hint, chain.from_iterable(page))))
-            if used > room:
-                raise Overfull(int(0.8 * len(rows) * room / used))
+            if used > characters:
+                raise BatchTooLarge(int(0.8 * len(rows) * characters / used))
             is_late = holds_writers and len(rows) > _FEW and time.monotonic() > give_up
             if is_late and size > _LARGE * len(page):
-                raise Overfull(max(len(rows) // 2, _FEW))
+                raise BatchTooLarge(max(len(rows) // 2, _FEW))
     return rows, used
