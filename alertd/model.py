@@ -23,7 +23,7 @@ LONGEST_REPORT = 24_000  # characters
 
 
 class SourceName(str):
-    """Such as `watch.errors`: the sort of section in the config, and the name that it has there."""
+    """A source's full name, such as `watch.errors`: its sort of section, and its own name."""
 
     __slots__ = ()
 
@@ -48,6 +48,8 @@ SUMMARY = SourceName("summary")  # of the notices that are summaries
 
 
 class Nature(Enum):
+    """What a count stands for: errors, a job's report, a stage of an alarm, or a notice."""
+
     ERROR = "error"  # the only one that is held back as a repeat
     OVERFLOW = "overflow"  # errors of more kinds than are kept apart
     REPORT = "report"  # the output of one scheduled run
@@ -58,16 +60,17 @@ class Nature(Enum):
 
     @property
     def is_event(self) -> bool:
-        """Whether it adds to the events that a mail accounts for."""
+        """Whether counts of this nature add to the events that a mail accounts for."""
         return self not in (Nature.NOTICE, Nature.REMINDER)
 
     @property
     def is_state(self) -> bool:
-        """Whether it says how things stand, so that its order among others matters."""
+        """Whether counts of this nature say how things stand, so that their order matters."""
         return self not in (Nature.ERROR, Nature.OVERFLOW, Nature.REPORT)
 
     @property
     def is_of_alarm(self) -> bool:
+        """Whether this nature is an alarm, its reminder or its all-clear."""
         return self.is_state and self is not Nature.NOTICE
 
 
@@ -104,7 +107,7 @@ class Event(NamedTuple):
 
 @dataclass(frozen=True)
 class Sample:
-    """One event, masked."""
+    """One event as a mail shows it: its message and its fields, masked."""
 
     message: Annotated[str, As("message")]
     fields: Annotated[tuple[tuple[str, str], ...], As("fields")] = ()
@@ -112,11 +115,12 @@ class Sample:
 
 
 def family_of(kind: str) -> str:
+    """The id of a kind's family, which is the kind's id up to the first slash."""
     return kind.partition("/")[0]
 
 
 def short_id(kind: str) -> str:
-    """What people know a kind's family by."""
+    """The eight hex digits by which mails and commands name a kind's family."""
     return hashlib.blake2b(family_of(kind).encode(), digest_size=4).hexdigest()
 
 
@@ -146,17 +150,21 @@ class KindCount:
     variants: Annotated[tuple[str, ...], As("variants")] = ()  # titles of other events of the kind
     # What has stood in the place that the kind has learnt, the latest last.
     values: Annotated[tuple[str, ...], As("values")] = ()
-    quiet_for: Annotated[float, As("quiet_for")] = 0  # if it is back
+    quiet_for: Annotated[float, As("quiet_for")] = 0  # seconds without it, if it is back
     is_urgent: Annotated[bool, As("is_urgent")] = False  # whatever its level
     is_regression: Annotated[bool, As("is_regression")] = False  # it had been resolved
 
     @property
     def events(self) -> int:
-        return self.count * self.nature.is_event
+        """How many events the count accounts for: none if it is a notice or a reminder."""
+        return self.count if self.nature.is_event else 0
 
     @property
     def family(self) -> str:
-        """What it shares with its closest kinds: their id in mails, their mute and their thread."""
+        """The id that the kind shares with its closest kinds, such as its all-clear.
+
+        A family has one id in mails, one mute and one thread.
+        """
         return family_of(self.id)
 
     @property
@@ -165,19 +173,19 @@ class KindCount:
 
     @property
     def is_whole(self) -> bool:
-        """Whether its text is the point of it, and so is shown in full even in a digest."""
+        """Whether the count is a report or a summary, which even a digest shows in full."""
         return self.nature is Nature.REPORT or self.source == SUMMARY
 
     def named_values(self, most: int = MOST_VALUES) -> str:
-        """Its latest values, as a list in words."""
+        """The latest values that the kind's events have differed in, as a list in words."""
         return ", ".join(self.values[-most:]) + (" and others" if len(self.values) > most else "")
 
     def is_of(self, target: str) -> bool:
-        """Whether it is ignored with that source or family. A notice never is."""
+        """Whether ignoring the source or family `target` covers this count. A notice never is."""
         return self.nature is not Nature.NOTICE and target in (self.source, self.family)
 
     def plus(self, later: "KindCount") -> "KindCount":
-        """Both together, with the later one's sample."""
+        """The sum of this count and a later one, with the later one's sample."""
         times = [
             time for t in (self, later) for time in (t.first_time, t.last_time) if time is not None
         ]
@@ -205,16 +213,19 @@ class KindCount:
 
 @dataclass(frozen=True)
 class Listed:
+    """One entry of a mail: a kind's count, and what the address already knows of it."""
+
     kind: Annotated[KindCount, As("tally")]
     # When the address last heard of the kind; None if it is new.
     mailed_at: Annotated[float | None, As("mailed_at")] = None
     is_counted: Annotated[bool, As("is_counted")] = False  # by an earlier mail, which had no room
     # If it is folded into the entry before: the words in which its title differs.
     differs_in: Annotated[str, As("differs_in")] = ""
-    is_resolved: Annotated[bool, As("is_resolved")] = False  # since these events
+    is_resolved: Annotated[bool, As("is_resolved")] = False  # a person did so after these events
 
     @property
     def events(self) -> int:
+        """How many events the entry adds to its mail: none if an earlier mail has counted them."""
         return 0 if self.is_counted else self.kind.events
 
 
@@ -229,6 +240,8 @@ class Unlisted:
 
 @dataclass(frozen=True)
 class Thread:
+    """The first mail of a thread, to which later mails about the same family reply."""
+
     message_id: Annotated[str, As("message_id")]
     subject: Annotated[str, As("subject")]
 
@@ -241,21 +254,24 @@ class Mail:
     written_at: Annotated[float, As("written_at")]
     entries: Annotated[tuple[Listed, ...], As("entries")]
     unlisted: Annotated[tuple[Unlisted, ...], As("unlisted")] = ()
-    thread: Annotated[Thread | None, As("thread")] = None  # that it continues
-    refusals: Annotated[int, As("refusals")] = 0  # of a mail of notices, even with its titles alone
+    thread: Annotated[Thread | None, As("thread")] = None  # the thread that it continues
+    # How often it has been refused even with its titles alone, if it is a mail of notices.
+    refusals: Annotated[int, As("refusals")] = 0
 
     @property
     def events(self) -> int:
+        """How many events the mail accounts for, listed or not."""
         listed = sum(entry.events for entry in self.entries)
         return listed + sum(rest.events for rest in self.unlisted)
 
     @property
     def kinds(self) -> int:
-        """Of its events."""
+        """How many kinds the mail's events are of, listed or not."""
         return sum(e.events > 0 for e in self.entries) + sum(rest.kinds for rest in self.unlisted)
 
     @property
     def is_digest(self) -> bool:
+        """Whether the mail is about more than one kind."""
         return bool(self.entries[1:] or self.unlisted)
 
     @property
@@ -266,6 +282,8 @@ class Mail:
 
 @dataclass(frozen=True)
 class Budget:
+    """What an address has spent of its limit on mails."""
+
     full_at: Annotated[float, As("full_at")] = 0.0  # when it will have regained every mail
     sent: Annotated[tuple[float, ...], As("sent")] = ()  # the times of the mails in the last window
     # The host's uptime and its clock when these were written. They show a clock that has been set.

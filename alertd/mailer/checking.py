@@ -19,6 +19,7 @@ from alertd.systemd import calendar
 
 
 def check_config(config: Config) -> Iterator[Finding]:
+    """Yields the findings about the mailer's files, routing, templates and summary schedules."""
     yield from _check_files(config)
     if config.smtp.username and config.smtp.chosen_tls == "none" and not config.smtp.is_loopback:
         yield Finding("smtp", "warning", "the password is sent in clear", "Remove [smtp] tls.")
@@ -56,6 +57,8 @@ def _destinations(name: SourceName, listeners: Sequence[Route]) -> str:
 
 
 def _addresses(name: SourceName, routes: Iterable[Route]) -> str:
+    """A list in words of some addresses, each with the lowest level that it wants from a source."""
+
     def one(route: Route) -> str:
         least = route.threshold(name)
         return f"{route.written} ({Level(least)} and worse)" if least else route.written
@@ -64,6 +67,7 @@ def _addresses(name: SourceName, routes: Iterable[Route]) -> str:
 
 
 def _check_summary(subject: str, schedule: str) -> Finding:
+    """A finding that says when a summary's schedule is next due, or why it is wrong."""
     try:
         due = datetime.fromtimestamp(calendar.next_time(schedule, time.time()), UTC)
     except AlertdError as error:
@@ -72,6 +76,7 @@ def _check_summary(subject: str, schedule: str) -> Finding:
 
 
 def _check_files(config: Config) -> Iterator[Finding]:
+    """Yields a failure for each unreadable file of secrets, and for an unwritable metrics file."""
     metrics = config.mailer.metrics_file
     for subject, file in config.secret_files:
         try:

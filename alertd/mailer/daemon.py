@@ -36,6 +36,8 @@ _NEVER = 1e9  # seconds
 
 
 class Mailer(Work):
+    """The mailer daemon's work: it reads the sources, and mails what they have to each address."""
+
     reads_journal = True
 
     _state_failure: StateFailureNotices | None = None  # outlives reloads
@@ -69,13 +71,13 @@ class Mailer(Work):
 
         async with AsyncExitStack() as stack:
             self._sources = sources.of(config, stack.enter_context(opened(config)), store)
-            summers = [
+            summary_jobs = [
                 SummaryJob(route, config, store, wake, has_read)
                 for route in routes
                 if route.summaries
             ]
             keys = [*(each.key for each in self._sources), *(route.job for route in routes)]
-            keys += [each.name for each in summers]
+            keys += [each.name for each in summary_jobs]
             stack.push_async_callback(store.release, *keys)
             for source in self._sources:
                 reader = ReadingJob(source, store, routes, wake)
@@ -86,7 +88,10 @@ class Mailer(Work):
                 senders.append(_sending(sender, store))
 
             async def register() -> None:
-                """A job, since the daemon must also start on a full disk."""
+                """Brings the state in line with the config.
+
+                It is a job, since the daemon must also start on a full disk.
+                """
                 try:
                     await store.write("config", partial(_register, config, keys, began))
                 finally:
@@ -95,7 +100,7 @@ class Mailer(Work):
             first = Job("config", register, _NEVER, stage=_REGISTERING)
             summing = [
                 Job(s.name, Leased(s.name, store, s).step, summaries.INTERVAL, stage=_SUMMING)
-                for s in summers
+                for s in summary_jobs
             ]
             yield [first, *readers, *summing, *senders, *self._monitors(config, readers + senders)]
 
@@ -123,6 +128,7 @@ class Mailer(Work):
         return findings
 
     def _monitors(self, config: Config, jobs: Sequence[Job]) -> Iterator[Job]:
+        """Yields the jobs that only some configs need: server checks, heartbeat and metrics."""
         if servers.on_loopback(config):
             step = partial(servers.confirm, config, self._store)
             yield Job("servers", step, servers.INTERVAL, stage=_MONITORING)
@@ -141,12 +147,13 @@ class Mailer(Work):
 
 
 def _reading(source: Source[Any], reader: ReadingJob[Any], store: Store) -> Job:
+    """The daemon's job that runs a source's reader, under a lease."""
     return Job(
         source.job,
         Leased(source.key, store, reader).step,
         source.interval,
-        DEADLINE,
-        _READING,
+        deadline=DEADLINE,
+        stage=_READING,
         details=reader.details,
         on_overrun=reader.note_overrun,
         if_overrun=source.if_silent,
@@ -154,12 +161,13 @@ def _reading(source: Source[Any], reader: ReadingJob[Any], store: Store) -> Job:
 
 
 def _sending(sender: DeliveryJob, store: Store) -> Job:
+    """The daemon's job that runs an address's sender, under a lease."""
     return Job(
         sender.name,
         Leased(sender.name, store, sender).step,
         delivery.INTERVAL,
-        delivery.DEADLINE,
-        _DELIVERING,
+        deadline=delivery.DEADLINE,
+        stage=_DELIVERING,
         details=sender.details,
         on_overrun=sender.note_overrun,
     )

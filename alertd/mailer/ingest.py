@@ -40,7 +40,10 @@ def count(
     loud: Collection[str],
     now: float,
 ) -> list[Counted]:
-    """Groups and masks a batch's events. `loud` has the sources with quiet kinds made errors."""
+    """Groups and masks a batch's events, and returns the counts for each of their origins.
+
+    `loud` has the sources of which a person has made quiet kinds errors.
+    """
     return [
         Counted(
             counting.count(
@@ -118,7 +121,7 @@ def _add_for(
 
 
 def _is_worth_mailing(tx: Transaction, change: Change, kind: KindCount) -> bool:
-    """Whether a change is news, given what a person has resolved."""
+    """Whether a change in a condition is news, given what a person has resolved."""
     if change.step is Step.RECURRED:
         return kind.is_regression
     return change.step is not Step.REMINDED or not kinds.resolved_at(tx, kind.family)

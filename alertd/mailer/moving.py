@@ -18,7 +18,10 @@ _IDS = {"alias": ("kind", "target"), "example": ("outline", "kind")}  # columns,
 
 
 def import_state(contents: transfer.Contents, mark: str, config: Config, tx: Transaction) -> None:
-    """`mark` names this state, so that an interrupted move can be done again and adds nothing."""
+    """Adds the rows of one host's state to the shared state.
+
+    `mark` names the host's state, so that an interrupted move can be done again and adds nothing.
+    """
     if mark in counters.of(tx, "moved"):
         return
     counters.add(tx, "moved", mark)
@@ -32,7 +35,10 @@ def import_state(contents: transfer.Contents, mark: str, config: Config, tx: Tra
 def _localised(
     table: str, row: dict[str, Any], config: Config, local: Collection[str]
 ) -> dict[str, Any]:
-    """What is local to the host stays apart from other hosts', under the ids that people know."""
+    """A row as the shared state is to have it, with this host's name on what is local to it.
+
+    That stays apart from other hosts' rows, under the ids that people know.
+    """
     host = config.state.host_name
     if row.get("name") in local and table != "counter":
         moved = {"is_moved": 1} if table == "source" else {}
@@ -68,7 +74,10 @@ def _localised_condition(
 
 
 def _merge(tx: Transaction, table: str, row: dict[str, Any]) -> None:
-    """What is owed and what has been spent add up. Of anything else, the shared state's stays."""
+    """Merges a row with the one that the shared state already has under its key.
+
+    Waiting counts and spent budgets add up. Of anything else, the shared state's row stays.
+    """
     if table == "tally" and row["count"]:
         waiting.add(tx, row["address"], [(from_json(KindCount, row["details"]), row["since"])])
     elif table == "address":

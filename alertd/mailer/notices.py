@@ -24,15 +24,18 @@ class Words(NamedTuple):
 
 
 def notice(topic: str, source: str, title: str, text: str, now: float, level: Level) -> KindCount:
-    """Notices with the same topic and source are merged while they wait."""
+    """A message from alertd about itself, as a count that can wait for an address.
+
+    Notices with the same topic and source are merged while they wait.
+    """
     time = datetime.fromtimestamp(now, UTC)
     return KindCount(
-        f"{topic}.{source}",
-        SourceName(source),
-        source,
-        clip(one_line(title), 200),
-        level,
-        1,
+        id=f"{topic}.{source}",
+        source=SourceName(source),
+        place=source,
+        title=clip(one_line(title), 200),
+        severity=level,
+        count=1,
         nature=Nature.NOTICE,
         first_time=time,
         last_time=time,
@@ -43,13 +46,18 @@ def notice(topic: str, source: str, title: str, text: str, now: float, level: Le
 def alert(
     topic: str, source: str, words: Words, level: Level, audience: Audience, patience: float = 0
 ) -> Alert:
-    """How a condition of alertd's own is mailed. Silence means health, so it is told daily."""
+    """How a condition of alertd's own is mailed: its words, its audience and its reminders.
+
+    Silence means health, so the reminder is daily. `patience` is the seconds for which it has to
+    hold first.
+    """
     kind = notice(topic, source, words.title, words.text, 0, level)
     undated = replace(kind, first_time=None, last_time=None)
     return Alert(undated, audience, words.all_clear, patience, reminder_gap=DAY)
 
 
 def rotated(source: str, now: float) -> KindCount:
+    """The notice that the journal has dropped entries which alertd had not yet read."""
     text = (
         "The journal no longer reaches back to where alertd had stopped reading, so what was in "
         "between has not been mailed. If this happens again, raise SystemMaxUse in journald.conf, "
@@ -59,7 +67,10 @@ def rotated(source: str, now: float) -> KindCount:
 
 
 def lost(source: str, files: Sequence[tuple[str, str]], now: float) -> KindCount:
-    """`files` are paths, each with what has happened to it."""
+    """The notice that log files have gone before they were read to their ends.
+
+    `files` are paths, each with what has happened to it.
+    """
     text = "".join(f"{path} {what}.\n" for path, what in files[:10]) + (
         "\nalertd finds no copy that has the rest, so any errors in that have not been mailed. "
         "It looks for rotated copies near a log, plain or as .gz, .xz, .bz2, .zst or .zip."
@@ -68,6 +79,7 @@ def lost(source: str, files: Sequence[tuple[str, str]], now: float) -> KindCount
 
 
 def dropped(source: str, message: str, now: float) -> KindCount:
+    """The notice that journald's rate limit has dropped lines of a source."""
     text = f"journald says: {message}\n\nTo keep them all, raise that unit's LogRateLimitBurst."
     return notice(
         "dropped", source, f"The journal dropped lines of {source}", text, now, Level.WARNING
@@ -75,6 +87,7 @@ def dropped(source: str, message: str, now: float) -> KindCount:
 
 
 def unwritable(error: AlertdError, now: float) -> KindCount:
+    """The notice that alertd cannot write its state."""
     text = (
         f"{error}\n\nUntil that is mended, no errors are mailed. They stay in their tables and "
         "logs, and alertd will catch up."
@@ -83,17 +96,25 @@ def unwritable(error: AlertdError, now: float) -> KindCount:
 
 
 def writable(now: float) -> KindCount:
+    """The notice that alertd can write its state again."""
     text = "alertd goes on from where it had stopped."
     return notice("writable", "state", "alertd can write its state again", text, now, Level.INFO)
 
 
 def refused(address: str, mail: Mail, reply: str, now: float) -> KindCount:
-    """Quotes nothing from the rows, since that may be what the server took offence at."""
+    """The notice that the server has refused a mail for its content.
+
+    It quotes nothing from the rows, since that may be what the server objected to.
+    """
     places = [
-        f"- {plural(t.count, 'event')} in {t.place}"
-        + (f", {t.key_name} {t.first_key} to {t.last_key}" if t.first_key is not None else "")
-        for t in (entry.kind for entry in mail.entries[:10])
-        if t.events
+        f"- {plural(kind.count, 'event')} in {kind.place}"
+        + (
+            f", {kind.key_name} {kind.first_key} to {kind.last_key}"
+            if kind.first_key is not None
+            else ""
+        )
+        for kind in (entry.kind for entry in mail.entries[:10])
+        if kind.events
     ]
     text = "\n".join(
         [
@@ -109,10 +130,12 @@ def refused(address: str, mail: Mail, reply: str, now: float) -> KindCount:
 
 
 def is_refusal(kind: KindCount) -> bool:
+    """Whether a count is the notice of a refused mail."""
     return kind.id.partition(".")[0] == _REFUSED
 
 
 def for_test_mail(sources: Sequence[str], limit: str, now: float) -> KindCount:
+    """The notice in a test mail, which names the address's sources and its limit."""
     text = (
         "Mail from alertd reaches this address.\n\n"
         f"It will hear from: {', '.join(sources) or 'no source yet'}\nIts limit: {limit}"

@@ -35,17 +35,20 @@ class Preview(NamedTuple):
 async def kinds(
     name: SourceName, config: Config, store: Store, progress: Callable[[int], object]
 ) -> Preview:
-    """Reads all of a source, and changes nothing. `progress` gets each batch's number of events."""
+    """Reads all of a source and returns its kinds, changing nothing.
+
+    `progress` gets each batch's number of events.
+    """
     errors, quiet = dict[str, KindCount](), dict[str, KindCount]()
     with opened(config) as databases, sqlite.in_memory() as state:
         source = next(each for each in sources.of(config, databases, store) if name in each.names)
         position, more = source.from_beginning(), True
         with closing(source):
             while more:
-                batch = await source.read(position, now := time.time())
-                for kind, is_quiet, _ in history.note(
-                    state, _sightings(state, name, batch, now), now
-                ):
+                now = time.time()
+                batch = await source.read(position, now)
+                sightings = _sightings(state, name, batch, now)
+                for kind, is_quiet, _ in history.note(state, sightings, now):
                     found = quiet if is_quiet else errors
                     _add(found, overflow.admitted(kind, found, is_quiet=is_quiet))
                 progress(sum(len(each.events) for each in batch.events))
@@ -71,6 +74,7 @@ def _sightings(
 
 
 def _no_one(_: Alert) -> dict[str, float]:
+    """An empty set of hearers, since a preview mails no one."""
     return {}
 
 
@@ -79,7 +83,7 @@ def _add(found: dict[str, KindCount], kind: KindCount) -> None:
 
 
 def _merged(state: Transaction, found: dict[str, KindCount]) -> list[KindCount]:
-    """The counts, with those together whose kinds a later batch has made one."""
+    """The counts, with those added together whose kinds a later batch has joined."""
     targets, merged = aliases.everything(state), dict[str, KindCount]()
     for kind in found.values():
         _add(merged, replace(kind, id=targets.get(kind.id, kind.id)))
@@ -89,7 +93,10 @@ def _merged(state: Transaction, found: dict[str, KindCount]) -> list[KindCount]:
 
 
 def mail(kinds: Sequence[KindCount], config: Config, now: float) -> Mail:
-    """The one mail that would carry them all."""
+    """The one mail that would carry all the given kinds."""
     by_id = {kind.id: kind for kind in kinds}
-    waiting = [Waiting(k.id, k.source, k.nature, k.severity, k.count, now) for k in kinds]
+    waiting = [
+        Waiting(kind.id, kind.source, kind.nature, kind.severity, total=kind.count, since=now)
+        for kind in kinds
+    ]
     return listing.write(waiting, lambda each: Listed(by_id[each.id]), mime.message_id(config), now)

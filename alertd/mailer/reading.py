@@ -32,12 +32,15 @@ _SAMPLE_LIFE = 2.0  # seconds for which a frequent kind keeps its sample, in the
 
 
 class ReadingJob(Generic[P]):
-    """The job of one source. It writes to the state only when there is something to store."""
+    """The job that reads one source batch by batch, and stores what each batch has.
+
+    It writes to the state only when there is something to store. `wake` brings the next step of
+    every address forward.
+    """
 
     def __init__(
         self, source: Source[P], store: Store, routes: Sequence[Route], wake: Callable[[], None]
     ) -> None:
-        """`wake` brings the next step of every address forward."""
         self._source = source
         self._store = store
         self._routes = routes
@@ -45,11 +48,12 @@ class ReadingJob(Generic[P]):
         self._is_unheard = source.noun and source.names and not self._has_listeners()
         self._described: counting.Described = {}
         self._described_at = 0.0
-        self._began = store.now()  # the latest read
+        self._began = store.now()  # when the latest read began
         self._failing_since: float | None = None
         self.forget()
 
     def forget(self) -> None:
+        """Drops what the job remembers of the state, since another host may have changed that."""
         # The last batch that has been seen to. None after any failure, which leaves that in doubt.
         self._last: Batch[P] | None = None
         self._reported: Batch[P] | None = None  # the same, but also during a step
@@ -57,6 +61,10 @@ class ReadingJob(Generic[P]):
         self._due_at: float | None = None  # when one of its conditions is to be mailed
 
     async def step(self) -> float | None:
+        """Reads and stores one batch.
+
+        Returns the seconds until the next, or None for the interval.
+        """
         if self._is_unheard:
             raise routing.unheard()
         last, self._last = self._last, None
@@ -78,11 +86,15 @@ class ReadingJob(Generic[P]):
         return 0 if batch.more else self._wait(batch, now)
 
     async def note_overrun(self, outage: Outage) -> None:
+        """Records a step that was cancelled at its deadline as a failure to read the source."""
         self._store.report(self._source.key, str(outage))
         await self._note_outage(outage, is_shared=False, has_answered=False)
 
     def details(self) -> JobReport:
-        """What the daemon says of this job. It has an `error` while the source misses events."""
+        """The job's part of the daemon's status.
+
+        It has an `error` while the source misses events.
+        """
         if not (batch := self._reported):
             return JobReport()
         holding = batch.conditions.holding
@@ -90,11 +102,16 @@ class ReadingJob(Generic[P]):
         return JobReport(next(errors, None), last_audit=self._source.last_audit(batch.position))
 
     async def close(self) -> None:
-        """Stores how far it has come, so that a section which is added starts from here."""
+        """Closes the source, and stores its position if that has not been stored yet.
+
+        A section that is added then starts from here.
+        """
         self._source.close()
         if (last := self._last) and not last.is_worth_storing:
             with suppress(StateError, LeaseLost):
-                await self._write(lambda tx: ingest.commit(tx, self._source, last, (), (), 0))
+                await self._write(
+                    lambda tx: ingest.commit(tx, self._source, last, counted=(), routes=(), now=0)
+                )
 
     def _has_listeners(self) -> bool:
         return bool(routing.listeners(self._routes, self._source.names))
@@ -112,6 +129,7 @@ class ReadingJob(Generic[P]):
         )
 
     def _has_to_report(self, last: Batch[P] | None, batch: Batch[P], now: float) -> bool:
+        """Whether a batch's conditions have to be stored: they may have changed, or one is due."""
         is_due = self._due_at is not None and now >= self._due_at
         return not last or batch.conditions != last.conditions or is_due
 
@@ -174,6 +192,7 @@ class ReadingJob(Generic[P]):
         )
 
     async def _write(self, operation: Callable[[Transaction], T]) -> T:
+        """Runs a transaction under the source's lease, and then wakes the jobs that send mail."""
         try:
             return await self._store.write(self._source.key, operation)
         finally:

@@ -21,7 +21,7 @@ _NOT_READ = "It is not read yet, since the mailer runs on an earlier config"
 
 
 async def sources(config: Config, store: Store, health: Health) -> list[reports.Source]:
-    """A row for each section that the mailer reads."""
+    """A row of `alertd status` for each section that the mailer reads."""
     config, now = servers.as_known(config), store.now()
     with opened(config) as databases:
         every = [each for each in all_sources.of(config, databases, store) if each.noun]
@@ -47,15 +47,15 @@ async def sources(config: Config, store: Store, health: Health) -> list[reports.
 
 
 async def recipients(config: Config, store: Store, health: Health) -> list[reports.Recipient]:
-    """A row for each address, and for those that have left the config and still have mail."""
-    boxes = await store.read(partial(delivery.recipients, config, store.now()))
+    """A row of `alertd status` for each address, also a removed one that still has mail."""
+    by_job = await store.read(partial(delivery.recipients, config, store.now()))
     owners = await store.read(partial(leases.owners, now=store.now()))
     return [
         _with_job(
-            replace(box, error=health.error_of(box.address, job), owner=owners.get(job)),
+            replace(row, error=health.error_of(row.address, job), owner=owners.get(job)),
             health.jobs.get(job),
         )
-        for job, box in boxes.items()
+        for job, row in by_job.items()
     ]
 
 

@@ -6,11 +6,12 @@ from alertd.state.store import Transaction
 
 
 def everything(tx: Transaction) -> dict[str, str]:
-    """Each id with the kind that it stands for."""
+    """Every alias: a kind's former id, mapped to the id under which it is counted now."""
     return dict(tx.execute("SELECT kind, target FROM alias"))
 
 
 def target_of(tx: Transaction, kind: str) -> str | None:
+    """The id under which a kind's events are counted, or None if it is no alias."""
     rows = tx.execute("SELECT target FROM alias WHERE kind = ?", kind)
     return rows[0][0] if rows else None
 
@@ -28,7 +29,7 @@ def add(tx: Transaction, kind: str, source: str, target: str, *, is_guess: bool 
 
 
 def forget(tx: Transaction, targets: Collection[str]) -> None:
-    """Forgets all that stands for these kinds."""
+    """Forgets all aliases that stand for the given kinds."""
     tx.execute_many("DELETE FROM alias WHERE target = ?", [(target,) for target in targets])
 
 

@@ -11,6 +11,8 @@ from alertd.stored import As, from_json, to_json
 
 @dataclass(frozen=True)
 class Cleaning:
+    """The stored record of a table's latest cleaning: its progress, its result and any error."""
+
     began: Annotated[float | None, As("began")] = None
     updated: Annotated[float, As("updated")] = 0  # 0 if it was stopped
     ended: Annotated[float | None, As("ended")] = None
@@ -20,13 +22,13 @@ class Cleaning:
     cutoff: Annotated[datetime | None, As("cutoff")] = None
     deleted: Annotated[int, As("deleted")] = 0
     dropped: Annotated[tuple[str, ...], As("dropped")] = ()
-    # Partitions, and why.
+    # The partitions that it could not drop, each with the reason.
     undropped: Annotated[dict[str, str], As("undropped")] = field(default_factory=dict)
-    # Rows that are not young, by reason.
+    # How many rows it has kept though they are not young, by reason.
     kept: Annotated[dict[str, int], As("kept")] = field(default_factory=dict)
     # It is the daemon's, which takes it up again if it is interrupted.
     resumes: Annotated[bool, As("resumes")] = False
-    waiting: Annotated[str, As("waiting")] = ""
+    waiting: Annotated[str, As("waiting")] = ""  # for what, in words
     error: Annotated[str, As("error")] = ""
     failing_since: Annotated[float | None, As("failing_since")] = None
     final: Annotated[bool, As("final")] = False  # no retry is about to mend the error
@@ -34,6 +36,7 @@ class Cleaning:
     shrinking: Annotated[str, As("shrinking")] = ""
 
     def outcome(self) -> str:
+        """What the cleaning has deleted, dropped and kept, in words."""
         text = f"deleted {plural(self.deleted, 'row')}"
         text += f" and dropped {plural(len(self.dropped), 'partition')}" if self.dropped else ""
         text += f" from before {clock_time(self.cutoff)}" if self.cutoff else ""
@@ -45,6 +48,7 @@ class Cleaning:
 
 
 def shrink_advice(shrinking: str) -> str:
+    """The advice on giving a table's freed room back to the disk, with the statement for that."""
     return (
         "The table's file will not shrink by itself; new rows reuse the room. To give it back, "
         f"run this when the table can be locked for a while: {shrinking}"
@@ -52,11 +56,13 @@ def shrink_advice(shrinking: str) -> str:
 
 
 def latest(tx: Transaction, name: str) -> Cleaning | None:
+    """The record of a table's latest cleaning, or None if it has had none."""
     rows = tx.execute("SELECT record FROM cleaning WHERE name = ?", name)
     return from_json(Cleaning, rows[0][0]) if rows else None
 
 
 def keep(tx: Transaction, name: str, cleaning: Cleaning) -> None:
+    """Stores the record of a table's latest cleaning, in place of the one before."""
     tx.execute(
         """
         INSERT INTO cleaning (name, record) VALUES (?, ?)

@@ -14,6 +14,7 @@ def everything(tx: Transaction) -> dict[str, OpenCondition]:
 
 
 def keep(tx: Transaction, conditions: Iterable[OpenCondition]) -> None:
+    """Stores open conditions, each in place of any with the same id."""
     tx.execute_many(
         """
         INSERT INTO open_condition (id, record) VALUES (?, ?)

@@ -20,4 +20,5 @@ def add(tx: Transaction, name: Name, label: str, amount: int = 1) -> None:
 
 
 def of(tx: Transaction, name: Name) -> dict[str, int]:
+    """A counter's totals, by label."""
     return dict(tx.execute("SELECT label, value FROM counter WHERE name = ?", name))

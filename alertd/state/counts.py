@@ -13,7 +13,7 @@ _MOST_UNNAMED = 2_000
 
 
 class Waiting(NamedTuple):
-    """What decides when a kind is mailed. The rest of it is in its `entry`."""
+    """The facts about a waiting kind that decide when it is mailed. `entry` gives the rest."""
 
     id: str
     source: SourceName
@@ -29,7 +29,7 @@ class Waiting(NamedTuple):
 
     @property
     def events(self) -> int:
-        return self.total * self.nature.is_event
+        return self.total if self.nature.is_event else 0
 
 
 class Tally(NamedTuple):
@@ -43,7 +43,7 @@ class Tally(NamedTuple):
 
 
 def put(tx: Transaction, address: str, kinds: Iterable[tuple[KindCount, float]]) -> None:
-    """Stores counts, each with the time since which it waits."""
+    """Stores counts as waiting for an address, each with the time since which it waits."""
     tx.execute_many(
         """
         INSERT INTO tally
@@ -56,28 +56,29 @@ def put(tx: Transaction, address: str, kinds: Iterable[tuple[KindCount, float]])
         [
             (
                 address,
-                k.id,
-                k.source,
-                k.nature.value,
-                int(k.severity),
-                k.count,
+                kind.id,
+                kind.source,
+                kind.nature.value,
+                int(kind.severity),
+                kind.count,
                 since,
-                to_json(k),
-                k.family,
-                int(k.is_urgent),
+                to_json(kind),
+                kind.family,
+                int(kind.is_urgent),
             )
-            for k, since in kinds
+            for kind, since in kinds
         ],
     )
 
 
 def waiting_since(tx: Transaction, address: str, source: str) -> dict[str, float]:
-    """Since when each kind of the source has been waiting."""
+    """Since when each kind of a source has been waiting for an address, by the kind's id."""
     sql = "SELECT kind, since FROM tally WHERE address = ? AND source = ? AND count > 0"
     return dict(tx.execute(sql, address, source))
 
 
 def forget(tx: Transaction, address: str, kind: str) -> None:
+    """Deletes all that an address has of a kind: what waits, and when it was last mailed."""
     tx.execute("DELETE FROM tally WHERE address = ? AND kind = ?", address, kind)
 
 
@@ -97,7 +98,7 @@ def remove(tx: Transaction, kind: str) -> dict[str, Tally]:
 
 
 def restore(tx: Transaction, address: str, kind: str, source: str, tally: Tally) -> None:
-    """Stores a tally for a kind that has none."""
+    """Stores an address's tally of a kind of errors, for which it has none."""
     details = tally.kind
     tx.execute(
         """
@@ -113,7 +114,7 @@ def restore(tx: Transaction, address: str, kind: str, source: str, tally: Tally)
 
 
 def withdraw(tx: Transaction, kind: str) -> None:
-    """Removes a kind for all addresses. Only one that counts as no event may go like this."""
+    """Deletes a kind's tallies for all addresses. Only what counts as no event may go like this."""
     tx.execute("DELETE FROM tally WHERE kind = ?", kind)
 
 
@@ -124,11 +125,15 @@ def drop(tx: Transaction, target: str) -> None:
 
 
 def leave_unnamed(tx: Transaction, kind: str) -> None:
-    """For one that has been counted, and is out of date before it has been named."""
+    """Deletes a kind's tallies that have nothing to count, so that no later mail names it.
+
+    This is for a kind that a mail has counted, and that is out of date before it has been named.
+    """
     tx.execute("DELETE FROM tally WHERE kind = ? AND count = 0", kind)
 
 
 def waiting(tx: Transaction, address: str) -> list[Waiting]:
+    """The kinds that wait to be counted or named in a mail to an address."""
     rows = tx.execute(
         """
         SELECT kind, source, nature, severity, count, since, mailed_at, mailed_count,
@@ -143,6 +148,7 @@ def waiting(tx: Transaction, address: str) -> list[Waiting]:
 
 
 def entry(tx: Transaction, address: str, kind: str) -> Listed:
+    """A waiting kind's full count, as an entry for a mail to the address."""
     [(details, mailed_at)] = tx.execute(
         "SELECT details, mailed_at FROM tally WHERE address = ? AND kind = ?", address, kind
     )
@@ -157,9 +163,10 @@ def take(
     unnamed: Collection[str],
     now: float,
 ) -> None:
-    """Clears the kinds that a mail has counted, and remembers those that it makes known.
+    """Clears the kinds that a mail to an address has counted, and remembers those that it names.
 
-    Those that are `unnamed` wait on, with nothing to count.
+    `known` has the id and count of each kind that is a repeat from now on. Those that are `unnamed`
+    wait on, with nothing to count.
     """
     this = "WHERE address = ? AND kind = ?"
     tx.execute_many(
@@ -185,7 +192,7 @@ def take(
 
 
 def forget_mailing(tx: Transaction, address: str, kinds: Iterable[str]) -> None:
-    """Makes kinds new again."""
+    """Forgets that kinds were mailed to an address, which makes them new to it again."""
     tx.execute_many(
         "UPDATE tally SET mailed_at = NULL WHERE address = ? AND kind = ?",
         [(address, kind) for kind in kinds],

@@ -12,12 +12,14 @@ from alertd.errors import AlertdError
 
 
 class StateDirectory:
+    """The state's directory on this host, with its lock files, pause marks and time stamps."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._leases: dict[str, int] = {}
 
     def inspect(self) -> None:
-        """Raises if this user could not keep state here."""
+        """Raises if this user could not keep state in the directory."""
         nearest = next(path for path in (self.path, *self.path.parents) if os.path.lexists(path))
         if not (nearest.is_dir() and os.access(nearest, os.R_OK | os.W_OK | os.X_OK)):
             raise self._unusable("it cannot be written")
@@ -29,7 +31,10 @@ class StateDirectory:
             raise self._unusable(str(error.strerror)) from None
 
     def acquire(self, lease: str) -> bool:
-        """Takes a lease until this process ends, however it does. False if another has it."""
+        """Takes a lease by locking its file, and returns False if another process has it.
+
+        The lease lasts until it is released, or until this process ends, however it does.
+        """
         if lease not in self._leases:
             descriptor = self._open(f"{lease}.lock")
             try:
@@ -45,7 +50,7 @@ class StateDirectory:
             os.close(self._leases.pop(lease))
 
     def identity(self) -> str:
-        """Tells this directory from those of other hosts that have the same name."""
+        """A text that tells this directory from those of other hosts that have the same name."""
         status = self.path.stat()
         with suppress(OSError):
             return f"{Path('/etc/machine-id').read_text()[:8]} {status.st_dev} {status.st_ino}"
@@ -62,7 +67,10 @@ class StateDirectory:
         return self.time_of_stamp(f"paused-{daemon}") is not None
 
     def stamp(self, name: str, time: float | None) -> None:
-        """Keeps a time, if at all possible, as the date of an empty file. None removes it."""
+        """Keeps a time under a name, if at all possible, as the date of an empty file.
+
+        A `time` of None removes the file.
+        """
         path = self._stamp_path(name)
         with suppress(OSError):
             if time is None:
@@ -72,13 +80,14 @@ class StateDirectory:
                 os.utime(path, (time, time))
 
     def time_of_stamp(self, name: str) -> float | None:
+        """The time that `stamp` has kept under a name, or None."""
         try:
             return self._stamp_path(name).stat().st_mtime
         except OSError:
             return None
 
     def note_archive(self, archive: Path) -> None:
-        """Leaves a link to it, by which `apt purge` says where archives stay."""
+        """Leaves a link to an archive of rows, by which `apt purge` says where archives stay."""
         with suppress(OSError):
             (self.path / f"archive-{zlib.crc32(bytes(archive)):08x}").symlink_to(archive)
 
@@ -86,6 +95,7 @@ class StateDirectory:
         return self.path / quote(name, safe="@")
 
     def _open(self, name: str) -> int:
+        """The descriptor of a file in the directory. Both are created if they are missing."""
         self.create()
         try:
             return os.open(self.path / name, os.O_RDONLY | os.O_CREAT, 0o600)
@@ -93,6 +103,7 @@ class StateDirectory:
             raise self._unusable(str(error.strerror)) from None
 
     def _unusable(self, reason: str) -> AlertdError:
+        """The error that the state cannot be kept in this directory, with its fix."""
         fix = access.advice(self.path, write=True) if access.in_sandbox() else ""
         return AlertdError(
             f"cannot keep the state in {self.path}: {reason}",

@@ -37,6 +37,7 @@ def of_kind(tx: Transaction, kind: str) -> list[Example]:
 
 
 def add(tx: Transaction, source: str, *, outline: str, kind: str, message: str) -> None:
+    """Stores a masked message as the latest example of its outline."""
     tx.execute(
         """
         INSERT INTO example (outline, turn, kind, source, message, is_learnt)
@@ -52,6 +53,7 @@ def learn(tx: Transaction, kind: str) -> None:
 
 
 def hand_over(tx: Transaction, kind: str, target: str) -> None:
+    """Makes a kind's examples those of the kind `target`."""
     tx.execute("UPDATE example SET kind = ? WHERE kind = ?", target, kind)
 
 

@@ -19,6 +19,8 @@ _PAGE = 200
 
 @dataclass(frozen=True)
 class History:
+    """The stored record of one kind: its total count, and when its events happened."""
+
     kind: Annotated[KindCount, As("tally")]  # of all its events
     # When they were read.
     first_seen: Annotated[float, As("first_seen")]
@@ -28,43 +30,53 @@ class History:
     by_day: Annotated[dict[int, int], As("by_day")] = field(default_factory=dict)  # by ordinal
     began: Annotated[float | None, As("began")] = None
     latest: Annotated[tuple[tuple[float, Key | None], ...], As("latest")] = ()  # oldest first
-    quiet: Annotated[int, As("quiet")] = 0  # how many of its events were
+    quiet: Annotated[int, As("quiet")] = 0  # how many of its events were quiet
 
     @property
     def is_quiet(self) -> bool:
-        """Whether all its events were quiet."""
+        """Whether all the kind's events were quiet."""
         return self.quiet == self.kind.count
 
     @property
     def days(self) -> Counter[int]:
-        """Its events by the ordinal of their day. Format 4 has only hours."""
+        """The kind's events by the ordinal of their day.
+
+        Format 4 has only hours, which are summed.
+        """
         days = Counter(self.by_day)
-        for hour, count in () if days else self.by_hour.items():
-            days[day_of(hour * 3600)] += count
+        if not days:
+            for hour, count in self.by_hour.items():
+                days[day_of(hour * 3600)] += count
         return days
 
     @property
     def first_at(self) -> float:
+        """When the kind's first event happened."""
         return self.began or _earlier(self.kind, "first_time", self.first_seen)
 
     @property
     def last_at(self) -> float:
+        """When the kind's latest event happened."""
         return (
             self.latest[-1][0] if self.latest else _earlier(self.kind, "last_time", self.last_seen)
         )
 
 
 def day_of(moment: float) -> int:
+    """The ordinal of the local day in which a Unix time lies."""
     return date.fromtimestamp(moment).toordinal()
 
 
 def _earlier(kind: KindCount, end: str, read_at: float) -> float:
-    """For a history in format 4."""
+    """A count's time in the field `end`, or `read_at` if that is earlier or the field is empty.
+
+    This is for a history in format 4, which has no other record of when its events happened.
+    """
     return min(instant(time), read_at) if (time := getattr(kind, end)) else read_at
 
 
 class KindRow(NamedTuple):
-    """What a list goes by."""
+    """The columns by which `alertd alerts` filters and sorts a kind."""
 
     id: str
     source: SourceName
@@ -72,20 +84,22 @@ class KindRow(NamedTuple):
     total: int
     resolved_at: float | None
     regressed_at: float | None
-    quiet: int  # how many of its events were, or 0 if a person has made it an error
+    quiet: int  # how many of its events were quiet, or 0 if a person has made it an error
 
     @property
     def is_quiet(self) -> bool:
-        """Whether all its events were quiet, and no one has made it an error."""
+        """Whether all the kind's events were quiet, and no one has made it an error."""
         return self.quiet == self.total
 
 
 def history(tx: Transaction, kind: str) -> History | None:
+    """A kind's stored history, or None if it has none."""
     rows = tx.execute("SELECT record FROM kind WHERE kind = ?", kind)
     return from_json(History, rows[0][0]) if rows else None
 
 
 def keep(tx: Transaction, history: History) -> None:
+    """Stores a kind's history. Whether it is resolved stays as it was."""
     tx.execute(
         """
         INSERT INTO kind (kind, source, last_seen, happened_at, total, quiet, record)
@@ -108,7 +122,7 @@ def forget(tx: Transaction, kind: str) -> None:
 
 
 def prune(tx: Transaction, source: str, now: float) -> list[str]:
-    """Forgets the kinds that are too old or too many, and returns their ids."""
+    """Forgets all kinds that are too old, and a source's that are too many. Returns their ids."""
     gone = tx.execute("DELETE FROM kind WHERE last_seen < ? RETURNING kind", now - REMEMBER)
     is_error = "(total IS NULL OR quiet < total)"
     pools = {
@@ -124,6 +138,7 @@ def prune(tx: Transaction, source: str, now: float) -> list[str]:
 
 
 def all_rows(tx: Transaction) -> list[KindRow]:
+    """A row for every kind that has a history."""
     rows = tx.execute(
         "SELECT kind, source, happened_at, total, resolved_at, regressed_at, quiet FROM kind"
     )
@@ -137,7 +152,10 @@ def all_rows(tx: Transaction) -> list[KindRow]:
 
 
 def histories(tx: Transaction, ids: Sequence[str], containing: str = "") -> Iterator[History]:
-    """In their order, and read only as they are needed. `containing` is casefolded JSON."""
+    """Yields the histories of some kinds, in the order of `ids`, reading only as they are needed.
+
+    With `containing`, only those whose stored JSON, casefolded, has that text.
+    """
     for page in (ids[n : n + _PAGE] for n in range(0, len(ids), _PAGE)):
         sql = f"SELECT kind, record FROM kind WHERE kind IN ({', '.join('?' * len(page))})"
         records = dict(tx.execute(sql, *page))
@@ -158,6 +176,7 @@ def resolve_alarm(tx: Transaction, kind: str, when: float) -> None:
 
 
 def resolved(tx: Transaction, source: str) -> list[str]:
+    """The ids of a source's resolved kinds."""
     sql = "SELECT kind FROM kind WHERE source = ? AND resolved_at IS NOT NULL"
     return [kind for (kind,) in tx.execute(sql, source)]
 
@@ -168,7 +187,7 @@ def resolved_at(tx: Transaction, kind: str) -> float | None:
 
 
 def reopen(tx: Transaction, kind: str, when: float | None) -> None:
-    """Without `when`, it is no regression."""
+    """Marks a kind as no longer resolved. `when` is the time of its regression, if it is one."""
     tx.execute("UPDATE kind SET resolved_at = NULL, regressed_at = ? WHERE kind = ?", when, kind)
 
 
@@ -183,22 +202,28 @@ def make_loud(tx: Transaction, family: str, source: str) -> None:
 
 
 def is_earlier(tx: Transaction, kind: str) -> bool | None:
-    """Whether earlier rules have made a kind that has no successor yet. None if it is unknown."""
+    """Whether a kind was made by an earlier release's rules, and has no successor yet.
+
+    It is None for a kind that has no history.
+    """
     rows = tx.execute("SELECT likeness IS NOT NULL FROM kind WHERE kind = ?", kind)
     return bool(rows[0][0]) if rows else None
 
 
 def earlier(tx: Transaction, source: str) -> dict[str, list[str]]:
-    """A source's kinds of earlier rules, each with its keys if they have been worked out."""
+    """A source's kinds that an earlier release's rules have made, and that have no successor yet.
+
+    Each id has the keys by which the kind is found, if they have been worked out.
+    """
     sql = "SELECT kind, likeness FROM kind WHERE source = ? AND likeness IS NOT NULL"
     return {kind: keys.split() for kind, keys in tx.execute(sql, source)}
 
 
 def note_likeness(tx: Transaction, kind: str, keys: Sequence[str]) -> None:
-    """Stores the keys by which a kind of earlier rules is found. With none, it never will be."""
+    """Stores the keys by which a kind of an earlier release is found. With none, it never is."""
     tx.execute("UPDATE kind SET likeness = ? WHERE kind = ?", " ".join(keys) or None, kind)
 
 
 def mark_current(tx: Transaction, kind: str) -> None:
-    """Notes that a kind of earlier rules has become one of today's."""
+    """Notes that a kind made by an earlier release's rules has become one of today's."""
     tx.execute("UPDATE kind SET likeness = NULL WHERE kind = ?", kind)

@@ -19,7 +19,7 @@ from alertd.state.store import LeaseLost, StateError, Transaction
 TERM = 10.0  # seconds
 _RENEW_EVERY = 2.0
 # Seconds that a standby leaves it to the owner to say that the store is down.
-_DEFERENCE = 60.0
+_STANDBY_SILENCE = 60.0
 _NO_EPOCH = -1  # lets a step run, to find the store down, and passes no fence
 _NOW = "date_part('epoch', clock_timestamp())"
 
@@ -27,29 +27,39 @@ Write = Callable[[Callable[[Transaction], Any]], Awaitable[Any]]
 
 
 class _FailingElsewhere(Outage):
-    """A standby must not look healthy, to a person or a heartbeat, while the owner is failing."""
+    """The outage of a job that another host has, and that is failing there.
+
+    A standby must not look healthy, to a person or a heartbeat, while the owner is failing.
+    """
 
     longest_wait = 1.0  # it may have to take over
 
 
 def owners(tx: Transaction, now: float) -> dict[str, str]:
+    """The host that has each job's lease at present, by the job's name."""
     return dict(tx.execute("SELECT job, host FROM lease WHERE expires > ?", now))
 
 
 class Leases:
+    """This host's leases on the jobs of a shared state. It takes, renews and releases them."""
+
     def __init__(self, write: Write, host: str, directory: StateDirectory) -> None:
         self._write = write
         self._host = host
         self._directory = directory
-        self._held: dict[str, int | None] = {}  # of the jobs that are wanted here
-        self._pinned: dict[str, int] = {}
+        self._held: dict[str, int | None] = {}  # the epoch of each job that is wanted here
+        self._pinned: dict[str, int] = {}  # the epoch under which each job's step began
         self._outages: dict[str, str | None] = {}
         self._outages_elsewhere: dict[str, str] = {}
         self._failing_since: float | None = None
         self._one_at_a_time = asyncio.Lock()
-        self._keeper: asyncio.Task[None] | None = None
+        self._renewer: asyncio.Task[None] | None = None
 
     async def claim(self, job: str) -> int | None:
+        """Asks for a job's lease, and returns its epoch, or None while another host has it.
+
+        It raises an `Outage` if the job is failing on that other host.
+        """
         if job not in self._held:
             self._held[job] = _NO_EPOCH
             await asyncio.sleep(0)  # so that jobs which start together are taken together
@@ -57,12 +67,12 @@ class Leases:
             async with self._one_at_a_time:
                 if self._held.get(job) == _NO_EPOCH and not self._failing_since:
                     await self._renew()
-        self._keeper = self._keeper or asyncio.create_task(self._keep())
+        self._renewer = self._renewer or asyncio.create_task(self._renew_forever())
         epoch = self._held.get(job)
         if (
             epoch is None
             and self._failing_since
-            and time.monotonic() > self._failing_since + _DEFERENCE
+            and time.monotonic() > self._failing_since + _STANDBY_SILENCE
         ):
             epoch = _NO_EPOCH
         if epoch is not None:
@@ -72,9 +82,12 @@ class Leases:
         return epoch
 
     def report(self, job: str, outage: str | None) -> None:
+        """Notes a job's outage, or None, for the next renewal to show to the other hosts."""
         self._outages[job] = outage
 
     async def release(self, *jobs: str) -> None:
+        """Gives up the leases of some jobs, so that another host can take them at once."""
+
         def end(tx: Transaction) -> None:
             tx.execute_many("UPDATE lease SET expires = 0 WHERE job = ? AND epoch = ?", held)
 
@@ -86,6 +99,11 @@ class Leases:
             self._held.pop(job, None)
 
     def fence(self, job: str | None) -> Callable[[Transaction], None]:
+        """A check for a transaction, which raises `LeaseLost` if the job's lease has changed hands.
+
+        It compares with the epoch of the job's last claim. A job that was never claimed always
+        passes.
+        """
         epoch = self._pinned.get(job or "")
 
         def check(tx: Transaction) -> None:
@@ -96,16 +114,17 @@ class Leases:
         return check
 
     def close(self) -> None:
-        if self._keeper:
-            self._keeper.cancel()
+        if self._renewer:
+            self._renewer.cancel()
 
-    async def _keep(self) -> None:
+    async def _renew_forever(self) -> None:
         while True:
             await asyncio.sleep(_RENEW_EVERY)
             async with self._one_at_a_time:
                 await self._renew()
 
     async def _renew(self) -> None:
+        """Takes or renews the leases that are wanted here, and notes a failure of the store."""
         if not (wanted := dict(self._held)):
             self._failing_since = None  # or no claim would ever ask the store again
             return
@@ -118,6 +137,10 @@ class Leases:
             self._held.update({job: held.get(job) for job in wanted if job in self._held})
 
     def _take(self, wanted: dict[str, int | None], tx: Transaction) -> dict[str, int]:
+        """Writes this host into each wanted lease that is its own or has run out.
+
+        It returns the epochs of those leases, by job.
+        """
         # The directory's lock admits one daemon, so a lease under its name is a dead one's, and a
         # restart need not wait for it.
         holder = f"{self._host} {self._directory.identity()}"

@@ -9,12 +9,15 @@ Silence = Literal["muted", "ignored"]
 
 
 def muted(tx: Transaction, now: float) -> dict[str, float]:
-    """Each with the end of its mute."""
+    """The sources and families that are muted now, each with the end of its mute."""
     return dict(tx.execute("SELECT target, until FROM mute WHERE until > ? ORDER BY 2", now))
 
 
 def mute(tx: Transaction, target: str, until: float, now: float) -> None:
-    """A mute that has ended is kept for a while, since its end is when its events are due."""
+    """Mutes a source or a family until a time.
+
+    A mute that has ended is kept for a while, since its end is when its events are due.
+    """
     tx.execute("DELETE FROM mute WHERE target = ? OR until < ?", target, now - REMEMBER)
     tx.execute("INSERT INTO mute (target, until) VALUES (?, ?)", target, until)
 

@@ -12,6 +12,8 @@ _MOST_REFUSED = 100  # for one address; each has been reported in a notice
 
 
 class StoredMail(NamedTuple):
+    """A mail in the outbox, with its address, when it was refused if it was, and the last reply."""
+
     address: str
     mail: Mail
     refused_at: float | None
@@ -19,11 +21,15 @@ class StoredMail(NamedTuple):
 
 
 def addresses(tx: Transaction) -> dict[str, dict[str, float]]:
-    """Each with the sources that it hears, and since when. One that left the config has none."""
+    """Every stored address, with the sources that it hears and since when.
+
+    One that has left the config hears none.
+    """
     return {a: json.loads(hears) for a, hears in tx.execute("SELECT address, hears FROM address")}
 
 
 def keep_address(tx: Transaction, address: str, hears: Mapping[str, float]) -> None:
+    """Stores which sources an address hears, and since when."""
     tx.execute(
         """
         INSERT INTO address (address, hears, budget) VALUES (?, ?, '{}')
@@ -51,6 +57,7 @@ def keep_budget(tx: Transaction, address: str, budget: Budget) -> None:
 
 
 def in_flight(tx: Transaction, address: str) -> Mail | None:
+    """The mail that is to be sent next to an address, or None. Refused mails are passed over."""
     rows = tx.execute(
         "SELECT letter FROM mail WHERE address = ? AND refused_at IS NULL ORDER BY id LIMIT 1",
         address,
@@ -59,22 +66,26 @@ def in_flight(tx: Transaction, address: str) -> Mail | None:
 
 
 def unsent(tx: Transaction, address: str) -> list[Mail]:
+    """An address's mails that are neither sent nor refused."""
     rows = tx.execute("SELECT letter FROM mail WHERE address = ? AND refused_at IS NULL", address)
     return [from_json(Mail, mail) for (mail,) in rows]
 
 
 def everything(tx: Transaction) -> list[StoredMail]:
+    """All mails in the outbox, refused ones too, the oldest first."""
     rows = tx.execute("SELECT address, letter, refused_at, reply FROM mail")
     kept = (StoredMail(address, from_json(Mail, mail), *rest) for address, mail, *rest in rows)
     return sorted(kept, key=lambda stored: stored.mail.written_at)
 
 
 def refused(tx: Transaction, address: str) -> int:
+    """How many refused mails are kept for an address."""
     rows = tx.execute("SELECT id FROM mail WHERE address = ? AND refused_at IS NOT NULL", address)
     return len(rows)
 
 
 def note_reply(tx: Transaction, address: str, mail: Mail, reply: str) -> None:
+    """Stores why the last attempt to send a mail has failed."""
     tx.execute(
         "UPDATE mail SET reply = ? WHERE address = ? AND id = ? AND coalesce(reply, '') <> ?",
         reply,
@@ -85,10 +96,12 @@ def note_reply(tx: Transaction, address: str, mail: Mail, reply: str) -> None:
 
 
 def retry(tx: Transaction, address: str, mail: Mail) -> None:
+    """Has a refused mail sent again."""
     tx.execute("UPDATE mail SET refused_at = NULL WHERE address = ? AND id = ?", address, mail.id)
 
 
 def post(tx: Transaction, address: str, mail: Mail) -> None:
+    """Puts a mail into an address's outbox, in place of any with the same Message-ID."""
     tx.execute(
         """
         INSERT INTO mail (address, id, letter) VALUES (?, ?, ?)
@@ -105,6 +118,7 @@ def remove(tx: Transaction, address: str, mail: Mail) -> None:
 
 
 def mark_refused(tx: Transaction, address: str, mail: Mail, reply: str, now: float) -> None:
+    """Sets a mail aside as refused. Only an address's latest refused mails are kept."""
     tx.execute(
         "UPDATE mail SET refused_at = ?, reply = ? WHERE address = ? AND id = ?",
         now,
@@ -126,6 +140,7 @@ def mark_refused(tx: Transaction, address: str, mail: Mail, reply: str, now: flo
 
 
 def retry_last_refused(tx: Transaction, address: str) -> None:
+    """Has the mail sent again that was last refused for an address."""
     tx.execute(
         """
         UPDATE mail SET refused_at = NULL, reply = NULL WHERE address = ? AND id IN (

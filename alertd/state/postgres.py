@@ -1,7 +1,8 @@
 """The state in a PostgreSQL schema that several hosts share.
 
-Writes take turns under one lock, as they do in SQLite. It belongs to the transaction, so a pooler
-is no harm, and the server ends a transaction that stands idle, so a frozen host keeps no one out.
+Writes go one at a time, under one lock, as they do in SQLite. It belongs to the transaction, so a
+pooler is no harm, and the server ends a transaction that stands idle, so a frozen host keeps no one
+out.
 """
 
 import re
@@ -23,10 +24,15 @@ from alertd.state.store import StateError, Transaction
 T = TypeVar("T")
 
 _PATIENCE = 10.0  # seconds; a restart of the server is not worth a notice
-_TURN = "SELECT pg_advisory_xact_lock(hashtext({schema}))"
+_WRITE_LOCK = "SELECT pg_advisory_xact_lock(hashtext({schema}))"
 
 
 class PostgresStore:
+    """A `Store` in a PostgreSQL schema, with leases that share the jobs among hosts.
+
+    Without `create`, a schema that is not there reads as empty, and is not created.
+    """
+
     def __init__(self, state: schema.State, *, create: bool = True) -> None:
         self.failures: dict[str | None, StateError] = {}
         self._config = schema.Database.model_construct(
@@ -45,11 +51,11 @@ class PostgresStore:
         self.report = self._leases.report
 
     def now(self) -> float:
-        """By the server's clock, so that hosts agree on budgets."""
+        """The time by the database server's clock, so that hosts agree on budgets."""
         return time.monotonic() + self._offset if self._offset else time.time()
 
     def uptime(self) -> None:
-        """No host's own clock has a say."""
+        """Returns None, since the hosts have no uptime in common."""
 
     async def read(self, operation: Callable[[Transaction], T]) -> T:
         return await self._run(False, operation)
@@ -88,6 +94,10 @@ class PostgresStore:
         self._database.close()
 
     async def _run(self, writes: bool, operation: Callable[[Transaction], T]) -> T:
+        """Runs an operation in a transaction on the database's thread.
+
+        A failure is a `StateError`.
+        """
         try:
             result = await self._database.run(partial(self._transact, writes, operation))
         except DatabaseError as error:
@@ -100,16 +110,17 @@ class PostgresStore:
         return result
 
     def _transact(self, writes: bool, operation: Callable[[Transaction], T], session: Session) -> T:
+        """Runs an operation in one transaction, after any migration. A write takes the lock."""
         assert isinstance(session, PostgresSession)
         with session.transaction("READ WRITE"):
-            takes_turn = writes or not self._is_ready
-            session.rows(
+            setup = (
                 f"SET LOCAL search_path = {session.quote(self._schema)};"
                 " SET LOCAL lock_timeout = '8s';"
                 " SET LOCAL idle_in_transaction_session_timeout = '3s';"
-                + _TURN.format(schema=session.literal(self._schema))
-                * takes_turn
             )
+            if writes or not self._is_ready:
+                setup += _WRITE_LOCK.format(schema=session.literal(self._schema))
+            session.rows(setup)
             if not self._is_ready:
                 self._migrate(session)
             if not self._offset or writes:
@@ -119,11 +130,13 @@ class PostgresStore:
         return result
 
     def _set_clock(self, now: float) -> None:
+        """Adjusts this store's clock to a time that the server has just given."""
         offset = now - time.monotonic()  # too low, by the time that the answer took
         if offset > self._offset or offset < self._offset - 60:
             self._offset = offset
 
     def _migrate(self, session: PostgresSession) -> None:
+        """Creates the state's tables, or brings them to today's format."""
         version = self._version(session)
         if version == 0:
             if not self._create:  # tables that last only as long as this transaction
@@ -145,6 +158,7 @@ class PostgresStore:
         migrations.convert(_Transaction(session), version)
 
     def _version(self, session: Session) -> int:
+        """The format of the stored state, or 0 if there is none. A newer format is refused."""
         table = f"{session.quote(self._schema)}.format"
         if not session.one(f"SELECT to_regclass({session.literal(table)})"):
             return 0
@@ -153,6 +167,7 @@ class PostgresStore:
         )
 
     def _may_create(self, session: Session) -> str:
+        """The SQL that asks whether this role may create the state's schema, or tables in it."""
         name = session.literal(self._schema)
         return f"""SELECT coalesce(
             (SELECT has_schema_privilege(oid, 'CREATE') FROM pg_namespace WHERE nspname = {name}),
@@ -167,6 +182,8 @@ class PostgresStore:
 
 
 class _Transaction:
+    """A `Transaction` on a PostgreSQL session."""
+
     def __init__(self, session: PostgresSession) -> None:
         self._session = session
 
@@ -178,6 +195,7 @@ class _Transaction:
             self._session.rows(";".join(statements))
 
     def _bound(self, sql: str, parameters: Sequence[object]) -> str:
+        """The statement with each `?` replaced by its parameter, as an SQL literal."""
         first, *rest = sql.split("?")
         values = map(self._session.value, parameters)
         return first + "".join(value + text for value, text in zip(values, rest, strict=True))

@@ -6,11 +6,13 @@ from alertd.state.store import Transaction
 
 
 def position(tx: Transaction, source: str) -> str | None:
+    """A source's stored position, as JSON, or None if it has none."""
     rows = tx.execute("SELECT position FROM source WHERE name = ?", source)
-    return rows[0][0] or None if rows else None
+    return (rows[0][0] or None) if rows else None
 
 
 def positions(tx: Transaction) -> dict[str, str]:
+    """The stored position of every source that has one, by the source's key."""
     return dict(tx.execute("SELECT name, position FROM source WHERE position <> ''"))
 
 
@@ -22,11 +24,12 @@ def rename(tx: Transaction, old: str, new: str) -> None:
 
 
 def is_moved(tx: Transaction, source: str) -> bool:
-    """Whether it came into a shared state from a host's own."""
+    """Whether a source came into a shared state from a host's own."""
     return bool(tx.execute("SELECT 1 FROM source WHERE name = ? AND is_moved = 1", source))
 
 
 def advance(tx: Transaction, source: str, position: str) -> None:
+    """Stores a source's new position."""
     tx.execute(
         """
         INSERT INTO source (name, position, hold_until) VALUES (?, ?, 0)
@@ -38,6 +41,7 @@ def advance(tx: Transaction, source: str, position: str) -> None:
 
 
 def hold(tx: Transaction, names: Iterable[str], until: float) -> None:
+    """Holds back the mail of some sources until a time, while they read a backlog. 0 ends that."""
     tx.execute_many(
         """
         INSERT INTO source (name, position, hold_until) VALUES (?, '', ?)
@@ -48,5 +52,5 @@ def hold(tx: Transaction, names: Iterable[str], until: float) -> None:
 
 
 def behind(tx: Transaction) -> set[str]:
-    """Those that had more to read after their last batch."""
+    """The names of the sources that had more to read after their last batch."""
     return {name for (name,) in tx.execute("SELECT name FROM source WHERE hold_until > 0")}

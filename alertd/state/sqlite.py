@@ -34,7 +34,11 @@ _FIXES = {
 
 
 class SqliteStore:
-    """Its lease is the daemon's lock on the directory, which covers all of its jobs."""
+    """A `Store` in one SQLite file.
+
+    Its lease is the daemon's lock on the directory, which covers all of its jobs. Without `create`,
+    a file that is not there reads as empty, and is not created.
+    """
 
     def __init__(self, directory: Path, *, create: bool = True) -> None:
         self.path = directory / "state.db"
@@ -54,12 +58,13 @@ class SqliteStore:
         return 0
 
     def report(self, job: str, outage: str | None) -> None:
-        """There are no other hosts."""
+        """Does nothing, since there are no other hosts to tell."""
 
     async def release(self, *jobs: str) -> None:
-        """The lock goes with the process."""
+        """Does nothing, since the lock on the directory goes with the process."""
 
     async def set_aside(self) -> Path:
+        """Closes the state's file and renames it, as after a move. Returns its new path."""
         await self._worker.call(self._disconnect)  # which leaves everything in the one file
         return self.path.rename(self.path.with_name(f"state.db.moved-{time.time():.0f}"))
 
@@ -89,6 +94,7 @@ class SqliteStore:
         self._worker.retire(self._disconnect)
 
     def _run(self, begin: str, operation: Callable[[Transaction], T]) -> T:
+        """Runs an operation in one transaction, which the statement `begin` starts."""
         try:
             connection = self._connection = self._connection or self._connect()
             connection.execute(begin)
@@ -101,6 +107,7 @@ class SqliteStore:
             raise self._explain(error) from None
 
     def _connect(self) -> sqlite3.Connection:
+        """Opens the state's file, and creates it or brings it to today's format as needed."""
         self.inspect()  # before anything that writes, so that a newer state stays untouched
         if self._create and not self.path.exists():
             self._directory.stamp(_IN_USE, None)
@@ -136,6 +143,7 @@ class SqliteStore:
             migrations.convert(_Transaction(connection), version)
 
     def _version(self, connection: sqlite3.Connection) -> int:
+        """The format of the stored state, or 0 if it is empty. A newer format is refused."""
         return migrations.known(connection.execute("PRAGMA user_version").fetchone()[0], self.path)
 
     def _disconnect(self) -> None:
@@ -147,6 +155,10 @@ class SqliteStore:
         return StateError(f"the state in {self.path} is damaged: {how}", _FIXES["SQLITE_CORRUPT"])
 
     def _explain(self, error: Exception) -> Exception:
+        """The `StateError`, with a fix, for an error of SQLite or the disk.
+
+        An error that shows a bug is returned as it is.
+        """
         if isinstance(error, OSError):
             cause, fix = error.strerror, _FIXES["SQLITE_CANTOPEN"]
         else:
@@ -167,6 +179,8 @@ def in_memory() -> Iterator[Transaction]:
 
 
 class _Transaction:
+    """A `Transaction` on a SQLite connection."""
+
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
 

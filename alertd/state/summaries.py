@@ -12,11 +12,15 @@ _MOST = 5_000
 
 
 class Period(NamedTuple):
+    """The start of the time that an address's next summary covers."""
+
     since: float
     cleaned: Mapping[str, int]  # the counters of rows at that time
 
 
 class Summed(NamedTuple):
+    """One kind's events since an address's last summary."""
+
     id: str
     title: str
     source: str
@@ -26,11 +30,13 @@ class Summed(NamedTuple):
 
 
 def period(tx: Transaction, address: str) -> Period | None:
+    """The period of an address's next summary, or None if it has not been begun."""
     rows = tx.execute("SELECT since, cleaned FROM summary WHERE address = ?", address)
     return Period(rows[0][0], json.loads(rows[0][1])) if rows else None
 
 
 def begin(tx: Transaction, address: str, period: Period) -> None:
+    """Starts a new period for an address, and forgets what was summed in the last."""
     _forget(tx, address)
     sql = "INSERT INTO summary (address, since, cleaned) VALUES (?, ?, ?)"
     tx.execute(sql, address, period.since, json.dumps(period.cleaned))
@@ -60,13 +66,13 @@ def add(tx: Transaction, address: str, kinds: Sequence[KindCount], new: Collecti
 
 
 def summed(tx: Transaction, address: str) -> list[Summed]:
-    """The most frequent first."""
+    """The kinds that an address has had since its last summary, the most frequent first."""
     sql = "SELECT kind, title, source, events, is_new, is_back FROM summed WHERE address = ?"
     return [Summed(*row) for row in tx.execute(f"{sql} ORDER BY events DESC, title", address)]
 
 
 def hand_over(tx: Transaction, kind: str, target: str) -> None:
-    """Adds what has happened of a kind to `target`, for all addresses."""
+    """Adds a kind's events to those of the kind `target`, in every address's next summary."""
     tx.execute(
         """
         INSERT INTO summed (address, kind, title, source, events, is_new, is_back)
@@ -81,10 +87,12 @@ def hand_over(tx: Transaction, kind: str, target: str) -> None:
 
 
 def drop(tx: Transaction, target: str) -> None:
+    """Takes a kind, or all kinds of a source, out of every address's next summary."""
     tx.execute("DELETE FROM summed WHERE ? IN (kind, source)", target)
 
 
 def forget_others(tx: Transaction, addresses: Collection[str]) -> None:
+    """Forgets the periods and sums of all addresses but the given ones."""
     for (address,) in tx.execute("SELECT address FROM summary"):
         if address not in addresses:
             _forget(tx, address)

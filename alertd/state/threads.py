@@ -7,7 +7,10 @@ _MOST = 10_000  # for one address
 
 
 def join(tx: Transaction, address: str, family: str, own: Thread, now: float) -> Thread | None:
-    """The thread that there is. If there is none, `own` begins it."""
+    """Returns the thread that an address has for a family, or None if it has none yet.
+
+    In that case `own` is stored as the start of the thread.
+    """
     rows = tx.execute(
         """
         UPDATE thread SET used_at = ? WHERE address = ? AND family = ?

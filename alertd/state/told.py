@@ -10,12 +10,15 @@ _MOST = 20_000  # for one address
 
 
 class Told(NamedTuple):
+    """One mail that named a family: to which address, when, and with how many events."""
+
     address: str
     time: float
     events: int
 
 
 def note(tx: Transaction, address: str, mail: Mail, now: float) -> None:
+    """Records that a mail has told an address of the families in it. Old records are dropped."""
     events = Counter[str]()
     for kind in (entry.kind for entry in mail.entries if entry.kind.nature is not Nature.NOTICE):
         events[kind.family] += kind.events
@@ -27,7 +30,7 @@ def note(tx: Transaction, address: str, mail: Mail, now: float) -> None:
 
 
 def of(tx: Transaction, family: str, limit: int) -> list[Told]:
-    """The latest first."""
+    """The latest mails that have named a family, the latest first."""
     sql = "SELECT address, told_at, events FROM told WHERE family = ? ORDER BY 2 DESC, 1 LIMIT ?"
     return [Told(*row) for row in tx.execute(sql, family, limit)]
 

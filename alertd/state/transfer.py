@@ -23,6 +23,6 @@ def export(tx: Transaction) -> Contents:
 
 
 def insert(tx: Transaction, table: str, row: dict[str, Any]) -> bool:
-    """False if the table has a row of that key, which then stays."""
+    """Inserts a row unless the table has one of that key, and returns whether it did."""
     sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
     return bool(tx.execute(f"{sql} ON CONFLICT DO NOTHING RETURNING 1", *row.values()))

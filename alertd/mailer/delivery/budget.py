@@ -14,6 +14,13 @@ from alertd.model import Budget
 
 
 class BudgetRules:
+    """The arithmetic of an address's budget under its limits. It keeps no state of its own.
+
+    `capacity` is the most mails that the budget holds, and `reserve` how many of them are kept for
+    urgent news. One mail is regained every `period` seconds. Other news may take the reserve after
+    `longest_wait` seconds.
+    """
+
     def __init__(self, limits: Sequence[Limit]) -> None:
         self._limits = limits
         slowest = max(limits, key=lambda limit: limit.window / limit.count)
@@ -26,6 +33,7 @@ class BudgetRules:
         self.window = max(limit.window for limit in limits)
 
     def available(self, budget: Budget, now: float) -> int:
+        """How many mails the budget allows to be sent right now."""
         owed = max(budget.full_at - now, 0) / self.period
         # The times of the mails themselves hold the cap even when the limit has just changed.
         room = (
@@ -35,20 +43,24 @@ class BudgetRules:
         return max(min(self.capacity - math.ceil(owed - 1e-4), *room), 0)
 
     def ready_at(self, budget: Budget, mails: int = 1) -> float:
-        """When at least so many mails are at hand."""
-        leaving = (
-            budget.sent[-most] + limit.window + 1e-3
-            for limit in self._limits
-            if len(budget.sent) >= (most := max(limit.count - mails + 1, 1))
-        )
-        return max([budget.full_at - (self.capacity - mails) * self.period, *leaving])
+        """The time from which the budget allows that many mails."""
+        ready = budget.full_at - (self.capacity - mails) * self.period
+        for limit in self._limits:
+            too_many = max(limit.count - mails + 1, 1)
+            if len(budget.sent) >= too_many:  # the oldest of these has to leave the window first
+                ready = max(ready, budget.sent[-too_many] + limit.window + 1e-3)
+        return ready
 
     def spend(self, budget: Budget, now: float) -> Budget:
+        """The budget after one more mail, sent at `now`."""
         recent = (sent for sent in budget.sent if sent + self.window >= now)
         return Budget(max(budget.full_at, now) + self.period, tuple(sorted((*recent, now))))
 
     def clamped(self, budget: Budget, now: float) -> Budget:
-        """A clock that was set back, or a limit that was raised, must not block mail for long."""
+        """The budget, with no mail sent in the future and no more owed than its capacity.
+
+        A clock that was set back, or a limit that was raised, must not block mail for long.
+        """
         empty = now + self.capacity * self.period
         if budget.full_at <= empty + 1e-3 and max(budget.sent, default=0) <= now:
             return budget
@@ -56,11 +68,14 @@ class BudgetRules:
 
 
 def with_uptime(budget: Budget, now: float, uptime: float | None) -> Budget:
+    """The budget, with the clock and the uptime by which a later change of the clock shows."""
     return replace(budget, uptime=uptime, written_at=now)
 
 
 def clock_corrected(budget: Budget, now: float, uptime: float | None) -> Budget:
-    """Moves its times along with a clock that has been set, so that this frees no budget.
+    """The budget, with its times moved by as much as the clock has been set since it was written.
+
+    Setting the clock thus frees no budget.
 
     After a reboot uptime may show less time than has passed, which errs on the safe side.
     """

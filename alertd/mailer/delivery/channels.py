@@ -1,4 +1,4 @@
-"""The way to an address, be it by mail or by chat."""
+"""One way of sending for every address, be it a mailbox or a chat."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
@@ -16,7 +16,10 @@ from alertd.model import Mail, Nature
 
 @asynccontextmanager
 async def opened(route: Route, config: Config) -> AsyncIterator[Callable[[Mail], Awaitable[None]]]:
-    """Goes as far as it can without sending, and gives what sends one mail."""
+    """Prepares to send to an address, and yields a function that sends one mail there.
+
+    For a mailbox it connects, and has the server accept the address. For a chat it checks the url.
+    """
     if route.url:
         chat = Chat(route.url.get_secret_value(), route.written)
         compose = partial(
@@ -33,7 +36,11 @@ async def opened(route: Route, config: Config) -> AsyncIterator[Callable[[Mail],
 
 
 def chat_room(route: Route) -> int | None:
-    """Bytes for the body of a message, if it is a chat. 0 if it has only a title."""
+    """The bytes that a chat has for a message's body.
+
+    It is 0 for a chat that takes only a title. It is None for a mailbox, or for a url that is not
+    understood.
+    """
     with suppress(NotSent):  # which sending will meet again
         if route.url:
             chat = Chat(route.url.get_secret_value(), route.written)
@@ -42,4 +49,6 @@ def chat_room(route: Route) -> int | None:
 
 
 def _severity(mail: Mail) -> int:
-    return max(e.kind.severity * (e.kind.nature is not Nature.CLEARED) for e in mail.entries)
+    """The worst severity among a mail's entries. An all-clear counts as 0."""
+    kinds = (entry.kind for entry in mail.entries)
+    return max(0 if kind.nature is Nature.CLEARED else int(kind.severity) for kind in kinds)

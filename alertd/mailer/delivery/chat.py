@@ -23,6 +23,12 @@ _CHECK = "Check its url."
 
 
 class Chat:
+    """A chat or webhook to which messages can be posted.
+
+    `room` is the size that a body may have. `is_brief` says that the service has too little room
+    for both a title and a body. A url that Apprise does not understand raises `NotSent`.
+    """
+
     def __init__(self, url: str, name: str) -> None:
         self._service = _service(url)
         self._name = name
@@ -37,13 +43,21 @@ class Chat:
         self.room = longest if self.is_brief else min(longest - _FOR_TITLE, _LONGEST)
 
     async def post(self, title: str, body: str, severity: int) -> None:
+        """Posts one message, cut to the service's size.
+
+        Raises a `DeliveryFailure` if that fails.
+        """
         title = clip(title, _LONGEST_TITLE)
         if self.is_brief:
-            title, body = "alertd" * bool(self._service.title_maxlen), body or title
+            body = body or title
+            title = "alertd" if self._service.title_maxlen else ""
         await in_thread(partial(self._post, title, body[: self.room], self._type(severity)))
 
     def _type(self, severity: int) -> str:
-        """Never "success", on which pagers close an alert instead of showing the message."""
+        """Apprise's type of notification for a severity.
+
+        It is never "success", on which pagers close an alert instead of showing the message.
+        """
         if severity >= Level.ERROR:
             return "failure"
         # Opsgenie and Jira add this to an alert that they have, and else drop it.
@@ -51,6 +65,7 @@ class Chat:
         return "warning" if severity >= Level.WARNING or drops_info else "info"
 
     def _post(self, title: str, body: str, type_: str) -> None:
+        """Has Apprise post a message, blocking, and raises unless the service has taken it."""
         import apprise
 
         from alertd.mailer.delivery import http_outcomes
@@ -69,7 +84,10 @@ class Chat:
         raise failure
 
     def _failure(self, outcome: "Outcome") -> DeliveryFailure:
-        """Quotes nothing but a code, since errors and answers alike may hold the token."""
+        """The delivery failure that an HTTP response or a connection error amounts to.
+
+        It quotes nothing but a code, since errors and answers alike may hold the token.
+        """
         from alertd.mailer.delivery.http_outcomes import never_connected
 
         if isinstance(outcome, Exception):
@@ -94,6 +112,7 @@ class Chat:
 
 
 def _service(url: str) -> Any:
+    """Apprise's plugin for a chat's url, or None if Apprise does not understand the url."""
     if authorities := ssl.get_default_verify_paths().cafile:
         os.environ.setdefault("REQUESTS_CA_BUNDLE", authorities)  # rather than a copy of its own
     import apprise  # only now, since it is large
@@ -102,10 +121,10 @@ def _service(url: str) -> Any:
     asset = apprise.AppriseAsset(
         app_id="alertd", app_desc="alertd", image_url_mask="", image_url_logo="", async_mode=False
     )
-    # It knows the web addresses of Slack, Teams and others. Any other is a webhook for JSON.
-    address, mark, query = url.partition("?")
+    # It knows the web URLs of Slack, Teams and others. Any other is a webhook for JSON.
+    base, mark, query = url.partition("?")
     passed_on = "&".join(f"-{pair}" for pair in query.split("&") if pair)  # rather than for Apprise
-    spellings = (url, re.sub("^http", "json", address) + mark + passed_on)
+    spellings = (url, re.sub("^http", "json", base) + mark + passed_on)
     return next(
         filter(None, (apprise.Apprise.instantiate(each, asset) for each in spellings)), None
     )

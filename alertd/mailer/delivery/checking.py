@@ -16,14 +16,17 @@ from alertd.model import KindCount, Listed, Mail, Sample, SourceName
 
 
 def check_templates(config: Config) -> Iterator[Finding]:
-    """With each sort of mail, since a template may treat them differently."""
+    """Yields a failure for each recipient whose own subject or template cannot be rendered.
+
+    Each is tried with an error, a notice and a digest, since a template may treat them differently.
+    """
     error = KindCount(
-        "kind",
-        SourceName("watch.errors"),
-        "errors",
-        "It failed",
-        Level.ERROR,
-        2,
+        id="kind",
+        source=SourceName("watch.errors"),
+        place="errors",
+        title="It failed",
+        severity=Level.ERROR,
+        count=2,
         sample=Sample("It failed"),
     )
     kinds = [error, notices.for_test_mail([], "", 0)]
@@ -37,9 +40,13 @@ def check_templates(config: Config) -> Iterator[Finding]:
 
 
 async def check_delivery(config: Config, *, send: bool) -> list[Finding]:
-    """Without `send`, goes as far as the mail server's word on each address."""
+    """Tries to reach every address, and returns a finding for each.
 
-    async def one(route: Route) -> Finding:
+    With `send`, each gets a test mail. Without, it goes only as far as the mail server's acceptance
+    of the address, or the parsing of a chat's url.
+    """
+
+    async def check_route(route: Route) -> Finding:
         subject = route.written if route.url else "smtp"
         try:
             async with channels.opened(route, config) as deliver:
@@ -56,7 +63,7 @@ async def check_delivery(config: Config, *, send: bool) -> list[Finding]:
             subject, "ok", f"{config.smtp.host}:{config.smtp.chosen_port} {did} {route.written}"
         )
 
-    return await asyncio.gather(*map(one, routing.routes(config)))
+    return await asyncio.gather(*map(check_route, routing.routes(config)))
 
 
 def _test_mail(route: Route, config: Config) -> Mail:

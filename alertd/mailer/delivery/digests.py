@@ -12,11 +12,12 @@ _GROWTH = 100  # a repeat that has grown this many times over does not wait for 
 
 
 def is_news(each: Waiting) -> bool:
+    """Whether a waiting kind has something to count, and is new to the address."""
     return each.mailed_at is None and each.total > 0
 
 
 def is_urgent(each: Waiting) -> bool:
-    """Such news may take the mails that the budget keeps in reserve."""
+    """Whether a waiting kind is news that may take the mails which the budget keeps in reserve."""
     if not is_news(each) or each.nature in (Nature.CLEARED, Nature.REMINDER):
         return False
     least = Level.ERROR if each.nature is Nature.NOTICE else Level.CRITICAL
@@ -24,7 +25,10 @@ def is_urgent(each: Waiting) -> bool:
 
 
 def due_at(each: Waiting, repeat_after: float, now: float) -> float:
-    """When it is to be mailed: a new kind at once, a repeat after a while."""
+    """When a waiting kind is to be mailed, budget aside: a new one at once, a repeat after a while.
+
+    A mute puts that off, and so does a source that is still reading its backlog.
+    """
     # Times that lie too far ahead were taken before the clock was set back.
     held = each.hold_until if each.hold_until <= now + LONGEST_HOLD else 0
     held = max(held, each.muted_until)
@@ -38,10 +42,14 @@ def due_at(each: Waiting, repeat_after: float, now: float) -> float:
 def next_mail(
     waiting: Sequence[Waiting], rules: BudgetRules, budget: Budget, repeat_after: float, now: float
 ) -> float | None:
-    """When the first of them is both due and paid for."""
+    """The earliest time at which a waiting kind is both due and allowed by the budget.
+
+    It is None if nothing waits.
+    """
     at_all, spare = rules.ready_at(budget), rules.ready_at(budget, 1 + rules.reserve)
 
     def paid_for(each: Waiting) -> float:
+        """The time from which the budget allows a mail for this kind."""
         if not each.total:  # it only has to be named, which holds up nothing else
             return rules.ready_at(budget, rules.capacity)
         if is_urgent(each):
@@ -54,7 +62,11 @@ def next_mail(
 def choose(
     waiting: Sequence[Waiting], rules: BudgetRules, budget: Budget, repeat_after: float, now: float
 ) -> list[Waiting]:
-    """The kinds for the next mail. Empty if none is to go now."""
+    """The waiting kinds that go into the next mail. The list is empty if no mail is to go now.
+
+    While the budget has enough to spare, each new kind gets a mail of its own, and the repeats
+    share one. Otherwise they all go into one digest.
+    """
     if (when := next_mail(waiting, rules, budget, repeat_after, now)) is None or when > now:
         return []
     due = [each for each in waiting if due_at(each, repeat_after, now) <= now]
@@ -65,14 +77,18 @@ def choose(
         news, mails
     ):
         return [each for each in waiting if due_at(each, 0, now) <= now]
-    return [min(news, key=_turn)] if news else others
+    return [min(news, key=_mailing_order)] if news else others
 
 
 def _goes_alone(news: Sequence[Waiting], mails: int) -> bool:
-    """Urgent news is not buried among repeats that can wait."""
+    """Whether the only mail that is due is for one urgent new kind.
+
+    Such news is not buried among repeats that can wait.
+    """
     return mails == len(news) == 1 and is_urgent(news[0])
 
 
-def _turn(each: Waiting) -> tuple[float, ...]:
+def _mailing_order(each: Waiting) -> tuple[float, ...]:
+    """The sort key for new kinds: alarms, notices and crashes by age, then others by severity."""
     is_in_order = each.nature.is_state or each.is_urgent  # a failure comes before its end
     return (0, each.since) if is_in_order else (1, -each.severity, each.since)

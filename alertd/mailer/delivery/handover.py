@@ -16,7 +16,10 @@ _ANY = ""  # stands for the sources that are not in the config, such as a databa
 def register(
     tx: Transaction, routes: Sequence[Route], sources: Collection[str], now: float
 ) -> None:
-    """Notes who hears what. What no one wants stays where it is, until someone does."""
+    """Stores which sources each address hears, and hands on what waited for removed addresses.
+
+    What no address wants stays where it is, until one does.
+    """
     known, hears = outbox.addresses(tx), {}
     for route in routes:
         before = known.get(route.address, {})
@@ -28,7 +31,10 @@ def register(
             outbox.keep_address(tx, address, hears.get(address, {}))
 
     def has_missed(route: Route, source: str, since: float) -> bool:
-        """One who was listening at the time has its own count of it."""
+        """Whether an address was not yet hearing a source, at its present level, at time `since`.
+
+        One that was has its own count of the events.
+        """
         heard = known.get(route.address, {})
         return (
             heard.get(_with_level(route, source if source in sources else _ANY), math.inf) > since
@@ -37,15 +43,17 @@ def register(
     for old in known.keys() - hears.keys():
         for each in counts.waiting(tx, old):
             kind = counts.entry(tx, old, each.id).kind
-            if heirs := [route for route in routes if route.wants(kind)]:
+            if wanting := [route for route in routes if route.wants(kind)]:
                 counts.forget(tx, old, kind.id)
-            for heir in (r for r in heirs if each.total and has_missed(r, kind.source, each.since)):
-                waiting.add(tx, heir.address, [(kind, each.since)])
+            for route in wanting:
+                if each.total and has_missed(route, kind.source, each.since):
+                    waiting.add(tx, route.address, [(kind, each.since)])
         if mail := outbox.in_flight(tx, old):
             _hand_on(tx, old, mail, routes, has_missed)
 
 
 def _with_level(route: Route, source: str) -> str:
+    """The key under which the state notes that an address hears a source: "SOURCE LEVEL"."""
     return f"{source} {int(route.threshold(source) or 0)}"
 
 
@@ -56,19 +64,22 @@ def _hand_on(
     routes: Sequence[Route],
     has_missed: Callable[[Route, str, float], bool],
 ) -> None:
-    """Each gets only its part of a mail that had been written."""
+    """Splits the unsent mail of a removed address among the addresses that want its entries.
+
+    Each gets only its part, and only if it has missed that. What none wants stays with `old`.
+    """
     entries, unlisted = set(), set()
     for route in routes:
-        its = replace(
+        part = replace(
             mail,
             entries=tuple(each for each in mail.entries if route.wants(each.kind)),
             unlisted=tuple(e for e in mail.unlisted if route.threshold(e.source) is not None),
         )
-        if its.entries:
-            entries |= {each.kind.id for each in its.entries}
-            unlisted |= set(its.unlisted)
-            if any(has_missed(route, source, mail.written_at) for source in its.sources):
-                outbox.post(tx, route.address, its)
+        if part.entries:
+            entries |= {each.kind.id for each in part.entries}
+            unlisted |= set(part.unlisted)
+            if any(has_missed(route, source, mail.written_at) for source in part.sources):
+                outbox.post(tx, route.address, part)
     rest = replace(
         mail,
         entries=tuple(each for each in mail.entries if each.kind.id not in entries),

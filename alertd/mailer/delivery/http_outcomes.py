@@ -20,7 +20,10 @@ _send = HTTPAdapter.send
 
 @contextmanager
 def recorded() -> Iterator[list[Outcome]]:
-    """Those of this thread. Redirects that would lose the message are not followed."""
+    """Yields a list that collects the response or the error of each HTTP request of this thread.
+
+    Redirects that would lose the message are not followed.
+    """
     outcomes: list[Outcome] = []
     token = _outcomes.set(outcomes)
     try:
@@ -30,10 +33,12 @@ def recorded() -> Iterator[list[Outcome]]:
 
 
 def never_connected(error: requests.RequestException) -> bool:
+    """Whether a request failed before it had a connection, so that nothing was sent."""
     return bool(error.args) and isinstance(error.args[0], MaxRetryError)
 
 
 def _recording_send(adapter: HTTPAdapter, *arguments: Any, **options: Any) -> requests.Response:
+    """Sends a request as `HTTPAdapter.send` does, and records its outcome for `recorded`."""
     outcomes = _outcomes.get([])
     if outcomes and getattr(outcomes[-1], "is_redirect", False):
         outcomes.pop()  # this request follows it
@@ -48,5 +53,5 @@ def _recording_send(adapter: HTTPAdapter, *arguments: Any, **options: Any) -> re
     return response
 
 
-# Each of its services calls requests by itself, so there is no session to hand an adapter to.
+# Each Apprise service calls requests by itself, so there is no session to hand an adapter to.
 HTTPAdapter.send = _recording_send  # type: ignore[method-assign,assignment]

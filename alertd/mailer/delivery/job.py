@@ -28,6 +28,11 @@ DEADLINE = 300.0  # longer than every timeout of one step together
 
 
 class DeliveryJob:
+    """The job of one address: it writes the next mail when the budget allows, and sends it.
+
+    `wake` brings the next step of every address forward.
+    """
+
     def __init__(
         self,
         route: Route,
@@ -36,7 +41,6 @@ class DeliveryJob:
         state_failure: StateFailureNotices,
         wake: Callable[[], None],
     ) -> None:
-        """`wake` brings the next step of every address forward."""
         self.name = route.job
         self._route = route
         self._address = route.address
@@ -49,6 +53,7 @@ class DeliveryJob:
         self.forget()
 
     def forget(self) -> None:
+        """Drops what the job remembers of the state, since another host may have changed that."""
         self._budget = Budget()  # as last seen, for when the store cannot say
         # The outcome of an attempt, until the store has it: a full disk must not mean a resend.
         self._unrecorded: Callable[[Transaction], None] | None = None
@@ -57,15 +62,21 @@ class DeliveryJob:
         self._is_fresh = True  # it has yet to find the outbox empty
 
     def details(self) -> JobReport:
+        """The job's part of the daemon's status: why its mail has not arrived, if it has not."""
         return JobReport(str(self._failure) if self._failure else None)
 
     async def note_overrun(self, outage: Outage) -> None:
+        """Records a step that was cancelled at its deadline as a failure to reach the address."""
         cause = f"sending to {self._route.written} has had no answer: {outage.cause}"
         self._store.report(self.name, cause)
         await self._store.write(self.name, partial(self._note_failure, failures.MaybeSent(cause)))
         self._wake()
 
     async def step(self) -> float | None:
+        """Sends at most one mail.
+
+        Returns the seconds until the next step, or None for the interval.
+        """
         if failure := next(iter(self._store.failures.values()), None):
             now = self._store.now()
             budget = clock_corrected(self._budget, now, self._store.uptime())
@@ -87,6 +98,12 @@ class DeliveryJob:
         return 0
 
     async def _recover(self) -> None:
+        """Queues the notice that the state can be written again, once no job's write is failing.
+
+        It also charges the budget for the earlier mail which said that the state could not be
+        written.
+        """
+
         def record(tx: Transaction) -> None:
             now = self._store.now()
             budget = self._state_failure.charged(self._route, outbox.budget(tx, self._address))
@@ -98,7 +115,11 @@ class DeliveryJob:
             self._state_failure.settled(self._route)
 
     def _plan(self, tx: Transaction) -> tuple[Mail | None, float | None]:
-        """The mail to send now, or else how long to wait."""
+        """Returns the mail to send now, or else None and the seconds until one is due, if any is.
+
+        A mail that is already in the outbox goes first. Otherwise a new one is written from the
+        counts that wait, and stored.
+        """
         now = self._store.now()
         stored = outbox.budget(tx, self._address)
         budget = clock_corrected(stored, now, self._store.uptime())
@@ -122,19 +143,22 @@ class DeliveryJob:
         resolved = {
             id_ for source in {w.source for w in chosen} for id_ in kinds.resolved(tx, source)
         }
+        room = channels.chat_room(self._route)
         mail = listing.write(
             chosen,
             lambda w: replace(counts.entry(tx, self._address, w.id), is_resolved=w.id in resolved),
             mime.message_id(self._config),
             now,
-            chat_room=(room := channels.chat_room(self._route)),
+            chat_room=room,
         )
         # A kind that the mail only counts is not thereby known, and is named in a later one.
         named = {entry.kind.id: entry.kind for entry in mail.entries}
         known = [(kind.id, kind.count) for kind in named.values() if kind.nature is Nature.ERROR]
         news = {w.id for w in chosen if w.mailed_at is None and w.nature is not Nature.REMINDER}
         unnamed = news - named.keys() if room != 0 else ()  # an SMS for each would cost too much
-        counts.take(tx, self._address, [w.id for w in chosen], known, unnamed, now)
+        counts.take(
+            tx, self._address, [w.id for w in chosen], known=known, unnamed=unnamed, now=now
+        )
         if (
             len(chosen) == 1
             and chosen[0].nature is not Nature.REPORT
@@ -158,7 +182,10 @@ class DeliveryJob:
             await self._attempt(mail, is_bare=True)
 
     async def _attempt(self, mail: Mail, *, is_bare: bool) -> None:
-        """Sends a mail once. A bare one has only its titles, in case the rest was the offence."""
+        """Tries once to send a mail, and charges the budget unless it certainly did not arrive.
+
+        With `is_bare` the mail has only its titles, in case the server objected to the rest.
+        """
         before = self._budget
         try:
             async with channels.opened(self._route, self._config) as send:
@@ -177,13 +204,17 @@ class DeliveryJob:
         log.info("sent a mail", extra={"job": self.name, **about})
 
     async def _record(self) -> None:
+        """Stores the outcome of the last attempt to send, if the state does not have it yet."""
         if self._unrecorded:
             await self._store.write(self.name, self._unrecorded)
             self._unrecorded = None
             self._wake()
 
     def _charge(self, before: Budget, tx: Transaction) -> None:
-        """Done again after the attempt, since the mail may have arrived only at its end."""
+        """Stores the budget as `before`, less one mail that is sent now.
+
+        This is done again after the attempt, since the mail may have arrived only at its end.
+        """
         now, uptime = self._store.now(), self._store.uptime()
         self._budget = with_uptime(
             self._rules.spend(clock_corrected(before, now, uptime), now), now, uptime
@@ -191,6 +222,7 @@ class DeliveryJob:
         outbox.keep_budget(tx, self._address, self._budget)
 
     def _sent(self, mail: Mail, before: Budget, tx: Transaction) -> None:
+        """Records that a mail has arrived, and takes it out of the outbox."""
         self._charge(before, tx)
         outbox.remove(tx, self._address, mail)
         counters.add(tx, "mails_sent", self._address)
@@ -203,6 +235,10 @@ class DeliveryJob:
     def _maybe_sent(
         self, mail: Mail, before: Budget, error: failures.MaybeSent, tx: Transaction
     ) -> None:
+        """Records an attempt that the server did not confirm.
+
+        It is charged, and the mail is kept.
+        """
         self._charge(before, tx)
         outbox.note_reply(tx, self._address, mail, error.cause)
         self._note_failure(error, tx)
@@ -210,6 +246,11 @@ class DeliveryJob:
     def _not_sent(
         self, mail: Mail, before: Budget, error: failures.NotSent, is_bare: bool, tx: Transaction
     ) -> None:
+        """Records an attempt that certainly failed, and gives its charge back to the budget.
+
+        A mail of events whose content was refused is set aside, and every address gets a notice of
+        that.
+        """
         now, address = self._store.now(), self._route.written
         if outbox.budget(tx, self._address) != before:
             outbox.keep_budget(tx, self._address, before)
@@ -232,12 +273,13 @@ class DeliveryJob:
         self._report(Report([failures.condition(error, self._route, self._others)]), tx)
 
     def _report(self, report: Report, tx: Transaction) -> None:
-        """Says whether the address can be reached, of which the others are told."""
+        """Stores whether the address can be reached, and tells the others of a change."""
         now, hearers = self._store.now(), partial(routing.hearers, self._others)
         for change in conditions.settle(tx, self.name, report, hearers, now).changes:
             waiting.tell(tx, change.addresses, change.kind, now)
 
 
 def _bare(mail: Mail) -> Mail:
+    """The mail without its samples, so that only its titles are left."""
     titles = (replace(entry, kind=replace(entry.kind, sample=None)) for entry in mail.entries)
     return replace(mail, entries=tuple(titles))

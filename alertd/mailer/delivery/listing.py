@@ -22,7 +22,7 @@ _LONG_LIST = 20  # entries, past which look-alikes are folded
 _MANY_ALIKE = 8
 _MOST_WORDS = 40  # of a title that has look-alikes
 
-Group = list[Listed]  # that is named together or not at all
+Group = list[Listed]  # entries that are named together or not at all
 
 
 def write(
@@ -33,9 +33,10 @@ def write(
     *,
     chat_room: int | None = None,
 ) -> Mail:
-    """Names as many kinds as there is room for, the worst news first, and counts the rest.
+    """Builds a mail that names as many of the chosen kinds as fit, and counts the rest.
 
-    `chat_room` is in bytes, if it is for a chat.
+    The worst news comes first. `fetch` gives a kind's full entry. `chat_room` is the size of the
+    body in bytes, if the mail is for a chat.
     """
     is_chat = chat_room is not None
     entries = (
@@ -44,10 +45,12 @@ def write(
     ranked = _ranked(_related(entries))
     alike = _look_alikes(ranked) if len(ranked) > _LONG_LIST and not is_chat else {}
     firsts = {group[0].kind.source: group for group in reversed(ranked)}  # every source has one
+    # Room goes first to the best group of each source, and last to look-alikes.
     by_claim = sorted(
         ranked, key=lambda g: (g is not firsts[g[0].kind.source], g[0].kind.id in alike)
     )
-    named, room = set[str](), _LIST_ROOM if chat_room is None else chat_room - _CHAT_FOOTER
+    named = set[str]()
+    room = _LIST_ROOM if chat_room is None else chat_room - _CHAT_FOOTER
     for group in by_claim:
         room -= sum(_chat_size(e) if is_chat else _size(e, alike.get(e.kind.id)) for e in group)
         if room < 0 and named:
@@ -68,30 +71,39 @@ def _since(each: Waiting) -> float:
 
 
 def _related(entries: Iterable[Listed]) -> list[Group]:
-    """What says how one thing stands stays in its order, since the last is what holds."""
+    """Groups the entries that say how one thing stands: a source's notices, or one alarm's stages.
+
+    They stay in their order, since the last is what holds. Any other entry is a group by itself.
+    """
     groups = defaultdict[str, Group](list)
     for entry in entries:
         kind = entry.kind
-        is_notice = kind.nature is Nature.NOTICE
-        groups[
-            kind.source if is_notice else kind.family if kind.nature.is_state else kind.id
-        ].append(entry)
+        if kind.nature is Nature.NOTICE:
+            groups[kind.source].append(entry)
+        elif kind.nature.is_state:
+            groups[kind.family].append(entry)
+        else:
+            groups[kind.id].append(entry)
     return list(groups.values())
 
 
 def _ranked(groups: Sequence[Group]) -> list[Group]:
-    """Within a tier the sources take turns, and each gives its most frequent and its rarest."""
+    """The groups in the order in which a mail lists them, the most important first.
+
+    Within a tier the sources alternate, and each gives its most frequent and its rarest.
+    """
     tiers = defaultdict[tuple[int, ...], dict[str, list[Group]]](lambda: defaultdict(list))
     for group in groups:
         tiers[_tier(group[-1])][group[0].kind.source].append(group)
     return [
         group
         for _, by_source in sorted(tiers.items())
-        for group in _in_turn(*map(_from_both_ends, by_source.values()))
+        for group in _interleaved(*map(_from_both_ends, by_source.values()))
     ]
 
 
 def _tier(entry: Listed) -> tuple[int, ...]:
+    """An entry's sort key: severe first, then new before repeated, and urgent before the rest."""
     kind = entry.kind
     severity = 0 if kind.nature is Nature.CLEARED else kind.severity
     is_repeat = entry.mailed_at is not None or kind.nature is Nature.REMINDER
@@ -100,24 +112,32 @@ def _tier(entry: Listed) -> tuple[int, ...]:
 
 
 def _from_both_ends(groups: list[Group]) -> list[Group]:
+    """The groups in an order that alternates between the most frequent and the rarest."""
+
     def count(group: Group) -> int:  # an overflow is to be seen, but is no news to lead with
-        return group[0].kind.count * (group[0].kind.nature is not Nature.OVERFLOW)
+        kind = group[0].kind
+        return 0 if kind.nature is Nature.OVERFLOW else kind.count
 
     rarest, frequent = sorted(groups, key=count), sorted(groups, key=count, reverse=True)
     # That end leads which stands out more: a rare error in a flood, or a flood among rare errors.
     least, usual, most = (max(count(rarest[n]), 1) for n in (0, len(groups) // 2, -1))
     ends = (rarest, frequent) if usual / least > most / usual else (frequent, rarest)
-    return list({group[0].kind.id: group for group in _in_turn(*ends)}.values())
+    return list({group[0].kind.id: group for group in _interleaved(*ends)}.values())
 
 
-def _in_turn(*queues: list[T]) -> Iterator[T]:
-    return (each for turn in zip_longest(*queues) for each in turn if each is not None)
+def _interleaved(*queues: list[T]) -> Iterator[T]:
+    """Yields the first item of each list, then the second of each, and so on."""
+    return (each for row in zip_longest(*queues) for each in row if each is not None)
 
 
 def _look_alikes(ranked: Sequence[Group]) -> dict[str, tuple[str, str]]:
-    """For each title like an earlier one but for numbers and a word: that id, and its own words."""
+    """Finds the kinds whose title is like an earlier one's, but for numbers and one word.
+
+    It maps the id of each to the earlier kind's id, and the words in which its own title differs.
+    """
 
     def keys(entry: Listed) -> list[object]:
+        """A hash of the entry's title for each word that could be left out of it."""
         kind, words = entry.kind, re.sub(r"\d+", "", entry.kind.title).split(" ")
         about = (kind.source, kind.nature, _tier(entry), len(str(kind.count)))
         places = range(len(words)) if 1 < len(words) <= _MOST_WORDS else ()
@@ -126,11 +146,12 @@ def _look_alikes(ranked: Sequence[Group]) -> dict[str, tuple[str, str]]:
     singles = [
         (group[0], keys(group[0])) for group in ranked if not (group[1:] or group[0].kind.is_whole)
     ]
-    sizes = Counter(key for _, its in singles for key in its)
+    sizes = Counter(key for _, hashes in singles for key in hashes)
     firsts: dict[object, Listed] = {}
     alike = {}
-    for entry, its in singles:
-        if sizes[key := max(its, key=sizes.__getitem__, default=None)] >= _MANY_ALIKE:
+    for entry, hashes in singles:
+        key = max(hashes, key=sizes.__getitem__, default=None)  # that most titles share
+        if sizes[key] >= _MANY_ALIKE:
             first = firsts.setdefault(key, entry).kind
             pairs = zip(entry.kind.title.split(" "), first.title.split(" "), strict=True)
             if first is not entry.kind:
@@ -140,7 +161,11 @@ def _look_alikes(ranked: Sequence[Group]) -> dict[str, tuple[str, str]]:
 
 
 def _size(entry: Listed, like: tuple[str, str] | None) -> int:
-    """At worst every byte is escaped to three, in both text and HTML; then the markup."""
+    """The most bytes that an entry can take in a mail's list.
+
+    `like` is given for a look-alike, of which only the differing words are shown. At worst every
+    byte is escaped to three, in both text and HTML; then comes the markup.
+    """
     if like:
         return 6 * len(like[1].encode()) + 30
     text = entry.kind.sample.message if entry.kind.is_whole and entry.kind.sample else ""
@@ -150,12 +175,16 @@ def _size(entry: Listed, like: tuple[str, str] | None) -> int:
 
 
 def _chat_size(entry: Listed) -> int:
+    """The most bytes that an entry can take in a chat message."""
     title = entry.kind.title + entry.kind.named_values(VALUES_IN_LIST)
     return len(title.encode()) + 3 * (title.count("@") + title.count("<")) + 70
 
 
 def _arranged(listed: Sequence[Listed], alike: dict[str, tuple[str, str]]) -> Iterator[Listed]:
-    """Each is followed by its look-alikes. Only reports and the first few keep their samples."""
+    """Yields the entries in their final order, each followed by its look-alikes.
+
+    Only reports, summaries and the first few keep their samples.
+    """
     followers = defaultdict[str, list[Listed]](list)
     for entry in (entry for entry in listed if entry.kind.id in alike):
         first, words = alike[entry.kind.id]
@@ -166,4 +195,5 @@ def _arranged(listed: Sequence[Listed], alike: dict[str, tuple[str, str]]) -> It
 
 
 def _bare(entry: Listed) -> Listed:
+    """The entry without its sample and its variants."""
     return replace(entry, kind=replace(entry.kind, sample=None, variants=()))

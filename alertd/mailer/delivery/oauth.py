@@ -27,10 +27,12 @@ _fetching = threading.Lock()  # some servers take a refresh token only once
 
 
 async def access_token(config: schema.Smtp, state_directory: Path) -> str:
+    """An access token for the SMTP login: the cached one, or a new one if that is about to end."""
     return await in_thread(partial(_access_token, config, state_directory))
 
 
 def forget(config: schema.Smtp) -> None:
+    """Drops the cached access token, so that the next login fetches a new one."""
     _tokens.pop(config, None)
 
 
@@ -44,7 +46,7 @@ def _access_token(config: schema.Smtp, state_directory: Path) -> str:
 
 
 def _fetch(config: schema.Smtp, state_directory: Path) -> tuple[str, float]:
-    """A new access token, and the seconds for which it lasts."""
+    """Asks the token server for an access token. Returns it, and the seconds for which it lasts."""
     assert config.oauth_client_secret_file
     form = {
         "client_id": config.oauth_client_id,
@@ -82,6 +84,7 @@ def _is_token(value: object) -> TypeGuard[str]:
 
 
 def _post(url: str, form: dict[str, Any]) -> tuple[int, dict[str, Any]]:
+    """Posts a form, and returns the HTTP status and the answer's JSON object, or an empty one."""
     try:
         response = urllib.request.urlopen(url, urlencode(form).encode(), timeout=15)
     except urllib.error.HTTPError as error:

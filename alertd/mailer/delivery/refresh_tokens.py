@@ -21,6 +21,8 @@ _unwritten: dict[str, str] = {}  # the newest token for a configured one, while 
 
 
 class RefreshToken:
+    """The OAuth refresh token in use: the configured one, or the last that has replaced it."""
+
     def __init__(self, configured: str, state_directory: Path) -> None:
         self._configured = configured
         self._path = state_directory / "refresh-token"
@@ -28,6 +30,7 @@ class RefreshToken:
         self._cipher = Fernet(base64.urlsafe_b64encode(key))
 
     def newest(self) -> str:
+        """The token that has last replaced the configured one, or else the configured one."""
         if self._configured in _unwritten:
             return _unwritten[self._configured]
         with suppress(OSError, InvalidToken):
@@ -36,6 +39,7 @@ class RefreshToken:
         return self._configured
 
     def keep(self, token: str) -> None:
+        """Stores a new refresh token, encrypted. If it cannot be written, it is kept in memory."""
         _unwritten[self._configured] = token
         try:
             self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
@@ -47,5 +51,5 @@ class RefreshToken:
             log.error("cannot keep the new refresh token in %s: %s", self._path, error.strerror)
 
     def _is_own_state(self) -> bool:
-        """Whether the state is this user's. Root never opens the service's."""
+        """Whether the state directory is this user's. Root never opens the service's."""
         return self._path.parent.stat().st_uid == os.geteuid()

@@ -18,10 +18,13 @@ from alertd.systemd import naming
 
 @dataclass(frozen=True)
 class Route:
-    """An address. If it is in several sections, it gets what any wants, within all limits."""
+    """An address, with the `[recipient.NAME]` sections that say what it gets.
+
+    If it is in several sections, it gets what any of them wants, within all their limits.
+    """
 
     address: str  # in lower case, as the state knows it
-    written: str
+    written: str  # as the config has it. For a chat, the name of its section
     recipients: dict[str, schema.Recipient]
     # Processes that no one hears from, each with the sections of the journal that cover its units.
     unheard: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -36,6 +39,7 @@ class Route:
 
     @property
     def url(self) -> SecretStr | None:
+        """The chat's url, or None if the address is a mailbox."""
         return next(iter(self.recipients.values())).url
 
     @property
@@ -48,15 +52,16 @@ class Route:
 
     @property
     def summaries(self) -> list[str]:
-        """Their schedules."""
+        """The schedules on which the address gets summaries."""
         return [each.summary for each in self.recipients.values() if each.summary]
 
     @property
     def job(self) -> str:
+        """The name of the job that sends to the address."""
         return f"mail.{self.address}"
 
     def hears(self, kind: KindCount, audience: Audience) -> bool:
-        """Whether it is in the audience of a count, and wants its level."""
+        """Whether the address is in the audience of a count, and wants its level."""
         if self.address in audience.without:
             return False
         return not audience.sources or any(
@@ -65,7 +70,7 @@ class Route:
         )
 
     def wants(self, kind: KindCount, source: str = "") -> bool:
-        """Whether it wants a count's level from a source, which is the count's own unless named.
+        """Whether the address wants a count's level from a source, by default the count's own.
 
         A level that alertd does not understand could be the worst there is, and so passes.
         """
@@ -75,16 +80,18 @@ class Route:
         return threshold is not None and (passes or kind.severity >= threshold)
 
     def asks_for(self, source: str) -> bool:
+        """Whether the address has a `sources` setting that includes the source."""
         return any(r.sources and r.wants(source) for r in self.recipients.values())
 
     def threshold(self, source: str) -> int | None:
-        """The lowest severity that it wants from the source; None if it wants nothing."""
+        """The lowest severity that the address wants from a source, or None if it wants nothing."""
         names = self.unheard.get(source, [source])
         levels = [r.min_level or 0 for r in self.recipients.values() if any(map(r.wants, names))]
         return min(levels, default=None)
 
 
 def routes(config: Config) -> list[Route]:
+    """One route for each address among the config's recipients."""
     found: dict[str, Route] = {}
     unheard: dict[str, list[str]] = {
         source: _covering(config, naming.instance_unit(source.name, 1))
@@ -93,18 +100,18 @@ def routes(config: Config) -> list[Route]:
         and not any(r.wants(source) for r in config.recipient.values())
     }
     for name, recipient in config.recipient.items():
-        ways = [(written.lower(), written) for written in recipient.to or ()]
+        addresses = [(written.lower(), written) for written in recipient.to or ()]
         if recipient.url:  # a secret, so the state and the logs know it by a checksum
             checksum = hashlib.sha256(recipient.url.get_secret_value().encode()).hexdigest()
-            ways.append((f"chat-{checksum[:8]}", f"recipient.{name}"))
-        for address, written in ways:
-            found.setdefault(address, Route(address, written, {}, unheard)).recipients[name] = (
-                recipient
-            )
+            addresses.append((f"chat-{checksum[:8]}", f"recipient.{name}"))
+        for address, written in addresses:
+            route = found.setdefault(address, Route(address, written, {}, unheard))
+            route.recipients[name] = recipient
     return list(found.values())
 
 
 def _covering(config: Config, unit: str) -> list[str]:
+    """The names of the `[journal.NAME]` sources whose `units` include a unit."""
     covers = partial(naming.is_called, unit)
     return [
         f"journal.{name}" for name, each in config.journal.items() if any(map(covers, each.units))
@@ -112,10 +119,12 @@ def _covering(config: Config, unit: str) -> list[str]:
 
 
 def listeners(routes: Iterable[Route], sources: Collection[str]) -> list[Route]:
+    """The routes that want anything from at least one of the sources."""
     return [r for r in routes if any(r.threshold(source) is not None for source in sources)]
 
 
 def unheard() -> Outage:
+    """The outage of a source that no recipient wants."""
     return Outage(
         "no recipient wants this source, so it is not read",
         "Add a [recipient.NAME], or add the source to the `sources` of one.",

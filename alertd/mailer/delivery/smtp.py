@@ -37,6 +37,7 @@ def mail_name() -> str:
 
 
 def sender(config: schema.Smtp) -> Sender:
+    """The sender of alertd's mails: the configured one, or else alertd at this host."""
     return config.sender or Sender(f"alertd@{mail_name()}", f"alertd on {socket.gethostname()}")
 
 
@@ -48,6 +49,7 @@ class Envelope:
         self._server = server
 
     async def send(self, mail: bytes) -> None:
+        """Sends the text of a mail. Raises a `DeliveryFailure` unless the server confirms it."""
         try:
             await self._client.data(mail, timeout=_DATA_TIMEOUT)
         except SMTPResponseException as error:
@@ -61,7 +63,10 @@ class Envelope:
 
 @asynccontextmanager
 async def envelope(config: Config, address: str) -> AsyncIterator[Envelope]:
-    """A connection for one mail. It has a single address, so that no refusal is partial."""
+    """Opens an SMTP connection for one mail, as soon as one of the few connections is free.
+
+    It has a single address, so that no refusal is partial.
+    """
     async with (
         _connections(asyncio.get_running_loop()),
         _connected(config.smtp, address, config.state.directory) as connection,
@@ -71,6 +76,7 @@ async def envelope(config: Config, address: str) -> AsyncIterator[Envelope]:
 
 @lru_cache(maxsize=1)
 def _connections(_: asyncio.AbstractEventLoop) -> asyncio.Semaphore:
+    """The semaphore that limits the SMTP connections of an event loop."""
     return asyncio.Semaphore(_MOST_CONNECTIONS)
 
 
@@ -78,6 +84,7 @@ def _connections(_: asyncio.AbstractEventLoop) -> asyncio.Semaphore:
 async def _connected(
     config: schema.Smtp, address: str, state_directory: Path
 ) -> AsyncIterator[Envelope]:
+    """Connects to the mail server, logs in, and has it accept the sender and the address."""
     server = f"the mail server {config.host}:{config.chosen_port}"
     tls, origin = config.chosen_tls, sender(config).address
     client = aiosmtplib.SMTP(
@@ -135,6 +142,7 @@ async def _log_in_by_token(
 
 @contextmanager
 def _step(what: str, fix: str) -> Iterator[None]:
+    """Turns an error in one step of SMTP into `NotSent`, with `what` as the start of its cause."""
     try:
         yield
     except SMTPResponseException as error:
@@ -151,6 +159,7 @@ def _step(what: str, fix: str) -> Iterator[None]:
 
 
 def _reason(error: Exception) -> str:
+    """The cause of a connection or TLS error, in a few words."""
     inner = error.__cause__ or error
     if isinstance(inner, ssl.SSLCertVerificationError):
         return inner.verify_message
@@ -175,4 +184,5 @@ def _tls_context(ca_file: Path | None) -> ssl.SSLContext:
 
 
 def _reply(error: SMTPResponseException) -> str:
+    """The server's code and message, as one short line."""
     return clip(one_line(f"{error.code} {error.message}"), 400)

@@ -12,7 +12,10 @@ from alertd.state.store import Transaction
 
 
 def recipients(config: Config, now: float, tx: Transaction) -> dict[str, Recipient]:
-    """By their jobs. One that has left the config is there while anything is kept for it."""
+    """The status of each address, by the name of its job.
+
+    An address that has left the config is included while anything is kept for it.
+    """
     routes = {route.address: route for route in routing.routes(config)}
     found = {route.job: recipient_status(route, now, tx) for route in routes.values()}
     for address in sorted(outbox.addresses(tx).keys() - routes.keys()):
@@ -23,6 +26,7 @@ def recipients(config: Config, now: float, tx: Transaction) -> dict[str, Recipie
 
 
 def recipient_status(route: Route, now: float, tx: Transaction) -> Recipient:
+    """An address's row in the status: what waits for it, its budget, and its next mail's time."""
     rules, waiting = BudgetRules(route.limits), counts.waiting(tx, route.address)
     budget = rules.clamped(outbox.budget(tx, route.address), now)
     kept = _kept(tx, route.address, waiting)
@@ -42,6 +46,7 @@ def recipient_status(route: Route, now: float, tx: Transaction) -> Recipient:
 
 
 def _kept(tx: Transaction, address: str, waiting: list[counts.Waiting]) -> Recipient:
+    """A status row that has only what the state keeps for an address: its counts and its mails."""
     mails = outbox.unsent(tx, address)
     since = [each.since for each in waiting if each.total] + [mail.written_at for mail in mails]
     return Recipient(

@@ -15,7 +15,9 @@ def add(
     *,
     as_news: bool = False,
 ) -> None:
-    """Adds counts to those that wait. Each comes with the time from which it does.
+    """Adds counts to those that wait for an address.
+
+    Each count comes with the time from which it waits.
 
     `as_news` has them mailed like new kinds, even if they have been mailed lately.
     """
@@ -42,6 +44,6 @@ def add(
 
 
 def tell(tx: Transaction, addresses: Iterable[str], notice: KindCount, now: float) -> None:
-    """Has a notice wait for some addresses. No history has it, and nothing is ignored of it."""
+    """Queues a notice for some addresses. It enters no history, and cannot be ignored."""
     for address in addresses:
         add(tx, address, [(notice, now)])

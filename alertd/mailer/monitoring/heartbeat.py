@@ -18,6 +18,8 @@ _PROBE_EVERY = 600.0
 
 
 class Heartbeat:
+    """The job that requests `heartbeat_url` at intervals, for as long as all is well."""
+
     def __init__(self, config: Config, store: Store, jobs: Sequence[Job]) -> None:
         self._config = config
         self._store = store
@@ -25,6 +27,7 @@ class Heartbeat:
         self._pinged = self._probed = -math.inf
 
     async def step(self) -> None:
+        """Pings if that is due, every job works, and no errors can be going unread or unmailed."""
         mailer, now = self._config.mailer, time.monotonic()
         assert mailer.heartbeat_url
         if not all(job.last_success and not job.outage for job in self._jobs):
@@ -48,6 +51,7 @@ class Heartbeat:
 
 
 def _ping(url: str) -> None:
+    """Requests the heartbeat's URL. A failure raises an `Outage`, which never quotes the URL."""
     import http.client
     import urllib.error
     import urllib.request

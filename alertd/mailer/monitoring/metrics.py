@@ -33,6 +33,8 @@ _MAIL_COUNTERS: dict[counters.Name, str] = {
 
 
 class Metrics(Collector):
+    """The job that gathers the mailer's metrics, and writes them to `metrics_file`."""
+
     def __init__(
         self, config: Config, store: Store, every: Sequence[Source[Any]], jobs: Sequence[Job]
     ) -> None:
@@ -47,9 +49,11 @@ class Metrics(Collector):
         self._registry.register(self)
 
     def collect(self) -> list[Metric]:
+        """The metrics that the last step has gathered, for Prometheus's registry."""
         return self._metrics
 
     async def step(self) -> None:
+        """Gathers all metrics anew, and rewrites the file."""
         jobs, backlogs = self._jobs, await sources.backlogs(self._sources, self._store)
 
         def backlog(unit: str, text: str) -> Metric:
@@ -71,7 +75,7 @@ class Metrics(Collector):
         await in_thread(self._write)
 
     async def _health(self) -> list[Metric]:
-        """The verdict of `alertd status`, and the conditions behind it."""
+        """The metrics for the verdict of `alertd status`, and for the conditions behind it."""
         path, config, problems = self._config.path, None, list[str]()
         try:  # anew, since the files may differ from the config that is in force
             config = await in_thread(partial(load, path))
@@ -87,16 +91,17 @@ class Metrics(Collector):
         ]
 
     def _stored(self, tx: Transaction) -> Iterator[Metric]:
+        """Yields the metrics that need the state: last successes, waiting events and counters."""
         config, now = self._config, self._store.now()
         routes, successes = routing.routes(config), {j.name: j.last_success for j in self._jobs}
         for name in (SourceName.of("clean", name) for name in config.clean):
             last = cleanings.latest(tx, config.key_of(name))
             successes[name] = last.succeeded if last else None
         yield _family("last_success_timestamp_seconds", "When it last worked.", "name", successes)
-        boxes = [recipient_status(route, now, tx) for route in routes]
-        waiting = {box.address: box.waiting_events for box in boxes}
+        recipients = [recipient_status(route, now, tx) for route in routes]
+        waiting = {each.address: each.waiting_events for each in recipients}
         yield _family("waiting_events", "Events that are not yet mailed.", "recipient", waiting)
-        ages = {box.address: now - (box.waiting_since or now) for box in boxes}
+        ages = {each.address: now - (each.waiting_since or now) for each in recipients}
         yield _family("oldest_waiting_event_age_seconds", "Repeats count too.", "recipient", ages)
         for counter, text in _MAIL_COUNTERS.items():
             stored = counters.of(tx, counter)
@@ -117,6 +122,10 @@ class Metrics(Collector):
 
 
 def _family(name: str, text: str, label: str, values: Mapping[str, float | None]) -> Metric:
+    """The metric `alertd_NAME`, with a sample for each value that is not None, labelled by its key.
+
+    It is a counter if its name ends in `_total`, and otherwise a gauge.
+    """
     sort = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
     family = sort(f"alertd_{name}", text, labels=[label])
     for key, value in values.items():

@@ -19,7 +19,10 @@ _PATIENCE = 300.0  # seconds for the sources to catch up, as after downtime
 
 
 def register(tx: Transaction, routes: Sequence[Route], now: float) -> None:
-    """A first summary tells of the time from now on."""
+    """Begins a period for each address that newly gets summaries, and forgets those that get none.
+
+    A first summary tells of the time from now on.
+    """
     addresses = [route.address for route in routes if route.summaries]
     summaries.forget_others(tx, addresses)
     for address in addresses:
@@ -28,6 +31,12 @@ def register(tx: Transaction, routes: Sequence[Route], now: float) -> None:
 
 
 class SummaryJob:
+    """The job that writes an address's summary on its schedule, and queues it for delivery.
+
+    `wake` brings the next step of every address forward. `has_read` says whether each source has
+    been tried since the start.
+    """
+
     def __init__(
         self,
         route: Route,
@@ -36,10 +45,6 @@ class SummaryJob:
         wake: Callable[[], None],
         has_read: Callable[[], bool],
     ) -> None:
-        """`wake` brings the next step of every address forward.
-
-        `has_read` says whether each source has been tried since the start.
-        """
         self.name = f"summary.{route.address}"
         self._route = route
         self._sources = [name for name in config.sources if route.threshold(name) is not None]
@@ -49,10 +54,15 @@ class SummaryJob:
         self.forget()
 
     def forget(self) -> None:
-        self._due: tuple[float, float] | None = None  # after which time, and when
+        """Drops what the job remembers of the state, since another host may have changed that."""
+        self._due: tuple[float, float] | None = None  # the period's start, and when it is to end
         self._started = self._store.now()
 
     async def step(self) -> float | None:
+        """Writes the summary if it is due.
+
+        Returns the seconds to wait, or None for the interval.
+        """
         period = await self._store.read(partial(summaries.period, address=self._route.address))
         if not period:
             return 1  # it is about to be registered
@@ -70,21 +80,25 @@ class SummaryJob:
         return None
 
     def _is_catching_up(self, tx: Transaction) -> bool:
+        """Whether any of the address's sources is working through a backlog, and can be read."""
         return bool(self._behind(tx) - self._unreadable(tx))
 
     def _behind(self, tx: Transaction) -> set[str]:
+        """The address's sources that have a backlog."""
         return sources.behind(tx) & set(self._sources)
 
     def _unreadable(self, tx: Transaction) -> set[str]:
-        """The sources of which errors may be going unread."""
+        """The address's sources of which errors may be going unread."""
         hiding = (each.condition for each in conditions.everything(tx).values())
         alerts = (each.alert for each in hiding if each.hides_errors and each.alert)
         return {name for each in alerts for name in each.audience.sources if name in self._sources}
 
     def _next(self, after: float) -> float:
+        """The first time after `after` at which one of the address's schedules is due."""
         return min(calendar.next_time(schedule, after) for schedule in self._route.summaries)
 
     def _runs(self, since: float) -> list[wording.Runs]:
+        """The runs of each of the address's processes since a time, counted from the journal."""
         if not (names := [each.name for each in self._sources if each.section == "process"]):
             return []
         from alertd.systemd import runs  # only now, since it loads libsystemd
@@ -99,6 +113,7 @@ class SummaryJob:
     def _write(
         self, period: Period, runs: Sequence[wording.Runs], now: float, tx: Transaction
     ) -> None:
+        """Queues a period's summary and begins the next period, unless the last still waits."""
         address = self._route.address
         if counts.waiting_since(tx, address, SUMMARY):
             return  # the last one has not gone yet, so this one grows
@@ -110,6 +125,8 @@ class SummaryJob:
         }
         unread = sorted(self._behind(tx) | self._unreadable(tx))
         summed = summaries.summed(tx, address)
-        summary = wording.summary(summed, runs, cleaned, unread, period.since, now)
+        summary = wording.summary(
+            summed, runs, cleaned=cleaned, unread=unread, since=period.since, now=now
+        )
         waiting.tell(tx, [address], summary, now)
         summaries.begin(tx, address, Period(now, totals))

@@ -15,10 +15,12 @@ _MOST, _MOST_FREQUENT = 20, 5  # lines under a heading
 
 
 class Runs(NamedTuple):
+    """How many runs one process has had in a summary's period, and how many of them have failed."""
+
     process: str
     total: int
     failed: int
-    failure: str  # the last
+    failure: str  # how the last failed run ended
 
 
 def summary(
@@ -29,41 +31,47 @@ def summary(
     since: float,
     now: float,
 ) -> KindCount:
-    """`summed` has the most frequent first."""
+    """The notice that sums up a period: its kinds, failed runs, cleaned rows and unread sources.
+
+    `summed` has the most frequent kind first. `cleaned` has the number of rows for each source.
+    """
     kinds = [each for each in summed if each.id != OTHERS]
     new, back = [k for k in kinds if k.is_new], [k for k in kinds if k.is_back]
     failed = sorted((each for each in runs if each.failed), key=lambda each: -each.failed)
     events, failures = sum(each.events for each in summed), sum(each.failed for each in failed)
     news = [f"{len(some):,} {word}" for word, some in (("new", new), ("back", back)) if some]
     news += [plural(events, "event") if events else "no errors"]
-    news += [plural(failures, "failed run")] * bool(failures)
-    news += [f"{plural(len(unread), 'source')} not read"] * bool(unread)
-    over = "over " * (len(kinds) < len(summed))
+    if failures:
+        news.append(plural(failures, "failed run"))
+    if unread:
+        news.append(f"{plural(len(unread), 'source')} not read")
+    over = "over " if len(kinds) < len(summed) else ""
     lead = f"{plural(events, 'event')} of {over}{plural(len(kinds), 'kind')}."
     parts = {
         "Not read to the end, so there may be more": list(unread),
-        "New": list(map(_kind, new)),
-        "Back": list(map(_kind, back)),
-        "Most frequent": list(map(_kind, kinds[:_MOST_FREQUENT])),
+        "New": list(map(_kind_line, new)),
+        "Back": list(map(_kind_line, back)),
+        "Most frequent": list(map(_kind_line, kinds[:_MOST_FREQUENT])),
         "Failed runs": [
             f"{r.process}: {r.failed:,} of {r.total:,}; the last {r.failure}" for r in failed
         ],
         "Rows cleaned": [f"{name}: {rows:,}" for name, rows in cleaned.items()],
     }
-    paragraphs = [_part(heading, lines) for heading, lines in parts.items() if lines]
+    paragraphs = [_paragraph(heading, lines) for heading, lines in parts.items() if lines]
     notice = notices.notice("summary", SUMMARY, f"Summary: {', '.join(news)}", "", now, Level.INFO)
     text = "\n\n".join([lead if events else "There were no errors.", *paragraphs])
-    return replace(notice, place=f"{_clock(since)} to {_clock(now)}", sample=Sample(text))
+    return replace(notice, place=f"{_local_time(since)} to {_local_time(now)}", sample=Sample(text))
 
 
-def _kind(kind: Summed) -> str:
+def _kind_line(kind: Summed) -> str:
     return f"{kind.events:,}× {clip(kind.title, 160)} ({kind.source}, {short_id(kind.id)})"
 
 
-def _part(heading: str, lines: Sequence[str]) -> str:
-    more = [f"and {len(lines) - _MOST:,} more"] * (len(lines) > _MOST)
+def _paragraph(heading: str, lines: Sequence[str]) -> str:
+    """A heading with a bulleted list of the first lines, and the number of any left out."""
+    more = [f"and {len(lines) - _MOST:,} more"] if len(lines) > _MOST else []
     return "\n- ".join([f"{heading}:", *lines[:_MOST], *more])
 
 
-def _clock(moment: float) -> str:
+def _local_time(moment: float) -> str:
     return f"{datetime.fromtimestamp(moment):%a %Y-%m-%d %H:%M}"
