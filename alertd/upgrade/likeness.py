@@ -98,7 +98,7 @@ def likeness(old: Portrait, new: Portrait) -> Likeness:
     """How like two kinds of one source are, by the reading of the old one that fits best."""
     if _host(old.kind) not in ("", _host(new.kind)) or _part(old.kind) != _part(new.kind):
         return Likeness.NONE
-    if new.seen.told_by is None:
+    if new.seen.code_names is None:
         return Likeness.SAME if new.death and old.death == new.death else Likeness.NONE
     if old.death:
         return Likeness.NONE
@@ -116,7 +116,7 @@ def _death(kind: KindCount) -> str:
 
 
 def _likeness(was: _Reading, new: Portrait) -> Likeness:
-    now, codes = new.stored, new.seen.told_by or ()
+    now, codes = new.stored, new.seen.code_names or ()
     has_same_level = was.level == now.level or not (was.level and now.level)
     may_have_risen = parts_of(now.text).has_trace or new.kind.source.section in _OF_THE_JOURNAL
     if not (has_same_level or may_have_risen) or not _has_same_codes(was, now, codes):

@@ -17,7 +17,7 @@ _EXTRAS = ("variables", "traces", "codes", "group")
 
 
 def sort(source: str, events: Sequence[Event]) -> dict[object, list[Event]]:
-    """Those in one list have the same level and `traits_of`."""
+    """Sorts events into lists of those that have the same level and the same `traits_of`."""
     alike: dict[object, list[Event]] = defaultdict(list)
     keys = zip(map(attrgetter("level"), events), _keys(source, events), strict=True)
     for key, event in zip(keys, events, strict=True):
@@ -26,27 +26,32 @@ def sort(source: str, events: Sequence[Event]) -> dict[object, list[Event]]:
 
 
 def traits_of(event: Event) -> tuple[str, ...]:
-    """What the events of one kind have in common."""
-    return _given(event) or (_shape(whole_text(event)), *_codes(event))
+    """The texts that make an event's kind: its `group` values, or else its shape and its codes."""
+    return _group_values(event) or (_shape(whole_text(event)), *_codes(event))
 
 
 def by_the_rules(message: str) -> str:
+    """The shape of a message with its codes, by the full rules. A long one becomes a checksum."""
     read = as_read(Event(message))
     shape = "\0".join([_shape(read.message), *_codes(read)])
     return shape if len(shape) < _LONGEST_KEPT else grouping.kind_id(shape)
 
 
 def _keys(source: str, events: Sequence[Event]) -> Sequence[object]:
+    """A key for each event, which is equal for those with the same traits.
+
+    It uses the shortcuts.
+    """
     messages = list(map(attrgetter("message"), events))
-    if not any(any(map(attrgetter(name), events)) for name in _EXTRAS) and set(
-        map(type, messages)
-    ) == {str}:
+    has_extras = any(any(map(attrgetter(name), events)) for name in _EXTRAS)
+    if not has_extras and set(map(type, messages)) == {str}:
         return _shortcuts(source).shapes(messages)
     shapes = iter(_shortcuts(source).shapes(list(_texts(events))))
-    return [_given(event) or (next(shapes), *_codes(event)) for event in events]
+    return [_group_values(event) or (next(shapes), *_codes(event)) for event in events]
 
 
 def _texts(events: Sequence[Event]) -> Iterator[str]:
+    """Yields the whole text of each event that has no `group` values."""
     for event in events:
         if not event.group:
             is_plain = type(event.message) is str and not (event.variables or event.traces)
@@ -55,11 +60,14 @@ def _texts(events: Sequence[Event]) -> Iterator[str]:
 
 @lru_cache(maxsize=4)
 def _shortcuts(source: str) -> Shortcuts:
-    """One for each of the last few sources, since each is counted on a thread of its own."""
+    """A source's templates for quick grouping, which are kept for the last few sources.
+
+    Each source has its own, since each is counted on a thread of its own.
+    """
     return Shortcuts(by_the_rules)
 
 
-def _given(event: Event) -> tuple[str, ...]:
+def _group_values(event: Event) -> tuple[str, ...]:
     return tuple(map(to_text, event.group))
 
 
@@ -68,6 +76,7 @@ def _codes(event: Event) -> list[str]:
 
 
 def _shape(text: str) -> str:
+    """A text's shape by the rules of grouping. Should they fail, the text without its digits."""
     try:
         return grouping.shape(text)
     except Exception:

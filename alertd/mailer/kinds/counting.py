@@ -42,7 +42,7 @@ def count(
     *,
     has_loud: bool = False,
 ) -> list[Sighting]:
-    """One sighting for each kind and level, the quiet ones apart and last.
+    """Counts events by kind: one sighting for each kind and level, the quiet ones apart and last.
 
     Only events below `min_level`, or ignored, are in none.
 
@@ -67,7 +67,7 @@ def count(
 
 
 def _sort_quiet(origin: Origin, events: Sequence[Event]) -> dict[object, list[Event]]:
-    """Lists of events that are alike. In a flood of kinds, later ones only share a level."""
+    """Sorts quiet events into lists of alike ones. Past a flood of kinds, it goes by level only."""
     sorted_: dict[object, list[Event]] = defaultdict(list)
     done = 0
     while done < len(events) and not overflow.is_full(sorted_):
@@ -82,7 +82,7 @@ def _sort_quiet(origin: Origin, events: Sequence[Event]) -> dict[object, list[Ev
 def _counts(
     origin: Origin, sorted_: dict[object, list[Event]], most: int, now: float, described: Described
 ) -> list[Sighting]:
-    """The counts of lists of events that are alike, with `most` kinds before the overflow."""
+    """The sightings for some lists of alike events. Kinds past the first `most` are overflow."""
     if overflow.is_full(sorted_, most):  # then the most frequent are kept apart
         sorted_ = dict(sorted(sorted_.items(), key=lambda each: -len(each[1])))
     groups: dict[tuple[str, Level, str], list[object]] = defaultdict(list)
@@ -108,8 +108,8 @@ def _counts(
         tails = [event for key in keys for event in sorted_[key][-MOST_OCCURRENCES:]]
         counted = replace(counted, latest=_latest(origin, tails))
         if not counted.kind.id:
-            spilt = overflow.as_overflow(counted.kind, is_quiet=counted.is_quiet)
-            counted = replace(counted, kind=spilt)
+            overflowed = overflow.as_overflow(counted.kind, is_quiet=counted.is_quiet)
+            counted = replace(counted, kind=overflowed)
         elif len(some) >= _STORM:
             described[origin, keys[0]] = counted
         counts.append(counted)
@@ -117,16 +117,18 @@ def _counts(
 
 
 def _texts(event: Event) -> Iterator[str]:
+    """Yields the texts of an event that `ignore` is matched against: its message and its fields."""
     yield message_of(event)
     yield from (to_text(value) for _, value in event.traces + event.codes + event.context)
 
 
 def _id(origin: Origin, level: str, event: Event) -> str:
+    """The id of an event's kind."""
     traits = alike.traits_of(as_read(event))
     if event.group:
         return origin.id_of(*traits)
     # Messages that differ only in a secret would read the same, so they are one kind.
-    with suppress(Exception):  # which showing the event will meet again, and tell of
+    with suppress(Exception):  # showing the event will fail too, and say so
         traits = tuple(mask_secrets(trait, origin.redact) for trait in traits)
     return origin.id_of(level, *traits)
 
@@ -134,18 +136,20 @@ def _id(origin: Origin, level: str, event: Event) -> str:
 def _described(
     origin: Origin, kind: str, severity: Level, level: str, events: list[Event]
 ) -> Sighting:
+    """A sighting with the title, sample and variants of some events, and no count or times yet."""
     latest = events[-1]
-    title, sample = samples.describe(origin, read := as_read(latest))
+    read = as_read(latest)
+    title, sample = samples.describe(origin, read)
     others = {(event.message, event.variables): event for event in events[:50]}
     others.pop((latest.message, latest.variables), None)
     variants = (samples.title_of(origin, each) for each in list(others.values())[:MOST_VARIANTS])
     described = KindCount(
-        kind,
-        origin.source,
-        origin.where,
-        title,
-        severity,
-        0,
+        id=kind,
+        source=origin.source,
+        place=origin.where,
+        title=title,
+        severity=severity,
+        count=0,
         level=level,
         key_name=clip(one_line(origin.rows.key_name), 64),
         sample=sample,
@@ -154,14 +158,17 @@ def _described(
     )
     return Sighting(
         described,
-        told_by=None if latest.group else tuple(name for name, _ in read.codes),
+        code_names=None if latest.group else tuple(name for name, _ in read.codes),
         peers=_peers(origin, level, read, sample),
         written=latest.entry or to_text(latest.message),
     )
 
 
 def _peers(origin: Origin, level: str, event: Event, sample: Sample) -> str:
-    """An id of all that makes an event's kind besides its message, if its message does."""
+    """An id of an event's source, level and codes, which the kinds that it may join have too.
+
+    It is empty for an event that has `group` values or a separate trace, which joins none.
+    """
     if event.group or any(text for _, text in event.traces):
         return ""
     names = {name for name, _ in event.codes}
@@ -169,16 +176,17 @@ def _peers(origin: Origin, level: str, event: Event, sample: Sample) -> str:
 
 
 def _report(origin: Origin, event: Event) -> Sighting:
+    """The sighting for the output of one scheduled run, with no count or times yet."""
     title, sample = samples.describe_report(origin, event)
     id_ = f"{origin.id_of('report')}/{event.key}"
     kind = KindCount(
-        id_,
-        origin.source,
-        origin.where,
-        title,
-        Level.INFO,
-        0,
-        Nature.REPORT,
+        id=id_,
+        source=origin.source,
+        place=origin.where,
+        title=title,
+        severity=Level.INFO,
+        count=0,
+        nature=Nature.REPORT,
         key_name="run",
         sample=sample,
     )
@@ -210,10 +218,12 @@ def _with_extent(seen: Sighting, origin: Origin, events: list[Event], now: float
 
 
 def _quarter(time: datetime) -> datetime:
+    """The start of the quarter of an hour in which a time lies."""
     return time.replace(minute=time.minute - time.minute % 15, second=0, microsecond=0)
 
 
 def _latest(origin: Origin, events: list[Event]) -> tuple[Occurrence, ...]:
+    """The times and keys of the last few of some events, the oldest first."""
     for order in ("key", "time"):
         with suppress(TypeError):  # values of one form sort as their times do
             events = sorted(events, key=attrgetter(order))

@@ -12,7 +12,7 @@ _LEAST_LINE = 160  # characters to which a line may be shortened
 
 
 def folded(text: str) -> str:
-    """The text with one line for each run of libraries' frames, if any is the application's."""
+    """The text with each run of library frames as one line, if any frame is the application's."""
     lines = lines_of(whole_lines(text)) if "\n" in text else []
     if not any(map(_is_own, lines)):
         return text
@@ -26,7 +26,7 @@ def folded(text: str) -> str:
 
 
 def fitted(text: str, room: int) -> str:
-    """The `excerpt` of a masked text that has not been taken apart, such as a stored sample."""
+    """A masked text, such as a stored sample, shortened to about `room` characters by `excerpt`."""
     return text if len(text) <= room else excerpt(parts_of_masked(text), room)
 
 
@@ -41,7 +41,9 @@ def excerpt(parts: Parts, room: int) -> str:
     texts = [_short(line, longest) for line in lines]
     kept: set[int] = set()
     for rank, number in sorted(zip(_ranks(lines), range(len(lines)), strict=True)):
-        room -= len(texts[number]) + 1 + len(_GAP) * (not {number - 1, number + 1} & kept)
+        room -= len(texts[number]) + 1
+        if not {number - 1, number + 1} & kept:  # a line with no kept neighbour adds a gap
+            room -= len(_GAP)
         if room < 0 and (rank > 0 or len(kept) > 5):
             break
         kept.add(number)
@@ -50,7 +52,10 @@ def excerpt(parts: Parts, room: int) -> str:
 
 
 def stressed(text: str) -> list[tuple[str, bool]]:
-    """The text's lines, each with whether it is of a frame of the application's."""
+    """Splits a text into lines, each with whether it is a frame of the application's own code.
+
+    A text that has no such frame stays in one piece.
+    """
     lines = lines_of(text)
     if not any(map(_is_own, lines)):
         return [(text, False)]
@@ -58,7 +63,11 @@ def stressed(text: str) -> list[tuple[str, bool]]:
 
 
 def _ranks(lines: Sequence[Line]) -> list[int]:
-    """0 for what names each exception, and its innermost own frame. Others by their distance."""
+    """A rank for each line of a trace: the lower it is, the sooner an excerpt keeps the line.
+
+    The lines that name an exception, and its innermost frame of the application, have 0. Others
+    rank by their distance from those, and libraries' frames come last.
+    """
     ranks: list[int] = []
     for is_prose, group in groupby(lines, lambda line: line.role == "prose"):
         run = list(group)
@@ -70,11 +79,14 @@ def _ranks(lines: Sequence[Line]) -> list[int]:
             order.reverse()
         order.sort(key=lambda number: not _is_own(run[number]))
         places = {number: place for place, number in enumerate(order)}
-        ranks += (places[n] + 20 * bool(places[n] and not _is_own(e)) for n, e in enumerate(run))
+        for number, line in enumerate(run):
+            place = places[number]
+            ranks.append(place + 20 if place and not _is_own(line) else place)
     return ranks
 
 
 def _short(line: Line, length: int) -> str:
+    """A line's text, cut in the middle to `length` characters. A frame may be twice as long."""
     if line.frame and len(line.text) < 2 * length:
         return line.text
     return clip_middle(line.text, length).replace(CUT, f" {_GAP} ")
@@ -85,7 +97,10 @@ def _is_own(line: Line) -> bool:
 
 
 def _is_foldable(line: Line, before: Line) -> bool:
-    """Whether it is a library's frame, and does not name the function that the one before is in."""
+    """Whether a line is a library's frame that may be folded away.
+
+    One is kept if it names the function in which the application's frame before it lies.
+    """
     if not line.frame or line.frame.is_own:
         return False
     return not line.frame.record.names_what_is_called or bool(before.frame and not _is_own(before))

@@ -13,8 +13,8 @@ from alertd.state import aliases, examples, kinds, mutes, zones
 from alertd.state.kinds import History, day_of
 from alertd.state.store import Transaction
 
-HOURS, DAYS = 7 * 24, 90  # that have their counts
-_ABSENCE = 7 * 86400  # after so long without it, a kind is back
+HOURS, DAYS = 7 * 24, 90  # for which a history keeps counts
+_ABSENCE = 7 * 86400  # seconds without a kind, after which it counts as back
 
 
 def note(tx: Transaction, found: Sequence[Sighting], now: float) -> list[Noted]:
@@ -49,19 +49,22 @@ def note(tx: Transaction, found: Sequence[Sighting], now: float) -> list[Noted]:
 
 
 def is_alarm(source: SourceName) -> bool:
-    """Such kinds are resolved when they clear, and not by a person."""
+    """Whether a source's kinds are alarms, which are resolved when they clear, not by a person."""
     return source.section == "query"
 
 
 def _moved(tx: Transaction, noted: Noted, values: Mapping[str, str]) -> Noted:
-    """A count from earlier in the batch, whose kind has since become one with others."""
+    """A count from earlier in the batch, moved to the kind that its own has since joined.
+
+    `values` has the value that each joined kind stood for, by its id.
+    """
     kind = merging.with_value(noted.kind, values[noted.kind.id])
     target = aliases.target_of(tx, kind.id)
     return Noted(replace(kind, id=target), noted.is_quiet) if target else noted._replace(kind=kind)
 
 
 def _prune(tx: Transaction, source: str, now: float) -> None:
-    """Forgets old kinds, and what stood for them unless a person's decision still needs that."""
+    """Forgets old kinds, with their aliases and examples unless a mute or the like needs those."""
     if gone := kinds.prune(tx, source, now):
         decided = mutes.silenced(tx, now).keys() | kinds.loud(tx).keys()
         gone = [id_ for id_ in gone if family_of(id_) not in decided]
@@ -70,6 +73,7 @@ def _prune(tx: Transaction, source: str, now: float) -> None:
 
 
 def _clock(tx: Transaction, source: str, found: Sequence[KindCount], now: float) -> Clock:
+    """The clock by which to date a source's events. It also stores what they show of its zone."""
     times = (kind.last_time for kind in found if kind.source == source)
     if not (newest := max((time for time in times if time and not time.tzinfo), default=None)):
         return Clock(now)
@@ -80,9 +84,13 @@ def _clock(tx: Transaction, source: str, found: Sequence[KindCount], now: float)
 
 
 def _note(tx: Transaction, seen: Sighting, clock: Clock) -> Noted:
+    """Adds a sighting to its kind's history. Returns its count, marked if it is new or back.
+
+    A resolved kind that has happened again is reopened.
+    """
     kind, own, now = seen.kind, _own_id(seen.kind), clock.now
     old = kinds.history(tx, own)
-    kinds.keep(tx, _with(old, replace(seen, kind=replace(kind, id=own)), clock))
+    kinds.keep(tx, _with_sighting(old, replace(seen, kind=replace(kind, id=own)), clock))
     if not old or seen.is_quiet:
         return Noted(kind, seen.is_quiet, is_first=not old)
     if old.is_quiet:
@@ -101,11 +109,11 @@ def _note(tx: Transaction, seen: Sighting, clock: Clock) -> Noted:
 
 
 def _own_id(kind: KindCount) -> str:
-    """All the reports of a job have one history."""
+    """The id under which a count's history is stored. All the reports of a job share one."""
     return kind.family if kind.nature is Nature.REPORT else kind.id
 
 
-def _with(old: History | None, seen: Sighting, clock: Clock) -> History:
+def _with_sighting(old: History | None, seen: Sighting, clock: Clock) -> History:
     """A kind's history with one more sighting in it."""
     kind, now = seen.kind, clock.now
     hours, days = Counter(old.by_hour if old else ()), old.days if old else Counter()
@@ -114,7 +122,7 @@ def _with(old: History | None, seen: Sighting, clock: Clock) -> History:
         hours[int(when // 3600)] += count
         days[day_of(when)] += count
     new = seen.latest or [Occurrence(kind.last_time, kind.last_key)]
-    latest = [*(old.latest or [(old.last_at, old.kind.last_key)] if old else ())]
+    latest = list(old.latest or [(old.last_at, old.kind.last_key)]) if old else []
     latest += [(clock.when(each.time), each.key) for each in new]
     if not old:
         total = kind
@@ -124,11 +132,11 @@ def _with(old: History | None, seen: Sighting, clock: Clock) -> History:
         total = old.kind.plus(kind)
     return History(
         total,
-        old.first_seen if old else now,
-        now,
-        {hour: count for hour, count in hours.items() if hour > now // 3600 - HOURS},
-        {day: count for day, count in days.items() if day > day_of(now) - DAYS},
-        min(clock.when(kind.first_time), old.first_at if old else now),
-        tuple(sorted(latest, key=lambda each: each[0])[-MOST_OCCURRENCES:]),
+        first_seen=old.first_seen if old else now,
+        last_seen=now,
+        by_hour={hour: count for hour, count in hours.items() if hour > now // 3600 - HOURS},
+        by_day={day: count for day, count in days.items() if day > day_of(now) - DAYS},
+        began=min(clock.when(kind.first_time), old.first_at if old else now),
+        latest=tuple(sorted(latest, key=lambda each: each[0])[-MOST_OCCURRENCES:]),
         quiet=(old.quiet if old else 0) + (kind.count if seen.is_quiet else 0),
     )

@@ -1,4 +1,4 @@
-"""What a source's `ignore` and `match` say of some texts."""
+"""Matching texts against a source's patterns, such as `ignore` and `match`."""
 
 from collections.abc import Iterable, Sequence
 
@@ -6,7 +6,11 @@ from alertd.config.patterns import Pattern
 
 
 class Patterns:
-    """For one batch. One that takes too long is not tried again, and hides nothing."""
+    """A user's patterns, to be matched against the texts of one batch.
+
+    A pattern that takes too long is not tried again. From then on `in_doubt` is the answer where no
+    other matches, so that the slow one hides nothing.
+    """
 
     def __init__(self, patterns: Sequence[Pattern], *, in_doubt: bool = False) -> None:
         self._patterns = list(patterns)
@@ -17,6 +21,7 @@ class Patterns:
         return bool(self._patterns)
 
     def find(self, texts: Iterable[str]) -> bool:
+        """Whether any of the patterns is found in any of the texts."""
         for text in texts:
             for pattern in list(self._patterns):
                 try:

@@ -11,7 +11,7 @@ from alertd.state.store import Transaction
 
 
 class KnownIds:
-    """What finds the ids by which the kinds of one batch are known."""
+    """Finds the ids by which people know a batch's kinds: those of aliases or of earlier kinds."""
 
     def __init__(self, tx: Transaction, now: float) -> None:
         self._tx = tx
@@ -36,6 +36,10 @@ class KnownIds:
         return kind
 
     def _succession(self, source: str) -> Callable[[Sighting], KindCount] | None:
+        """The function that gives a source's kinds the ids that an earlier release gave them.
+
+        It is None if the source has no such kinds left.
+        """
         if source not in self._successions:
             self._successions[source] = None
             if earlier := kinds.earlier(self._tx, source):

@@ -24,13 +24,13 @@ def merge(tx: Transaction, source: str, target: str, values: Mapping[str, str]) 
         return with_value(replace(kind, id=target), values.get(kind.id, ""))
 
     if histories := [replace(each, kind=renamed(each.kind)) for each in kinds.histories(tx, ids)]:
-        kinds.keep(tx, _history(histories))
+        kinds.keep(tx, _merged_history(histories))
     by_address = defaultdict[str, list[Tally]](list)
     for id_ in ids:
         for address, tally in counts.remove(tx, id_).items():
             by_address[address].append(tally._replace(kind=tally.kind and renamed(tally.kind)))
     for address, tallies in by_address.items():
-        counts.restore(tx, address, target, source, _tally(tallies))
+        counts.restore(tx, address, target, source, _merged_tally(tallies))
     for id_ in ids[1:]:
         kinds.forget(tx, id_)
         aliases.add(tx, id_, source, target)
@@ -46,7 +46,7 @@ def with_value(kind: KindCount, value: str) -> KindCount:
     return replace(kind, values=(value,)) if value and not kind.values else kind
 
 
-def _history(histories: Sequence[History]) -> History:
+def _merged_history(histories: Sequence[History]) -> History:
     # The sample is that of the last, which is to be an error if there is one.
     in_order = sorted(histories, key=lambda each: (not each.is_quiet, each.last_at))
     latest = sorted((o for each in histories for o in each.latest), key=lambda each: each[0])
@@ -62,8 +62,11 @@ def _history(histories: Sequence[History]) -> History:
     )
 
 
-def _tally(tallies: Sequence[Tally]) -> Tally:
-    """One address's tallies together. The kind is known if any was, unless one has come back."""
+def _merged_tally(tallies: Sequence[Tally]) -> Tally:
+    """The sum of one address's tallies of several kinds.
+
+    The result counts as mailed if any of them was, unless one has come back.
+    """
     waiting = sorted((each for each in tallies if each.total), key=lambda each: each.since)
     mailed_at = max((each.mailed_at for each in tallies if each.mailed_at), default=None)
     # What a mail has counted without naming it still has to be named, if none of the others was.

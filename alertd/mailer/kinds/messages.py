@@ -28,11 +28,12 @@ def as_read(event: Event) -> Event:
 
 
 def message_of(event: Event) -> str:
+    """An event's message as text, without the prefix or wrapper that it was stored with."""
     return str(as_read(event).message)
 
 
 def whole_text(event: Event) -> str:
-    """Its message, and then its traces."""
+    """An event's message followed by its traces, as one text with any pickles hidden."""
     traces = (pickles.hide(trace) for _, trace in event.traces if trace)
     return "\n".join([message_of(event), *traces])
 

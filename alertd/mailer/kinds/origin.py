@@ -12,7 +12,7 @@ from alertd.model import SourceName
 
 
 class Form(Enum):
-    """What the events of an origin are."""
+    """What sort of thing an origin's events are: entries, crashes or reports."""
 
     ENTRY = "entry"  # rows, or entries of a log
     CRASH = "crash"  # deaths of units, which are urgent whatever their level
@@ -41,7 +41,7 @@ class Host:
 
 @dataclass(frozen=True)
 class Origin:
-    """What some events of one source have in common."""
+    """Where some events come from: their source and host, and the settings for reading them."""
 
     source: SourceName
     place: str  # the source, in words
@@ -53,11 +53,14 @@ class Origin:
 
     @property
     def where(self) -> str:
-        """Its place with its host, as a mail shows it."""
+        """The origin's place with its host, as a mail shows it."""
         return one_line(f"{self.place} on {self.host.name}" if self.host.name else self.place)
 
     def id_of(self, *traits: str) -> str:
-        """The id of a kind. What happens on one host is no repeat of what happens on another."""
+        """The id of the kind that has these traits in this source.
+
+        What happens on one host is no repeat of what happens on another, so the host counts too.
+        """
         if self.host.has_moved:
             return on_host(kind_id(self.source, *traits), self.host.name)
         return kind_id(self.source + self.host.name, *traits)

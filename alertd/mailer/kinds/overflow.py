@@ -18,13 +18,19 @@ def is_full(kinds: Collection[object], most: int = MOST_KINDS) -> bool:
 def has_room(
     kinds: Collection[object], severity: Level, count: int, most: int = MOST_KINDS
 ) -> bool:
-    """Whether one more kind fits. As many again are kept for the severe and the frequent."""
+    """Whether one more kind can be kept apart beside `kinds`.
+
+    The bound is `most`, and twice that for a kind that is severe or frequent.
+    """
     is_notable = severity >= Level.CRITICAL or count >= _FREQUENT
-    return len(kinds) < most * (1 + is_notable)
+    return len(kinds) < (2 * most if is_notable else most)
 
 
 def admitted(kind: KindCount, kinds: Collection[str], *, is_quiet: bool = False) -> KindCount:
-    """The kind itself, or its overflow if those kinds leave no room. They are quiet if it is."""
+    """A count as it is, or as overflow if `kinds` leaves no room for one more kind.
+
+    With `is_quiet`, the count and `kinds` are quiet, and the bound for quiet kinds applies.
+    """
     is_known = kind.id in kinds or kind.nature not in (Nature.ERROR, Nature.REPORT)
     most = MOST_QUIET if is_quiet else MOST_KINDS
     fits = is_known or has_room(kinds, kind.severity, kind.count, most)
@@ -32,7 +38,7 @@ def admitted(kind: KindCount, kinds: Collection[str], *, is_quiet: bool = False)
 
 
 def as_overflow(kind: KindCount, *, is_quiet: bool) -> KindCount:
-    """The same events, as part of their source's overflow.
+    """A count, turned into part of its source's overflow: the kind for all that find no room.
 
     There is one for each level, so that a flood of warnings does not hide a crash, and one for all
     that is quiet.

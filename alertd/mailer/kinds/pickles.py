@@ -13,15 +13,17 @@ HIDDEN = "(a pickle, not shown)"
 
 _START = re.compile(rb"\x80[\x02-\x05]")  # the mark of protocols 2 to 5
 _DIGIT = "[A-Za-z0-9+/]"
-# Plain or compressed. It may be in lines of 76, and may have lost its middle.
+# Base64 that begins as a pickle does, plain or compressed, such as gAJLAS4= for the number 1.
 _BASE64 = re.compile(
-    rf"(?<!{_DIGIT})(?:gA[I-X]|eJ){_DIGIT}{{3,}}+(?:(?<={_DIGIT}{{76}})\n{_DIGIT}++)*+={{0,2}}"
-    rf"(?P<cut>\n?{re.escape(CUT)}[A-Za-z0-9+/\n]*+={{0,2}})?"
+    rf"(?<!{_DIGIT})(?:gA[I-X]|eJ){_DIGIT}{{3,}}+"  # its first line
+    rf"(?:(?<={_DIGIT}{{76}})\n{_DIGIT}++)*+={{0,2}}"  # more lines, after full ones of 76
+    rf"(?P<cut>\n?{re.escape(CUT)}[A-Za-z0-9+/\n]*+={{0,2}})?"  # its end, if its middle is cut
 )
 _HEX = re.compile(rf"\\x800[2-5][0-9a-f]++(?:{re.escape(CUT)}[0-9a-f]*+)?")  # a bytea as text
 
 
 def is_pickle(value: object) -> bool:
+    """Whether a whole value is a Python pickle: raw, in base64 or in hex."""
     if isinstance(value, bytes) and _START.match(value):
         return True
     text = to_text(value)
@@ -37,8 +39,10 @@ def hide(value: object) -> str:
 
 
 def _encodes_pickle(found: re.Match[str]) -> bool:
+    """Whether a match of base64 decodes to a pickle, plain or compressed."""
     digits = found[0].partition(CUT)[0].replace("\n", "").rstrip("=")
-    raw = base64.b64decode(digits[: len(digits) - (len(digits) % 4 == 1)] + "==")
+    whole = digits[:-1] if len(digits) % 4 == 1 else digits  # one digit alone is no byte
+    raw = base64.b64decode(whole + "==")
     if _START.match(raw):
         return raw.endswith(b".") or len(digits) > 60  # a long one may have lost its end
     try:

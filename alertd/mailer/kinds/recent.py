@@ -19,6 +19,8 @@ STATES = ("open", "regressed", "resolved", "muted", "ignored", "quiet")
 
 @dataclass(frozen=True)
 class Query:
+    """Which kinds `alertd alerts` is to list, and in what order."""
+
     which: str | None = None  # a kind or sources, as a person would name them
     since: float | None = None
     search: str = ""
@@ -29,20 +31,22 @@ class Query:
 
 @dataclass(frozen=True)
 class Recent:
+    """One kind as `alertd alerts` lists it: its history, its state, and its number of events."""
+
     history: History
-    line: KindRow
+    row: KindRow
     state: str
     muted_until: float | None
     count: int  # since the query's time
 
     def hours(self, now: float) -> dict[int, int]:
-        """Its events in each hour of a week, by the time at which that begins."""
+        """The kind's events in each hour of the last week, by the Unix time at which it begins."""
         last = int(now // 3600)
         every = range(last - HOURS + 1, last + 1)
         return {hour * 3600: self.history.by_hour.get(hour, 0) for hour in every}
 
     def days(self, now: float) -> dict[int, int]:
-        """And on each of the last days, by its ordinal."""
+        """The kind's events on each of the last 90 days, by the day's ordinal."""
         days, last = self.history.days, day_of(now)
         return {day: days[day] for day in range(last - DAYS + 1, last + 1)}
 
@@ -50,23 +54,25 @@ class Recent:
 def find(tx: Transaction, config: Config, query: Query, now: float) -> list[Recent]:
     """The kinds that a query asks for: the latest first, or the most frequent."""
     muted, ignored = mutes.muted(tx, now), mutes.ignored(tx)
-    lines = {
-        line.id: line
-        for line in _lines(tx, config, query)
-        if not _is_left_out(line, config, query)
-        and (not query.state or query.state in _states(line, muted, ignored))
+    rows = {
+        row.id: row
+        for row in _rows(tx, config, query)
+        if not _is_left_out(row, config, query)
+        and (not query.state or query.state in _states(row, muted, ignored))
     }
-    ids = sorted(lines, key=lambda id_: lines[id_].total if query.by_count else lines[id_].last_at)
-    found = (
-        Recent(
+    ids = sorted(rows, key=lambda id_: rows[id_].total if query.by_count else rows[id_].last_at)
+
+    def listed(history: History) -> Recent:
+        row = rows[history.kind.id]
+        return Recent(
             history,
-            line := lines[history.kind.id],
-            _states(line, muted, ignored)[0],
-            _muted_until(line, muted),
-            _count_since(history, query.since, now),
+            row,
+            state=_states(row, muted, ignored)[0],
+            muted_until=_muted_until(row, muted),
+            count=_count_since(history, query.since, now),
         )
-        for history in _matching(tx, ids[::-1], query.search.casefold())
-    )
+
+    found = map(listed, _matching(tx, ids[::-1], query.search.casefold()))
     if query.by_count and query.since:
         return sorted(found, key=lambda each: -each.count)[: query.limit]
     return list(islice(found, query.limit))
@@ -74,7 +80,7 @@ def find(tx: Transaction, config: Config, query: Query, now: float) -> list[Rece
 
 def quiet_left_out(tx: Transaction, config: Config, query: Query) -> int:
     """How many more kinds `find` would have, if it did not leave out the quiet ones."""
-    ids = [line.id for line in _lines(tx, config, query) if _is_left_out(line, config, query)]
+    ids = [row.id for row in _rows(tx, config, query) if _is_left_out(row, config, query)]
     return len(list(_matching(tx, ids, query.search.casefold())) if query.search else ids)
 
 
@@ -83,38 +89,40 @@ def is_of_one_kind(config: Config, query: Query) -> bool:
     return bool(query.which and "." not in query.which and not config.sources_called(query.which))
 
 
-def _lines(tx: Transaction, config: Config, query: Query) -> list[KindRow]:
-    lines = triage.lines_of(tx, config, query.which)
-    return [line for line in lines if not query.since or line.last_at >= query.since]
+def _rows(tx: Transaction, config: Config, query: Query) -> list[KindRow]:
+    """The rows of the kinds that a query names, and that have happened since its time."""
+    rows = triage.rows_of(tx, config, query.which)
+    return [row for row in rows if not query.since or row.last_at >= query.since]
 
 
-def _is_left_out(line: KindRow, config: Config, query: Query) -> bool:
+def _is_left_out(row: KindRow, config: Config, query: Query) -> bool:
     """Whether a kind is quiet, and the query asks neither for a state nor for that kind."""
-    return line.is_quiet and not query.state and not is_of_one_kind(config, query)
+    return row.is_quiet and not query.state and not is_of_one_kind(config, query)
 
 
-def _states(line: KindRow, muted: Mapping[str, float], ignored: Collection[str]) -> list[str]:
-    """All that it is in, the one to show first."""
-    if line.is_quiet:
+def _states(row: KindRow, muted: Mapping[str, float], ignored: Collection[str]) -> list[str]:
+    """All the states that a kind is in, such as "muted" and "regressed", the one to show first."""
+    if row.is_quiet:
         return ["quiet"]
     flags = {
-        "ignored": line.source in ignored or family_of(line.id) in ignored,
-        "resolved": line.resolved_at,
-        "muted": _muted_until(line, muted),
-        "regressed": line.regressed_at,
+        "ignored": row.source in ignored or family_of(row.id) in ignored,
+        "resolved": row.resolved_at,
+        "muted": _muted_until(row, muted),
+        "regressed": row.regressed_at,
     }
     states = [state for state, holds in flags.items() if holds]
     if states in ([], ["regressed"]):
         states.append("open")
-    return [*states, "quiet"] if line.quiet else states
+    return [*states, "quiet"] if row.quiet else states
 
 
-def _muted_until(line: KindRow, muted: Mapping[str, float]) -> float | None:
-    return max(muted.get(family_of(line.id), 0), muted.get(line.source, 0)) or None
+def _muted_until(row: KindRow, muted: Mapping[str, float]) -> float | None:
+    """When the mute on a kind or on its source ends, or None if there is none."""
+    return max(muted.get(family_of(row.id), 0), muted.get(row.source, 0)) or None
 
 
 def _matching(tx: Transaction, ids: list[str], search: str) -> Iterator[History]:
-    """Those that have each word of the search, or whose id it is."""
+    """The histories among `ids` that have each word of a search, or whose short id it begins."""
     if re.fullmatch("[0-9a-f]{6,8}", search) and (
         own := [i for i in ids if short_id(i).startswith(search)]
     ):
@@ -126,6 +134,7 @@ def _matching(tx: Transaction, ids: list[str], search: str) -> Iterator[History]
 
 
 def _text(kind: KindCount) -> str:
+    """All of a kind's text that a search looks through, casefolded."""
     sample = (
         [kind.sample.message, *(value for _, value in kind.sample.fields)] if kind.sample else []
     )
@@ -133,7 +142,10 @@ def _text(kind: KindCount) -> str:
 
 
 def _count_since(history: History, since: float | None, now: float) -> int:
-    """By whole hours within a week, and by whole days before that."""
+    """How many of a kind's events have happened since a time, or ever if there is none.
+
+    It counts by whole hours within a week, and by whole days before that.
+    """
     if not since or since <= history.first_at:
         return history.kind.count
     if since // 3600 > now // 3600 - HOURS:

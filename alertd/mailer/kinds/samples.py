@@ -17,7 +17,7 @@ _TOO_SHORT_FOR_A_CARD = 10**12
 
 
 def describe(origin: Origin, event: Event) -> tuple[str, Sample]:
-    """Its title, and its sample."""
+    """An event's title and its sample, both masked."""
     message, whole = _texts(origin, event)
     parts = _masked(origin, message)
     given = event.traces + event.codes + event.context
@@ -32,6 +32,7 @@ def describe(origin: Origin, event: Event) -> tuple[str, Sample]:
 
 
 def describe_report(origin: Origin, event: Event) -> tuple[str, Sample]:
+    """The title and the sample for the output of a scheduled run, both masked."""
     text = fitted(shown(pickles.hide(event.message), origin.redact), LONGEST_REPORT)
     first = next((line for line in text.split("\n") if re.search(r"[^\W_]", line)), "")
     return clip(one_line(f"{origin.source.name}: {first}"), 100), Sample(text, event.context)
@@ -55,11 +56,12 @@ def _texts(origin: Origin, event: Event) -> tuple[str, str]:
 
 
 def _masked(origin: Origin, text: str) -> Parts:
-    """The parts of a text that is masked as a whole, since a part may not show what it is."""
+    """Masks a text as a whole, and then takes it apart. A part alone may not show its secret."""
     return parts_of_masked(shown(folded(text), origin.redact).strip())
 
 
 def key(origin: Origin, value: object) -> Key:
+    """A row's key as a mail may show it: masked if it is a secret, and cut if it is long."""
     if is_secret(origin.rows.key_name) and not origin.rows.is_numbered:
         return MASK
     if type(value) is int and abs(value) < _TOO_SHORT_FOR_A_CARD and not origin.redact:
@@ -70,6 +72,7 @@ def key(origin: Origin, value: object) -> Key:
 
 
 def brief(origin: Origin, text: str, length: int) -> str:
+    """A text masked, on one line, and cut to `length` characters."""
     return clip(one_line(shown(text, origin.redact)), length)
 
 

@@ -25,7 +25,7 @@ class Sighting:
     times: Mapping[datetime | None, int] = field(default_factory=dict)
     latest: tuple[Occurrence, ...] = ()
     # The fields that make its kind together with its text. None if the text plays no part.
-    told_by: tuple[str, ...] | None = None
+    code_names: tuple[str, ...] | None = None
     # An id of its source, level and codes: of the kinds that it may become one with. Empty if none.
     peers: str = ""
     # The sample's event as its source has it. It is not masked, and so only ever compared.

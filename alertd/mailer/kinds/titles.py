@@ -42,6 +42,7 @@ def cause_in(output: str) -> str:
 
 
 def _with_trace(parts: Parts) -> str:
+    """The title of a message that has a trace: the exception, its cause and the place."""
     own = _own_place(parts.frames)
     place = clip(one_line(_place(own)), _LONGEST_PLACE) if own else ""
     room = _WITH_PLACE - len(place) - 1 if place else LONGEST
@@ -54,6 +55,7 @@ def _with_trace(parts: Parts) -> str:
 
 
 def _without_trace(parts: Parts) -> str:
+    """The title of a message that has no trace: its first statement, and any file and line."""
     what = _first_statement(parts.before).removesuffix(":")
     if parts.thrown and parts.thrown[0].type not in what:
         what = f"{what.removesuffix('.')}: {_exception(parts.thrown[0])}"
@@ -73,12 +75,13 @@ def _root_cause(thrown: Sequence[Thrown]) -> Thrown | None:
 
 
 def _exception(thrown: Thrown) -> str:
+    """An exception in words: its short type, and the first statement of its message."""
     message = _BOILERPLATE.sub("", _first_statement(thrown.message)).removesuffix(".")
     return ": ".join(filter(None, (_short_type(thrown.type), message)))
 
 
 def _first_statement(text: str) -> str:
-    """The first line that says something, after the banner or label that heads it."""
+    """The first line of a text that says something, joined to any banner or label above it."""
     lines = text.lstrip().split("\n", _MOST_LINES)[:_MOST_LINES]
     heading = ""
     for above, line, below in zip(["", *lines], lines, [*lines[1:], ""], strict=False):

@@ -16,9 +16,10 @@ _SHORTEST_ID = 4
 
 
 def targets(tx: Transaction, which: str, config: Config, ids: Collection[str]) -> list[str]:
-    """The sources that a person means, or the one family among those of `ids`.
+    """The sources that `which` names, or else the one family among `ids` that it names.
 
-    The id in an earlier mail still serves after its kind has become one with another.
+    A family is named by the start of its short id. The id in an earlier mail still serves after its
+    kind has joined another. Anything else raises a `UsageError`.
     """
     if sources := config.sources_called(which):
         return list(sources)
@@ -38,30 +39,36 @@ def targets(tx: Transaction, which: str, config: Config, ids: Collection[str]) -
     return list(found)
 
 
-def lines_of(tx: Transaction, config: Config, which: str | None) -> list[KindRow]:
-    """Without `which`, all. An alarm's clearing is no kind to a person."""
-    lines = [line for line in kinds.all_rows(tx) if not line.id.endswith("/cleared")]
+def rows_of(tx: Transaction, config: Config, which: str | None) -> list[KindRow]:
+    """The rows of the kinds that `which` names, by source or by id. Without `which`, all.
+
+    An alarm's all-clear is left out, since it is no kind to a person.
+    """
+    rows = [row for row in kinds.all_rows(tx) if not row.id.endswith("/cleared")]
     if not which:
-        return lines
-    if any(line.source == which for line in lines):  # it may have left the config
-        return [line for line in lines if line.source == which]
-    chosen = targets(tx, which, config, [line.id for line in lines])
-    return [line for line in lines if line.source in chosen or family_of(line.id) in chosen]
+        return rows
+    if any(row.source == which for row in rows):  # it may have left the config
+        return [row for row in rows if row.source == which]
+    chosen = targets(tx, which, config, [row.id for row in rows])
+    return [row for row in rows if row.source in chosen or family_of(row.id) in chosen]
 
 
 def resolve(tx: Transaction, config: Config, which: str | None, when: float) -> list[str]:
-    """Returns the ids of those that were not resolved yet."""
-    lines = lines_of(tx, config, which)
-    if which and lines and all(is_alarm(line.source) for line in lines):
+    """Resolves the kinds that `which` names, or all. Returns the ids of those that were open.
+
+    Quiet kinds and alarms are left as they are.
+    """
+    rows = rows_of(tx, config, which)
+    if which and rows and all(is_alarm(row.source) for row in rows):
         raise UsageError("an alarm is resolved when it clears", "Until then, you can mute it.")
-    errors = (line for line in lines if not (line.is_quiet or is_alarm(line.source)))
-    ids = [line.id for line in errors if not line.resolved_at]
+    errors = (row for row in rows if not (row.is_quiet or is_alarm(row.source)))
+    ids = [row.id for row in errors if not row.resolved_at]
     kinds.resolve(tx, ids, when)
     return ids
 
 
 def mute(tx: Transaction, config: Config, which: str, until: float, now: float) -> list[str]:
-    """Returns what it has muted, in words."""
+    """Mutes the sources or the kind that `which` names. Returns their names, or its title."""
     named = _named(tx, config, which)
     for target in named:
         mutes.unignore(tx, target)  # or nothing would be mailed when it ends
@@ -70,7 +77,10 @@ def mute(tx: Transaction, config: Config, which: str, until: float, now: float) 
 
 
 def ignore(tx: Transaction, config: Config, which: str) -> list[str]:
-    """Returns what it has ignored, in words."""
+    """Ignores the sources or the kind that `which` names, and drops what waits of them.
+
+    It returns their names, or its title.
+    """
     named = _named(tx, config, which)
     for target in named:
         mutes.ignore(tx, target)
@@ -94,17 +104,17 @@ def unmute(tx: Transaction, config: Config, which: str | None, now: float) -> Un
     muted = mutes.muted(tx, now)
     ending, quiet = muted.keys() | mutes.ignored(tx), []
     if which:
-        lines = {family_of(line.id): line for line in kinds.all_rows(tx)}
-        chosen = targets(tx, which, config, [*ending, *lines])
-        line, is_silenced = lines.get(chosen[0]), chosen[0] in ending
-        if line and line.source in ending and not is_silenced:
+        rows = {family_of(row.id): row for row in kinds.all_rows(tx)}
+        chosen = targets(tx, which, config, [*ending, *rows])
+        row, is_silenced = rows.get(chosen[0]), chosen[0] in ending
+        if row and row.source in ending and not is_silenced:
             raise UsageError(
-                f"all of {line.source} is muted or ignored", f"Run `alertd unmute {line.source}`."
+                f"all of {row.source} is muted or ignored", f"Run `alertd unmute {row.source}`."
             )
         # Of a kind that has errors too, it is their mute that is meant.
-        if line and (line.is_quiet or (line.quiet and not is_silenced)):
-            kinds.make_loud(tx, chosen[0], line.source)
-            quiet = [line.id]
+        if row and (row.is_quiet or (row.quiet and not is_silenced)):
+            kinds.make_loud(tx, chosen[0], row.source)
+            quiet = [row.id]
         ending &= set(chosen)
     for target in ending:
         mutes.unignore(tx, target)
@@ -114,13 +124,13 @@ def unmute(tx: Transaction, config: Config, which: str | None, now: float) -> Un
 
 
 def titles(tx: Transaction, ids: Sequence[str]) -> dict[str, str]:
-    """By their families."""
+    """The titles of some kinds, by their families."""
     return {each.kind.family: each.kind.title for each in kinds.histories(tx, ids)}
 
 
 def _named(tx: Transaction, config: Config, which: str) -> dict[str, str]:
-    """What the state calls them, and what a person does."""
+    """The sources or the family that `which` names, each mapped to its name or title."""
     if sources := config.sources_called(which):
         return {source: source for source in sources}
-    lines = lines_of(tx, config, which)
-    return {which: which} if lines[0].source == which else titles(tx, [lines[0].id])
+    rows = rows_of(tx, config, which)
+    return {which: which} if rows[0].source == which else titles(tx, [rows[0].id])

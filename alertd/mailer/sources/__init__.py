@@ -28,7 +28,7 @@ _MODULES = {
     "process": ["journal.source", "schedules.source"],
     "clean": ["cleanings"],
 }
-_PATIENCE = 3.0  # seconds
+_BACKLOG_TIMEOUT = 3.0  # seconds
 _LONGEST_CHECK = 60.0
 
 
@@ -41,7 +41,7 @@ def of(config: Config, databases: Mapping[str, Database], store: Store) -> list[
 
 
 async def checked(source: Source[Any]) -> list[Finding]:
-    """What a source finds as it checks itself, or else that it gives no answer."""
+    """The findings of a source's own check, or a failure if that gives no answer in time."""
     try:
         return await asyncio.wait_for(source.check(), _LONGEST_CHECK)
     except TimeoutError:
@@ -50,14 +50,14 @@ async def checked(source: Source[Any]) -> list[Finding]:
 
 
 async def backlogs(sources: Sequence[Source[Any]], store: Store) -> dict[str, int | None]:
-    """How much each has yet to read. None if it cannot say, or not soon."""
+    """How much each source has yet to read, by its name. None where it cannot say, or not soon."""
 
-    async def one(source: Source[Any]) -> int | None:
+    async def backlog_of(source: Source[Any]) -> int | None:
         position = await store.read(source.stored_position)
         with suppress(Outage, TimeoutError):
-            async with asyncio.timeout(_PATIENCE):
+            async with asyncio.timeout(_BACKLOG_TIMEOUT):
                 return await source.backlog(position)
         return None
 
-    found = await asyncio.gather(*map(one, sources))
+    found = await asyncio.gather(*map(backlog_of, sources))
     return {name: size for each, size in zip(sources, found, strict=True) for name in each.names}

@@ -30,7 +30,10 @@ class Alarms(NamedTuple):
 def in_rows(
     origin: Origin, query: schema.Query, columns: Sequence[str], rows: Sequence[Sequence[str]]
 ) -> Alarms:
-    """One alarm for each key among some rows. More than `MOST_ROWS` mean that there are others."""
+    """The alarms in a query's rows: one for each value of its key.
+
+    More than `MOST_ROWS` rows mean that there may be others.
+    """
     lowered = [column.lower() for column in columns]
     if missing := [key for key in query.key_ if key.lower() not in lowered]:
         raise DatabaseError(
@@ -51,7 +54,7 @@ def in_rows(
 
 
 def condition_of(kind: KindCount, host: str, grace: float) -> Condition:
-    """The condition that an alarm is. `host` is empty unless its query is local to one."""
+    """The condition for an alarm. `host` is empty unless its query is local to one host."""
     alert = Alert(kind, Audience((kind.source,)))
     id_ = f"{kind.id}@{host}" if host else kind.id
     reason = kind.title.removeprefix(f"{kind.source.name}: ")

@@ -32,7 +32,7 @@ class CleaningsSource(Source[None]):
         self._store = store
 
     def parse_position(self, stored: str) -> None:
-        """Returns None, since it has no position: a failure is there for as long as it lasts."""
+        """Returns None: this source needs no position, since a failure shows while it lasts."""
 
     async def read(self, position: None, now: float) -> Batch[None]:
         return Batch(None, conditions=Report(await self._store.read(self._failures)))
@@ -41,6 +41,7 @@ class CleaningsSource(Source[None]):
         return []  # the cleaner checks its own tables
 
     def _failures(self, tx: Transaction) -> list[Condition]:
+        """A condition for each table whose last cleaning has failed."""
         found = []
         for name in self.names:
             key = self.config.key_of(name)

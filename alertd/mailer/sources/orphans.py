@@ -6,8 +6,11 @@ from alertd.state import leases, sources
 from alertd.state.store import Transaction
 
 
-def like(config: Config, name: SourceName, now: float, tx: Transaction) -> dict[str, str]:
-    """Those of its sort and its host, by their keys."""
+def positions_for(config: Config, name: SourceName, now: float, tx: Transaction) -> dict[str, str]:
+    """The stored positions that a source could take over, by their keys.
+
+    They are of its sort and its host, and no section or running job uses them.
+    """
     host = config.key_of(name).partition("@")[2]
     in_use = {*map(config.key_of, config.sources), *leases.owners(tx, now)}
     return {

@@ -51,7 +51,7 @@ class QuerySource(Source[QueryPosition]):
         return from_json(QueryPosition, stored)
 
     async def read(self, position: QueryPosition | None, now: float) -> Batch[QueryPosition]:
-        found, is_partial = await self._database.ask(self._look)
+        found, is_partial = await self._database.ask(self._run_query)
         rest = Rest.UNKNOWN if is_partial else Rest.OVER
         if found and position and position.key != self._query.key_:
             rest = Rest.WITHDRAWN  # the same rows are now other alarms, so nothing is over
@@ -59,12 +59,13 @@ class QuerySource(Source[QueryPosition]):
 
     async def check(self) -> list[Finding]:
         try:
-            seen = await self._database.ask(self._look)
+            seen = await self._database.ask(self._run_query)
         except DatabaseError as error:
             return [diagnose(error, self.job, self._database.name)]
         return [Finding(self.job, "ok", f"has {plural(len(seen.conditions), 'alarm')} now")]
 
-    def _look(self, session: Session) -> alarms.Alarms:
+    def _run_query(self, session: Session) -> alarms.Alarms:
+        """Runs the query, and returns the alarms in its rows, less those that are ignored."""
         # The line break ends a comment on the query's last line.
         select = f"SELECT * FROM ({self._query.sql}\n) alertd_query LIMIT"
         columns = session.column_names(f"{select} 0")

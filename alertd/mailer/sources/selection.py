@@ -13,7 +13,10 @@ from alertd.text.verdicts import Verdict
 
 
 class Selection:
-    """One source's settings, for one batch. From the level `least` up, entries are mailed."""
+    """Turns one batch's log entries into events, by their verdicts and a source's patterns.
+
+    Entries from the level `least` up are mailed.
+    """
 
     def __init__(self, config: Config, name: SourceName, least: Level) -> None:
         section = config.section_of(name)
@@ -54,6 +57,7 @@ class Selection:
         )
 
     def _verdict(self, entry: Entry, texts: Sequence[str]) -> Verdict:
+        """An entry's verdict, as the source's `match`, lowest level and `quiet` overrule it."""
         if self._match and not self._match.find(texts):
             return Verdict.ROUTINE
         if entry.level:
@@ -67,7 +71,7 @@ class Selection:
 
 
 def with_quiet_rows(config: Config, name: SourceName, events: list[Event]) -> list[Event]:
-    """A table's events, of which those are quiet that its settings call so."""
+    """A table's events, marked as quiet where they match its `quiet` and not its `loud`."""
     quiet, loud = Patterns(config.quiet(name)), Patterns(config.loud(name))
 
     def is_quiet(event: Event) -> bool:

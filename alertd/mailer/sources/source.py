@@ -46,6 +46,11 @@ class Batch(Generic[P]):
 
 
 class Source(ABC, Generic[P]):
+    """Something that the mailer reads events and conditions from, such as a table or a log.
+
+    `names` are the config's sections that it reads for. Most have one, and name the job after it.
+    """
+
     noun: ClassVar[str] = ""  # for one of its sort. Empty if it reads no events of its own
     backlog_unit: ClassVar[str] = "row"
     if_silent: ClassVar[str] = ""  # the fix for a read that gets no answer
@@ -54,7 +59,6 @@ class Source(ABC, Generic[P]):
     def __init__(
         self, config: Config, job: str, names: Sequence[SourceName], interval: float
     ) -> None:
-        """`names` are the sections that it reads for. Most have one, and name the job after it."""
         self.config = config
         self.job = job
         self.names = names
@@ -64,43 +68,50 @@ class Source(ABC, Generic[P]):
         self.host = Host(config.state.host_name if self.key != job else "")
 
     @abstractmethod
-    def parse_position(self, stored: str) -> P: ...
+    def parse_position(self, stored: str) -> P:
+        """The position that the state has stored as this JSON."""
 
     @abstractmethod
     async def read(self, position: P | None, now: float) -> Batch[P]:
-        """None is the position of a first run. Raises an `Outage` if it cannot read."""
+        """Reads the next batch after a position, which is None on a first run.
+
+        It raises an `Outage` if it cannot read.
+        """
 
     @abstractmethod
     async def check(self) -> list[Finding]:
-        """Tries to read, and changes nothing."""
+        """Tries to read the source, and returns findings for `alertd check`. It changes nothing."""
 
     async def backlog(self, position: P | None) -> int | None:
-        """How much it has yet to read. Rows are counted up to `MOST_BACKLOG`."""
+        """How much the source has yet to read after a position, or None if it cannot say.
+
+        Rows are counted up to `MOST_BACKLOG`.
+        """
         return None
 
     def last_audit(self, position: P | None) -> float | None:
-        """When all that it has read was last compared with what is there, if it does that."""
+        """When all that the source has read was last compared with what is there, if ever."""
         return None
 
     def from_beginning(self) -> P | None:
-        """Sets it up for a preview, to leave nothing out. Returns the position to begin with."""
+        """Sets the source up for a preview of all that it has. Returns the position to begin at."""
         return None
 
     def shrink(self) -> None:
-        """Asks for smaller batches, since the last was slow to count."""
+        """Makes the source's batches smaller, since the last was slow to count."""
 
     def close(self) -> None:
-        """Gives up what it has open."""
+        """Closes whatever the source has open."""
 
     @classmethod
     def counted(cls, count: int) -> str:
-        """So many of its sort, in words."""
+        """A number of sources of this sort in words, such as "2 queries"."""
         return plural(count, cls.noun)
 
     def stored_position(self, tx: Transaction) -> P | None:
         return self.parse_position(text) if (text := sources.position(tx, self.key)) else None
 
     def resume(self, tx: Transaction) -> P | None:
-        """Takes up the source as the state has it, and returns its position."""
+        """Returns the source's stored position, and notes whether it came from a host's state."""
         self.host = replace(self.host, has_moved=sources.is_moved(tx, self.key))
         return self.stored_position(tx)

@@ -134,7 +134,7 @@ class FileSource(Source[FilesPosition]):
 
     def _take_over(self, now: float, tx: Transaction) -> FilesPosition | None:
         """The position that a section with most of its `path` has left, as when it is renamed."""
-        left = orphans.like(self.config, self._name, now, tx)
+        left = orphans.positions_for(self.config, self._name, now, tx)
         positions = {key: self.parse_position(text) for key, text in left.items()}
         paths = set(map(str, self._section.path))
         shared = {key: len(paths & each.began.keys()) for key, each in positions.items()}

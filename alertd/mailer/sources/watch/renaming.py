@@ -17,7 +17,7 @@ def take_over(config: Config, name: SourceName, now: float, tx: Transaction) -> 
     siblings = [(each.database, each.table) for each in config.watch.values()]
     is_alone = siblings.count((watch.database, watch.table)) == 1
     found: dict[str, Position] = {}
-    for old, stored in orphans.like(config, name, now, tx).items():
+    for old, stored in orphans.positions_for(config, name, now, tx).items():
         was = (position := from_json(Position, stored)).followed
         is_same_database = (was.backend, was.database) == (url.backend, url.name)
         if is_same_database and _bare(was.table) == _bare(watch.table):
