@@ -14,6 +14,7 @@ _PRIVATE = (Path("/tmp"), Path("/var/tmp"))
 
 
 def user_name() -> str:
+    """The name of the effective user, or its number if it has no name."""
     try:
         return pwd.getpwuid(os.geteuid()).pw_name
     except KeyError:
@@ -21,17 +22,20 @@ def user_name() -> str:
 
 
 def in_sandbox() -> bool:
+    """Whether this process runs in the sandbox of one of alertd's units."""
     return "ALERTD_SANDBOX" in os.environ  # the units set it to their name
 
 
-def way_to(path: Path) -> Iterator[Path]:
-    """Each directory that is passed on the way, through any links, and last the file itself."""
+def paths_leading_to(path: Path) -> Iterator[Path]:
+    """Yields each directory on the way to a path, through any links, and last the file itself."""
     here, ahead, links = Path("/"), list(path.parts[1:]), 0
     yield here
     while ahead and links < _MOST_LINKS:
         step = Path(os.path.normpath(here / ahead.pop(0)))
         if os.path.lexists(step) and step.is_symlink():
-            here, ahead, links = Path("/"), [*(here / step.readlink()).parts[1:], *ahead], links + 1
+            target = here / step.readlink()
+            here, ahead = Path("/"), [*target.parts[1:], *ahead]
+            links += 1
         elif os.path.lexists(here := step):
             yield here
 
@@ -43,7 +47,10 @@ def is_roots_alone(path: Path) -> bool:
 
 
 def advice(path: Path, *, write: bool = False) -> str:
-    """Empty if neither the sandbox nor a permission is in the way."""
+    """How to let this user read a path, or write to it, in words with the command for that.
+
+    It is empty if neither the sandbox nor a permission is in the way.
+    """
     if in_sandbox() and not os.path.lexists(path) and any(map(path.is_relative_to, _PRIVATE)):
         setting = f"Bind{'' if write else 'ReadOnly'}Paths={path.parent}"
         return (
@@ -68,7 +75,10 @@ def advice(path: Path, *, write: bool = False) -> str:
 
 
 def advice_for_log(path: Path) -> str:
-    """For a log or its directory. The fix also holds for the files that rotation will make."""
+    """How to let this user read a log or its directory, in words with the command for that.
+
+    The fix also holds for the files that rotation will make.
+    """
     directory = path if os.access(path.parent, os.X_OK) and path.is_dir() else path.parent
     if not os.path.lexists(path) or not os.access(directory.parent, os.X_OK):
         return advice(path)
@@ -86,12 +96,16 @@ def advice_for_log(path: Path) -> str:
 
 
 def _edit(setting: str) -> str:
+    """The instruction, in words, to add a setting to the unit whose sandbox this is."""
     unit = os.environ["ALERTD_SANDBOX"]
     return f"run `sudo systemctl edit {unit}`, add {setting} under [Service], and restart alertd"
 
 
 def _grant(path: Path, rights: str, verb: str) -> str:
-    """Through the file's group, which SQLite's side files share, unlike an ACL."""
+    """Says that this user may not use a path, with the commands that would give it the rights.
+
+    They go through the file's group, which SQLite's side files share, unlike an ACL.
+    """
     status, user, quoted = path.stat(), user_name(), shlex.quote(str(path))
     commands = []
     if status.st_gid == 0:

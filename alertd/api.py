@@ -37,7 +37,10 @@ Delay = float | timedelta | str | None
 
 @dataclass
 class Context:
-    """The same object for every step."""
+    """What each call of your step is given: a logger, its instance, and a place for your state.
+
+    It is the same object for every step.
+    """
 
     log: logging.Logger
     """Writes JSON lines to the journal. Errors are mailed."""
@@ -66,6 +69,8 @@ def run(step: Step, *, interval: float | timedelta | str) -> NoReturn:
 
 
 class _Service:
+    """The `Service` that has a daemon call a user's function as its one job."""
+
     socket: Path | None = None
 
     def __init__(self, step: Callable[..., Any], interval: float, context: Context) -> None:
@@ -100,11 +105,15 @@ class _Service:
         self._context.stopping = True
 
     async def _step(self) -> float | None:
+        """Calls the user's function, and returns the wait that it asks for.
+
+        An exception is logged.
+        """
         try:
             result = await self._worker.call(self._call)
             delay = _seconds(await result if inspect.isawaitable(result) else result)
         except SystemExit as leaving:
-            _leave(leaving.code)
+            _exit(leaving.code)
         except (Exception, asyncio.CancelledError) as error:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise  # alertd's own doing, rather than some task of the step's
@@ -117,8 +126,8 @@ class _Service:
         return delay
 
 
-def _leave(code: object) -> NoReturn:
-    """As sys.exit would, less the noise of a loop that is torn down."""
+def _exit(code: object) -> NoReturn:
+    """Ends the process as `sys.exit(code)` would, less the noise of a loop that is torn down."""
     if not isinstance(code, int | None):
         print(code, file=sys.stderr)
     sys.stdout.flush()
@@ -126,6 +135,7 @@ def _leave(code: object) -> NoReturn:
 
 
 def _seconds(delay: object) -> float | None:
+    """A `Delay` in seconds, or None for None. Any other type raises `TypeError`."""
     if isinstance(delay, str):
         return Duration.parse(delay).total_seconds
     seconds = delay.total_seconds() if isinstance(delay, timedelta) else delay

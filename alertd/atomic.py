@@ -9,7 +9,10 @@ from typing import BinaryIO
 
 @contextmanager
 def writing(path: Path, mode: int, draft: Path | None = None) -> Iterator[BinaryIO]:
-    """A crash may leave the draft, which the next use of its name removes."""
+    """Yields a draft file to write, which replaces `path` once it is whole and on the disk.
+
+    A crash may leave the draft, which the next use of its name removes.
+    """
     draft = draft or path.with_name(f".{path.name}.draft")
     draft.unlink(missing_ok=True)
     try:
@@ -24,6 +27,7 @@ def writing(path: Path, mode: int, draft: Path | None = None) -> Iterator[Binary
 
 
 def sync(directory: Path) -> None:
+    """Flushes a directory to the disk, so that a rename in it survives a power cut."""
     descriptor = os.open(directory, os.O_RDONLY)
     try:
         os.fsync(descriptor)

@@ -48,7 +48,7 @@ class Condition:
 
     @property
     def text(self) -> str:
-        """Its reason and its fix, as sentences."""
+        """The condition's reason and its fix, as sentences."""
         return f"{self.reason}. {self.fix}" if self.fix else self.reason
 
 
@@ -79,7 +79,10 @@ class Report:
 
 
 def reader_of(key: str) -> str:
-    """The reporter of whether a source can be read at all. The source itself reports the rest."""
+    """The name of the reporter of whether a source can be read at all.
+
+    The source reports its other conditions under its own key.
+    """
     return f"reading {key}"
 
 
@@ -104,5 +107,5 @@ class OpenCondition:
     raised: Annotated[Raised | None, As("raised")] = None
 
     def is_shown(self, now: float) -> bool:
-        """Whether its grace is over, so that it counts against health."""
+        """Whether the condition's grace time is over, so that it counts against health."""
         return self.raised is not None or abs(now - self.since) >= self.condition.grace

@@ -23,6 +23,7 @@ MASK = "***"  # stands where a secret was
 
 
 def to_text(value: object) -> str:
+    """Any value as text. None is empty, and bytes that are no text become "(binary data)"."""
     if isinstance(value, str):
         return value
     if isinstance(value, bytes):
@@ -45,26 +46,31 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str) -> str:
+    """The text made printable, with each run of whitespace as a single space."""
     return " ".join(printable(text).split())
 
 
 def invisible_in(text: str) -> str:
-    """The name of the first character that looks like a space, or like nothing, and is neither."""
+    """The Unicode name of a text's first invisible character or odd space, or "" if it has none."""
     found = _INVISIBLE.search(text)
     return unicodedata.name(found[0]).lower() if found else ""
 
 
 def quoted(name: object) -> str:
-    """A name that a person has written, so that nothing about it goes unseen."""
+    """A name in double quotes, with any invisible character in it spelt out."""
     return '"' + printable(_INVISIBLE.sub(lambda odd: f"<{invisible_in(odd[0])}>", str(name))) + '"'
 
 
 def clip(text: str, length: int) -> str:
+    """The text, cut at its end to `length` characters, with "…" if it was cut."""
     return text if len(text) <= length else text[: max(length - 1, 0)].rstrip() + "…"
 
 
 def clip_middle(text: str, length: int) -> str:
-    """Keeps both ends: some languages end a stack trace with its cause, others begin with it."""
+    """The text, cut in its middle to about `length` characters.
+
+    Both ends are kept: some languages end a stack trace with its cause, others begin with it.
+    """
     if len(text) <= length:
         return text
     half = max((length - len(CUT)) // 2, 1)
@@ -72,6 +78,7 @@ def clip_middle(text: str, length: int) -> str:
 
 
 def plural(count: int, noun: str) -> str:
+    """A number with its noun, such as "1 query" or "1,200 queries"."""
     if count != 1:
         noun = re.sub("(?<=[^aeiou])y$", "ie", noun) + ("es" if noun.endswith("s") else "s")
     return f"{count:,} {noun}"
@@ -91,5 +98,5 @@ def span(seconds: float) -> str:
 
 
 def clock_time(time: datetime) -> str:
-    """In this host's zone. A time without a zone stays as it was written."""
+    """A time as text, in this host's zone. A time without a zone stays as it was written."""
     return f"{time.astimezone() if time.tzinfo else time:%Y-%m-%d %H:%M:%S %Z}".strip()

@@ -28,13 +28,14 @@ _PART = re.compile(rf"({_NUMBER})\s*([a-z]+)\s*")
 
 @dataclass(frozen=True)
 class Duration:
-    """Calendar months and a fixed rest, kept apart because months differ in length."""
+    """A length of time, as calendar months and seconds. They are apart since months differ."""
 
     months: int = 0
     seconds: float = 0
 
     @classmethod
     def parse(cls, written: object) -> "Duration":
+        """Reads a length of time such as "1h 30min". A `ValueError` says how to mend a bad one."""
         text = str(written).strip().lower()
         if re.fullmatch(_NUMBER, text):
             raise ValueError(f'{text} has no unit; write "{text}s", "{text}min" or "{text} days"')
@@ -66,12 +67,13 @@ class Duration:
 
     @property
     def total_seconds(self) -> float:
+        """The length in seconds, with each month at its mean length."""
         return self.months * _MEAN_MONTH + self.seconds
 
 
 @dataclass(frozen=True)
 class Limit:
-    """At most `count` mails in any `window` seconds."""
+    """A limit on mail: at most `count` mails in any `window` seconds."""
 
     count: int
     window: float
@@ -80,6 +82,7 @@ class Limit:
 
     @classmethod
     def parse(cls, written: object) -> "Limit":
+        """Reads a limit such as "10/hour". A `ValueError` says how to mend a wrong one."""
         match = re.fullmatch(r"\s*([0-9]{1,9})\s*/\s*(\S.*)", str(written))
         if not match:
             raise ValueError(f'"{written}" is no limit; write one like "10/hour" or "3/10min"')

@@ -27,7 +27,7 @@ class Refusal(AlertdError):
 
 
 class ConfigError(Refusal):
-    """Everything that is wrong with a config."""
+    """A config that is refused, with everything that is wrong with it in `problems`."""
 
     def __init__(self, problems: Sequence[str]) -> None:
         super().__init__("\n".join(problems))

@@ -8,6 +8,8 @@ from alertd.errors import AlertdError
 
 @dataclass(frozen=True)
 class Finding:
+    """One line of a check's result: its subject, its verdict, what was found, and any fix."""
+
     subject: str
     verdict: Literal["ok", "warning", "failed"]
     text: str

@@ -21,12 +21,12 @@ _RUNTIME = Path("/run/alertd")
 
 
 def is_supervised(config_path: Path) -> bool:
-    """Whether this is the config that the packaged units run on."""
+    """Whether a config's path is the one that the packaged units run on, under systemd."""
     return config_path == DEFAULT_PATH and _account() is not None and systemctl.is_running()
 
 
 def become_service(config: Config | None, *, reads_journal: bool = False) -> None:
-    """Gives up root for good, unless both the config and the state are root's own."""
+    """Changes from root to the user alertd for good, unless the config and state are root's own."""
     account = _service_account(config)
     if account is None:
         return
@@ -49,24 +49,26 @@ def service_group(config: Config) -> int | None:
 
 
 def sockets(daemon: str, config_path: Path, config: Config | None) -> list[Path]:
-    """Where a daemon listens: the first of these whose directory is there."""
+    """The paths at which a daemon may listen. It takes the first whose directory is there."""
     places = [_RUNTIME / daemon] if is_supervised(config_path) else []
     places += [config.state.directory] if config else []
     return [place / f"{daemon}.sock" for place in places]
 
 
 def _service_account(config: Config | None) -> pwd.struct_passwd | None:
+    """The account alertd, if this is root and the config or its state is the service's."""
     account = _account()
     if os.geteuid() != 0 or account is None:
         return None
     if config is None or config.path == DEFAULT_PATH:
         return account
     state = config.state.directory.resolve()
-    is_its = state == _STATE or (state.exists() and state.stat().st_uid == account.pw_uid)
-    return account if is_its else None
+    is_the_services = state == _STATE or (state.exists() and state.stat().st_uid == account.pw_uid)
+    return account if is_the_services else None
 
 
 def _account() -> pwd.struct_passwd | None:
+    """The account of the user alertd, or None if there is none."""
     try:
         return pwd.getpwnam(_USER)
     except KeyError:

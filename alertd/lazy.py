@@ -5,6 +5,6 @@ from typing import Any
 
 
 def load(target: str) -> Any:
-    """What "package.module:name" names."""
+    """Imports a module and returns one thing in it, given as "package.module:name"."""
     module, _, name = target.partition(":")
     return getattr(import_module(module), name)

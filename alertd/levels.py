@@ -7,6 +7,8 @@ Scale = Literal["syslog", "python", "monolog", "serilog"]
 
 
 class Level(IntEnum):
+    """How severe an event is. A higher value is worse."""
+
     DEBUG = 10
     INFO = 20
     NOTICE = 25
@@ -42,7 +44,7 @@ PRIORITIES = {level: number for number, level in SCALES["syslog"].items()}
 
 
 def below(least: Level, scale: Scale | None) -> list[str]:
-    """Ways of writing the lesser levels, in lower case."""
+    """All the names and numbers, in lower case, by which levels below `least` are written."""
     numbers = SCALES[scale] if scale else SCALES["python"] | SCALES["monolog"]
     return [str(written) for written, level in [*NAMES.items(), *numbers.items()] if level < least]
 

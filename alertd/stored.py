@@ -16,10 +16,12 @@ _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def As(name: str) -> Any:
+    """The annotation that gives a field the name under which it is stored."""
     return Field(alias=name)
 
 
 def to_json(record: object) -> str:
+    """A record as JSON, under its stored names, without the fields that have their defaults."""
     return _adapter(type(record)).dump_json(record, by_alias=True, exclude_defaults=True).decode()
 
 

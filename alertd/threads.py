@@ -22,12 +22,16 @@ class Worker:
         threading.Thread(target=self._serve, name=name, daemon=True).start()
 
     def call(self, function: Callable[[], T]) -> asyncio.Future[T]:
-        """Cancelling the result drops a call that waits, but does not stop one that runs."""
+        """Queues a function to be called on the thread, and returns a future of its result.
+
+        Cancelling that drops a call that waits, but does not stop one that runs.
+        """
         outcome: Future[T] = Future()
         self._calls.put((function, outcome))
         return asyncio.wrap_future(outcome)
 
     def retire(self, last_call: Callable[[], object]) -> None:
+        """Ends the thread after the calls that wait, and then `last_call`. It does not wait."""
         self._calls.put((last_call, Future()))
         self._calls.put(None)
 
@@ -43,7 +47,7 @@ class Worker:
 
 
 async def in_thread(function: Callable[[], T]) -> T:
-    """One blocking call, on a thread of its own."""
+    """Makes one blocking call on a thread of its own, and returns its result."""
     worker = Worker("call")
     try:
         return await worker.call(function)

@@ -12,8 +12,10 @@ UNIX_UNITS = (1, 10**3, 10**6)
 
 # Exactly the real dates and times, in the regular expressions that Python and SQL share.
 ISO_DATE = (
-    "([1-9][0-9]{3}-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)"
-    "|(0[13578]|1[02])-31)|(2000|[1-9][0-9](0[48]|[2468][048]|[13579][26]))-02-29)"
+    "([1-9][0-9]{3}-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])"  # up to the 28th, as in 2026-02-28
+    "|(0[13-9]|1[0-2])-(29|30)"  # the 29th and 30th, but not of February
+    "|(0[13578]|1[02])-31)"  # the 31st of a long month
+    "|(2000|[1-9][0-9](0[48]|[2468][048]|[13579][26]))-02-29)"  # a leap day
 )
 ISO_TIME = "[T ]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.,][0-9]{1,9})?)?"
 ISO_ZONE = " ?(Z|UTC|[-+](0[0-9]|1[0-4])(:?[0-5][0-9])?)"
@@ -26,7 +28,10 @@ _EPOCH = datetime(1970, 1, 1)
 
 
 def to_time(value: object, zone: tzinfo | None) -> datetime | None:
-    """A time that has no zone gets `zone`, or stays without. None if there is no time to read."""
+    """Reads an ISO time or a Unix time from a value, or returns None if it has none.
+
+    A time that has no zone gets `zone`, or stays without.
+    """
     if isinstance(value, str):
         text = value.strip()
         if text[4:5] == "-":
@@ -46,13 +51,16 @@ def to_time(value: object, zone: tzinfo | None) -> datetime | None:
 
 
 def _storable(time: datetime) -> datetime:
-    """An offset with seconds, as zones had before 1900, would not be read back from JSON."""
+    """The time, in UTC if its offset has seconds, as zones had before 1900.
+
+    Such an offset would not be read back from JSON.
+    """
     offset = time.utcoffset()
     return time.astimezone(UTC) if offset and offset.total_seconds() % 60 else time
 
 
 def first_and_last(values: list[Any], zone: tzinfo | None) -> list[datetime]:
-    """Some times, among which are the first and the last of all."""
+    """Reads enough of some values as times to have the earliest and the latest among them."""
     with suppress(TypeError):  # values of one form sort as their times do, so two are enough
         low, high = min(values), max(values)
         first, last = to_time(low, zone), to_time(high, zone)
@@ -63,12 +71,16 @@ def first_and_last(values: list[Any], zone: tzinfo | None) -> list[datetime]:
 
 
 def instant(time: datetime) -> float:
-    """For putting times in order, also those without a zone."""
+    """A time's Unix time, for putting times in order. One without a zone is taken as UTC."""
     return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
 
 
 def strict_seconds(text: str, naive_shift: float, date_shift: float) -> float | None:
-    """The Unix time of text that can mean nothing else. What lacks a zone or a time is shifted."""
+    """The Unix time of a text that can mean nothing else, or None.
+
+    A time without a zone is taken as UTC plus `naive_shift` seconds, and a date alone as its
+    midnight in UTC plus `date_shift`.
+    """
     text = _GO_SUFFIX.sub("", text.strip(" "))
     if match := _ISO.fullmatch(text):
         if zone := match["zone"]:

@@ -108,7 +108,7 @@ def _as_daemons(config: Config, offline: bool) -> Iterator[Finding]:
         if name != "mailer" and not work.has_work(config):
             continue
         units = [systemctl.daemon_unit(name), *filter(None, [work.timer])]
-        enabled, standing = daemons.started_at_boot(name), systemctl.standing(units)
+        enabled, standing = daemons.started_at_boot(name), systemctl.unit_states(units)
         in_use = [unit for unit in units if unit in enabled or standing[unit].state != "inactive"]
         for unit in in_use or units[-1:]:
             options = [f"--only={name}", *["--offline"] * offline]

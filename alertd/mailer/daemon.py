@@ -64,7 +64,7 @@ class Mailer(Work):
 
         def wake() -> None:
             for job in senders:
-                job.nudge()
+                job.wake()
 
         def has_read() -> bool:
             return all(job.last_success or job.outage for job in readers)

@@ -21,7 +21,7 @@ _OTHER_PLACES = (Path("/run/systemd/system"), Path("/usr/lib/systemd/system"))
 
 @dataclass(frozen=True)
 class Change:
-    """To one process."""
+    """What `apply` will do to one process: the files to change, the units to stop and start."""
 
     name: str
     write: Mapping[str, str]
@@ -35,6 +35,7 @@ class Change:
         return any((self.write, self.delete, self.retire, self.restart, self.enable))
 
     def actions(self) -> Iterator[tuple[str, Sequence[str]]]:
+        """Yields the change's steps for a person to read: each verb with its units or files."""
         idle = [unit for unit in self.enable if unit not in self.start]
         for verb, objects in (
             ("stop", self.retire),
@@ -49,6 +50,10 @@ class Change:
 
 
 def wanted(config: Config) -> dict[str, Bundle]:
+    """The files and units that a config asks for, by process.
+
+    It raises a `ConfigError` if the config is unsafe, or if this machine cannot run it.
+    """
     if problems := checking.unsafe_files(config) + checking.problems(config):
         raise ConfigError(problems)
     bundles = {
@@ -60,11 +65,12 @@ def wanted(config: Config) -> dict[str, Bundle]:
     if limits := units.limits(config, kernel_limits_memory=kernel_limits_memory):
         bundles[units.LIMITS] = limits
     for name, bundle in bundles.items():
-        _refuse_strangers(name, bundle)
+        _refuse_foreign_files(name, bundle)
     return bundles
 
 
 def _surroundings(name: str, config: Config) -> units.Surroundings:
+    """What shapes a process's units beside its own section, by the config and this machine."""
     process = config.process[name]
     file = process.environment_file
     private = (config.path, drop_in_directory(config.path), config.state.directory)
@@ -76,18 +82,28 @@ def _surroundings(name: str, config: Config) -> units.Surroundings:
 
 
 def changes(bundles: Mapping[str, Bundle]) -> list[Change]:
+    """The changes that give this machine exactly these bundles: one for each process that differs.
+
+    A process that is installed and has no bundle is removed.
+    """
     names = dict.fromkeys([*bundles, *installed.names()])
     return [change for name in names if (change := _change(name, bundles.get(name, _NOTHING)))]
 
 
 def carry_out(changes: Sequence[Change], before_starting: Callable[[], None]) -> None:
-    def tell(*verb: str, to: Callable[[Change], Sequence[str]]) -> None:
+    """Makes the changes: stops units, writes and removes files, and starts units.
+
+    `before_starting` is called once systemd has read the new files. It raises if what was started
+    does not stay up.
+    """
+
+    def run_systemctl(*verb: str, to: Callable[[Change], Sequence[str]]) -> None:
         if chosen := [unit for change in changes for unit in to(change)]:
             systemctl.run(*verb, "--", *chosen)
 
     # Under their old files, so that they stop the way that they were meant to.
-    tell("stop", to=lambda change: change.retire)
-    tell("disable", "--no-reload", to=lambda change: change.retire)
+    run_systemctl("stop", to=lambda change: change.retire)
+    run_systemctl("disable", "--no-reload", to=lambda change: change.retire)
     systemctl.forget_failures([unit for change in changes for unit in change.retire])
     for change in changes:
         installed.set_flag(change.name, _STALE, bool(change.restart))
@@ -101,14 +117,14 @@ def carry_out(changes: Sequence[Change], before_starting: Callable[[], None]) ->
     before_starting()
     began, failure = time.time(), None
     for change in (change for change in changes if installed.is_scheduled(change.name)):
-        units.has_booted(change.name).mkdir(exist_ok=True)  # as with cron, this is no boot
+        units.boot_marker(change.name).mkdir(exist_ok=True)  # as with cron, this is no boot
     started = [unit for change in changes for unit in (*change.restart, *change.start)]
     for verb, which in (("try-restart", attrgetter("restart")), ("start", attrgetter("start"))):
         try:
-            tell(verb, to=which)
+            run_systemctl(verb, to=which)
         except AlertdError as error:  # as when a program ends at once, which is then told better
             failure = AlertdError(error.cause, "Mend that, and apply again.")
-    tell("reenable", to=lambda change: change.enable)
+    run_systemctl("reenable", to=lambda change: change.enable)
     for change in changes:
         installed.set_flag(change.name, _STALE, False)
     watching.require_up(started, began)
@@ -117,10 +133,9 @@ def carry_out(changes: Sequence[Change], before_starting: Callable[[], None]) ->
 
 
 def _change(name: str, bundle: Bundle) -> Change:
-    files, enabled = (
-        installed.files(name),
-        installed.enabled(name) if name in installed.names() else [],
-    )
+    """What has to change for one process to have its bundle. An empty bundle removes it."""
+    files = installed.files(name)
+    enabled = installed.enabled(name) if name in installed.names() else []
     patterns = [naming.instance_unit(name, "*"), naming.timer_unit(name)]
     loaded = systemctl.show(patterns, "ActiveState") if files else []
     running = [
@@ -144,28 +159,29 @@ def _change(name: str, bundle: Bundle) -> Change:
         if is_stale or any(units.is_read_for(file, unit) for file in (*write, *delete))
     ]
     new = [unit for unit in bundle.enabled if unit not in enabled]
-    has_flipped = bool(enabled) and installed.is_manual(name) == bundle.autostart
+    autostart_changed = bool(enabled) and installed.is_manual(name) == bundle.autostart
     # One that has failed for good gets another try with what has changed.
     failed = [
         facts["Id"]
         for facts in loaded
         if facts["ActiveState"] == "failed" and facts["Id"] in changed
     ]
-    is_stopped = enabled and not has_flipped and not set(enabled) & {*running, *failed}
-    is_held = is_stopped or installed.has_flag(name, "paused") or not bundle.autostart
-    starting = set(bundle.enabled) - set(running) if has_flipped else {*new, *failed}
+    is_stopped = enabled and not autostart_changed and not set(enabled) & {*running, *failed}
+    stays_stopped = is_stopped or installed.has_flag(name, "paused") or not bundle.autostart
+    starting = set(bundle.enabled) - set(running) if autostart_changed else {*new, *failed}
     return Change(
         name,
-        write,
-        delete,
-        retire,
+        write=write,
+        delete=delete,
+        retire=retire,
         restart=[unit for unit in changed if unit in running],
-        start=[unit for unit in bundle.enabled if unit in starting and not is_held],
-        enable=bundle.enabled if has_flipped else new,
+        start=[unit for unit in bundle.enabled if unit in starting and not stays_stopped],
+        enable=bundle.enabled if autostart_changed else new,
     )
 
 
-def _refuse_strangers(name: str, bundle: Bundle) -> None:
+def _refuse_foreign_files(name: str, bundle: Bundle) -> None:
+    """Raises a `ConfigError` if one of a bundle's units exists, and alertd did not write it."""
     for file in bundle.files:
         for path in (place / file for place in (installed.DIRECTORY, *_OTHER_PLACES)):
             if (

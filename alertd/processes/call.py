@@ -6,6 +6,7 @@ from pathlib import Path
 
 
 def main(target: str, interval: str) -> None:
+    """Loads the function that `target` names as FILE:NAME, and calls it at the interval."""
     library = str(Path(__file__).parents[2])
     sys.path.insert(0, library)
     from alertd import api

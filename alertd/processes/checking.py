@@ -22,6 +22,7 @@ from alertd.systemd import calendar, naming, unitfile
 
 
 def problems(config: Config) -> list[str]:
+    """Why this machine cannot run the config's processes: a message for each problem."""
     return [
         f"{config.origin('process', name, key)}: [process.{name}] {key}: {problem}"
         for name, process in config.process.items()
@@ -30,10 +31,13 @@ def problems(config: Config) -> list[str]:
 
 
 def unsafe_files(config: Config) -> list[str]:
-    """Whoever can write the config can have any command run as root."""
+    """A message for each of the config's files and directories that others than root can write.
+
+    Whoever can write the config can have any command run as root.
+    """
     found = []
     given = [*config.files, drop_in_directory(config.path)]
-    for path in sorted({place for each in given for place in access.way_to(each)}):
+    for path in sorted({place for each in given for place in access.paths_leading_to(each)}):
         status = path.stat()
         is_shared = status.st_mode & stat.S_ISVTX and path not in (*given, config.path.parent)
         if not (access.is_roots_alone(path) or (is_shared and status.st_uid == 0)):
@@ -58,6 +62,7 @@ def is_let_in_by_group(user: str) -> bool:
 
 
 def problems_of(process: schema.Process) -> Iterator[tuple[str, str]]:
+    """Yields what keeps a process from running here: each key, with what is wrong with it."""
     if process.schedule and (problem := _schedule_problem(process.schedule, process.timezone)):
         yield "schedule", problem
     instances = process.instances() if process.placeholder else [process]
@@ -65,6 +70,7 @@ def problems_of(process: schema.Process) -> Iterator[tuple[str, str]]:
 
 
 def _instance_problems(process: schema.Process) -> Iterator[tuple[str, str]]:
+    """Yields the keys that are wrong for one instance, each with what is wrong with it."""
     uid = naming.uid_of(process.user)
     if uid is None:
         yield (
@@ -89,7 +95,10 @@ def _instance_problems(process: schema.Process) -> Iterator[tuple[str, str]]:
 
 
 def _read_environment(file: Path, uid: int) -> dict[bytes, bytes]:
-    """As the user who will read it at each start."""
+    """The variables of an environment_file, read as the user who will read it at each start.
+
+    It raises `ValueError` if the file is unsafe, unreadable, or not as systemd expects.
+    """
     reader, fix = 0, ""
     if not units.is_read_by_root(file):
         reader, fix = uid, "move it to where only root can change it, such as /etc/default"
@@ -110,6 +119,10 @@ def _read_environment(file: Path, uid: int) -> dict[bytes, bytes]:
 def _program_problems(
     process: schema.Process, uid: int, search: list[str]
 ) -> Iterator[tuple[str, str]]:
+    """Yields each key whose program or file the user cannot use, with a message.
+
+    `search` has the directories of the process's PATH.
+    """
     home = Path(pwd.getpwuid(uid).pw_dir)
     directory = process.directory or (home if home.is_dir() else Path("/"))
     if process.call and not _may(uid, "-r", file := directory / process.call.rpartition(":")[0]):
@@ -128,6 +141,7 @@ def _program_problems(
 
 
 def _may(uid: int, test: str, path: Path, *, directory: bool = False) -> bool:
+    """Whether a file or directory is there, and passes a `test` flag such as "-r" for a user."""
     if not (os.path.isdir if directory else os.path.isfile)(path):
         return False
     # Only root can ask as another user.
@@ -135,6 +149,7 @@ def _may(uid: int, test: str, path: Path, *, directory: bool = False) -> bool:
 
 
 def _run_as(uid: int, *command: str) -> subprocess.CompletedProcess[bytes]:
+    """Runs a command and captures its output: as the given user, if this is root."""
     if os.geteuid() != 0:
         return subprocess.run(command, capture_output=True)
     account = pwd.getpwuid(uid)

@@ -11,7 +11,7 @@ from alertd.systemd import naming, systemctl
 
 
 def targets() -> list[str]:
-    """Each process by name, and each of its instances as NAME@N."""
+    """All that can be started or stopped: each process by name, and its instances as NAME@N."""
     return [
         target
         for name in installed.processes()
@@ -27,7 +27,10 @@ def is_paused(name: str) -> bool:
 
 
 def act(verb: str, target: str) -> list[str]:
-    """Returns the units that it has started."""
+    """Starts, stops, restarts, pauses or resumes a process or one instance of it.
+
+    It returns the units that it has started.
+    """
     name, _, number = target.partition("@")
     units = [naming.instance_unit(name, number)] if number else installed.enabled(name)
     if verb in ("pause", "resume"):
@@ -70,6 +73,6 @@ def trigger(name: str) -> str:
 
 
 def await_command(unit: str) -> None:
-    """But not the tasks that it leaves in the background."""
+    """Waits until a unit's main process has ended, but not for tasks left in the background."""
     while systemctl.show([unit], "MainPID")[0]["MainPID"] != "0":
         time.sleep(0.2)

@@ -41,7 +41,7 @@ class Process(NamedTuple):
 
 
 def _topmost(processes: list[Process], main_pid: int | None) -> list[Process]:
-    """The main process while it lasts, and then those whose parents have gone."""
+    """The processes to signal next: the main one while it lasts, then those with no parent left."""
     pids = {each.pid for each in processes}
     if main_pid in pids:
         return [each for each in processes if each.pid == main_pid]
@@ -78,7 +78,7 @@ def _is_held_up(shell: Process, command: Process, stop_signal: int) -> bool:
 
 
 def _read(pid: int, stop_signal: int) -> Process | None:
-    """A process, or None if it has ended."""
+    """What /proc says of a process, or None if it has ended."""
     directory = Path(f"/proc/{pid}")
     try:
         # The fields of proc_pid_stat(5) from the third on. The name before them may hold anything.
@@ -110,7 +110,10 @@ def _read(pid: int, stop_signal: int) -> Process | None:
 
 
 def _processes(control_group: str, main_pid: int | None, stop_signal: int) -> list[Process]:
-    """The unit's processes, but for this one. `su` moves even the main one out of the group."""
+    """All of a unit's processes, but for this script's own.
+
+    The main one is always among them, since `su` moves even that out of the control group.
+    """
     pids = {main_pid} if main_pid else set()
     for hierarchy in _HIERARCHIES:
         for listing in (hierarchy / control_group.lstrip("/")).rglob("cgroup.procs"):
@@ -128,13 +131,14 @@ def _send(pids: Iterable[int], *signals: int) -> None:
 
 
 def _settings(unit: str) -> dict[str, str]:
-    """The unit's settings as systemd has them, with the user's own drop-ins."""
+    """A unit's control group, kill mode and stop signal, with the user's own drop-ins applied."""
     wanted = "--property=ControlGroup,KillMode,KillSignal"
     shown = subprocess.check_output(["/bin/systemctl", "show", wanted, "--", unit], text=True)
     return dict(line.split("=", 1) for line in shown.splitlines())
 
 
 def main(unit: str) -> None:
+    """Signals a unit's processes from the top down, and waits until all have ended."""
     settings = _settings(unit)
     if settings["KillMode"] != "control-group" or not settings["ControlGroup"]:
         return

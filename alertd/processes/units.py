@@ -29,7 +29,7 @@ _AFTER_FOR_JOBS = f"{_AFTER} remote-fs.target nss-user-lookup.target"  # as Debi
 
 @dataclass(frozen=True)
 class Bundle:
-    """All that belongs to one process. Paths are within the directory of units."""
+    """The files and the enabled units of one process. Paths are within the directory of units."""
 
     files: Mapping[str, str]
     enabled: tuple[str, ...]  # its instances, or its timer
@@ -47,11 +47,15 @@ class Surroundings:
 
 
 def template(name: str) -> str:
+    """The name of a process's template unit, such as alertd-queue@.service."""
     return naming.instance_unit(name, "")
 
 
 def side_file(name: str, which: str) -> str:
-    """Beside the user's own drop-ins. systemd reads only those that end in `.conf`."""
+    """The relative path of a file of alertd's in the drop-in directory of a process's template.
+
+    systemd reads only the files there that end in `.conf`.
+    """
     return f"{template(name)}.d/{which}"
 
 
@@ -98,7 +102,7 @@ def bundle(
 def _programs(
     name: str, process: schema.Process, directory: Path, surroundings: Surroundings
 ) -> tuple[list[str], dict[str, str]]:
-    """What the instances run: the lines for the template, and the files beside it."""
+    """What a process's instances run: the lines for its template, and the files beside that."""
     files = {}
 
     def lines_for(instance: schema.Process, environment: str) -> list[str]:
@@ -130,13 +134,13 @@ def _schedule_files(
             times = ["--crontab", *script, process.schedule, str(process.timezone or "")]
         is_due = _script("due", str(directory / naming.timer_unit(name)), *times)
     else:
-        when, is_due = ["OnBootSec=1s"], command(["/bin/mkdir", str(has_booted(name))])
+        when, is_due = ["OnBootSec=1s"], command(["/bin/mkdir", str(boot_marker(name))])
     return _timed(
         name,
-        f"the schedule of {name}",
-        [*when, "AccuracySec=1ms"],
-        [f"ExecCondition={is_due}", f"ExecStart={command(trigger(name))}"],
-        [unpaused],
+        what=f"the schedule of {name}",
+        when=[*when, "AccuracySec=1ms"],
+        commands=[f"ExecCondition={is_due}", f"ExecStart={command(trigger(name))}"],
+        conditions=[unpaused],
         autostart=process.autostart,
     )
 
@@ -146,13 +150,13 @@ def trigger(name: str) -> list[str]:
     return ["/bin/sh", str(_HERE / "scripts" / "trigger"), name]
 
 
-def has_booted(name: str) -> Path:
-    """Is there once a job that runs at boot has had its turn."""
+def boot_marker(name: str) -> Path:
+    """The path that exists once an @reboot job has run since this boot, or is not to run."""
     return Path(f"/run/alertd-{name}.booted")
 
 
 def limits(config: Config, *, kernel_limits_memory: bool) -> Bundle | None:
-    """The one timer that enforces what systemd cannot, if any process needs it."""
+    """The one timer that enforces the limits which systemd cannot, or None if none is needed."""
     arguments: list[str] = []
     for name, process in config.process.items():
         nanoseconds = round((process.cpu_limit or 0) * 1e9)
@@ -164,12 +168,17 @@ def limits(config: Config, *, kernel_limits_memory: bool) -> Bundle | None:
         return None
     when = ["OnActiveSec=5s", "OnUnitActiveSec=5s", "AccuracySec=1s"]
     files = _timed(
-        LIMITS, "the limits of processes", when, [f"ExecStart={_script('limits', *arguments)}"], []
+        LIMITS,
+        what="the limits of processes",
+        when=when,
+        commands=[f"ExecStart={_script('limits', *arguments)}"],
+        conditions=[],
     )
     return Bundle(files, (naming.timer_unit(LIMITS),))
 
 
 def arguments(process: schema.Process) -> tuple[str, ...]:
+    """The command that a process runs: its own, or the one that calls its `call`."""
     if process.command:
         return process.command
     assert process.call
@@ -177,8 +186,11 @@ def arguments(process: schema.Process) -> tuple[str, ...]:
 
 
 def is_read_by_root(environment_file: Path) -> bool:
-    """Whoever could change it, or link it to another, would else get at what only root may."""
-    return all(map(access.is_roots_alone, access.way_to(environment_file)))
+    """Whether systemd may read an environment_file as root, since only root can change it.
+
+    Whoever could change it, or link it to another, would else get at what only root may.
+    """
+    return all(map(access.is_roots_alone, access.paths_leading_to(environment_file)))
 
 
 def _program(name: str, process: schema.Process, surroundings: Surroundings) -> list[str]:
@@ -240,7 +252,8 @@ def _service(name: str, process: schema.Process, surroundings: Surroundings) -> 
         soft, hard = (max(process.open_files, each) for each in systemctl.default_open_files())
         lines.append(f"LimitNOFILE={soft}:{hard}")
     # With a stop_command, its script keeps the time, and must not be cut short.
-    lines.append(f"TimeoutStopSec={seconds(process.stop_timeout + bool(process.stop_command))}")
+    margin = 1 if process.stop_command else 0
+    lines.append(f"TimeoutStopSec={seconds(process.stop_timeout + margin)}")
     if process.environment_file and surroundings.root_reads_environment_file:
         lines.append(f"EnvironmentFile={path(process.environment_file)}")
     if hidden := [unitfile.word(f"-{each}") for each in surroundings.hidden_paths]:
@@ -257,6 +270,11 @@ def _timed(
     *,
     autostart: bool = True,
 ) -> dict[str, str]:
+    """The files of a timer, and of the one-shot service that it starts.
+
+    `what` is for their descriptions. `when`, `commands` and `conditions` are lines of [Timer], of
+    [Service] and of the timer's [Unit].
+    """
     unit = [f"Description=alertd: {what}", "StartLimitIntervalSec=0"]
     # It runs as root, only to tell systemd what to do. The level spares the journal each start.
     service = ["Type=oneshot", *commands, "LogLevelMax=notice", "NoNewPrivileges=yes"]
@@ -272,4 +290,5 @@ def _timed(
 
 
 def _script(name: str, *arguments: str) -> str:
+    """The command line that runs one of the shell scripts in `scripts/`."""
     return command(["/bin/sh", str(_HERE / "scripts" / name), *arguments])

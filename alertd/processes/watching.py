@@ -14,7 +14,10 @@ _LAST_LINES = 20
 
 
 def require_up(units: Sequence[str], since: float) -> None:
-    """Raises, with the last output of each process that fails."""
+    """Watches just started units for a few seconds, and raises if any does not stay up.
+
+    The error has the last output of each process that fails.
+    """
     if not (names := set(filter(None, map(naming.process_of, units)))):
         return
     give_up, failed = time.monotonic() + _WATCH, dict[str, runs.Run]()
@@ -31,7 +34,10 @@ def require_up(units: Sequence[str], since: float) -> None:
 
 
 def _ended_early(names: set[str], units: Sequence[str], since: float) -> Iterator[runs.Run]:
-    """An exit with 0 counts where the run before had stayed up. PHP's die() exits so."""
+    """Yields the runs that exited at once with 0, though the run before had stayed up.
+
+    They count as failures, since PHP's die() exits so.
+    """
     ended = {
         run.unit: replace(run, failure="ended at once", failed_at=run.ended)
         for run in runs.recent(names, since)
@@ -45,6 +51,8 @@ def _ended_early(names: set[str], units: Sequence[str], since: float) -> Iterato
 
 
 def _described(run: runs.Run) -> str:
+    """A failed run in words: its instance, its failure, and its last lines of output."""
     entries = runs.output(run, installed.uids(), run.failed_at, backwards=True)
     lines = [f"  {entry['MESSAGE']}" for entry in islice(entries, _LAST_LINES)]
-    return "\n".join([f"{naming.label(run.unit)} {run.failure}{':' * bool(lines)}", *lines[::-1]])
+    heading = f"{naming.label(run.unit)} {run.failure}"
+    return "\n".join([f"{heading}:", *reversed(lines)]) if lines else heading

@@ -42,24 +42,30 @@ class Answer:
 
 
 async def serve(path: Path, answer: Callable[[str], Awaitable[Answer]]) -> asyncio.Server:
-    """Only the holder of the daemon's lease may call this, since it replaces a stale socket."""
+    """Starts listening on a Unix socket, and replies to each request with what `answer` returns.
 
-    async def attend(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    Only the holder of the daemon's lease may call this, since it replaces a stale socket.
+    """
+
+    async def handle(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(OSError, ValueError):
             request = await asyncio.wait_for(reader.readline(), 5)
             writer.write(to_json(await answer(request.decode().strip())).encode())
             await writer.drain()
 
-    with _short(path) as address:
-        return await asyncio.start_unix_server(attend, address)
+    with _short_path(path) as short_path:
+        return await asyncio.start_unix_server(handle, short_path)
 
 
 def ask(path: Path, request: str, timeout: float) -> Answer | None:
-    """None if no daemon is there. `TimeoutError` if it is, and does not answer."""
+    """Sends a request to a daemon's socket, and returns its answer, or None if no daemon is there.
+
+    It raises `TimeoutError` if the daemon is there and does not answer.
+    """
     try:
-        with _short(path) as address, socket.socket(socket.AF_UNIX) as connection:
+        with _short_path(path) as short_path, socket.socket(socket.AF_UNIX) as connection:
             connection.settimeout(timeout)
-            connection.connect(address)
+            connection.connect(short_path)
             connection.sendall(f"{request}\n".encode())
             return from_json(Answer, connection.makefile(encoding="utf-8").read())
     except BlockingIOError:  # its queue is full
@@ -69,8 +75,11 @@ def ask(path: Path, request: str, timeout: float) -> Answer | None:
 
 
 @contextmanager
-def _short(path: Path) -> Iterator[str]:
-    """An address holds only 107 bytes, and a state directory's path may be longer."""
+def _short_path(path: Path) -> Iterator[str]:
+    """Yields a short path to the same file, through /proc.
+
+    A socket's path holds only 107 bytes, and a state directory's may be longer.
+    """
     directory = os.open(path.parent, os.O_PATH | os.O_DIRECTORY)
     try:
         yield f"/proc/self/fd/{directory}/{path.name}"

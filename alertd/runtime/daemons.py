@@ -15,12 +15,13 @@ DAEMONS = {
 
 
 def work(name: str) -> type[Work]:
+    """The `Work` class of the daemon with that name, which is imported only now."""
     found: type[Work] = lazy.load(DAEMONS[name])
     return found
 
 
 def start_command(name: str) -> str:
-    """Starts it now and at each boot, by its timer if it has one."""
+    """The shell command that starts a daemon now and at each boot, by its timer if it has one."""
     return f"sudo systemctl enable --now {work(name).timer or f'alertd@{name}'}"
 
 
@@ -37,7 +38,10 @@ def started_at_boot(name: str) -> list[str]:
 def ask(
     daemon: str, request: str, path: Path, config: Config | None, timeout: float = 10
 ) -> control.Answer | None:
-    """None if it is not running. `TimeoutError` if it hangs."""
+    """Sends a request to a daemon, and returns its answer, or None if it is not running.
+
+    `path` is that of the config. It raises `TimeoutError` if the daemon hangs.
+    """
     for socket in installation.sockets(daemon, path, config):
         if answer := control.ask(socket, request, timeout):
             return answer

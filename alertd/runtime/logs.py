@@ -10,6 +10,8 @@ _PRIORITIES = {"CRITICAL": 2, "ERROR": 3, "WARNING": 4, "INFO": 6, "DEBUG": 7}
 
 
 class _Formatter(JsonFormatter):
+    """Formats a log record as one line of JSON, with a priority prefix if it is for the journal."""
+
     def __init__(self, *, for_journal: bool) -> None:
         super().__init__(
             "%(levelname)s %(message)s",
@@ -27,6 +29,7 @@ class _Formatter(JsonFormatter):
 
 
 def configure(*, verbose: bool) -> None:
+    """Sends this process's logs and warnings to stderr, as JSON lines."""
     handler = logging.StreamHandler()
     stream = os.fstat(sys.stderr.fileno())
     # The variable alone proves nothing: it is inherited by shells that redirect.

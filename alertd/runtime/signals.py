@@ -7,19 +7,25 @@ from collections.abc import Callable
 
 
 class Signals:
+    """The requests to stop and to reload that have come, and an event that any signal sets."""
+
     def __init__(self) -> None:
         self.stop = False
         self.reload = False
         self.arrived = asyncio.Event()
 
-    def catch(self, on_stop: Callable[[], None], last_call: float) -> None:
-        """`last_call` is the seconds from SIGTERM to the exit, whatever hangs."""
+    def catch(self, on_stop: Callable[[], None], exit_within: float) -> None:
+        """Installs the handlers for SIGTERM, SIGINT and SIGHUP.
+
+        `on_stop` is called on the loop at the first signal to stop. The process then exits within
+        `exit_within` seconds, whatever hangs.
+        """
         loop = asyncio.get_running_loop()
 
         def stop(*_: object) -> None:
             if not self.stop:
                 self.stop = True
-                signal.setitimer(signal.ITIMER_REAL, last_call)
+                signal.setitimer(signal.ITIMER_REAL, exit_within)
                 loop.call_soon_threadsafe(on_stop)
 
         def reload(*_: object) -> None:

@@ -12,6 +12,8 @@ from alertd.state.store import Store
 
 
 class Work(ABC):
+    """What one of alertd's own daemons does: its jobs, its summary and its checks."""
+
     # A unit that does the work instead, and may run beside the daemon.
     timer: ClassVar[str | None] = None
     when_stopped: ClassVar[str] = ""  # what status says, if away from systemd that is no fault
@@ -23,20 +25,25 @@ class Work(ABC):
 
     @staticmethod
     @abstractmethod
-    def has_work(config: Config) -> bool: ...
+    def has_work(config: Config) -> bool:
+        """Whether a config gives this daemon anything to do."""
 
     @staticmethod
     @abstractmethod
     def uses(section: str) -> bool:
-        """Whether a section of the config, such as "watch.errors", matters to it."""
+        """Whether a section of the config, such as "watch.errors", matters to this daemon."""
 
     @abstractmethod
-    def jobs(self, config: Config) -> AbstractAsyncContextManager[Sequence[Job]]: ...
+    def jobs(self, config: Config) -> AbstractAsyncContextManager[Sequence[Job]]:
+        """A context that yields the daemon's jobs for a config, and cleans up when it ends."""
 
     @abstractmethod
     def summary(self, config: Config) -> str:
-        """What it does when all is well, in a sentence."""
+        """What the daemon does when all is well, in a sentence."""
 
     @abstractmethod
     async def check(self, config: Config, *, offline: bool) -> list[Finding]:
-        """Tries what it would do, and changes nothing."""
+        """Tries what the daemon would do, and returns the findings. It changes nothing.
+
+        With `offline`, it connects to nothing.
+        """

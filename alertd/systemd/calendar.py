@@ -22,7 +22,7 @@ _CYCLE = 28
 
 
 def expressions(schedule: str, zone: ZoneInfo | None, year: int) -> list[str]:
-    """The expressions at which a timer has to fire from `year` on. @reboot has none.
+    """The `OnCalendar` expressions of a schedule's timer, from `year` on. @reboot has none.
 
     Without a zone, they follow the host's. A crontab schedule's may fire at times when cron would
     not run it, around a change of the clock, so each firing is checked by `scripts/due`.
@@ -51,6 +51,7 @@ def next_time(schedule: str, after: float, zone: ZoneInfo | None = None) -> floa
 
 
 def _next_by_systemd(schedule: str, after: float, zone: ZoneInfo | None) -> float | None:
+    """When a calendar expression is next due, by `systemd-analyze`. None if it never is."""
     expression = f"{schedule} {zone.key}" if zone else schedule
     command = ["systemd-analyze", "calendar", f"--base-time=@{int(after)}", "--", expression]
     try:
@@ -148,4 +149,5 @@ def _weekday(number: int) -> str:
 
 
 def _listed(values: Iterable[int]) -> str:
+    """Numbers as a list for a calendar expression, such as "05,20"."""
     return ",".join(f"{value:02}" for value in sorted(values))

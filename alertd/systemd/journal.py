@@ -23,6 +23,8 @@ _free = ctypes.CDLL(None).free
 
 @dataclass(frozen=True)
 class Entry:
+    """One entry of the journal. `entry[NAME]` is a field's value, or "" if it has none."""
+
     time: float
     fields: dict[str, str]  # journald vouches for those that begin with an underscore
 
@@ -31,6 +33,7 @@ class Entry:
 
     @property
     def priority(self) -> int:
+        """The entry's syslog priority, or 6 (info) if it has no valid one."""
         return int(self["PRIORITY"]) if self["PRIORITY"] in tuple("01234567") else 6
 
 
@@ -43,7 +46,11 @@ def _library() -> ctypes.CDLL:
 
 
 class Journal:
-    """Not for two threads. Each of `matches` is some `FIELD=value`s that an entry has all of."""
+    """An open reader of the journal, which only one thread may use.
+
+    It sees the entries that fit any of `matches`, each of which is some `FIELD=value`s that an
+    entry has all of.
+    """
 
     def __init__(self, matches: Iterable[Sequence[str]] = (), *, system_only: bool = False) -> None:
         self._handle = c_void_p()
@@ -69,18 +76,24 @@ class Journal:
         self._handle = c_void_p()
 
     def watch(self) -> None:
-        """From now on, `refresh` learns of new files."""
+        """Starts watching the journal's directories, so that `refresh` learns of new files."""
         self._call("get_fd")
 
     def refresh(self, wait: float = 0) -> bool:
-        """Whether files have come or gone. Those that are gone can be read until this is called."""
+        """Waits up to `wait` seconds for a change, and returns whether files have come or gone.
+
+        Files that are gone can be read until this is called.
+        """
         return self._call("wait", c_uint64(int(wait * 1e6))) == _INVALIDATE
 
     def seek_time(self, time: float) -> None:
         self._call("seek_realtime_usec", c_uint64(max(int(time * 1e6), 0)))
 
     def seek_after(self, cursor: str) -> bool:
-        """Whether that entry is among those that match. If not, this goes to where it would be."""
+        """Moves to just after the entry at a cursor, and returns whether that entry was found.
+
+        If it is not among those that match, this goes to where it would be.
+        """
         self._call("seek_cursor", cursor.encode())
         if self._call("next") and self._call("test_cursor", cursor.encode()):
             return True
@@ -91,11 +104,12 @@ class Journal:
         self._call("seek_tail")
 
     def last_cursor(self) -> str | None:
+        """Moves to the last matching entry, and returns its cursor, or None if there is none."""
         self.seek_end()
         return self.cursor() if self._call("previous") else None
 
     def cursor(self) -> str:
-        """Of the entry that was read last."""
+        """The cursor of the entry that was read last."""
         text = c_char_p()
         self._call("get_cursor", byref(text))
         cursor = (text.value or b"").decode()
@@ -103,19 +117,18 @@ class Journal:
         return cursor
 
     def entries(self, fields: Sequence[str], *, backwards: bool = False) -> Iterator[Entry]:
+        """Yields the matching entries from the present position on, with only the given fields."""
         names = [(name, name.encode()) for name in fields]
         get = _library().sd_journal_get_data
         data, size, time = c_void_p(), c_size_t(), c_uint64()
         outputs = (byref(data), byref(size))
         while self._call("previous" if backwards else "next"):
             self._call("get_realtime_usec", byref(time))
-            values = {
-                name: ctypes.string_at(data, min(size.value, _LONGEST_FIELD))[
-                    len(raw) + 1 :
-                ].decode(errors="replace")
-                for name, raw in names
-                if get(self._handle, raw, *outputs) >= 0
-            }
+            values = {}
+            for name, raw in names:
+                if get(self._handle, raw, *outputs) >= 0:
+                    field = ctypes.string_at(data, min(size.value, _LONGEST_FIELD))  # NAME=value
+                    values[name] = field[len(raw) + 1 :].decode(errors="replace")
             yield Entry(time.value / 1e6, values)
 
     def entries_up_to(self, cursor: str, fields: Sequence[str]) -> Iterator[Entry]:
@@ -124,11 +137,15 @@ class Journal:
         return self.entries(fields, backwards=True)
 
     def _call(self, name: str, *arguments: Any) -> int:
+        """Calls libsystemd's `sd_journal_NAME` on this journal. An error raises an `Outage`."""
         return _check(getattr(_library(), f"sd_journal_{name}")(self._handle, *arguments))
 
 
 def require_access(fix: str) -> None:
-    """Files that a user may not read are left out silently, which would look like calm."""
+    """Raises an `Outage` with that fix unless this user can read the system's journal.
+
+    Files that a user may not read are left out silently, which would look like calm.
+    """
     with Journal(system_only=True) as journal:
         if journal.last_cursor() is None:
             raise Outage("cannot read the system's journal", fix)

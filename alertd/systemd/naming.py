@@ -7,14 +7,15 @@ from fnmatch import fnmatchcase
 
 from alertd.systemd.journal import Entry
 
-# On what alertd's own scripts say about a process. Only believed from root.
+# The MESSAGE_ID of what alertd's own scripts say about a process. Only believed from root.
 REPORT = "6f1b0c5d2e7a4c39a1d84b7e90c35f62"
 STDERR, STDOUT = 3, 6  # the priorities of a process's streams
 WARNING = 4  # a line on stderr can name its own priority, and from this one up it is an error
 
 _INSTANCE = re.compile(r"alertd-([\w-]+)@\d+\.service")
 _SU_SESSION = re.compile(r"session-c\d+\.scope")  # a person's login has no letter
-# What systemd puts into the name of a unit that it makes for one connection, command or login.
+# What systemd puts into the name of a unit that it makes for one connection, command or login,
+# such as the "u12" of run-u12.service.
 _SERIAL = re.compile(
     r"""(?x)
       (?<=@) \d+- (?:\d+-)? (?: \S+:\d+-\S+:\d+ | \d+(?:_\d+)?-\d+ ) (?=\.service$)  # Accept=yes
@@ -26,6 +27,7 @@ _SERIAL = re.compile(
 
 
 def identifier(process: str) -> str:
+    """The syslog identifier under which a process writes to the journal."""
     return f"alertd-{process}"
 
 
@@ -38,12 +40,12 @@ def timer_unit(process: str) -> str:
 
 
 def process_of(unit: str) -> str:
-    """Empty unless it is an instance of one."""
+    """The name of the process of which a unit is an instance, or "" for any other unit."""
     return match[1] if (match := _INSTANCE.fullmatch(unit)) else ""
 
 
 def label(unit: str) -> str:
-    """Such as queue@1."""
+    """An instance's name as people see it: "queue@1" for alertd-queue@1.service."""
     return unit.removeprefix("alertd-").removesuffix(".service")
 
 
@@ -53,10 +55,12 @@ def without_serial(unit: str) -> str:
 
 
 def is_called(unit: str, glob: str) -> bool:
+    """Whether a unit's name matches a glob, which may leave out ".service"."""
     return fnmatchcase(unit, glob) or fnmatchcase(unit, f"{glob}.service")
 
 
 def uid_of(user: str) -> int | None:
+    """The id of a user who is given by name or by number, or None if there is no such user."""
     try:
         return (pwd.getpwuid(int(user)) if user.isdigit() else pwd.getpwnam(user)).pw_uid
     except (KeyError, OverflowError):
@@ -64,11 +68,13 @@ def uid_of(user: str) -> int | None:
 
 
 def writer(entry: Entry, uids: Mapping[str, int | None]) -> str | None:
-    """Which of these processes wrote the entry.
+    """The process that wrote a journal entry, among those in `uids`, or None.
 
-    Anyone can write under any identifier. journald knows the unit, except for stdout from a
-    process that was gone when it looked; then the user has to do. And `su` moves what it starts
-    into a session.
+    `uids` has the id of each process's user.
+
+    Anyone can write under any identifier. journald knows the unit, except for stdout from a process
+    that was gone when it looked; then the user has to do. And `su` moves what it starts into a
+    session.
     """
     name = entry["SYSLOG_IDENTIFIER"].removeprefix("alertd-")
     if name not in uids:

@@ -12,6 +12,11 @@ _LONGEST_STATUS = 900  # characters; systemd drops a message of more than 4096 b
 
 
 class Notifier:
+    """Tells systemd how this daemon is doing. Away from systemd it does nothing.
+
+    `watchdog` is the seconds within which systemd expects each ping, or None.
+    """
+
     def __init__(self) -> None:
         self._library: SystemdNotifier | None = None
         self._status = ""
@@ -21,7 +26,7 @@ class Notifier:
         ours = os.environ.pop("WATCHDOG_PID", str(os.getpid())) == str(os.getpid())
         self.watchdog = int(microseconds) / 1e6 if ours and microseconds.isdigit() else None
         # A child that inherited it could speak for this daemon.
-        self._address = os.environ.pop("NOTIFY_SOCKET", "")
+        self._socket_path = os.environ.pop("NOTIFY_SOCKET", "")
 
     def ready(self) -> None:
         self._send("READY=1")
@@ -36,10 +41,12 @@ class Notifier:
         self._send("WATCHDOG=1")
 
     def status(self, sentence: str, *, is_failing: bool = False) -> None:
+        """Sets the line that `systemctl status` shows, if it has changed."""
         if sentence != self._status:
             self._status = sentence
             text = clip(one_line(sentence), _LONGEST_STATUS)
-            self._send(f"ERRNO={errno.EIO * is_failing}\nSTATUS={text}")
+            number = errno.EIO if is_failing else 0
+            self._send(f"ERRNO={number}\nSTATUS={text}")
 
     def _connect(self) -> None:
         self._library = SystemdNotifier()  # without a socket if it cannot connect
@@ -59,6 +66,6 @@ class Notifier:
             except TimeoutError:
                 return  # systemd is busy, and no message is worth blocking the loop for
             except (OSError, AttributeError):  # systemd was re-executed, and has a new socket
-                os.environ["NOTIFY_SOCKET"] = self._address
+                os.environ["NOTIFY_SOCKET"] = self._socket_path
                 self._connect()
                 del os.environ["NOTIFY_SOCKET"]

@@ -11,7 +11,7 @@ from alertd.systemd.journal import Entry, Journal
 
 LAG = 0.5  # seconds by which journald may take in a run's last lines after the news of its end
 
-_SLIP = 0.1  # and its first ones before the news of its start
+_SLIP = 0.1  # seconds by which it may take in the first lines before the news of the start
 
 # What systemd says, from systemd's catalog.
 FAILED = "d9b373ed55a64feb8242e02dbe79a49c"
@@ -37,18 +37,20 @@ _RESULTS = {
 
 @dataclass(frozen=True)
 class Run:
-    id: str  # systemd's for the invocation. Empty for one that never started
+    """One run of a unit, from its start to its end, as the journal has it."""
+
+    id: str  # systemd's INVOCATION_ID. Empty for one that never started
     unit: str
     began: float
     ended: float | None  # with all that it has started
-    failure: str  # follows the unit's name; empty if there is none
+    failure: str  # in words that follow the unit's name; empty if there is none
     failed_at: float | None  # before its end, if it has left tasks in the background
     was_stopped: bool
     has_start: bool = True  # the journal still has the news of it
 
     @property
     def length(self) -> float:
-        """Seconds from its start to its end. Infinite if either is unknown."""
+        """The seconds from the run's start to its end. Infinite if either is unknown."""
         return self.ended - self.began if self.ended and self.has_start else math.inf
 
     @property
@@ -61,39 +63,47 @@ class Run:
 
     @property
     def result(self) -> str:
-        return self.failure or (
-            "stopped" if self.was_stopped else "ok" if self.ended else "running"
-        )
+        """How the run stands, in words: its failure, "stopped", "ok" or "running"."""
+        if self.failure:
+            return self.failure
+        if self.was_stopped:
+            return "stopped"
+        return "ok" if self.ended else "running"
 
 
-def news_of(entry: Entry) -> str:
-    """What it says of a unit, if it comes from systemd or from alertd's own scripts."""
+def trusted_message_id(entry: Entry) -> str:
+    """An entry's MESSAGE_ID if it comes from systemd or from alertd's own scripts, or else ""."""
     is_vouched = (
         entry["_UID"] == "0" if entry["MESSAGE_ID"] == naming.REPORT else entry["_PID"] == "1"
     )
     return entry["MESSAGE_ID"] if is_vouched else ""
 
 
-def matches(*news: str) -> list[list[str]]:
+def matches(*message_ids: str) -> list[list[str]]:
+    """The `Journal` matches for entries with any of these MESSAGE_IDs, from a trusted writer."""
     return [
-        ["_UID=0" if each == naming.REPORT else "_PID=1", f"MESSAGE_ID={each}"] for each in news
+        ["_UID=0" if each == naming.REPORT else "_PID=1", f"MESSAGE_ID={each}"]
+        for each in message_ids
     ]
 
 
 def of(entry: Entry) -> Run:
     """The run that an entry of systemd's is about."""
-    life = []
+    entries = []
     if invocation := entry["INVOCATION_ID"]:
         with Journal(
             [[by, f"INVOCATION_ID={invocation}"] for by in ("_PID=1", "_UID=0")]
         ) as journal:
-            life = list(filter(news_of, journal.entries(FIELDS)))
-    return _run(life or [entry])
+            entries = list(filter(trusted_message_id, journal.entries(FIELDS)))
+    return _run(entries or [entry])
 
 
 def recent(processes: Collection[str], since: float) -> Iterator[Run]:
-    """The latest first. One that was skipped has no id."""
-    lives = defaultdict[str, list[Entry]](list)
+    """Yields the runs of some processes that have begun since a time, the latest first.
+
+    A run that was skipped has no id.
+    """
+    by_invocation = defaultdict[str, list[Entry]](list)
     with Journal(
         matches(_STARTING, _STOPPING, EXITED, FAILED, SUCCEEDED, naming.REPORT)
     ) as journal:
@@ -102,17 +112,21 @@ def recent(processes: Collection[str], since: float) -> Iterator[Run]:
             if entry.time < since:
                 break
             if naming.process_of(entry["UNIT"]) in processes:
-                lives[entry["INVOCATION_ID"]].insert(0, entry)
-                if news_of(entry) == _STARTING or not entry["INVOCATION_ID"]:
-                    yield _run(lives.pop(entry["INVOCATION_ID"]))
+                by_invocation[entry["INVOCATION_ID"]].insert(0, entry)
+                if trusted_message_id(entry) == _STARTING or not entry["INVOCATION_ID"]:
+                    yield _run(by_invocation.pop(entry["INVOCATION_ID"]))
 
 
 def output(
     run: Run, uids: Mapping[str, int | None], until: float | None, *, backwards: bool = False
 ) -> Iterator[Entry]:
-    """Up to a moment after `until`."""
+    """Yields the journal entries that a run has written, up to a moment after `until`.
+
+    `uids` has the id of each process's user.
+    """
     identifier = f"SYSLOG_IDENTIFIER={naming.identifier(run.process)}"
-    first, last = run.began - LAG * (not run.id), (until or float("inf")) + LAG
+    first = run.began if run.id else run.began - LAG
+    last = (until or float("inf")) + LAG
     with Journal([[f"_SYSTEMD_UNIT={run.unit}"], [identifier]]) as journal:
         if backwards and not until:
             journal.seek_end()
@@ -126,39 +140,52 @@ def output(
 
 
 def _has_written(run: Run, entry: Entry, uids: Mapping[str, int | None], since: float) -> bool:
-    """By its invocation if journald has noted that, and else by its writer and its time."""
+    """Whether a run has written a journal entry.
+
+    That goes by the invocation if journald has noted it, and otherwise by the writer and the time.
+    """
     unit, invocation = entry["_SYSTEMD_UNIT"], entry["_SYSTEMD_INVOCATION_ID"]
     if unit == run.unit:
         return invocation == run.id if invocation and run.id else entry.time >= since
-    is_astray = not naming.process_of(unit) and naming.writer(entry, uids) == run.process
-    return is_astray and entry.time >= since
+    is_outside_unit = not naming.process_of(unit) and naming.writer(entry, uids) == run.process
+    return is_outside_unit and entry.time >= since
 
 
-def _run(life: Sequence[Entry]) -> Run:
-    firsts = {entry["MESSAGE_ID"]: entry for entry in reversed(life)}
+def _run(entries: Sequence[Entry]) -> Run:
+    """The run that systemd's entries about one invocation describe. They come oldest first."""
+    firsts = {entry["MESSAGE_ID"]: entry for entry in reversed(entries)}
     end = firsts.get(FAILED) or firsts.get(SUCCEEDED)
-    causes = [entry for entry in life if entry["MESSAGE_ID"] in (_STOPPING, EXITED, naming.REPORT)]
-    cause, result = causes[0] if causes else None, end["UNIT_RESULT"] if end else ""
+    causes = [
+        entry for entry in entries if entry["MESSAGE_ID"] in (_STOPPING, EXITED, naming.REPORT)
+    ]
+    cause = causes[0] if causes else None
+    result = end["UNIT_RESULT"] if end else ""
     was_stopped = bool(cause and cause["MESSAGE_ID"] == _STOPPING) and result != "start-limit-hit"
     failure, failed = "", None
     if not was_stopped:  # however it took the signal, it has then done as it was asked
-        said = _reason(cause) if cause else f"failed ({result})" * bool(result)
+        said = f"failed ({result})" if result else ""
+        if cause:
+            said = _reason(cause)
         failure, failed = _RESULTS.get(result, said), cause or end
-    ended = end.time if end else None if life[0]["INVOCATION_ID"] else life[0].time
+    first = entries[0]
+    ended = end.time if end else None
+    if not end and not first["INVOCATION_ID"]:  # it never started
+        ended = first.time
     failed_at = failed.time if failure and failed else None
     return Run(
-        life[0]["INVOCATION_ID"],
-        life[0]["UNIT"],
-        life[0].time,
-        ended,
-        failure,
-        failed_at,
-        was_stopped,
+        id=first["INVOCATION_ID"],
+        unit=first["UNIT"],
+        began=first.time,
+        ended=ended,
+        failure=failure,
+        failed_at=failed_at,
+        was_stopped=was_stopped,
         has_start=_STARTING in firsts,
     )
 
 
 def _reason(cause: Entry) -> str:
+    """How a run has failed, in words, from the entry about its exit or a script's report."""
     if cause["MESSAGE_ID"] == naming.REPORT:
         return cause["MESSAGE"]
     if cause["EXIT_CODE"] == "exited":

@@ -15,7 +15,10 @@ _NOT_INHERITED = re.compile(
 
 
 def settings(unit_text: str, instance: str) -> Iterator[str]:
-    """The `Name=value` lines of what `systemctl cat` prints that make up the surroundings."""
+    """Yields the `Name=value` lines of a unit's [Service] that make up its user and its sandbox.
+
+    `unit_text` is what `systemctl cat` prints. `instance` is put in for `%i`.
+    """
     lines = (line.strip() for line in unit_text.splitlines())
     text = "\n".join(line for line in lines if not line.startswith(("#", ";")))
     section = ""
@@ -29,7 +32,10 @@ def settings(unit_text: str, instance: str) -> Iterator[str]:
 
 
 def run_like(unit: str, command: Sequence[str]) -> subprocess.CompletedProcess[str]:
-    """Its output is captured, so that it never gets hold of root's terminal."""
+    """Runs a command as a unit's user and in its sandbox, and waits for it to end.
+
+    Its output is captured, so that it never gets hold of root's terminal.
+    """
     unit_text = systemctl.run("cat", unit)
     instance = unit.partition("@")[2].removesuffix(".service")
     properties = [f"--property={setting}" for setting in settings(unit_text, instance)]

@@ -23,6 +23,10 @@ def daemon_unit(name: str) -> str:
 
 
 def run(*arguments: str) -> str:
+    """Runs `systemctl` with some arguments, and returns its output.
+
+    A failure is an `AlertdError`.
+    """
     if not is_running():
         raise AlertdError("systemd is not running here", "Use `alertd run NAME` instead.")
     command = ["systemctl", "--no-pager", "--no-ask-password", *arguments]
@@ -40,7 +44,10 @@ def run(*arguments: str) -> str:
 
 
 def show(units: Sequence[str], *properties: str) -> list[dict[str, str]]:
-    """In the order of `units`. A pattern stands for those that match it and are loaded."""
+    """Some properties of each unit, and its `Id`, in the order of `units`.
+
+    A pattern stands for the units that match it and are loaded.
+    """
     if not units:
         return []
     wanted = ",".join(("Id", *properties))
@@ -52,18 +59,18 @@ def show(units: Sequence[str], *properties: str) -> list[dict[str, str]]:
     ]
 
 
-class Standing(NamedTuple):
-    """Whether a unit runs."""
+class UnitState(NamedTuple):
+    """Whether a unit runs, and since when."""
 
     state: str  # systemd's ActiveState
     since: float  # when it last became active, or 0
 
 
-def standing(units: Sequence[str]) -> dict[str, Standing]:
-    """How each of some units stands, by the name that it was asked for under."""
+def unit_states(units: Sequence[str]) -> dict[str, UnitState]:
+    """The state of each of some units, by the name that it was asked for under."""
     shown = show(units, "ActiveState", "ActiveEnterTimestamp")
     return {
-        unit: Standing(facts["ActiveState"], moment(facts["ActiveEnterTimestamp"]) or 0)
+        unit: UnitState(facts["ActiveState"], moment(facts["ActiveEnterTimestamp"]) or 0)
         for unit, facts in zip(units, shown, strict=True)
     }
 
@@ -79,13 +86,14 @@ def default_open_files() -> tuple[int, int]:
 
 
 def moment(shown: str) -> float | None:
-    """The Unix time of a timestamp from `show`."""
+    """The Unix time of a timestamp that `show` has given, or None if it is empty."""
     with suppress(ValueError):
         return datetime.strptime(shown[4:], "%Y-%m-%d %H:%M:%S UTC").replace(tzinfo=UTC).timestamp()
     return None
 
 
 def forget_failures(units: Sequence[str]) -> None:
+    """Runs `systemctl reset-failed` on those of some units that have failed."""
     shown = show(units, "ActiveState")
     if failed := {facts["Id"] for facts in shown if facts["ActiveState"] == "failed"}:
         run("reset-failed", "--", *failed)

@@ -31,6 +31,8 @@ _LINE_NUMBER = re.compile(r":\d+$")  # which a logger's name used to keep
 
 
 class Likeness(IntEnum):
+    """How closely an earlier release's kind matches a new one, from not at all to the same."""
+
     NONE = 0
     PARTLY = 1  # one has a prefix, lines, a context or a masked passage that the other has not
     MOSTLY = 2  # as far as the old sample shows
@@ -45,13 +47,13 @@ class _Reading(NamedTuple):
     fields: dict[str, str]
 
 
-class Portrait:
-    """What is compared of one kind."""
+class ComparedKind:
+    """A kind's sample and words, prepared for comparing an earlier kind with a new one."""
 
     def __init__(self, seen: Sighting) -> None:
         self.seen = seen
         self.kind = kind = seen.kind
-        self.death = _death(kind)
+        self.unit_failure = _unit_failure(kind)
         self._sample = kind.sample or Sample("")
         fields = dict(self._sample.fields)
         self._traces = [value for value in fields.values() if parts_of(f"\n{value}").has_trace]
@@ -59,7 +61,7 @@ class Portrait:
 
     @cached_property
     def readings(self) -> list[_Reading]:
-        """Its sample as it is stored, and as it would be read today."""
+        """The kind's sample as it is stored, and as it would be read today if that differs."""
         event, stored = as_read(Event(self._sample.message)), self.stored
         codes = {name: str(value) for name, value in event.codes}
         reread = _Reading(self._whole(event.message), stored.level, stored.fields | codes)
@@ -73,49 +75,63 @@ class Portrait:
         return [_WORD.findall(text) for text in texts]
 
     def says(self, text: str) -> bool:
-        """Whether a new kind's event has a text's lasting words, in order unless it has a trace."""
+        """Whether this new kind's event has all the lasting words of an old sample's text.
+
+        They have to be in the same order, unless the text has a trace.
+        """
         words = _lasting_words(text)
         if not set(words).issubset(chain(*self._wordings)):
             return False
         return parts_of(text).has_trace or any(_is_in_order(words, each) for each in self._wordings)
 
     def keys_as_old(self) -> set[str]:
-        """Words of which any new kind that is like this one has all in `keys_as_new`."""
-        if self.death:
-            return {grouping.kind_id(self.death)}
+        """The words that a new kind needs in its `keys_as_new` to be like this earlier one."""
+        if self.unit_failure:
+            return {grouping.kind_id(self.unit_failure)}
         words = set.intersection(*(_key_words(each.text) for each in self.readings))
         return words or {_EVERY_KIND}
 
     def keys_as_new(self) -> set[str]:
-        """All the words of its event."""
-        return {grouping.kind_id(self.death), _EVERY_KIND, *chain(*self._wordings)}
+        """All the words of this new kind's event, to compare with earlier kinds' `keys_as_old`."""
+        return {grouping.kind_id(self.unit_failure), _EVERY_KIND, *chain(*self._wordings)}
 
     def _whole(self, message: str) -> str:
+        """A message followed by the sample's traces, masked by today's rules."""
         return shown("\n".join([message, *self._traces]))
 
 
-def likeness(old: Portrait, new: Portrait) -> Likeness:
+def likeness(old: ComparedKind, new: ComparedKind) -> Likeness:
     """How like two kinds of one source are, by the reading of the old one that fits best."""
-    if _host(old.kind) not in ("", _host(new.kind)) or _part(old.kind) != _part(new.kind):
+    if _host(old.kind) not in ("", _host(new.kind)) or _moved_from(old.kind) != _moved_from(
+        new.kind
+    ):
         return Likeness.NONE
     if new.seen.code_names is None:
-        return Likeness.SAME if new.death and old.death == new.death else Likeness.NONE
-    if old.death:
+        return (
+            Likeness.SAME
+            if new.unit_failure and old.unit_failure == new.unit_failure
+            else Likeness.NONE
+        )
+    if old.unit_failure:
         return Likeness.NONE
     return max(_likeness(reading, new) for reading in old.readings)
 
 
-def _death(kind: KindCount) -> str:
-    """Which unit or process has failed, how, and of which exception. Empty for any other kind."""
+def _unit_failure(kind: KindCount) -> str:
+    """Which unit or process a kind says has failed, how, and of which exception.
+
+    It is empty for a kind that is no such failure.
+    """
     fields = dict(kind.sample.fields) if kind.sample else {}
-    is_death = kind.is_urgent or "Last output" in fields
-    if not is_death or kind.source.section not in _OF_THE_JOURNAL:
+    is_failure = kind.is_urgent or "Last output" in fields
+    if not is_failure or kind.source.section not in _OF_THE_JOURNAL:
         return ""
     who, _, how = kind.title.partition(": ")[0].partition(" ")
     return f"{without_serial(who)} {how} {type_in(fields.get('Last output', ''))}"
 
 
-def _likeness(was: _Reading, new: Portrait) -> Likeness:
+def _likeness(was: _Reading, new: ComparedKind) -> Likeness:
+    """How like a new kind is to one reading of an earlier kind's sample."""
     now, codes = new.stored, new.seen.code_names or ()
     has_same_level = was.level == now.level or not (was.level and now.level)
     may_have_risen = parts_of(now.text).has_trace or new.kind.source.section in _OF_THE_JOURNAL
@@ -239,13 +255,15 @@ def _first_line(text: str) -> str:
 
 
 def _spaced(text: str) -> str:
+    """A text's words without its numbers, each between spaces, for finding whole words in it."""
     return "".join(f" {word} " for word in _WORD.findall(text) if not word.isdigit())
 
 
 def _host(kind: KindCount) -> str:
+    """The host that a kind's place names, or ""."""
     return kind.place.partition(" on ")[2]
 
 
-def _part(kind: KindCount) -> str:
-    """What follows the family in its id: the host whose state it was moved from."""
+def _moved_from(kind: KindCount) -> str:
+    """The host from whose state a kind was moved, which follows the family in its id, or ""."""
     return kind.id.partition("/")[2]

@@ -1,4 +1,4 @@
-"""A kind that was known under earlier rules keeps its id, and so its mute, thread and mailings.
+"""Letting a kind from an earlier release keep its id, and so its mute, thread and mailings.
 
 Earlier kinds that today's rules make one are merged. One that is only like a new kind lends it its
 id, until events come that have that id by today's rules too.
@@ -13,14 +13,17 @@ from alertd.model import KindCount, Nature
 from alertd.state import aliases, kinds, mutes
 from alertd.state.kinds import History
 from alertd.state.store import Transaction
-from alertd.upgrade.likeness import Likeness, Portrait, likeness
+from alertd.upgrade.likeness import ComparedKind, Likeness, likeness
 
 
 class Succession:
-    """What gives the kinds of one batch the ids of a source's earlier kinds."""
+    """Gives the kinds of one batch the ids that an earlier release gave to the same errors.
+
+    `earlier` has the ids of one source's earlier kinds, each with its keys if they have been worked
+    out.
+    """
 
     def __init__(self, tx: Transaction, earlier: dict[str, list[str]], now: float) -> None:
-        """`earlier` has the ids of those, each with its keys if they have been worked out."""
         self._tx = tx
         self._now = now
         for old in kinds.histories(tx, [id_ for id_, keys in earlier.items() if not keys]):
@@ -39,7 +42,7 @@ class Succession:
             same += kinds.histories(tx, [kind.id])
         if not (same or alike):
             return kind
-        kept = self._chosen(kind, same or _likest(alike, kind.level))
+        kept = self._chosen(kind, same or _most_alike(alike, kind.level))
         if same[1:]:
             self._merge(kept, same)
         kinds.mark_current(tx, kept.kind.id)
@@ -51,14 +54,14 @@ class Succession:
         """The earlier kinds that are like a new one, and still have no successor."""
         keys = set[str]()
         with suppress(Exception):  # no event may stop the others, so this one is simply new
-            keys = (new := Portrait(seen)).keys_as_new()
-        ids = sorted(id_ for id_, its in self._keys_by_id.items() if its <= keys)
+            keys = (new := ComparedKind(seen)).keys_as_new()
+        ids = sorted(id_ for id_, needed in self._keys_by_id.items() if needed <= keys)
         found = []
         for old in kinds.histories(self._tx, ids):
             how = Likeness.NONE
             if kinds.is_earlier(self._tx, old.kind.id):
                 with suppress(Exception):
-                    how = likeness(Portrait(Sighting(old.kind)), new)
+                    how = likeness(ComparedKind(Sighting(old.kind)), new)
             if how:
                 found.append((old, how))
         return found
@@ -79,7 +82,10 @@ class Succession:
         )
 
     def _merge(self, kept: History, olds: list[History]) -> None:
-        """Makes earlier kinds one, which is resolved if none has happened since one of them was."""
+        """Merges earlier kinds into `kept`.
+
+        The result is resolved if one of them was, and none of the open ones has happened since.
+        """
         tx, target = self._tx, kept.kind.id
         resolved = {old.kind.id: kinds.resolved_at(tx, old.kind.id) or 0 for old in olds}
         last_open = max((old.last_at for old in olds if not resolved[old.kind.id]), default=0)
@@ -90,14 +96,15 @@ class Succession:
             kinds.reopen(tx, target, None)
 
 
-def _likest(alike: list[tuple[History, Likeness]], level: str) -> list[History]:
+def _most_alike(alike: list[tuple[History, Likeness]], level: str) -> list[History]:
     """The earlier kinds that fit best, and of these, those with that level if there are any."""
     best = max((how, old.kind.level == level) for old, how in alike)
     return [old for old, how in alike if (how, old.kind.level == level) == best]
 
 
 def _keys(kind: KindCount) -> list[str]:
+    """The words by which an earlier kind's successor is found. Empty if it can have none."""
     if kind.nature is Nature.ERROR:
         with suppress(Exception):  # a sample that cannot be read must not stop its source
-            return sorted(Portrait(Sighting(kind)).keys_as_old())
+            return sorted(ComparedKind(Sighting(kind)).keys_as_old())
     return []

@@ -17,6 +17,7 @@ from alertd.processes import checking, environment, installed, units
 from alertd.systemd import calendar, naming, unitfile
 
 # The lines of an older template that this release may write differently. It keeps all others.
+# They are the order of starting, alertd's variables, the stop_command, and the hidden paths.
 _REWRITTEN = re.compile(
     r"""After=network\.target
       | Environment=ALERTD_PROCESS=\S+\ ALERTD_INSTANCE=%i\ \S+\ ALERTD_STOP_TIMEOUT=\S+
@@ -37,7 +38,11 @@ class Upgrade:
 
 
 def upgrade(configured_schedules: Mapping[str, str | None]) -> Upgrade:
-    """What brings the units on this machine up to date, and changes nothing that they run."""
+    """Works out how to rewrite older releases' units on this machine in today's form.
+
+    It writes nothing, and the new files change nothing about what the units run.
+    `configured_schedules` has each process's schedule in the config.
+    """
     result = Upgrade()
     for name in installed.processes():
         old, template = installed.files(name), units.template(name)
@@ -80,7 +85,10 @@ def rewritten(name: str, old: Mapping[str, str], configured_schedule: str | None
 
 
 def _program(name: str, template: str) -> dict[str, Any]:
-    """The keys that say what a process runs. A `call` comes back as its command."""
+    """The config's keys for what a process runs, read from its template unit.
+
+    A `call` comes back as its command.
+    """
     [start] = _values(template, "ExecStart")
     launch = unitfile.arguments(start)[_LAUNCH:]
     # An environment_file that root does not read is loaded by: python -IS environment.py FILE NAMES
@@ -103,7 +111,7 @@ def _program(name: str, template: str) -> dict[str, Any]:
 
 
 def _behaviour(template: str) -> dict[str, Any]:
-    """The keys that say how a process is run, restarted and stopped."""
+    """The config's keys for how a process is run, restarted and stopped, read from its template."""
     [user] = _values(template, "User")
     [stop_timeout] = re.findall(r"(?m)^Environment=.* ALERTD_STOP_TIMEOUT=(.*)", template)
     keys: dict[str, Any] = {
@@ -124,6 +132,7 @@ def _behaviour(template: str) -> dict[str, Any]:
 
 
 def _surroundings(name: str, template: str) -> units.Surroundings:
+    """What has shaped a process's units beside its own section, read from its template."""
     [user] = _values(template, "User")
     hidden = unitfile.words(" ".join(_values(template, "InaccessiblePaths")))
     return units.Surroundings(
@@ -136,7 +145,7 @@ def _surroundings(name: str, template: str) -> units.Surroundings:
 
 
 def _has_times(schedule: str, calendars: list[str]) -> bool:
-    """Whether these are the calendar expressions that an older release made of a schedule."""
+    """Whether `calendars` are the expressions that an older release made of a crontab schedule."""
 
     def parts(expression: str) -> list[set[str]]:
         return [set(part.split(",")) for part in expression.split()]  # Sunday may come last
@@ -151,22 +160,25 @@ def _has_times(schedule: str, calendars: list[str]) -> bool:
 
 
 def _keeps_every_setting(old: str, new: str) -> bool:
+    """Whether a new template has every line of the old, but those that may be rewritten."""
     lost = set(old.split("\n")) - set(new.split("\n"))
     return all(map(_REWRITTEN.fullmatch, lost))
 
 
 def _environment_files(name: str, template: str) -> list[Path]:
-    """The files that systemd reads, but for the one that holds the key `environment`."""
+    """The files that a template has systemd read, but the one that holds the key `environment`."""
     own = installed.DIRECTORY / units.side_file(name, "environment")
     files = (Path(_path(each)) for each in _values(template, "EnvironmentFile"))
     return [file for file in files if file != own]
 
 
 def _values(unit: str, setting: str) -> list[str]:
+    """The value of each line in a unit's text that has a setting."""
     return re.findall(f"(?m)^{setting}=(.*)", unit)
 
 
 def _path(value: str) -> str:
+    """A setting's value with its doubled `%` made single again."""
     return value.replace("%%", "%")
 
 

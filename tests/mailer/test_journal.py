@@ -18,7 +18,7 @@ HOUR, DAY = 3600, 86400
 async def host(site, bench, smtp, monkeypatch):
     host = FakeHost(site.directory / "journal", bench.clock)
     monkeypatch.setattr(journal, "directory", host.directory)
-    monkeypatch.setattr(systemctl, "standing", host.standing)
+    monkeypatch.setattr(systemctl, "unit_states", host.unit_states)
     monkeypatch.setattr(systemctl, "is_running", lambda: False)
     monkeypatch.setattr(source, "_SETTLING", 0)
     site.set("recipient.ops", limit="100/hour", sources=["journal.*", "process.*"])

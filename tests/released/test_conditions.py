@@ -29,7 +29,7 @@ def format_8(site):
 def host(site, bench, monkeypatch):
     host = FakeHost(site.directory / "journal", bench.clock)
     monkeypatch.setattr(journal, "directory", host.directory)
-    monkeypatch.setattr(systemctl, "standing", host.standing)
+    monkeypatch.setattr(systemctl, "unit_states", host.unit_states)
     site.set("process.queue", command="true", user="nobody")
     site.set("recipient.ops", sources="process.*")
     return host

@@ -47,12 +47,12 @@ async def test_a_timeout_of_the_steps_own_is_a_bug():
         await Job("job", step, 1).run_once()
 
 
-async def test_a_nudge_during_a_step_brings_another():
+async def test_waking_during_a_step_brings_another():
     steps = []
 
     async def step():
         steps.append(1)
-        job.nudge() if len(steps) == 1 else job.retire()
+        job.wake() if len(steps) == 1 else job.retire()
 
     job = Job("job", step, interval=3600)
     await asyncio.wait_for(job.run(), 30)

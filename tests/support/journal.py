@@ -4,7 +4,7 @@ import subprocess
 import uuid
 
 from alertd.systemd import naming, runs
-from alertd.systemd.systemctl import Standing
+from alertd.systemd.systemctl import UnitState
 
 STARTING, STOPPING = "7d4958e842da4a758f6c1cdc7b36dcc5", "de5b426a63be47a7b6ac3eaac82e2f6f"
 
@@ -22,14 +22,14 @@ class FakeHost:
         directory.mkdir()
         self._write({"MESSAGE": "Journal started"})
 
-    def standing(self, units):
-        timer = Standing("active", 0)
-        usual = {unit: timer if "timer" in unit else Standing("inactive", 0) for unit in units}
+    def unit_states(self, units):
+        timer = UnitState("active", 0)
+        usual = {unit: timer if "timer" in unit else UnitState("inactive", 0) for unit in units}
         return {unit: self._states.get(unit, usual[unit]) for unit in units}
 
     def start(self, unit, *lines):
         self._runs[unit] = uuid.uuid4().hex
-        self._states[unit] = Standing("active", self._clock())
+        self._states[unit] = UnitState("active", self._clock())
         self._write(self._news(unit, STARTING), *(self._line(unit, line) for line in lines))
         return self._runs[unit]  # which also names its stream
 
@@ -41,11 +41,11 @@ class FakeHost:
         else:
             entries.append(self._news(unit, runs.SUCCEEDED))
         state = "activating" if restarts else "failed" if status else "inactive"
-        self._states[unit] = Standing(state, 0)
+        self._states[unit] = UnitState(state, 0)
         self._write(*entries)
 
     def stop(self, unit):
-        self._states[unit] = Standing("inactive", 0)
+        self._states[unit] = UnitState("inactive", 0)
         self._write(self._news(unit, STOPPING), self._news(unit, runs.SUCCEEDED))
 
     def _news(self, unit, message_id, **fields):

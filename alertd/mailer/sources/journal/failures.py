@@ -32,7 +32,11 @@ class Failures:
         yield from runs.matches(runs.FAILED, runs.SUCCEEDED, naming.REPORT)
 
     def is_for(self, entry: Entry, batch: JournalBatch) -> bool:
-        if (news := runs.news_of(entry)) not in (runs.FAILED, runs.SUCCEEDED, naming.REPORT):
+        if (news := runs.trusted_message_id(entry)) not in (
+            runs.FAILED,
+            runs.SUCCEEDED,
+            naming.REPORT,
+        ):
             return False
         sources = batch.wanting(self._sections.of_unit(entry["UNIT"]), entry)
         if not sources or self._sections.is_job(sources[0]):
@@ -42,7 +46,7 @@ class Failures:
 
     def take(self, entry: Entry, cursor: str, batch: JournalBatch) -> None:
         sources, run = self._sections.of_unit(entry["UNIT"]), runs.of(entry)
-        news, is_worker = runs.news_of(entry), self._sections.is_worker(sources[0])
+        news, is_worker = runs.trusted_message_id(entry), self._sections.is_worker(sources[0])
         if news == naming.REPORT and not run.id:  # it has passed a limit, and is restarted
             words = deaths.last_words(self._sections, replace(run, began=0), entry.time)
             death = deaths.death_of(self._sections, sources, run, words)

@@ -40,12 +40,12 @@ class Jobs:
             yield from runs.matches(*_ENDINGS)
 
     def is_for(self, entry: Entry, batch: JournalBatch) -> bool:
-        is_ending = runs.news_of(entry) in _ENDINGS
+        is_ending = runs.trusted_message_id(entry) in _ENDINGS
         return is_ending and any(map(self._sections.is_job, self._sections.of_unit(entry["UNIT"])))
 
     def take(self, entry: Entry, cursor: str, batch: JournalBatch) -> None:
         [source], run = self._sections.of_unit(entry["UNIT"]), runs.of(entry)
-        news = runs.news_of(entry)
+        news = runs.trusted_message_id(entry)
         if news == naming.REPORT:
             if not run.id:
                 self._note_report(batch, source, run, entry.time)

@@ -102,7 +102,7 @@ class Tracker:
             self._looked_at = now
             units = {name: self._units_of(name, state) for name, state in lasting.items()}
             try:
-                standing = systemctl.standing([unit for some in units.values() for unit in some])
+                standing = systemctl.unit_states([unit for some in units.values() for unit in some])
             except AlertdError:
                 return  # then they last
             for name, some in units.items():
@@ -121,7 +121,7 @@ class Tracker:
         return Report(holding, Rest.WITHDRAWN, batch.past)
 
     def _judge(
-        self, batch: JournalBatch, name: str, units: Sequence[systemctl.Standing], now: float
+        self, batch: JournalBatch, name: str, units: Sequence[systemctl.UnitState], now: float
     ) -> None:
         """Ends a condition whose units have worked for long enough, or have been stopped."""
         state = batch.failing[name]
