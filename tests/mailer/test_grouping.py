@@ -124,6 +124,7 @@ TRACES = (python, php, java, ruby)
             "read tcp 10.0.0.1:4->10.0.0.2:80: timeout",
         ),
         tuple(f"read tcp 10.0.0.2:80->10.2.0.{n}:5123{n}: connection refused" for n in (1, 2)),
+        ("A refund of 12.50 EUR is late", "A refund of 300 NOK is late"),
         ("No slot on Monday", "No slot on Friday"),
         ("Timed out for https://a.example/?n=Lee", "Timed out for https://a.example/?n=O'Neil"),
         tuple(f"Too long (SQL: update `a` set `b` = {v} where `id` = 1)" for v in ("x", "x or y")),

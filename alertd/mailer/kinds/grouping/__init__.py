@@ -16,7 +16,7 @@ VERSION = 1
 
 
 def shape(message: str) -> str:
-    """What the messages of one kind have in common."""
+    """The text that a message has in common with all the others of its kind."""
     parts = parts_of(message)
     if parts.has_trace:
         return bugs.shape(parts)
@@ -25,5 +25,6 @@ def shape(message: str) -> str:
 
 
 def kind_id(*parts: str) -> str:
+    """The id of the kind that some texts define: their checksum, and the rules' version."""
     digest = hashlib.blake2b("\0\0".join(parts).encode(errors="replace"), digest_size=10)
     return f"{digest.hexdigest()}.{VERSION}"

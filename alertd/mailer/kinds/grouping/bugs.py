@@ -1,4 +1,4 @@
-"""With a trace, the code says what the bug is: the application's frames, and what was thrown.
+"""The shape of a message with a stack trace: the application's frames, and what was thrown.
 
 The directory of a release plays no part, nor what in a message may be input. Neither do line
 numbers, but where a function with no name has thrown.
@@ -47,7 +47,7 @@ _STATEMENT = re.compile(
 
 
 def shape(parts: Parts) -> str:
-    """What the traces of one bug have in common."""
+    """The text that a trace has in common with all the others of its bug."""
     if own := where(parts):
         return "\0".join([what(parts), *own])
     # Then the libraries' frames and the logger's words have to say where it was. The route does
@@ -58,28 +58,31 @@ def shape(parts: Parts) -> str:
 
 
 def what(parts: Parts) -> str:
-    """What was thrown: the exceptions' types and codes, and the words that tell them apart."""
+    """The types and codes of a trace's exceptions, and the words that tell them from others."""
     frames = [frame for frame in parts.frames if frame.is_own] or parts.frames
     source = " ".join(frame.source for frame in frames)
     after = values.without_addresses(parts.after[:_LONGEST_MESSAGE])
-    said = (word for thrown in parts.thrown for word in _gist(thrown, source))
+    said = (word for thrown in parts.thrown for word in _words_of_exception(thrown, source))
     codes = words.codes(after)
     return " ".join(dict.fromkeys([*said, *codes, *services.unreached(after, codes)]))
 
 
 def where(parts: Parts) -> list[str]:
-    """Where in the application it was thrown. Empty if it has only libraries' frames."""
+    """The application's frames in a trace, and the positions of those that have no name.
+
+    Empty if it has only libraries' frames.
+    """
     positions = dict.fromkeys(filter(None, _anonymous_positions(parts.frames)))
     return [*places(parts), *positions]
 
 
 def places(parts: Parts) -> list[str]:
-    """The application's own frames, the innermost first."""
+    """The application's frames in a trace, without line numbers, the innermost first."""
     return list(dict.fromkeys(_place(frame) for frame in parts.frames if frame.is_own))
 
 
 def place_of(frame: Frame) -> str:
-    """What tells the place that a message with no trace names from other places."""
+    """A frame's file and function, with its line if the function has no name."""
     return f"{_place(frame)} {frame.line}" if frame.is_anonymous else _place(frame)
 
 
@@ -94,10 +97,10 @@ def _place_without_line(language: str, file: str, function: str, source: str) ->
 
 
 def _anonymous_positions(frames: Sequence[Frame]) -> Iterator[str]:
-    """What tells apart the functions that have no name, such as the handlers of Express's routes.
+    """The lines and columns that tell apart functions with no name, such as Express's handlers.
 
-    Only a line is sure to, but it moves with a deploy. So it counts only for the function that has
-    thrown. Of those that have called it, the column does, which stays when lines move.
+    Only a line is sure to differ, but it moves with a deploy. So it counts only for the function
+    that has thrown. Of those that have called it, the column does, which stays when lines move.
     """
     has_place = False
     for number, frame in enumerate(frames):
@@ -133,8 +136,8 @@ def _is_callback(frame: Frame, callers: Sequence[Frame]) -> bool:
     return callers[0].is_of_platform and callers[1].is_own
 
 
-def _gist(thrown: Thrown, source: str) -> list[str]:
-    """What of an exception tells it from others. `source` is what its frames' lines say."""
+def _words_of_exception(thrown: Thrown, source: str) -> list[str]:
+    """The words that tell an exception from others. `source` is the code of its frames' lines."""
     message, key = thrown.message[:_LONGEST_MESSAGE], ""
     innermost = thrown.frames[0] if thrown.frames else None
     if innermost and thrown.type and thrown.type == innermost.record.missing_key:
@@ -175,5 +178,5 @@ def _is_of_the_code(key: str, source: str) -> bool:
 
 
 def _is_stock_code(name: str, text: str) -> bool:
-    """Such as EUR or SHOE-RED."""
+    """Whether a name quoted in a text is a code such as EUR or SHOE-RED, and not a constant."""
     return bool(re.fullmatch("[A-Z-]+", name)) and "constant" not in text

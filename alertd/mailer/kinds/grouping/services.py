@@ -1,4 +1,4 @@
-"""The services that a message says could not be reached. A failure of one is not one of another."""
+"""Finding the services that a message says could not be reached. Each makes a kind of its own."""
 
 import re
 from collections.abc import Sequence
@@ -34,7 +34,7 @@ _SERVICE = re.compile(
 
 
 def unreached(text: str, codes: Sequence[str]) -> list[str]:
-    """`codes` are those that the text has."""
+    """The hosts, ports and sockets that a text says have failed. `codes` are its error codes."""
     if not (codes or _UNREACHED.search(text)):
         return []
     names = []
@@ -51,7 +51,10 @@ def unreached(text: str, codes: Sequence[str]) -> list[str]:
 
 
 def _host(host: str) -> str:
-    """A public address is one of many that a service has, and a long number in a name is an id."""
+    """The part of a host's name or address that identifies a service, which may be nothing.
+
+    A public address is one of many that a service has, and a long number in a name is an id.
+    """
     with suppress(ValueError):
         address = ip_address(host.strip("[]"))
         return host if address.is_private and not address.is_loopback else ""

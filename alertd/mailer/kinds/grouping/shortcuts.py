@@ -1,4 +1,4 @@
-"""Recognising messages as like earlier ones, far faster than the rules can shape them.
+"""Finding a message's shape by templates of earlier messages, far faster than the rules can.
 
 In a storm, most differ from an earlier one only in their values. The messages of a shape that keeps
 coming are made a template. Templates are joined in a few patterns, whose last group says which has
@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from alertd.mailer.kinds.grouping.templates import template_of
 
-_WORTH_IT = 24  # messages of a shape for its first template, and twice as many for each further one
+_FIRST_DUE = 24  # messages of a shape for its first template, and twice as many for each next one
 _TRIALS_PER_MESSAGE = 4  # which bounds what a template costs by what its shape has cost so far
 _MOST_TRIALS = 400
 _FEWEST_EXAMPLES = 3  # in one batch, to show what varies
@@ -25,21 +25,25 @@ _MOST_SHAPES = 2_000  # that are counted
 _MOST_TEMPLATES = 300
 _MOST_ATOMS = 150_000  # in all of them
 _FEW_ATOMS = 5_000  # which take no time to compile again
-_PATIENCE = 50_000  # messages that fit none, after which full templates make way for new ones
+_MISSES_TO_RESET = 50_000  # after so many, a full set of templates makes way for new ones
 
 
 class Template(NamedTuple):
+    """A pattern for messages that have one shape."""
+
     atoms: list[str]
     shape: str  # of what matches it
 
 
 class Shortcuts:
+    """A cache of the shapes that `rules` gives, which also knows messages with other values."""
+
     def __init__(self, rules: Callable[[str], str]) -> None:
         self._rules = rules
         self._forget()
 
     def shapes(self, messages: Sequence[str]) -> list[str]:
-        """What the rules give for each."""
+        """The shape of each message, as the rules would give it."""
         shapes, size = self._known(messages), _FIRST_SLICE
         unknown = [n for n, shape in enumerate(shapes) if shape is None] if None in shapes else []
         seen, examples = dict[str, str](), defaultdict[str, list[str]](list)
@@ -76,7 +80,7 @@ class Shortcuts:
         return shapes
 
     def _learn(self, missed: Sequence[str], examples: dict[str, list[str]]) -> bool:
-        """Counts the shapes that no template gave. Returns whether that has led to new ones."""
+        """Makes templates for the shapes that are often missed. Returns whether it has made any."""
         self._missed += len(missed)
         if len(self._misses) > _MOST_SHAPES:
             self._misses.clear()
@@ -85,13 +89,13 @@ class Shortcuts:
         new: list[Template] = []
         for shape in dict.fromkeys(missed):
             misses = self._misses[hash(shape)]
-            is_due = misses >= self._due.get(hash(shape), _WORTH_IT)
+            is_due = misses >= self._due.get(hash(shape), _FIRST_DUE)
             if not is_due or len(examples[shape]) < _FEWEST_EXAMPLES:
                 continue
             if self._has_room(new, examples[shape][-1]):
                 self._due[hash(shape)] = 2 * misses
                 new.append(self._template(shape, examples.pop(shape), misses))
-            elif self._missed > _PATIENCE:
+            elif self._missed > _MISSES_TO_RESET:
                 self._forget()
                 return False
         if new:
@@ -112,14 +116,17 @@ class Shortcuts:
         return Template(template_of(examples, self._rules, trials), shape)
 
     def _add(self, templates: list[Template]) -> None:
-        """Adds a pattern, joined with those of like size, so that a template is seldom compiled."""
+        """Compiles templates into a pattern, together with those of patterns that have a like size.
+
+        So each template is seldom compiled again.
+        """
         while self._patterns and self._patterns[-1].size <= max(2 * _size(templates), _FEW_ATOMS):
             templates = self._patterns.pop().templates + templates
         self._patterns.append(_Pattern(templates))
 
 
 class _Pattern:
-    """Some templates, compiled as one."""
+    """Some templates, compiled as one regular expression."""
 
     def __init__(self, templates: list[Template]) -> None:
         self.templates = templates
@@ -129,7 +136,7 @@ class _Pattern:
         re.purge()  # or its cache would keep hundreds of these
 
     def shapes(self, messages: Sequence[str]) -> list[str | None]:
-        """For each, the shape of the template that matches it, if any."""
+        """For each message, the shape of the template that matches it, or None."""
         by_group = self._by_group
         return [found and by_group[found.lastindex] for found in map(self._match, messages)]
 
@@ -139,7 +146,7 @@ def _size(templates: Sequence[Template]) -> int:
 
 
 def _tree(templates: Sequence[Template], done: int, by_group: dict[int | None, str]) -> str:
-    """A pattern for what follows the first `done` atoms, with what templates share said once."""
+    """A pattern for sorted templates after their first `done` atoms, with shared starts joined."""
     branches = []
     for _, group in groupby(templates, lambda template: template.atoms[done : done + 1]):
         alike = list(group)

@@ -1,4 +1,4 @@
-"""From some messages of one shape to a pattern for others that the rules would give that shape.
+"""Making a pattern from some messages of one shape, for others that would get the same shape.
 
 Each part in which the messages differ becomes a slot, if the rules were seen to ignore it: the
 message is shaped again with telling values in its place. A part that they heed is searched for
@@ -15,6 +15,8 @@ from alertd.text.values import NEVER_HIDDEN
 
 
 class Sort(NamedTuple):
+    """A sort of value that can become a slot, such as a path or a number."""
+
     found: str  # a pattern for where it is
     slot: str  # and one for what may stand there
     trials: tuple[str, ...]  # values that the rules might treat in different ways
@@ -120,6 +122,8 @@ def _varying(examples: Sequence[str]) -> bytearray:
 
 
 class _Trials:
+    """A limited number of tests of whether the rules ignore some parts of an example."""
+
     def __init__(self, example: str, rules: Callable[[str], str], most: int) -> None:
         self._example = example
         self._rules = rules

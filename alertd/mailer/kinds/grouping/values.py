@@ -66,12 +66,13 @@ _PERSON = re.compile(
 
 
 def without_addresses(text: str) -> str:
+    """A text with VALUE for its e-mail addresses and file names, and only the hosts of its URLs."""
     text = _SPACED_FILE_NAME.sub(rf"\1 {VALUE}", text)
     return _ADDRESSES.sub(lambda found: f"{found[1]}{found[2]}" if found[1] else VALUE, text)
 
 
 def without_input(text: str) -> str:
-    """What is quoted stays if it is a name in the code, or says what is wrong."""
+    """A text with VALUE for each quotation that is no name from the code and names no fault."""
 
     def keep_or_not(found: re.Match[str]) -> str:
         if _BEFORE_WRITING.search(text, max(found.start() - 16, 0), found.start()):
@@ -91,7 +92,7 @@ def without_input(text: str) -> str:
 
 
 def quoted_names(text: str) -> tuple[list[str], str]:
-    """Those that the words before them show to be of the code, and the text without any quotes."""
+    """The names from the code that a text quotes, and the text with VALUE for every quotation."""
     names = [
         found[found.lastgroup or 0] for found in _QUOTED.finditer(text) if _is_named(text, found)
     ]
@@ -99,6 +100,8 @@ def quoted_names(text: str) -> tuple[list[str], str]:
 
 
 def without_names(text: str) -> str:
+    """A text with VALUE for people's names and postal addresses."""
+
     def keep_or_not(found: re.Match[str]) -> str:
         words = found[0].split(" ")
         known = [number for number, word in enumerate(words) if word.lower().strip(",") in WORDS]

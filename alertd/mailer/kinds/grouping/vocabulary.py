@@ -38,5 +38,5 @@ _WORD = re.compile(r"(?<![^\s(\[])[A-Za-z']++(?![^\s,.:;!?)\]]|[.:]\w)")
 
 
 def words_in(text: str) -> list[str]:
-    """In lower case. Parts of paths, addresses and slugs are no words."""
+    """The words of a text, in lower case. Parts of paths, addresses and slugs are no words."""
     return _WORD.findall(text.lower())

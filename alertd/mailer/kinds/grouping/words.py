@@ -47,7 +47,8 @@ _DATE = re.compile(
 )
 _UNIT = re.compile(
     r"(?i)(?<=\d) ?(?:[kmgt]i?b|bytes?|[mnµu]?s|m?secs?"
-    r"|(?:milli)?seconds?|min(?:ute)?s?|hours?|days?)\b"
+    r"|(?:milli)?seconds?|min(?:ute)?s?|hours?|days?"
+    r"|(?-i:AUD|BRL|CAD|CHF|CNY|CZK|DKK|EUR|GBP|HKD|INR|JPY|MXN|NOK|NZD|PLN|SEK|SGD|USD|ZAR))\b"
 )
 # A person's name is an id like any other, and a flag is a number.
 _USER = re.compile(
@@ -122,7 +123,7 @@ def shape(text: str, *, heeds_routes: bool = True) -> str:
 
 
 def codes(text: str) -> list[str]:
-    """Its status and error codes."""
+    """The status and error codes in a text."""
     return list(dict.fromkeys(filter(None, map("".join, _CODES.findall(text)))))
 
 
@@ -170,6 +171,6 @@ def _is_id(name: str) -> bool:
 
 
 def _is_random(word: str) -> bool:
-    """Letters in no order, such as `NffrFeUfNV`, or all of them hexadecimal."""
+    """Whether a word is hexadecimal, or has capitals in no order, as `NffrFeUfNV` has."""
     is_jumbled = len(_CASE_CHANGE.findall(word)) > 2 and not _WORDY.search(word)
     return is_jumbled or bool(_HEX.fullmatch(word))

@@ -25,9 +25,10 @@ _MOST_COMPARED = 20  # examples, for one message
 def fold(
     tx: Transaction, kind: KindCount, peers: str, now: float
 ) -> tuple[KindCount, dict[str, str]]:
-    """The count under the id that it is to have, and the kinds that have just joined that one.
+    """A count under the id of the kind that it folds into, and the kinds that have just joined it.
 
-    Those come with their values. `peers` is that of the count's sighting.
+    Those are given by id, each with its values. Only kinds with the same `peers` are compared: it
+    is an id of all that makes a kind besides its message.
     """
     if not (new := _example_of(kind, peers)):
         return kind, {}
@@ -49,7 +50,10 @@ def fold(
 
 
 def _example_of(kind: KindCount, peers: str) -> Example | None:
-    """A count's sample as an example. Like an id, its outline may end in a host."""
+    """A count's sample as an example, or None if no values can be learnt from it.
+
+    Like an id, its outline may end in a host.
+    """
     if not (peers and kind.sample and kind.nature is Nature.ERROR):
         return None
     try:
@@ -64,7 +68,7 @@ def _example_of(kind: KindCount, peers: str) -> Example | None:
 
 
 def _values(new: Example, others: Sequence[Example]) -> dict[str, str]:
-    """The kinds that differ from an example only in values, with theirs. Its own kind is last."""
+    """The values of each kind that differs from `new` only in values, by id. `new`'s is last."""
     try:
         values = values_among(new.message, tuple(each.message for each in others))
     except Exception:  # no event may stop the others
@@ -79,7 +83,10 @@ def _values(new: Example, others: Sequence[Example]) -> dict[str, str]:
 def _learn(
     tx: Transaction, kind: KindCount, values: dict[str, str], now: float
 ) -> tuple[KindCount, dict[str, str]]:
-    """Makes the first of some kinds stand for them all, but for those that are triaged."""
+    """Merges the kinds in `values` into the oldest, except those that a person has triaged.
+
+    Returns the count under its id after that, and the merged kinds with their values.
+    """
     free = {id_: value for id_, value in values.items() if not _is_triaged(tx, id_, now)}
     if len(free) < 2:
         return merging.with_value(kind, values.get(kind.id, "")), {}

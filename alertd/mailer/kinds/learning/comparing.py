@@ -1,6 +1,6 @@
 """Comparing messages piece by piece, to find those that differ only in values.
 
-Each place has to prove itself: it has held three values, and two of them had a sign of being one.
+Each place in which they differ must have held three values, of which two are sure to be values.
 So two services are not made one by the names that vary beside them.
 """
 
@@ -8,11 +8,11 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from alertd.mailer.kinds.learning.places import Place, Sign, place_in
+from alertd.mailer.kinds.learning.places import IsValue, Place, place_in
 from alertd.mailer.kinds.learning.wording import pieces_of
 
 ENOUGH = 3  # values in one place
-_FEWEST_SIGNS = 2  # among these
+_FEWEST_SURE = 2  # among these
 _MOST_PLACES = 4
 _WORDS_PER_PLACE = 3  # at least, with the place itself
 
@@ -29,57 +29,58 @@ def values_among(text: str, others: tuple[str, ...]) -> dict[str, str]:
     Empty if there are none. All must have the same outline.
     """
     alike = {other: found for other in others if (found := _differences(text, other))}
-    while numbers := _heeded(text, alike.values()):
-        unproven = {n for n in numbers if not _is_proven(text, n, alike.values())}
-        if not unproven:
-            return {each: _named(each, numbers) for each in (text, *alike)}
-        alike = {other: found for other, found in alike.items() if unproven.isdisjoint(found)}
+    while numbers := _differing_places(text, alike.values()):
+        lacking = {n for n in numbers if not _has_enough_values(text, n, alike.values())}
+        if not lacking:
+            return {each: _shown_values(each, numbers) for each in (text, *alike)}
+        alike = {other: found for other, found in alike.items() if lacking.isdisjoint(found)}
     return {}
 
 
 def _differences(text: str, other: str) -> _Differences:
-    """The places in which another text differs. Empty if they cannot all be values."""
+    """The places in which `other` differs from `text`. Empty if they cannot all be values."""
     found = _Differences()
     pairs = zip(pieces_of(text), pieces_of(other), strict=True)
     for number, (piece, other_piece) in enumerate(pairs):
         if piece[0] != other_piece[0]:
-            if not (place_in(text, number).sign and (place := place_in(other, number)).sign):
+            found[number] = place_in(other, number)
+            if IsValue.NO in (found[number].is_value, place_in(text, number).is_value):
                 return {}
-            found[number] = place
-    return found if len(_heeded(text, [found])) <= _most_places(text) else {}
+    return found if len(_differing_places(text, [found])) <= _most_places(text) else {}
 
 
 @lru_cache(maxsize=1)
 def _most_places(text: str) -> int:
-    """How many places a text may have, and keep enough words to say what it is about."""
+    """How many values a text may have, so that enough words are left to say what it is about."""
     words = sum(any(map(str.isalpha, piece[0])) for piece in pieces_of(text))
     return min(words // _WORDS_PER_PLACE, _MOST_PLACES)
 
 
-def _heeded(text: str, differences: Iterable[_Differences]) -> set[int]:
+def _differing_places(text: str, differences: Iterable[_Differences]) -> set[int]:
     """The numbers of the places whose differences grouping does not ignore by itself."""
     return {
         number
         for found in differences
         for number, place in found.items()
-        if place.gist != place_in(text, number).gist
+        if place.kept != place_in(text, number).kept
     }
 
 
-def _is_proven(text: str, number: int, differences: Iterable[_Differences]) -> bool:
-    """Whether enough values have stood in a place, with enough signs."""
+def _has_enough_values(text: str, number: int, differences: Iterable[_Differences]) -> bool:
+    """Whether the place with this number has held three values, of which two are sure ones."""
     places = [place_in(text, number), *(found[number] for found in differences if number in found)]
     # "Invoice 7" and "Invoice 8" are one value. And that numbers have stood there says nothing
     # for a word.
-    has_word = any(each.gist and not any(map(str.isdigit, each.value)) for each in places)
-    values = {each.gist or each.value for each in places}
-    with_sign = {
-        each.gist or each.value
+    has_word = any(each.kept and not any(map(str.isdigit, each.text)) for each in places)
+    values = {each.kept or each.text for each in places}
+    sure = {
+        each.kept or each.text
         for each in places
-        if each.sign is Sign.MARKED and not (has_word and _NUMBER.fullmatch(each.value))
+        if each.is_value is IsValue.YES and not (has_word and _NUMBER.fullmatch(each.text))
     }
-    return len(values) >= ENOUGH and len(with_sign) >= _FEWEST_SIGNS
+    return len(values) >= ENOUGH and len(sure) >= _FEWEST_SURE
 
 
-def _named(text: str, numbers: set[int]) -> str:
-    return " / ".join(place_in(text, number).value for number in sorted(numbers))
+def _shown_values(text: str, numbers: set[int]) -> str:
+    """The pieces of a text that have these numbers, as a mail shows them."""
+    return " / ".join(place_in(text, number).text for number in sorted(numbers))

@@ -1,12 +1,13 @@
-"""Whether a piece of a message may be a value, as Bergen is in "No carrier serves Bergen".
+"""Whether a piece of a message is a value, as Bergen is in "No carrier serves Bergen".
 
-Hiding a bug is far worse than splitting one, so nothing in it or around it may suggest a cause, a
-name from the code or a service. It is marked as a value by a noun that announces it, by brackets,
-by a capital in the middle of a sentence, or by being what grouping leaves out anyway.
+Its spelling decides. Names, slugs and short codes are values, and identifiers, known services and
+the words of the vocabulary are not. A single word in lower case, or at the start of a sentence, may
+be either. The words next to a piece can announce a value, as "tenant" does, or show that it is a
+service, a cause or a name from the code.
 """
 
 import re
-from enum import IntEnum
+from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,203 +18,154 @@ from alertd.mailer.kinds.learning.vocabulary import (
     BEFORE_NAME,
     BEFORE_VALUE,
     ENGLISH,
-    NO_VALUES,
     PEOPLE,
+    any_of,
+    is_common,
 )
 from alertd.mailer.kinds.learning.wording import pieces_of
 
-_LONGEST_VALUE = 80  # characters
 _CONTEXT = 60  # characters before a place that are looked at
 
-# Not a path, a route, an option or an operator.
-_VALUE = re.compile(r"[\w$£€¥+#][\w\s$£€¥+#%&,.:/'’-]++")
-_SPACED_FILE_NAME = re.compile(rf"(?P<start>(?:\w++ )++){values.FILE_NAME}")
+# Not a route, an option or an operator, and of no more than 80 characters.
+_VALUE = re.compile(r"[\w$£€¥+#][\w\s$£€¥+#%&,.:/'’-]{1,79}")
+_WORD = re.compile(r"[A-Z][a-z]++(?!\w*[^\0-\x7f])|[^\W\d_]++(?:'t)?")  # SendMail has two
 _LOCALE = re.compile(r"[a-z]{2}(?:[_-][A-Z][a-z]{3})?[_-][A-Z]{2}")  # pt_BR
-_LETTERS = re.compile(r"[^\W\d_]++(?:'t)?")
-_JOINED = re.compile(r"^[\w']++(?:[-/][\w'.]++)++$")  # a slug, a path or a double name
 _SLUG = re.compile(r"[a-z0-9]++(?:-[a-z0-9]++)++")
-_CODE_LIKE = re.compile(r"_|[^\W\d]\.\w|(?<!\bM)(?<!\bMa)[a-z][A-Z]|[A-Z]{2}[a-z]")
-# The endings of participles, adjectives and abstract nouns: stalled, unreadable, deletion.
-_INFLECTED = re.compile(r"\w{3}(?:ed|\wing|[st]ion|ment|ness|ity|[ai]ble|ful|less|ous|ive)s?$")
+_IDENTIFIER = re.compile(r"[^\s/]*(?:_|[^\W\d]\.\w)[^\s/]*|[a-z]++[A-Z]\w*")
+_MAYBE_IDENTIFIER = re.compile(r"[A-Z]{4,}|(?!Ma?c)[A-Z]\w*[A-Z][a-z]\w*")  # SUMMER, PawGuard
+_WORD_OF_STATE = re.compile(r"[a-z]+(?:ed|ble) ")  # as in "garbled cat.png"
+_PHRASE_OR_ROUTE = re.compile(r"[a-z]++ .*|[a-z-]*+/[a-z/-]*+")
+_ONE_WORD = re.compile(r"[^\W\d_]++")
 
 # What stands before a place, up to it.
 _SENTENCE_START = re.compile(r"(?:^|[\n:.!?;|\]]|\ -)[\s(\[\"']*$")
-_BEFORE_CAUSE = re.compile(r"(?:[:;]| -|\b(?:is|was|are|were|been|got|as)) $")
-_BEFORE_QUOTED_NAME = re.compile(r"""(?:["'“„«‘`]|\w\()$""")  # or in a call
-_NOUN = re.compile(r"(?i)([a-z]+)(?:[ _](?:code|id|name|slug))?(?: is| was)?[ :=(\[\"'“‘«]+$")
-_CODE = re.compile(r"(?i)(?<![a-z])code[ :=(\[]+$")  # of an error, unless it is as in "coupon code"
-_LOOKED_UP = re.compile(  # "Product not found: "
-    r"(?i)([a-z]+) (?:is |was )?(?:not found|does not exist|unknown|already (?:exists|taken)): .?$"
+_NOUN = re.compile(  # as in "coupon code " or "User not found: "
+    r"""(?ix) ([a-z]+) (?:
+      (?:[ _](?:code|id|name|slug))? (?:\ is|\ was)? [ :=(\["'“‘«]+
+    | \ (?:is\ |was\ )? (?:not\ found|does\ not\ exist|unknown|already\ \w+) :\ .?
+    ) $"""
 )
-_OBJECT = re.compile(r"(?i)(?:\bto|not|n't|\berror|\bwhile) [a-z]+ (?:the |an? )?(?:[a-z]+ )?$")
-_BY_PERSON = r"(?:(?:request|creat|upload|submitt|own|book|order|sign|invit|post)ed|sent|made) by"
-_PLACE_IN_CODE = re.compile(
-    r"(?i)(?:error|exception|fail\w*|panic|crash\w*|timeout) (?:in|at|on|during) (?:\w+ )?\W?$"
-    rf"|^(?!.*{_BY_PERSON} $).*\b(?:by|waiting for|out of|valid\w* \w+ for) \W?$"
+_UNKNOWN_THING = re.compile(  # "Unknown breed: "
+    rf"""(?ix) \b(?:unknown|unsupported|unrecogni[sz]ed|no\ such)
+    \ (?!{any_of(BEFORE_NAME | BEFORE_KEY | FAULTS)}\b)[a-z]+:\ $"""
 )
-_BEFORE_PLAIN_VALUE = re.compile(
-    rf"(?i)(?:\b(?:for|from|serves|matches|matching|equals|named|called|{_BY_PERSON}) |\w=)$"
+_BEFORE_CODE_NAME = re.compile(
+    rf"""(?ix) (?: \b{any_of(BEFORE_NAME)}[ :=(\[]+ | \w\(
+    | ["'“„«‘`]  # grouping has left out the quotes that hold no name
+    | (?:error|exception|fail\w*|panic|crash\w*|timeout)\ (?:in|at|on|during)\ \W? ) $"""
 )
+_BEFORE_CAUSE = re.compile(
+    rf"(?i)(?:[:;] | - |\b(?:is|was|are|were|been|got|as) |\b{any_of(FAULTS)} \(?)$"
+)
+_BEFORE_SERVICE = re.compile(
+    rf"""(?ix) \b(?: reach|resolve|(?:re)?start|run|execute|invoke|ping|call(?:ing)?|querying
+    | waiting\ for | health.*
+    | (?:connect\w*|call|request|talk\w*|sync\w*|handshake)\ (?:to|with)
+    | (?:error|time(?:d\ )?out|answer|respon\w+|reply|heartbeat|[45]\d\d)\ from
+    | {any_of(FAULTS)}\ by )\ $"""
+)
+_BEFORE_LOWER_CASE_VALUE = re.compile(
+    rf"""(?ix) (?: \b(?!{any_of(BEFORE_NAME)}\ for)\w+\ (?:for|from|serves|matches|matching|named)\s
+    | \b(?:requested|created|uploaded|submitted|owned|sent)\ by\s
+    | \b(?!{any_of(FAULTS | BEFORE_KEY)}\b)\w+(?:=|\ [(\[]) ) $"""
+)
+_VERB_AND_OBJECT = re.compile(r"(?i)(?:\bto|not|n't|\berror|\bwhile) [a-z]+ (?:the )?[a-z]+ $")
+_PREPOSITION = re.compile(r"\b(?:at|by|for|from|in|near|of|on|to) $")
 
 # What follows a place.
-_NEXT_WORD = re.compile(r" ([A-Za-z]++)(?![=:])")
 _AFTER_PERSON = re.compile(r" (?:has (?!failed|timed|crashed|stopped)|tried |already )")
-_AFTER_OPERATION = re.compile(r"(?i)\W? (?:has |was )?(?:fail|error|timed|crash|abort)")
-_AFTER_NAME = re.compile(
-    r"""(?ix) \W?\ (?: must|should|returned|answered
-    | (?:is\ |was\ )? (?: required|missing|empty|null|invalid|undefined|down
-                        | not\ (?:defined|set|configured|installed|running|callable) ) )\b"""
-)
-
-# Messages in which any word may be the name of a service.
-_OF_SERVICE = re.compile(
-    r"(?i)connect|reach|resolv|refused|unavailable|health|respon[ds]|handshake|upstream|\bsync"
-    r"|\b(?:re)?start|\bping\b|\b(?:call|calling|request|talk\w*) to\b|time(?:d ?)?out(?! for)"
+_AFTER_WHAT_FAILED = re.compile(
+    rf"""(?ix) \W?\ (?: {any_of(THINGS)}(?![=:]) | must|should|returned|answered
+    | (?:is\ |was\ |has\ )? (?: fail\w*|error|timed|crashed|aborted|required|missing|empty|null
+        | invalid|undefined|down|unavailable|unreachable
+        | not\ (?:defined|set|configured|installed|running|callable) ) )\b"""
 )
 
 
-class Sign(IntEnum):
-    """What speaks for a piece's being a value."""
+class IsValue(Enum):
+    """How sure it is that a piece is a value."""
 
-    NEVER = 0
-    UNMARKED = 1  # it is one where marked values have stood
-    MARKED = 2
+    NO = auto()
+    MAYBE = auto()  # it is one in a place where sure values have stood
+    YES = auto()
 
 
 class Place(NamedTuple):
-    """One piece of a message, judged as a value."""
+    """One piece of a message, and whether it is a value."""
 
-    value: str
-    sign: Sign
-    gist: str  # the value less its numbers and addresses. Empty if grouping leaves it out
-
-
-class _Candidate(NamedTuple):
-    """Some words that may be a value, and the text around them."""
-
-    before: str
-    value: str
-    after: str
-    noun: str  # that introduces them
-
-    @property
-    def is_enclosed(self) -> bool:
-        return self.before[-1:] + self.after[:1] in ("()", "[]")
-
-    @property
-    def is_plain(self) -> bool:
-        return self.value.islower() and not self.is_enclosed
+    text: str
+    is_value: IsValue
+    kept: str  # the text less its numbers and addresses. Empty if grouping leaves it all out
 
 
 _shape = lru_cache(maxsize=256)(words.shape)
 
 
 @lru_cache(maxsize=2_000)
-def place_in(text: str, number: int) -> Place:
-    """The place that one of a text's pieces is."""
-    piece = pieces_of(text)[number]
+def place_in(message: str, number: int) -> Place:
+    """The piece of a message that has this number, judged as a value."""
+    piece = pieces_of(message)[number]
     start, end = piece.span("quoted" if piece["quoted"] else 0)
-    before, value, after = text[:start], text[start:end], text[end:]
-    if not any(map(str.isalnum, value)):
-        return Place(value, Sign.NEVER, value)
-    if _shape(before + values.VALUE + after) == _shape(text):
-        return Place(value, Sign.MARKED, "")
-    before = before[-_CONTEXT:]
-    candidate = _Candidate(before, value, after, _noun_before(before))
-    gist = re.sub(r"\d+", "0", values.without_addresses(value))
-    return Place(value, _sign(candidate, text), gist)
+    before, text, after = message[:start], message[start:end], message[end:]
+    if not any(map(str.isalnum, text)):
+        return Place(text, IsValue.NO, text)
+    if _shape(before + values.VALUE + after) == _shape(message):
+        return Place(text, IsValue.YES, "")
+    is_english = not ENGLISH.isdisjoint(_WORD.findall(message.lower()))
+    is_value = _is_value(before[-_CONTEXT:], text, after, is_english=is_english)
+    return Place(text, is_value, re.sub(r"\d+", "0", values.without_addresses(text)))
 
 
-def _sign(candidate: _Candidate, text: str) -> Sign:
-    if _LOCALE.fullmatch(candidate.value):
-        return Sign.MARKED
-    if file := _SPACED_FILE_NAME.fullmatch(candidate.value):
-        return _sign_of_file(file["start"].split())
-    if not _may_be_value(candidate.value) or _is_in_code(candidate):
-        return Sign.NEVER
-    if candidate.noun in BEFORE_VALUE:
-        return Sign.MARKED
-    if _OF_SERVICE.search(text):
-        return Sign.NEVER
-    is_english = not ENGLISH.isdisjoint(_LETTERS.findall(text.lower()))
-    if _is_marked(candidate, is_english):
-        return Sign.MARKED
-    may_be_cause = candidate.noun in FAULTS or _BEFORE_CAUSE.search(candidate.before)
-    return Sign.NEVER if may_be_cause else Sign.UNMARKED
+def _is_value(before: str, text: str, after: str, *, is_english: bool) -> IsValue:
+    """Whether a text that stands between two others is a value."""
+    if _LOCALE.fullmatch(text):
+        return IsValue.YES
+    noun = found[1].lower() if (found := _NOUN.search(before)) else ""
+    if _says_what_failed(text) or (_IDENTIFIER.fullmatch(text) and noun not in PEOPLE):
+        return IsValue.NO
+    if noun in BEFORE_KEY and _SLUG.fullmatch(text):  # which the code would not spell out
+        return IsValue.YES
+    if noun in BEFORE_VALUE or _UNKNOWN_THING.search(before):
+        # But "User dedupe failed", and "Could not load user wishlist".
+        is_compound = _AFTER_WHAT_FAILED.match(after) or _VERB_AND_OBJECT.search(before)
+        is_word = text.islower() and _ONE_WORD.fullmatch(text)
+        return IsValue.MAYBE if is_word and is_compound else IsValue.YES
+    if _stands_for_what_failed(before, text, after):
+        return IsValue.NO
+    is_sure = _is_sure(before, text, after) and (is_english or text.islower())  # German nouns
+    return IsValue.YES if is_sure else IsValue.MAYBE
 
 
-def _sign_of_file(start: list[str]) -> Sign:
-    """The sign of a file's name with spaces, by its words before the last."""
-    if any(word.lower() in FAULTS or _INFLECTED.search(word) for word in start):
-        return Sign.NEVER  # "unreadable cat.png"
-    return Sign.UNMARKED if start[0].islower() else Sign.MARKED
+def _says_what_failed(text: str) -> bool:
+    """Whether a text's own words show it to be a cause, an operation or a thing in the code."""
+    its_words = _WORD.findall(text)
+    if not _VALUE.fullmatch(text) or not FAULTS.isdisjoint(map(str.lower, its_words)):
+        return True
+    if _ONE_WORD.fullmatch(text):
+        return any(map(is_common, its_words))
+    return bool(_WORD_OF_STATE.match(text))
 
 
-def _noun_before(text: str) -> str:
-    """The word that may say what comes after a text, in lower case."""
-    found = _LOOKED_UP.search(text) or _NOUN.search(text)
-    noun = found[1].lower() if found else ""
-    return "code" if noun not in BEFORE_VALUE and _CODE.search(text) else noun
-
-
-def _may_be_value(text: str) -> bool:
-    """Whether some words say nothing of what went wrong, wherever they stand."""
-    if len(text) > _LONGEST_VALUE or not _VALUE.fullmatch(text):
+def _stands_for_what_failed(before: str, text: str, after: str) -> bool:
+    """Whether the words around a text show it to be a service, a cause or a name from the code."""
+    is_subject = _AFTER_WHAT_FAILED.match(after) and not _PREPOSITION.search(before)
+    if is_subject or _BEFORE_SERVICE.search(before):
+        return True
+    if " " in text:
         return False
-    letters = _LETTERS.findall(text)
-    if not FAULTS.isdisjoint(map(str.lower, letters)):
-        return False
-    if _JOINED.search(text):  # "Stoke-on-Trent" and "flat-near-station" are made of any words
-        return not text.endswith("ed")
-    if text.istitle():  # a name may have a common word, as "Harbour View" has
-        return not all(map(_is_common, letters))
-    return not any(map(_is_common, letters))
+    begins_sentence = text.istitle() and before.endswith(": ") and after.startswith(" ")
+    is_cause = _BEFORE_CAUSE.search(before) and not begins_sentence and "/" not in text
+    return bool(is_cause or _BEFORE_CODE_NAME.search(before))
 
 
-def _is_common(word: str) -> bool:
-    """Whether a word may say what went wrong, or with what. Beijing does not, but Stalled does."""
-    if word.lower() in NO_VALUES or word.lower().removesuffix("s") in NO_VALUES:
-        return True
-    return bool(_INFLECTED.search(word)) and (word.islower() or word.endswith("ed"))
-
-
-def _is_code_like(value: str) -> bool:
-    return "/" not in value and bool(_CODE_LIKE.search(value))
-
-
-def _is_in_code(candidate: _Candidate) -> bool:
-    """Whether the text around a candidate suggests that it names an operation or a part of code."""
-    before, value, after, noun = candidate
-    if _PLACE_IN_CODE.search(before) or (_is_code_like(value) and noun not in PEOPLE):
-        return True
-    if candidate.is_plain and _OBJECT.search(before) and not _BEFORE_PLAIN_VALUE.search(before):
-        return True  # "Could not load user wishlist"
-    if (next_word := _NEXT_WORD.match(after)) and next_word[1].lower() in THINGS:
-        return True  # "Nightly Zendesk import failed"
-    if noun in BEFORE_VALUE:
-        return candidate.is_plain and bool(_AFTER_OPERATION.match(after))  # "User dedupe failed"
-    if noun in BEFORE_KEY:  # "key 'floor'" may be spelt out in the code, but a slug is looked up
-        return bool(_BEFORE_QUOTED_NAME.search(before)) and not _SLUG.fullmatch(value)
-    if _BEFORE_QUOTED_NAME.search(before):  # grouping would have left out any other
-        return True
-    if noun == "for":  # "No handler for dunning"
-        noun = _noun_before(before.rpartition("for")[0])
-    is_constant = value.isupper() and len(value) > len("EUR") and " " not in value
-    is_subject = _AFTER_NAME.match(after) or _AFTER_OPERATION.match(after)
-    return noun in BEFORE_NAME or noun in BEFORE_KEY or is_constant or bool(is_subject)
-
-
-def _is_marked(candidate: _Candidate, is_english: bool) -> bool:
-    """Whether a candidate that no noun announces has another sign of being a value."""
-    before, value, after, noun = candidate
-    if noun in BEFORE_KEY:
-        return bool(_SLUG.fullmatch(value))
-    if _SENTENCE_START.search(before):
-        return value[0].isupper() and bool(_AFTER_PERSON.match(after))
-    if candidate.is_enclosed:
-        return value.istitle() or noun not in FAULTS  # "Job failed (oomkill)"
-    if candidate.is_plain:
-        is_joined = _JOINED.search(value) and noun not in FAULTS
-        return bool(is_joined or _BEFORE_PLAIN_VALUE.search(before))
-    # German has capitals on all its nouns.
-    return is_english and not value.islower() and noun not in FAULTS
+def _is_sure(before: str, text: str, after: str) -> bool:
+    """Whether a text cannot be an identifier, or a common word that the vocabulary lacks."""
+    if " " not in text and _SENTENCE_START.search(before):  # where a job's name may stand
+        return text.istitle() and bool(_AFTER_PERSON.match(after))
+    if not _ONE_WORD.fullmatch(text):
+        its_words = _WORD.findall(text)
+        is_all_common = its_words and all(map(is_common, its_words))  # "sync-stock"
+        return not (is_all_common or _PHRASE_OR_ROUTE.fullmatch(text))
+    if text.islower():
+        return bool(_BEFORE_LOWER_CASE_VALUE.search(before))
+    return not _MAYBE_IDENTIFIER.fullmatch(text)

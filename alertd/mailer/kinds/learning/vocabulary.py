@@ -1,4 +1,7 @@
-"""The English words by which a value is told from a part of the message. All are in lower case."""
+"""The English words that tell a value from the rest of a message. All are in lower case."""
+
+import re
+from collections.abc import Iterable
 
 from alertd.mailer.kinds.grouping.vocabulary import FAULTS, THINGS
 
@@ -85,3 +88,19 @@ NO_VALUES = (
     | BEFORE_VALUE
     | _words(_STATES + _OPERATIONS + _ATTRIBUTES + _SERVICES + _GRAMMAR)
 )
+# The endings of participles, adjectives and abstract nouns: stalled, unreadable, deletion.
+_INFLECTED = re.compile(r"\w{3}(?:ed|\wing|[st]ion|ment|ness|ity|[ai]ble|ful|less|ous|ive)s?$")
+
+
+def is_common(word: str) -> bool:
+    """Whether a word may say what went wrong, or with what. Beijing does not, but Stalled does."""
+    if len(word) == 2 and word.isupper():  # a country, such as IT
+        return False
+    if word.lower() in NO_VALUES or word.lower().removesuffix("s") in NO_VALUES:
+        return True
+    return bool(_INFLECTED.search(word)) and (word.islower() or word.endswith("ed"))
+
+
+def any_of(words: Iterable[str]) -> str:
+    """A pattern that matches any of some words, in upper or lower case."""
+    return f"(?i:{'|'.join(sorted(words))})"
