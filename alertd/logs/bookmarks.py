@@ -7,7 +7,7 @@ from itertools import islice
 from zlib import crc32
 
 from alertd.display import printable
-from alertd.logs.finding import LogFile
+from alertd.logs.listing import LogFile
 from alertd.logs.position import OPENING, WINDOW, Bookmark, encoded
 from alertd.logs.rotation import earlier_names, is_of_another_day
 
@@ -76,7 +76,7 @@ def moved_to(file: LogFile, bookmark: Bookmark) -> Bookmark:
 def placed(bookmark: Bookmark, file: LogFile, old: Bookmark | None) -> Bookmark:
     """The bookmark with the file's path and log. A stranger belongs to the log that it did."""
     path = printable(file.path)
-    log = old.log if old and file.is_stranger else file.log
+    log = old.log if old and file.has_unknown_log else file.log
     return bookmark._replace(path=path, other_log="" if log == path else encoded(log))
 
 

@@ -9,8 +9,8 @@ from io import BufferedIOBase, BytesIO
 from types import ModuleType
 from typing import BinaryIO
 
-from alertd.logs.finding import LogFile
-from alertd.logs.opening import Objection, open_regular
+from alertd.logs.listing import LogFile
+from alertd.logs.opening import PathCheck, open_regular
 from alertd.logs.position import WINDOW, Stamp
 from alertd.logs.rotation import is_compressed
 
@@ -27,7 +27,7 @@ _STEP = 256 * 1024
 _MOST_MEASURED = 1_000
 
 
-class Changed(Exception):
+class FileChanged(Exception):
     """The file is no longer as it was found. The next look will tell what has become of it."""
 
 
@@ -38,8 +38,8 @@ def can_unpack(name: str) -> bool:
 class Contents:
     """Keeps at most one file open: the compressed one that it is in the middle of."""
 
-    def __init__(self, objection: Objection) -> None:
-        self._objection = objection
+    def __init__(self, path_check: PathCheck) -> None:
+        self._path_check = path_check
         self._measured: dict[Stamp, tuple[int, bool]] = {}
         self._unpacking: _Unpacking | None = None
 
@@ -55,7 +55,7 @@ class Contents:
 
     def read_all(self, file: LogFile, offset: int, size: int) -> bytes:
         if len(data := self.read(file, offset, size)) < size:
-            raise Changed
+            raise FileChanged
         return data
 
     def measure(self, file: LogFile) -> tuple[int, bool]:
@@ -82,13 +82,13 @@ class Contents:
 
     def _open(self, file: LogFile) -> BinaryIO:
         try:
-            opened = open_regular(file.path, self._objection)
+            opened = open_regular(file.path, self._path_check)
         except FileNotFoundError:
-            raise Changed from None
+            raise FileChanged from None
         status = os.fstat(opened.fileno())
         if status.st_ino != file.stamp.inode or status.st_size < file.stamp.size:
             opened.close()
-            raise Changed
+            raise FileChanged
         return opened
 
 

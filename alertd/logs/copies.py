@@ -3,7 +3,7 @@
 from bisect import bisect_left
 
 from alertd.logs.contents import Contents
-from alertd.logs.finding import LogFile
+from alertd.logs.listing import LogFile
 from alertd.logs.position import WINDOW
 from alertd.logs.rotation import is_compressed
 

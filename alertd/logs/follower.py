@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from zlib import crc32
 
 from alertd.config import schema
-from alertd.logs.contents import Changed, Contents
-from alertd.logs.finding import LogFile, Survey
-from alertd.logs.looking import Look, Signatures
+from alertd.logs.contents import Contents, FileChanged
+from alertd.logs.listing import FileListing, LogFile
 from alertd.logs.matching import COPYING
-from alertd.logs.opening import Objection
+from alertd.logs.opening import PathCheck
 from alertd.logs.position import WINDOW, Bookmark, FilesPosition
 from alertd.logs.rotation import is_compressed
+from alertd.logs.scan import Scan, Signatures
 from alertd.logs.splitting import Ending, Splitter
 from alertd.text.entry import Entry
 
@@ -49,7 +49,7 @@ class Follower:
     def __init__(
         self,
         section: schema.File,
-        objection: Objection,
+        path_check: PathCheck,
         *,
         from_beginning: bool = False,
         wants_all: bool = False,
@@ -57,41 +57,41 @@ class Follower:
         """With `wants_all`, it also gives the entries that are routine."""
         self._patterns = [str(path) for path in section.path]
         self._skips_old = section.start == "now" and not from_beginning
-        self._objection = objection
-        self._contents = Contents(objection)
+        self._path_check = path_check
+        self._contents = Contents(path_check)
         self._splitter = Splitter(section, wants_all=wants_all)
         self._most_entries = _MOST_ENTRIES
         self._held_since: dict[tuple[int, int], float] = {}  # by inode and offset
-        self._idle: tuple[FilesPosition, Survey] | None = None
+        self._idle: tuple[FilesPosition, FileListing] | None = None
         self._searched: tuple[FilesPosition | None, Signatures] = None, {}
 
     def read(self, position: FilesPosition | None, now: float, *, was_away: bool) -> Reading:
         """`position` is None for a first run. After it `was_away`, anything may have happened."""
         if self._idle and self._idle[0] is position and self._idle[1].is_unchanged():
             return Reading(self._idle[0])
-        look = self.look(position, now, was_away=was_away)
-        reading = Reading(look.position, problems=look.problems, losses=look.losses)
-        found = self._read_on(look.found, reading, now)
-        reading.position = replace(look.position, bookmarks=[*found, *look.missing])
-        if look.awaits_copy:
+        scan = self.scan(position, now, was_away=was_away)
+        reading = Reading(scan.position, problems=scan.problems, losses=scan.losses)
+        found = self._read_on(scan.found, reading, now)
+        reading.position = replace(scan.position, bookmarks=[*found, *scan.missing])
+        if scan.awaits_copy:
             reading.whole_at = now + COPYING
         if not reading.more:
             self._contents.close()
-        is_busy = reading.unread or reading.problems or not look.is_final
-        self._idle = None if is_busy else (reading.position, look.survey)
-        self._searched = reading.position, look.searched
+        is_busy = reading.unread or reading.problems or not scan.is_final
+        self._idle = None if is_busy else (reading.position, scan.listing)
+        self._searched = reading.position, scan.searched
         return reading
 
-    def look(self, position: FilesPosition | None, now: float, *, was_away: bool = False) -> Look:
+    def scan(self, position: FilesPosition | None, now: float, *, was_away: bool = False) -> Scan:
         """Finds the files and their bookmarks, and reads no entry."""
         # What was searched holds only if the position that has its results was kept.
         searched = self._searched[1] if self._searched[0] is position and not was_away else {}
-        return Look(
+        return Scan(
             position or FilesPosition({}),
             self._patterns,
             now,
             contents=self._contents,
-            objection=self._objection,
+            path_check=self._path_check,
             searched=searched,
             skips_old=self._skips_old,
             was_away=was_away,
@@ -100,7 +100,7 @@ class Follower:
     def unread(self, position: FilesPosition | None, now: float) -> int:
         """In bytes."""
         with closing(self):
-            return Reading(self.look(position, now).position).unread
+            return Reading(self.scan(position, now).position).unread
 
     def shrink(self) -> None:
         self._most_entries = self._most_entries // 8 + 1
@@ -113,21 +113,21 @@ class Follower:
     ) -> list[Bookmark]:
         """The least unread come first, so that no backlog holds up what is new."""
         found, held_before, self._held_since = dict(found), self._held_since, {}
-        room = _Room(self._most_entries)
+        capacity = _BatchCapacity(self._most_entries)
         for file in sorted((f for f in found if found[f].unread), key=lambda f: found[f].unread):
             try:
-                while found[file].unread and not (more := room.is_used_up):
+                while found[file].unread and not (more := capacity.is_used_up):
                     key = (file.stamp.inode, found[file].offset)
                     is_overdue = abs(now - held_before.get(key, now)) > _LONGEST_HOLD
                     ending = max(_ending(file, now), Ending.QUIET if is_overdue else Ending.OPEN)
                     is_last = found[file].unread <= _STRETCH
-                    entries, found[file] = self._step(file, found[file], ending, room)
+                    entries, found[file] = self._step(file, found[file], ending, capacity)
                     if entries:
                         reading.entries.setdefault(file.path, []).extend(entries)
                         reading.modified[file.path] = file.stamp.modified / 1e9
-                    if is_last and not room.is_used_up:
+                    if is_last and not capacity.is_used_up:
                         break
-            except Changed:
+            except FileChanged:
                 continue
             except OSError as error:
                 reading.problems[file.path] = error
@@ -144,7 +144,7 @@ class Follower:
         return list(found.values())
 
     def _step(
-        self, file: LogFile, bookmark: Bookmark, ending: Ending, room: "_Room"
+        self, file: LogFile, bookmark: Bookmark, ending: Ending, capacity: "_BatchCapacity"
     ) -> tuple[list[Entry], Bookmark]:
         start = min(bookmark.offset, WINDOW)
         low, size = bookmark.offset - start, min(bookmark.unread, _STRETCH)
@@ -153,25 +153,25 @@ class Follower:
         if crc32(data[:start]) != bookmark.tail or (
             not low and crc32(data[:WINDOW]) != bookmark.head
         ):
-            raise Changed
+            raise FileChanged
         if not low and data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):  # it could not be masked
             raise OSError(errno.EILSEQ, "it is UTF-16, and only UTF-8 can be read")
         is_cut = size < bookmark.unread
         # An entry or a line that fills a whole stretch cannot wait for its end.
         for each in (Ending.OPEN, Ending.QUIET, Ending.FINAL) if is_cut else (ending,):
             entries, end, formats = self._splitter.split(
-                data, start, each, room.entries, bookmark.formats
+                data, start, each, capacity.entries, bookmark.formats
             )
             if end > start:
                 break
-        room.take(entries, end - start)
+        capacity.take(entries, end - start)
         return entries, bookmark._replace(
             offset=low + end, tail=crc32(data[max(end - WINDOW, 0) : end]), formats=formats
         )
 
 
 @dataclass
-class _Room:
+class _BatchCapacity:
     """What is left of a batch."""
 
     entries: int

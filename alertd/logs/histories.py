@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from alertd.display import printable
-from alertd.logs.finding import LogFile, directory_of
+from alertd.logs.listing import LogFile, directory_of
 from alertd.logs.matching import Matching
 from alertd.logs.position import Bookmark, Place, decoded
 from alertd.logs.rotation import Naming

@@ -9,9 +9,9 @@ from zlib import crc32
 
 from alertd.display import printable
 from alertd.logs.bookmarks import BookmarkIndex, may_be_of, moved_to, placed, starts_alike
-from alertd.logs.contents import Changed, Contents, can_unpack
+from alertd.logs.contents import Contents, FileChanged, can_unpack
 from alertd.logs.copies import is_within, shared_length
-from alertd.logs.finding import LogFile
+from alertd.logs.listing import LogFile
 from alertd.logs.position import OPENING, UNSEEN, WINDOW, Bookmark
 from alertd.logs.rotation import earlier_names, first_name, is_compressed
 
@@ -37,7 +37,7 @@ class Matching:
         self.found: dict[LogFile, Bookmark] = {}
         self.previous: dict[LogFile, Bookmark] = {}  # the old bookmark that a file goes on from
         self.unclaimed = BookmarkIndex()
-        self.past_archives: list[LogFile] = []  # compressed files that need no bookmark
+        self.old_archives: list[LogFile] = []  # compressed files that need no bookmark
         self.problems: dict[str, OSError] = {}
         self.unreadable_logs: set[str] = set()  # those that the problems are about
         self.losses: list[tuple[str, str]] = []  # each a file, and what has happened to it
@@ -52,7 +52,7 @@ class Matching:
         self._new: list[LogFile] = []
 
     def match(self, files: Sequence[LogFile], is_skipped: Callable[[LogFile], bool]) -> None:
-        """Gives bookmarks to a survey's files."""
+        """Gives bookmarks to a listing's files."""
         self._by_path = {file.path: file for file in files}
         readable = (f for f in files if not is_compressed(f.path) or can_unpack(f.path))
         waiting = self._match_unchanged(sorted(readable, key=lambda file: file.stamp.modified))
@@ -66,25 +66,25 @@ class Matching:
         else:
             waiting = [file for file in waiting if not is_skipped(file)]
         for file in waiting:
-            if not file.is_stranger:
+            if not file.has_unknown_log:
                 self._tried(self._match_by_content, file)
 
     def knows(self, path: str) -> bool:
         """Whether the file at this path is taken for one of a log's."""
         file = self._by_path.get(path)
-        return file is not None and (not file.is_stranger or file in self.found)
+        return file is not None and (not file.has_unknown_log or file in self.found)
 
     def claim(self, file: LogFile, may_have: Callable[[Bookmark], bool]) -> None:
         """Gives a file from near a log an unclaimed bookmark, if it holds all of its file."""
         try:
             bookmarks = [each for each in self._unclaimed_like(file) if may_have(each)]
             if bookmarks and self._is_being_made(file):
-                raise Changed
+                raise FileChanged
             if bookmarks and not self.is_copy(file):
                 length = self._contents.measure(file)[0]
                 if self._claim(file, [each for each in bookmarks if each.length <= length]):
                     self._by_path[file.path] = file
-        except Changed:
+        except FileChanged:
             self.is_unsettled = True
         except OSError:
             pass  # nothing shows that it is a log
@@ -121,7 +121,7 @@ class Matching:
         try:
             head = self._contents.read(file, 0, WINDOW)
             return starts_alike(bookmark, head) and not self.is_copy(file)
-        except (OSError, Changed):
+        except (OSError, FileChanged):
             return False
 
     def left_over(self) -> list[Bookmark]:
@@ -129,7 +129,7 @@ class Matching:
 
         That of an empty file only serves to tell that it has gone without a trace.
         """
-        inodes = {file.stamp.inode for file in self._by_path.values() if not file.is_stranger}
+        inodes = {file.stamp.inode for file in self._by_path.values() if not file.has_unknown_log}
         rotated = {
             first_name(os.path.basename(file.log))
             for file in self._new
@@ -146,11 +146,11 @@ class Matching:
         """Whether the file has been seen to."""
         try:
             return match(file)
-        except Changed:
+        except FileChanged:
             self.is_unsettled = True
         except OSError as error:
             is_past, size = self._is_past(file), file.stamp.size
-            if file.is_named or not (is_past or file.is_stranger):
+            if file.is_named or not (is_past or file.has_unknown_log):
                 self.problems[file.path] = error
                 self.unreadable_logs.add(file.log)
             if is_past and file.is_named and not self._of_inode(file):
@@ -181,10 +181,10 @@ class Matching:
     def _match_by_content(self, file: LogFile) -> bool:
         alike = self._unclaimed_like(file)
         if is_compressed(file.path) and not alike and self._is_past(file):
-            self.past_archives.append(file)
+            self.old_archives.append(file)
             return True
         if self._is_being_made(file):
-            raise Changed
+            raise FileChanged
         length, is_whole = self._contents.measure(file)
         is_copy = self.is_copy(file)
         if not is_copy:
@@ -223,7 +223,7 @@ class Matching:
 
     def _may_become_copy(self, file: LogFile, alike: Sequence[Bookmark]) -> bool:
         """Whether the file is being written, and so far holds only what another has or had."""
-        # First, since it raises `Changed` if that other has become this one during the look.
+        # First, since it raises `FileChanged` if that other has become this one during the scan.
         is_repeat = self.repeats_another(file)
         if not self.is_being_written(file):
             return False
@@ -242,7 +242,9 @@ class Matching:
         # Two sites may well begin their logs with the same short error.
         is_telling = length >= WINDOW or (is_rotated and file.log not in self._known_logs)
         for original in self._possible_originals(file):
-            is_deployed = file.is_current and not original.is_current and not original.is_stranger
+            is_deployed = (
+                file.is_current and not original.is_current and not original.has_unknown_log
+            )
             is_namesake = os.path.basename(self.found[original].log) == os.path.basename(file.log)
             if is_namesake and self.found[original].log != file.log and (is_deployed or is_telling):
                 with suppress(OSError):  # of the original

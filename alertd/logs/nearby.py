@@ -11,8 +11,8 @@ _DEEPEST = 4  # as in archive/2026/03/02
 _MOUNT_ESCAPE = re.compile(r"\\([0-7]{3})")
 
 
-class Nearby:
-    """Listings for one look. A directory that cannot be read counts as empty."""
+class NearbyDirectories:
+    """Listings for one scan. A directory that cannot be read counts as empty."""
 
     def __init__(self) -> None:
         self._listings: dict[str, dict[str, os.DirEntry[str]]] = {}

@@ -11,38 +11,38 @@ from typing import BinaryIO
 from alertd.logs.rotation import earlier_names
 
 # Given where a path really leads, and what is there: why it may not be read, or nothing.
-Objection = Callable[[str, os.stat_result], str]
+PathCheck = Callable[[str, os.stat_result], str]
 
 NOT_REGULAR = "it is no regular file"
 
 
-def open_regular(path: str | Path, objection: Objection) -> BinaryIO:
-    """Raises `OSError`, also for an objection."""
+def open_regular(path: str | Path, path_check: PathCheck) -> BinaryIO:
+    """Raises `OSError`, also for an path_check."""
     # O_PATH opens nothing. To close a real descriptor of a SQLite file would drop its locks.
     handle = os.open(path, os.O_PATH)
     try:
         link, status = f"/proc/self/fd/{handle}", os.fstat(handle)
         is_regular = stat.S_ISREG(status.st_mode)
-        if why := objection(os.readlink(link), status) if is_regular else NOT_REGULAR:
+        if why := path_check(os.readlink(link), status) if is_regular else NOT_REGULAR:
             raise OSError(errno.EINVAL, why)
         return open(link, "rb", buffering=0)
     finally:
         os.close(handle)
 
 
-def outside(directory: Path) -> Objection:
+def refuse_outside(directory: Path) -> PathCheck:
     real = Path(os.path.realpath(directory))
 
-    def objection(path: str, status: os.stat_result) -> str:
+    def path_check(path: str, status: os.stat_result) -> str:
         is_borrowed = status.st_nlink > 1 and status.st_uid != Path(path).parent.stat().st_uid
         is_inside = Path(path).is_relative_to(real) and not is_borrowed
         return "" if is_inside else f"it leads out of {directory}"
 
-    return objection
+    return path_check
 
 
 class OwnFiles:
-    """The objection to alertd's config, secrets and state, by whatever name they are reached."""
+    """The path_check to alertd's config, secrets and state, by whatever name they are reached."""
 
     def __init__(self, files: Iterable[Path], directories: Iterable[Path]) -> None:
         self._files = {os.path.realpath(file) for file in files}

@@ -7,8 +7,8 @@ from contextlib import suppress
 from functools import cache, cached_property
 from zlib import crc32
 
-from alertd.logs.contents import Changed, Contents
-from alertd.logs.finding import LogFile
+from alertd.logs.contents import Contents, FileChanged
+from alertd.logs.listing import LogFile
 from alertd.logs.position import WINDOW, Skipped, as_missing, decoded, encoded
 from alertd.logs.rotation import is_compressed
 
@@ -36,7 +36,7 @@ class SkippedFiles:
     def has(self, file: LogFile) -> bool:
         """Whether the file is a skipped one, or a copy of one."""
         if self._earlier and file.stamp.size and not self.is_noted(file):
-            with suppress(OSError, Changed):
+            with suppress(OSError, FileChanged):
                 if self._has_grown(file) or self._is_copy(file):
                     self.add(file)
         return self.is_noted(file)
@@ -44,7 +44,7 @@ class SkippedFiles:
     def add(self, file: LogFile) -> None:
         """Records the file, unless it is empty or unreadable, and so cannot be known again."""
         if file.stamp.size and not self.is_noted(file):
-            with suppress(OSError, Changed):
+            with suppress(OSError, FileChanged):
                 tail = self._tail(file, file.stamp.size)
                 self._seen[file.path] = Skipped(encoded(file.path), file.stamp, tail)
 

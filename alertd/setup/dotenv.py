@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from alertd.config.urls import DatabaseUrl
 from alertd.errors import AlertdError
-from alertd.logs.opening import Objection, open_regular
+from alertd.logs.opening import PathCheck, open_regular
 
 _LARGEST = 1024 * 1024
 _LONGEST_VALUE = 4096  # of use here; values that refer to others could double with each line
@@ -47,12 +47,12 @@ class DotEnv:
     directory: Path
 
     @classmethod
-    def read(cls, path: Path, objection: Objection | None = None) -> "DotEnv":
-        text, directory = read_text(path, objection), path.absolute().parent
+    def read(cls, path: Path, path_check: PathCheck | None = None) -> "DotEnv":
+        text, directory = read_text(path, path_check), path.absolute().parent
         if (directory / "artisan").exists() or re.search("(?m)^(APP_KEY|DB_CONNECTION)=", text):
             return cls(parse(text, LARAVEL, {}), directory)
         if (directory / "symfony.lock").exists() or re.search("(?m)^APP_SECRET=|%kernel\\.", text):
-            return cls(_as_symfony(path.absolute(), text, objection), directory)
+            return cls(_as_symfony(path.absolute(), text, path_check), directory)
         return cls(parse(text, OTHERS, {}), directory)
 
     def database(self, given: str | None = None) -> DatabaseUrl | None:
@@ -112,13 +112,13 @@ def parse(text: str, dialect: Dialect, earlier: dict[str, str]) -> dict[str, str
     return values
 
 
-def _as_symfony(path: Path, text: str, objection: Objection | None) -> dict[str, str]:
+def _as_symfony(path: Path, text: str, path_check: PathCheck | None) -> dict[str, str]:
     """With the files that override it, and the parameters that Doctrine's URL may hold."""
     values = parse(text, SYMFONY, {})
     for suffix in (".local", ".{}", ".{}.local"):
         override = Path(f"{path}{suffix.format(quote(values.get('APP_ENV', 'dev'), safe=''))}")
         if override.is_file():
-            values = parse(read_text(override, objection), SYMFONY, values)
+            values = parse(read_text(override, path_check), SYMFONY, values)
     parameters = {
         "%kernel.project_dir%": str(path.parent),
         "%kernel.environment%": values.get("APP_ENV", "dev"),
@@ -128,10 +128,10 @@ def _as_symfony(path: Path, text: str, objection: Objection | None) -> dict[str,
     return values | {"DATABASE_URL": url}
 
 
-def read_text(path: Path, objection: Objection | None, errors: str = "strict") -> str:
-    """Without an objection, it is one that the user has named, and may be a pipe."""
+def read_text(path: Path, path_check: PathCheck | None, errors: str = "strict") -> str:
+    """Without a `path_check`, the file is one that the user has named, and may be a pipe."""
     try:
-        opened = open_regular(path, objection) if objection else path.open("rb")
+        opened = open_regular(path, path_check) if path_check else path.open("rb")
         with TextIOWrapper(opened, encoding="utf-8-sig", errors=errors) as file:
             text = file.read(_LARGEST + 1)
     except OSError as error:

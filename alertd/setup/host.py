@@ -14,7 +14,7 @@ from pathlib import Path
 
 from alertd.config.urls import DatabaseUrl
 from alertd.errors import AlertdError
-from alertd.logs.opening import outside
+from alertd.logs.opening import refuse_outside
 from alertd.setup import wordpress
 from alertd.setup.dotenv import DotEnv, read_text
 from alertd.setup.logs import Log
@@ -94,7 +94,7 @@ def _settings(directory: Path, directive: str) -> Iterator[str]:
     for path in directory.rglob("*"):
         if _SETTINGS.search(str(path)) and "-available/" not in str(path):
             with suppress(AlertdError):
-                yield from re.findall(directive, read_text(path, outside(directory)))
+                yield from re.findall(directive, read_text(path, refuse_outside(directory)))
 
 
 def _directories(directory: Path, depth: int) -> Iterator[Path]:
@@ -128,12 +128,12 @@ def _examine(home: Path, host: Host) -> None:
         try:
             if os.path.lexists(path) and is_inside(path):
                 if path.suffix == ".php":
-                    constants = wordpress.constants(read_text(path, outside(home)))
+                    constants = wordpress.constants(read_text(path, refuse_outside(home)))
                     log = wordpress.log(constants, directory)
                     paths += [Path(escape(str(log)))] if log and is_inside(log) else []
                     url = wordpress.database(constants)
                 else:
-                    url = DotEnv.read(path, outside(home)).database()
+                    url = DotEnv.read(path, refuse_outside(home)).database()
                 if url and all(url != known for _, known in host.databases):
                     is_elsewhere = url.backend == "sqlite" and not is_inside(Path(url.name))
                     host.databases += [(path, url)] * (not is_elsewhere)

@@ -7,8 +7,8 @@ from typing import Any
 
 from alertd.config import schema
 from alertd.display import plural
-from alertd.logs.finding import Survey, fixed_part
-from alertd.logs.opening import Objection, outside
+from alertd.logs.listing import FileListing, fixed_part
+from alertd.logs.opening import PathCheck, refuse_outside
 from alertd.logs.sampling import last_stretches
 from alertd.text.entry import Entry
 from alertd.text.verdicts import Verdict
@@ -32,18 +32,20 @@ class Log:
         return schema.File.model_validate({"path": list(map(str, self.paths)), **keys})
 
 
-def examine(log: Log, own_files: Objection) -> None:
+def examine(log: Log, own_files: PathCheck) -> None:
     """Fills in what its files show."""
-    homes = [outside(log.home or fixed_part(path.parent)) for path in log.paths]
+    homes = [refuse_outside(log.home or fixed_part(path.parent)) for path in log.paths]
 
-    def objection(path: str, status: os.stat_result) -> str:
+    def path_check(path: str, status: os.stat_result) -> str:
         return own_files(path, status) or min(home(path, status) for home in homes)
 
-    files = [f for f in Survey(list(map(str, log.paths)), (), (), own_files).files if f.is_named]
+    files = [
+        f for f in FileListing(list(map(str, log.paths)), (), (), own_files).files if f.is_named
+    ]
     size = sum(file.stamp.size for file in files)
     log.summary = f"{plural(len(files), 'file')}, {size / 1000:,.0f} kB" if files else "No file yet"
     if size > _BIG:
         log.keys["start"] = "now", "What they hold so far is not mailed, since it is much."
-    for file, stretch in last_stretches(log.section, files, objection):
+    for file, stretch in last_stretches(log.section, files, path_check):
         if errors := [each for each in stretch.entries if each.verdict is not Verdict.QUIET]:
             log.latest = file.path, errors[-20:]

@@ -5,7 +5,7 @@ from pathlib import Path
 from alertd.conditions import Condition
 from alertd.display import printable
 from alertd.levels import Level
-from alertd.logs.finding import fixed_part
+from alertd.logs.listing import fixed_part
 from alertd.logs.position import FilesPosition
 from alertd.mailer import notices
 from alertd.model import Audience, SourceName

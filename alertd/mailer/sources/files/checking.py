@@ -10,9 +10,9 @@ from alertd.config import Config, files, schema
 from alertd.display import plural, printable
 from alertd.errors import Outage
 from alertd.findings import Finding
-from alertd.logs.finding import LogFile, fixed_part
 from alertd.logs.follower import Follower
-from alertd.logs.opening import Objection, OwnFiles
+from alertd.logs.listing import LogFile, fixed_part
+from alertd.logs.opening import OwnFiles, PathCheck
 from alertd.logs.sampling import last_stretches
 
 
@@ -38,33 +38,33 @@ def unreadable(problems: Mapping[str, OSError]) -> Outage | None:
     return Outage(printable(f"cannot read {path}{others}: {error.strerror}"), printable(fix))
 
 
-def how_it_reads(section: schema.File, objection: Objection) -> str:
+def how_it_reads(section: schema.File, path_check: PathCheck) -> str:
     """Which formats are recognised in a source's newest files, in words."""
-    with closing(Follower(section, objection, from_beginning=True)) as follower:
-        return _as_what(section, follower.look(None, time.time()).survey.files, objection)
+    with closing(Follower(section, path_check, from_beginning=True)) as follower:
+        return _as_what(section, follower.scan(None, time.time()).listing.files, path_check)
 
 
-def _as_what(section: schema.File, files: Iterable[LogFile], objection: Objection) -> str:
-    stretches = last_stretches(section, files, objection)
+def _as_what(section: schema.File, files: Iterable[LogFile], path_check: PathCheck) -> str:
+    stretches = last_stretches(section, files, path_check)
     names = dict.fromkeys(name for _, stretch in stretches for name in stretch.formats)
     return f"as {', '.join(names)}" if names else "in no known format so far"
 
 
-def try_out(name: str, section: schema.File, objection: Objection) -> list[Finding]:
-    with closing(Follower(section, objection, from_beginning=True)) as follower:
-        look = follower.look(None, time.time())
-    errors = (unreadable({path: error}) for path, error in look.problems.items())
+def try_out(name: str, section: schema.File, path_check: PathCheck) -> list[Finding]:
+    with closing(Follower(section, path_check, from_beginning=True)) as follower:
+        scan = follower.scan(None, time.time())
+    errors = (unreadable({path: error}) for path, error in scan.problems.items())
     findings = list({error.fix: Finding.failure(name, error) for error in errors if error}.values())
-    if named := [f for f in look.survey.files if f.is_named and f.path not in look.problems]:
+    if named := [f for f in scan.listing.files if f.is_named and f.path not in scan.problems]:
         which = named[0].path if len(named) == 1 else plural(len(named), "file")
-        how = f"from the level {section.min_level}, {_as_what(section, named, objection)}"
+        how = f"from the level {section.min_level}, {_as_what(section, named, path_check)}"
         findings.append(Finding(name, "ok", f"reads {which}, {how}"))
     for pattern in section.path:
-        if not (look.problems or any(file.pattern == str(pattern) for file in look.survey.files)):
+        if not (scan.problems or any(file.pattern == str(pattern) for file in scan.listing.files)):
             fix = (
                 access.advice(fixed_part(pattern))
                 or "It is read once it is there. Is it spelt right?"
             )
             findings.append(Finding(name, "warning", f"no file matches {pattern}", fix))
-    skipped = (f"{path} is no regular file, and is left out" for path in look.survey.passed_over)
+    skipped = (f"{path} is no regular file, and is left out" for path in scan.listing.passed_over)
     return findings + [Finding(name, "warning", text) for text in skipped]

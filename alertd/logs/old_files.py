@@ -4,31 +4,33 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 
-from alertd.logs.finding import LogFile, Survey, directory_of
+from alertd.logs.listing import FileListing, LogFile, directory_of
 from alertd.logs.position import FilesPosition
 from alertd.logs.rotation import is_compressed
 from alertd.logs.skipping import SkippedFiles
 
 
-class Past:
-    """The rotated files of before the first look, or with `has_all` also those that it named.
+class OldFiles:
+    """The files that were there before their pattern's first scan, and so are not read.
+
+    Rotated files always count. With `includes_named`, so do the files that the pattern names.
 
     They are known by their times, which renaming and logrotate's compression leave alone. A copy
-    has a new time: a plain one is known by its bookmark, a compressed one as `skipped`.
+    has a new time: a plain one is known by its bookmark, a compressed one as a skipped file.
     """
 
     def __init__(
         self,
         old: FilesPosition,
-        survey: Survey,
+        listing: FileListing,
         patterns: Sequence[str],
         skipped: SkippedFiles,
         now: float,
         *,
-        has_all: bool,
+        includes_named: bool,
     ) -> None:
         self.began = {pattern: old.began.get(pattern) or int(now * 1e9) for pattern in patterns}
-        self._has_all = has_all
+        self._includes_named = includes_named
         self._skipped = skipped
         self._until = {
             (place.pattern, directory_of(place)): place.past
@@ -36,14 +38,14 @@ class Past:
             if place.past is not None
         }
         newest = defaultdict[tuple[str, str], int](int)
-        for file in survey.files:
+        for file in listing.files:
             is_old = file.pattern not in old.began or file.stamp.modified < old.began[file.pattern]
-            if is_old and (has_all or not file.is_named):
+            if is_old and (includes_named or not file.is_named):
                 newest[_place_of(file)] = max(newest[_place_of(file)], file.stamp.modified)
         self.places = []
-        for place in survey.places:
+        for place in listing.places:
             key = (place.pattern, directory_of(place))
-            if key[1] not in survey.problems:  # a time in the future must not hide what comes
+            if key[1] not in listing.problems:  # a time in the future must not hide what comes
                 self._until.setdefault(key, min(newest[key], int((now + 1) * 1e9)))
             self.places.append(place._replace(past=self._until.get(key)))
         # 0.2.0 could not unpack .zst and .zip, and kept no record of those that it had seen.
@@ -52,7 +54,7 @@ class Past:
 
     def has(self, file: LogFile) -> bool:
         is_old = file.stamp.modified <= self._until.get(_place_of(file), 0)
-        if is_old and (self._has_all or not file.is_named):
+        if is_old and (self._includes_named or not file.is_named):
             return True
         if file.path.endswith((".zst", ".zip")) and file.stamp.modified < self._unrecorded_until:
             return True

@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from alertd.logs.siblings import SiblingSearch
+from alertd.logs.rotation_search import RotationSearch
 from tests.support.log_directory import Logs
 
 DAYS = ["27Feb", "28Feb", "01Mar", "02Mar"]
@@ -282,7 +282,7 @@ def test_a_rotation_that_moves_on_during_a_look(tmp_path, monkeypatch, name):
     rotated = rotator.rotate()
     logs.write()
     logs.expect_the_rest()
-    run = SiblingSearch.run
+    run = RotationSearch.run
 
     def move_and_run(*args, **options):
         if rotated.exists():
@@ -290,7 +290,7 @@ def test_a_rotation_that_moves_on_during_a_look(tmp_path, monkeypatch, name):
             rotated.unlink()
         run(*args, **options)
 
-    monkeypatch.setattr(SiblingSearch, "run", move_and_run)
+    monkeypatch.setattr(RotationSearch, "run", move_and_run)
     logs.expect_the_rest()
     logs.expect_the_rest()
 
@@ -300,14 +300,14 @@ def test_a_log_that_is_emptied_during_a_look(tmp_path, monkeypatch):
     logs.write()
     time.sleep(0.01)
     shutil.copy(logs / "app.log", logs / "app-10.log")
-    run = SiblingSearch.run
+    run = RotationSearch.run
 
     def empty_and_run(*args, **options):
         (logs / "app.log").write_text("")
         run(*args, **options)
 
     with monkeypatch.context() as patch:
-        patch.setattr(SiblingSearch, "run", empty_and_run)
+        patch.setattr(RotationSearch, "run", empty_and_run)
         assert logs.poll() == []
     logs.expect_the_rest()
 

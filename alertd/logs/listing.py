@@ -11,7 +11,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from alertd.logs.opening import NOT_REGULAR, Objection
+from alertd.logs.opening import NOT_REGULAR, PathCheck
 from alertd.logs.position import Bookmark, Place, Stamp, decoded, encoded
 from alertd.logs.rotation import earlier_names, is_compressed
 
@@ -27,14 +27,14 @@ class LogFile(NamedTuple):
     log: str  # the path under which it was written, before any rotation
     is_named: bool  # by the pattern, rather than as a rotated copy of a file that is
     is_current: bool  # the pattern still leads to its directory
-    is_stranger: bool = False  # only its inode suggests that it is a log, and `log` is unknown
+    has_unknown_log: bool = False  # only its inode suggests that it is a log, and `log` is unknown
 
     @property
     def name(self) -> str:
         return os.path.basename(self.path)
 
 
-class Survey:
+class FileListing:
     """One look at the directories. The files of the `wanted` bookmarks are found under any name."""
 
     def __init__(
@@ -42,12 +42,12 @@ class Survey:
         patterns: Sequence[str],
         earlier: Iterable[Place],
         wanted: Collection[Bookmark],
-        objection: Objection,
+        path_check: PathCheck,
     ) -> None:
         self.places: list[Place] = []
         self.problems: dict[str, OSError] = {}
         self.passed_over: list[str] = []  # what a wildcard matches, but is no file
-        self._objection = objection
+        self._path_check = path_check
         self._files: dict[tuple[int, int], LogFile] = {}
         self._listings: dict[str, list[os.DirEntry[str]]] = {}
         self._families: dict[str, dict[str, list[os.DirEntry[str]]]] = {}
@@ -138,7 +138,7 @@ class Survey:
                 raise OSError(0, NOT_REGULAR)
             if is_named and not entry.is_dir():
                 self.passed_over.append(entry.path)
-        elif why := self._objection(path, status):
+        elif why := self._path_check(path, status):
             raise OSError(0, why)
         elif is_named and entry.is_symlink():  # its rotated copies are beside what it leads to
             directory, name = os.path.split(path)
@@ -173,7 +173,7 @@ class Survey:
                             log=entry.path,
                             is_named=False,
                             is_current=False,
-                            is_stranger=True,
+                            has_unknown_log=True,
                         )
                         self._growing[entry.path] = _signature(entry.path)
 

@@ -8,22 +8,22 @@ from pathlib import Path
 
 from alertd.display import plural, printable
 from alertd.logs.contents import Contents
-from alertd.logs.finding import Survey, directory_of, fixed_part
 from alertd.logs.histories import histories
+from alertd.logs.listing import FileListing, directory_of, fixed_part
 from alertd.logs.matching import Matching
-from alertd.logs.nearby import Nearby
-from alertd.logs.opening import Objection
-from alertd.logs.past import Past
+from alertd.logs.nearby import NearbyDirectories
+from alertd.logs.old_files import OldFiles
+from alertd.logs.opening import PathCheck
 from alertd.logs.position import Bookmark, FilesPosition, as_missing
 from alertd.logs.rotation import first_name
-from alertd.logs.siblings import SiblingSearch
+from alertd.logs.rotation_search import RotationSearch
 from alertd.logs.skipping import SkippedFiles
 
 # For each directory that has been searched for rotations, the signature that it had then.
 Signatures = Mapping[str, tuple[int, ...]]
 
 
-class Look:
+class Scan:
     """What has become of the files of an old position. No entry is read."""
 
     def __init__(
@@ -33,7 +33,7 @@ class Look:
         now: float,
         *,
         contents: Contents,
-        objection: Objection,
+        path_check: PathCheck,
         searched: Signatures,
         skips_old: bool,
         was_away: bool,
@@ -42,20 +42,22 @@ class Look:
         # When a pattern is dropped, so are its files, though they may be beside the others.
         is_narrowed = bool(old.began.keys() - patterns)
         present = [each for each in old.bookmarks if not each.missing_since]
-        self.survey = Survey(patterns, old.places, () if is_narrowed else present, objection)
+        self.listing = FileListing(patterns, old.places, () if is_narrowed else present, path_check)
         self._skipped = SkippedFiles(old.skipped or (), contents)
-        self._skipped.note(self.survey.files)
-        self._past = Past(old, self.survey, patterns, self._skipped, now, has_all=skips_old)
-        self._matching = matching = Matching(old.bookmarks, contents, self._past.has, now)
-        matching.match(self.survey.files, self._skipped.is_noted)
-        searches = self._search_for_siblings(searched)
+        self._skipped.note(self.listing.files)
+        self._old_files = OldFiles(
+            old, self.listing, patterns, self._skipped, now, includes_named=skips_old
+        )
+        self._matching = matching = Matching(old.bookmarks, contents, self._old_files.has, now)
+        matching.match(self.listing.files, self._skipped.is_noted)
+        searches = self._search_for_rotations(searched)
 
         self.found, self.awaits_copy = matching.found, matching.awaits_copy
-        self.problems = self.survey.problems | matching.problems
+        self.problems = self.listing.problems | matching.problems
         self.losses = matching.losses
         self.missing = matching.left_over()  # the bookmarks that have found no file
         # Those may be of a file that is just being renamed.
-        is_settled = not matching.is_unsettled and self.survey.has_same_names()
+        is_settled = not matching.is_unsettled and self.listing.has_same_names()
         if is_settled:
             hidden, gone = self._hidden_and_gone()
             if not is_narrowed:
@@ -64,42 +66,44 @@ class Look:
             for search in searches:
                 for file in search.rejected:
                     self._skipped.add(file)
-        for file in matching.past_archives:
+        for file in matching.old_archives:
             self._skipped.add(file)
 
         is_complete = is_settled and not (matching.awaits_copy or matching.problems)
         self.searched = self._signatures() if is_settled else searched
         if not is_complete:  # so the next look searches again
             self.searched = dict.fromkeys(self.searched, ())
-        # Whether another look would find the same, as long as the survey is unchanged.
-        self.is_final = is_complete and self.survey.is_settled(now) and not self._has_new_files()
+        # Whether another look would find the same, as long as the listing is unchanged.
+        self.is_final = is_complete and self.listing.is_settled(now) and not self._has_new_files()
         listed = set[str]().union(*(search.searched for search in searches))
         self.position = FilesPosition(
-            self._past.began,
-            self._past.places,
+            self._old_files.began,
+            self._old_files.places,
             [*self.found.values(), *self.missing],
             self._skipped.records(listed, now),
             _presence(patterns, old.has_directory, list(filter(_has_directory, patterns))),
             _presence(
-                patterns, old.has_files, {f.pattern for f in (*self.survey.files, *self.found)}
+                patterns, old.has_files, {f.pattern for f in (*self.listing.files, *self.found)}
             ),
         )
 
-    def _search_for_siblings(self, searched: Signatures) -> list[SiblingSearch]:
+    def _search_for_rotations(self, searched: Signatures) -> list[RotationSearch]:
         """Searches the directories whose names have changed, or where a bookmark has no file."""
         gone = defaultdict[str, list[Bookmark]](list)
         for bookmark in self._matching.unclaimed:
             if not bookmark.missing_since:
                 gone[os.path.dirname(bookmark.log)].append(bookmark)
         unchanged = {each for each, _ in self._signatures().items() & searched.items()}
-        places = self.survey.places
+        places = self.listing.places
         due = set(map(directory_of, places)) - (unchanged - gone.keys())
         if not due:
             return []
-        by_directory = histories(due, places, self._past.began, self._old.bookmarks, self._matching)
-        searches, nearby = [], Nearby()
+        by_directory = histories(
+            due, places, self._old_files.began, self._old.bookmarks, self._matching
+        )
+        searches, nearby = [], NearbyDirectories()
         for directory, logs in by_directory.items():
-            search = SiblingSearch(
+            search = RotationSearch(
                 directory,
                 logs,
                 gone[directory],
@@ -114,14 +118,14 @@ class Look:
     def _signatures(self) -> Signatures:
         """The signatures of the places' directories. One that is too new equals no later one."""
         return {
-            directory: self.survey.settled_signature(directory, self._now)
+            directory: self.listing.settled_signature(directory, self._now)
             or (int(self._now * 1e9),)
-            for directory in map(directory_of, self.survey.places)
+            for directory in map(directory_of, self.listing.places)
         }
 
     def _has_new_files(self) -> bool:
-        """Whether the search has found files that the survey does not watch."""
-        return bool(self.found.keys() - self.survey.files)
+        """Whether the search has found files that the listing does not watch."""
+        return bool(self.found.keys() - self.listing.files)
 
     def _not_copied(self, gone: Sequence[Bookmark]) -> list[Bookmark]:
         """The bookmarks, less those of empty logs that a copy of their directory has replaced."""

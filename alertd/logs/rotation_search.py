@@ -12,11 +12,11 @@ from functools import partial
 from typing import NamedTuple
 
 from alertd.logs import rotation
-from alertd.logs.contents import Changed, can_unpack
-from alertd.logs.finding import LogFile, stamp_of
+from alertd.logs.contents import FileChanged, can_unpack
 from alertd.logs.histories import LogHistory, note_file
+from alertd.logs.listing import LogFile, stamp_of
 from alertd.logs.matching import Matching
-from alertd.logs.nearby import Nearby
+from alertd.logs.nearby import NearbyDirectories
 from alertd.logs.position import Bookmark
 from alertd.logs.rotation import LogNames, Naming, is_compressed
 from alertd.logs.skipping import SkippedFiles
@@ -29,7 +29,7 @@ class _Candidate(NamedTuple):
     logs: list[LogHistory]  # those that it is named after, the closest first
 
 
-class SiblingSearch:
+class RotationSearch:
     """The search for the rotations of one directory's logs. It adds them to `matching`."""
 
     def __init__(
@@ -40,7 +40,7 @@ class SiblingSearch:
         *,
         matching: Matching,
         skipped: SkippedFiles,
-        nearby: Nearby,
+        nearby: NearbyDirectories,
     ) -> None:
         """`logs` are by name, and `gone` are the bookmarks that have just lost their files."""
         self.searched: set[str] = set()
@@ -129,7 +129,7 @@ class SiblingSearch:
         if not (logs or self._may_be_renamed(file)):
             return
         # As a stranger, it stays with its bookmark's log.
-        stranger = file._replace(is_stranger=not logs)
+        stranger = file._replace(has_unknown_log=not logs)
         self._matching.claim(stranger, partial(self._may_have, candidate))
         if (found := self._matching.found.get(stranger)) and found.log in self._by_path:
             note_file(self._by_path[found.log], stranger, self._matching)
@@ -228,7 +228,7 @@ class SiblingSearch:
             return _is_recordable(candidate)
         try:
             return not (self._matching.is_copy(file) or self._matching.repeats_another(file))
-        except Changed:
+        except FileChanged:
             return False
         except OSError:  # the log cannot be read, so it has no bookmark for a copy to claim
             return True
