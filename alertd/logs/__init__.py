@@ -4,8 +4,11 @@ A file is known by what it holds, not by its name or inode, so its bookmark find
 has been renamed, copied or compressed. Nothing here is stored: `Follower.read` takes a position and
 gives the next, and a crash in between leaves the entries to be read again.
 
-Following: `looking` has the steps of a look, and `follower` reads on from its bookmarks. `finding`
-lists the files, `matching` gives them bookmarks, `siblings` finds rotations under other names, and
-`past` and `skipping` know the files that are no news.
+A log is a path that a program writes to, and its rotations are the files that its content has been
+moved to. A scan finds these files and their bookmarks. A stretch is the bytes read in one go.
+
+Following: `scan` has the steps of a scan, and `follower` reads on from the bookmarks. `listing`
+lists the files, `matching` gives them bookmarks, `rotation_search` finds rotations under unusual
+names, and `old_files` and `skipping` know the files that are not read.
 Reading: `splitting` takes each entry of a stretch once, and `feeding` gives its lines to `text`.
 """

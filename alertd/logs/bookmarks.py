@@ -1,4 +1,4 @@
-"""Which bookmarks a file may hold, found in the same time however many there are."""
+"""Finding the bookmarks that may be a file's, in the same time however many there are."""
 
 import os
 from collections import defaultdict
@@ -16,7 +16,7 @@ _MOST_TRIED = 50
 
 
 class BookmarkIndex:
-    """A set of bookmarks, in the order in which they were added."""
+    """An ordered set of bookmarks, searchable by a file's inode or by its first bytes."""
 
     def __init__(self, bookmarks: Iterable[Bookmark] = ()) -> None:
         self._all: dict[Bookmark, None] = {}
@@ -46,7 +46,10 @@ class BookmarkIndex:
         return list(self._by_key.get(("inode", inode), ()))
 
     def opening_like(self, file: LogFile, head: bytes) -> list[Bookmark]:
-        """The bookmarks of files that began as this one does, the likeliest first."""
+        """The bookmarks whose files began with the same bytes as `file`, the likeliest first.
+
+        `head` is the file's first WINDOW bytes. Only the first OPENING of them have to match.
+        """
         sizes = (size for size in self._opening_sizes if 0 < size <= len(head))
         openings = [(size, crc32(head[:size])) for size in sizes]
         keys = [
@@ -57,31 +60,39 @@ class BookmarkIndex:
             *(("opening", *opening) for opening in openings),
         ]
         found = (each for key in keys for each in islice(self._by_key.get(key, ()), _MOST_TRIED))
-        return [each for each in dict.fromkeys(found) if _opens(each, head)]
+        return [each for each in dict.fromkeys(found) if _opening_matches(each, head)]
 
 
 def starts_alike(bookmark: Bookmark, head: bytes) -> bool:
-    """Whether a file's first WINDOW matches the bookmark's, as far as the file reaches."""
+    """Whether a file's first bytes match the bookmark's checksums, as far as the file reaches."""
     size = min(bookmark.length, WINDOW)
-    return _opens(bookmark, head) and (len(head) < size or crc32(head[:size]) == bookmark.head)
+    return _opening_matches(bookmark, head) and (
+        len(head) < size or crc32(head[:size]) == bookmark.head
+    )
 
 
 def moved_to(file: LogFile, bookmark: Bookmark) -> Bookmark:
-    """The bookmark of a file that has not changed, but may have been renamed or missing."""
+    """An unchanged file's bookmark, with the file's present path and no longer marked missing."""
     if (bookmark.path, bookmark.log, bookmark.missing_since) == (file.path, file.log, None):
         return bookmark
     return placed(bookmark._replace(missing_since=None, lost_directory=False), file, bookmark)
 
 
 def placed(bookmark: Bookmark, file: LogFile, old: Bookmark | None) -> Bookmark:
-    """The bookmark with the file's path and log. A stranger belongs to the log that it did."""
+    """A copy of the bookmark with the file's path and log filled in.
+
+    A file whose log is unknown keeps the log of `old`, its previous bookmark.
+    """
     path = printable(file.path)
     log = old.log if old and file.has_unknown_log else file.log
     return bookmark._replace(path=path, other_log="" if log == path else encoded(log))
 
 
 def may_be_of(bookmark: Bookmark, file: LogFile, length: int) -> bool:
-    """Whether the file can be the bookmark's, if it holds the same."""
+    """Whether a file's time, length and name allow it to be the bookmark's file or a copy of it.
+
+    The content is not compared. `length` is the file's length when unpacked.
+    """
     is_older = file.stamp.modified <= bookmark.stamp.modified
     if length < bookmark.length:  # a copy, made before the last lines were written
         return is_older and file.stamp.inode != bookmark.stamp.inode
@@ -93,13 +104,14 @@ def may_be_of(bookmark: Bookmark, file: LogFile, length: int) -> bool:
     return not (is_anew or is_of_another_day(file.name, os.path.basename(bookmark.path)))
 
 
-def _opens(bookmark: Bookmark, head: bytes) -> bool:
-    """Whether a file's first bytes are those of the bookmark's file."""
+def _opening_matches(bookmark: Bookmark, head: bytes) -> bool:
+    """Whether `head`, a file's first bytes, matches the bookmark's checksum of the OPENING."""
     size = min(bookmark.length, OPENING)
     return size > 0 and crc32(head[:size]) == bookmark.opening
 
 
 def _keys(bookmark: Bookmark) -> list[Hashable]:
+    """The keys under which the index holds a bookmark."""
     opening = (min(bookmark.length, OPENING), bookmark.opening)
     return [
         ("inode", bookmark.stamp.inode),

@@ -1,4 +1,4 @@
-"""What log files hold, by offset, whether or not they are compressed."""
+"""Reading the bytes of log files by offset, whether or not the files are compressed."""
 
 import os
 import sys
@@ -23,12 +23,12 @@ _FORMATS = {
     ".zst": (_ZSTD, "ZstdError"),
     ".zip": ("zipfile", "BadZipFile"),
 }
-_STEP = 256 * 1024
-_MOST_MEASURED = 1_000
+_STEP = 256 * 1024  # bytes that are unpacked at a time
+_MOST_MEASURED = 1_000  # compressed files whose lengths are remembered
 
 
 class FileChanged(Exception):
-    """The file is no longer as it was found. The next look will tell what has become of it."""
+    """A file has changed since it was listed, so the next scan has to look at it again."""
 
 
 def can_unpack(name: str) -> bool:
@@ -36,51 +36,61 @@ def can_unpack(name: str) -> bool:
 
 
 class Contents:
-    """Keeps at most one file open: the compressed one that it is in the middle of."""
+    """Reads the bytes of log files by offset, and unpacks the compressed ones.
+
+    It keeps at most one file open: the compressed one that it is in the middle of.
+    """
 
     def __init__(self, path_check: PathCheck) -> None:
         self._path_check = path_check
         self._measured: dict[Stamp, tuple[int, bool]] = {}
-        self._unpacking: _Unpacking | None = None
+        self._unpacker: _Unpacker | None = None
 
     def read(self, file: LogFile, offset: int, size: int) -> bytes:
+        """Up to `size` bytes of the file's content from `offset`, unpacked if it is compressed."""
         if is_compressed(file.path):
-            return self._unpack(file, offset).read(offset, size)
+            return self._unpacker_for(file, offset).read(offset, size)
         return self.read_packed(file, offset, size)
 
     def read_packed(self, file: LogFile, offset: int, size: int) -> bytes:
-        """The bytes as they are on disk, also of a compressed file."""
+        """Up to `size` bytes from `offset` as they are on disk, even if the file is compressed."""
         with self._open(file) as opened:
             return os.pread(opened.fileno(), size, offset)
 
     def read_all(self, file: LogFile, offset: int, size: int) -> bytes:
+        """Exactly `size` bytes of the file's content. Raises `FileChanged` if there are fewer."""
         if len(data := self.read(file, offset, size)) < size:
             raise FileChanged
         return data
 
     def measure(self, file: LogFile) -> tuple[int, bool]:
-        """Its length, and whether it is whole. A compressed file is not while it is being made."""
+        """The length of the file's unpacked content, and whether the file is whole.
+
+        A compressed file is not whole if it is damaged or still being written.
+        """
         if not is_compressed(file.path):
             return file.stamp.size, True
         if file.stamp not in self._measured:
             if len(self._measured) >= _MOST_MEASURED:
                 self._measured.clear()
-            self._measured[file.stamp] = self._unpack(file, 2**63).measure()
+            self._measured[file.stamp] = self._unpacker_for(file, 2**63).measure()
         return self._measured[file.stamp]
 
     def close(self) -> None:
-        if self._unpacking:
-            self._unpacking.close()
-        self._unpacking = None
+        if self._unpacker:
+            self._unpacker.close()
+        self._unpacker = None
 
-    def _unpack(self, file: LogFile, offset: int) -> "_Unpacking":
-        last = self._unpacking
+    def _unpacker_for(self, file: LogFile, offset: int) -> "_Unpacker":
+        """A reader of the compressed file that can reach `offset`: the open one, or a new one."""
+        last = self._unpacker
         if not (last and last.stamp == file.stamp and offset >= last.start):
             self.close()
-            last = self._unpacking = _Unpacking(file, self._open(file))
+            last = self._unpacker = _Unpacker(file, self._open(file))
         return last
 
     def _open(self, file: LogFile) -> BinaryIO:
+        """Opens the file. Raises `FileChanged` if it has gone, been replaced or become shorter."""
         try:
             opened = open_regular(file.path, self._path_check)
         except FileNotFoundError:
@@ -92,12 +102,15 @@ class Contents:
         return opened
 
 
-class _Unpacking:
-    """Goes forward only, but remembers a little of what it has passed."""
+class _Unpacker:
+    """A reader of one compressed file's content.
+
+    It goes forward only, but keeps at least the last WINDOW bytes that it has unpacked.
+    """
 
     def __init__(self, file: LogFile, opened: BinaryIO) -> None:
         self.stamp = file.stamp
-        self.start = 0  # of the buffer
+        self.start = 0  # the offset in the content at which the buffer begins
         self._buffer = bytearray()
         self._is_whole = True
         name, error = _FORMATS[os.path.splitext(file.path)[1]]
@@ -108,7 +121,7 @@ class _Unpacking:
         files.enter_context(opened)
         try:
             stream = _only_member(module, opened) if name == "zipfile" else module.open(opened)
-        # The last two are zipfile's for a name or an offset, and for a password or a method.
+        # zipfile raises ValueError for a bad name or offset, RuntimeError for a password or method.
         except (*self._faults, ValueError, RuntimeError):
             stream, self._is_whole = BytesIO(), False
         self._stream: BufferedIOBase = files.enter_context(stream)
@@ -122,10 +135,12 @@ class _Unpacking:
         return bytes(self._buffer[offset - self.start :][:size])
 
     def measure(self) -> tuple[int, bool]:
+        """Unpacks to the end. Returns the content's length, and whether the file is whole."""
         self.read(2**62, 0)
         return self.start + len(self._buffer), self._is_whole
 
     def _more(self) -> bytes:
+        """The next piece of unpacked content, which is empty at the end and after bad data."""
         try:
             return self._stream.read1(_STEP) if self._is_whole else b""
         except self._faults:
@@ -134,7 +149,10 @@ class _Unpacking:
 
 
 def _only_member(zipfile: ModuleType, opened: BinaryIO) -> BufferedIOBase:
-    """The one file in a zip archive. One with several is no rotated log, and reads as empty."""
+    """A stream of the one file in a zip archive.
+
+    An archive with several files is no rotated log, and reads as empty.
+    """
     archive = zipfile.ZipFile(opened)
     members = [member for member in archive.infolist() if not member.filename.endswith("/")]
     if len(members) != 1:

@@ -9,15 +9,18 @@ from alertd.logs.rotation import is_compressed
 
 
 def is_within(file: LogFile, original: LogFile, contents: Contents) -> bool:
-    """Whether the file holds something, and the original begins with all of that."""
+    """Whether `file` is not empty, and `original` begins with all of its content."""
     head = contents.read(file, 0, WINDOW)
     if not head or head != contents.read(original, 0, len(head)):
-        return False  # which spares unpacking the rest
+        return False  # without unpacking the rest
     return len(head) < WINDOW or _agree_before(contents.measure(file)[0], file, original, contents)
 
 
 def shared_length(file: LogFile, original: LogFile, contents: Contents) -> int:
-    """How many bytes the two files begin with alike, in whole lines if they then go apart."""
+    """How many bytes at the start of two files are the same.
+
+    If the files then differ, only whole lines count, and the result is 0 if either is compressed.
+    """
     most = min(contents.measure(file)[0], contents.measure(original)[0])
     if _agree_before(most, file, original, contents):
         return most
@@ -31,5 +34,6 @@ def shared_length(file: LogFile, original: LogFile, contents: Contents) -> int:
 
 
 def _agree_before(end: int, file: LogFile, other: LogFile, contents: Contents) -> bool:
+    """Whether two files have the same WINDOW bytes before the offset `end`."""
     size = min(end, WINDOW)
     return contents.read(file, end - size, size) == contents.read(other, end - size, size)

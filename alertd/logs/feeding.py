@@ -1,4 +1,4 @@
-"""Giving the lines of a stretch of a file to the assembler, but for those that need no reading."""
+"""Giving the lines of a stretch of a file to the assembler, and skipping the routine ones."""
 
 import re
 from collections import Counter
@@ -13,11 +13,15 @@ from alertd.text.recognising import Recogniser
 from alertd.text.routine_lines import RoutineLines
 from alertd.text.traces.following import MORE_FRAMES, NO_MORE_FRAMES
 
-_HOLE = re.compile(rb"\0*+")  # that a truncation leaves, if the writer does not append
+# The zero bytes at the start of a file that was truncated, if its writer does not append.
+_HOLE = re.compile(rb"\0*+")
 
 
 class Feeder:
-    """Goes once through the whole lines of a stretch. Those before `start` were read before."""
+    """Gives the whole lines of one stretch to an assembler, and skips runs of routine lines.
+
+    The bytes before `start` were read before, and only serve as context.
+    """
 
     def __init__(
         self,
@@ -40,7 +44,10 @@ class Feeder:
         self._counted: list[tuple[int, dict[bytes, tuple[bytes, int]]]] = []
 
     def feed(self, most: int) -> int:
-        """Reads on until more than `most` new entries have begun. Returns where it has stopped."""
+        """Feeds lines until more than `most` new entries have begun, or no whole line is left.
+
+        Returns the offset in the stretch at which it has stopped.
+        """
         assembler, at = self._assembler, _beginning(self._data, self._start, self._recogniser)
         if at == 0 and self._start >= WINDOW and self._recogniser.names:
             assembler.begin_within_entry()
@@ -52,7 +59,10 @@ class Feeder:
         return at
 
     def counted_before(self, end: int) -> list[Entry]:
-        """One entry for each form of the new lines that were only counted."""
+        """The entries for the new lines before the offset `end` that were counted, not assembled.
+
+        There is one for each form of line, and its `times` says how many lines it stands for.
+        """
         last_lines: dict[bytes, bytes] = {}
         counts = Counter[bytes]()
         for run_end, run in self._counted:
@@ -69,9 +79,12 @@ class Feeder:
         return entries
 
     def _step(self, at: int) -> int:
-        """Reads the frames at `at`, or else the first line that may not be routine."""
+        """Feeds the trace frames at `at`, or else the next line that may not be routine.
+
+        Returns the offset at which to go on.
+        """
         if MORE_FRAMES.match(self._data, at, self.end) and self._assembler.takes_frames:
-            return self._past_frames(at)
+            return self._feed_frames(at)
         place = self._runs.end_of_run(at)
         if place == self.end:
             self._pass_over(at, place)
@@ -82,9 +95,10 @@ class Feeder:
             raw, line = self._line_at(place)
         if place > at:
             self._pass_over(at, place)
-        return self._past_line(raw, line, place)
+        return self._feed_line(raw, line, place)
 
     def _line_at(self, at: int) -> tuple[bytes, str]:
+        """The line that begins at the offset `at`, as bytes and as text."""
         raw = self._data[at : self._data.index(b"\n", at)]
         return raw, text_of(raw)
 
@@ -94,27 +108,35 @@ class Feeder:
         return bool(head and head.level and (head.time or head.is_request))
 
     def _pass_over(self, start: int, end: int) -> None:
+        """Tells the assembler how many routine lines between two offsets are left out."""
         self._assembler.pass_over(self._runs.lines_in(start, end, most=self._assembler.far))
 
-    def _past_line(self, raw: bytes, line: str, at: int) -> int:
+    def _feed_line(self, raw: bytes, line: str, at: int) -> int:
+        """Feeds the line at `at`, and learns its form if it is routine.
+
+        Returns the offset at which to go on, which is past any lines of known forms that follow.
+        """
         after = at + len(raw) + 1
-        if not (begun := self._assembler.add(line, at, is_late=at == self._start > 0)):
+        is_late = at == self._start and at > 0  # the line before it was there at the last read
+        if not (begun := self._assembler.add(line, at, is_late=is_late)):
             return after
         if begun.level and begun.level >= Level.ERROR:  # others like it have to be read too
             return after
         if begun.has_prefix and begun.first_line == line:
             self._routine.learn(line, begun.head)
         if self._known and self._known.learn(raw, begun):
-            return self._past_known(self._known, after)
+            return self._count_known(self._known, after)
         return after
 
-    def _past_frames(self, at: int) -> int:
+    def _feed_frames(self, at: int) -> int:
+        """Feeds the run of trace frames at `at` in one piece. Returns the offset after it."""
         other = NO_MORE_FRAMES.search(self._data, at, self.end)
         assert other, "the last line ends too"
         self._assembler.add_frames(text_of(self._data[at : other.start()]), at)
         return other.end()
 
-    def _past_known(self, known: KnownLines, at: int) -> int:
+    def _count_known(self, known: KnownLines, at: int) -> int:
+        """Counts the run of lines of known forms at `at`. Returns the offset after it."""
         is_new = at >= self._start
         end = self.end if is_new else self._data.rfind(b"\n", 0, self._start) + 1
         after, run = known.run_at(self._data, at, end)
@@ -126,7 +148,12 @@ class Feeder:
 
 
 def _beginning(data: bytes, start: int, recogniser: Recogniser) -> int:
-    """A line that was cut off goes on at `start`, unless a new entry has been written onto it."""
+    """The offset in a stretch at which to begin feeding lines, when those from `start` are new.
+
+    That is usually 0, so that a line which was cut off goes on at `start`. It is `start` if a new
+    entry was written onto such a line, and the end of the zero bytes if a truncation has left some
+    there.
+    """
     hole = _HOLE.match(data, start)
     if hole and (hole.end() > start or data[start - 1 : start] == b"\0"):
         return hole.end()
@@ -137,5 +164,6 @@ def _beginning(data: bytes, start: int, recogniser: Recogniser) -> int:
 
 
 def text_of(raw: bytes) -> str:
+    """A log line's bytes as text, cut to LONGEST, without leading zero bytes, BOM or final CR."""
     text = raw.decode(errors="replace").lstrip("\0\ufeff").removesuffix("\r")
     return clip_middle(text, LONGEST)

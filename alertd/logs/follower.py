@@ -22,29 +22,38 @@ QUIET = 2.0
 _STALE = 30.0
 _LONGEST_HOLD = 10.0  # seconds for an entry that keeps growing
 
-_STRETCH = 1024 * 1024  # bytes. Of a longer entry, only the start is seen
-_MOST_BYTES = 64 * _STRETCH  # in a batch
-_MOST_CHARACTERS = 2_000_000  # of its entries
+_STRETCH = 1024 * 1024  # bytes read at a time. Of a longer entry, only the start is seen
+# The limits of one batch: the bytes read, the characters of its entries, and their number.
+_MOST_BYTES = 64 * _STRETCH
+_MOST_CHARACTERS = 2_000_000
 _MOST_ENTRIES = 10_000
 
 
 @dataclass
 class Reading:
+    """What one poll of a source's files has found: the new entries, and the position after them."""
+
     position: FilesPosition
     entries: dict[str, list[Entry]] = field(default_factory=dict)  # by file
-    modified: dict[str, float] = field(default_factory=dict)  # when each of those last was
+    modified: dict[str, float] = field(default_factory=dict)  # each such file's mtime
     problems: dict[str, OSError] = field(default_factory=dict)  # what cannot be read
     losses: list[tuple[str, str]] = field(default_factory=list)  # a file, and what has happened
-    more: bool = False
+    more: bool = False  # the batch is full, and more is waiting
     whole_at: float | None = None  # when an entry that is held back will be taken for whole
 
     @property
     def unread(self) -> int:
+        """How many bytes are still unread in the files that are there."""
         return sum(each.unread for each in self.position.bookmarks if not each.missing_since)
 
 
 class Follower:
-    """Blocking, and for one thread."""
+    """Reads the new entries of one source's log files, a batch at a time, across rotations.
+
+    It blocks, and is for one thread. With `wants_all`, it also gives the entries that are routine.
+    With `from_beginning`, it reads what the files already hold, whatever the section's `start`
+    says.
+    """
 
     def __init__(
         self,
@@ -54,7 +63,6 @@ class Follower:
         from_beginning: bool = False,
         wants_all: bool = False,
     ) -> None:
-        """With `wants_all`, it also gives the entries that are routine."""
         self._patterns = [str(path) for path in section.path]
         self._skips_old = section.start == "now" and not from_beginning
         self._path_check = path_check
@@ -62,11 +70,16 @@ class Follower:
         self._splitter = Splitter(section, wants_all=wants_all)
         self._most_entries = _MOST_ENTRIES
         self._held_since: dict[tuple[int, int], float] = {}  # by inode and offset
+        # The last position and listing, if nothing is to be read until that listing changes.
         self._idle: tuple[FilesPosition, FileListing] | None = None
         self._searched: tuple[FilesPosition | None, Signatures] = None, {}
 
     def read(self, position: FilesPosition | None, now: float, *, was_away: bool) -> Reading:
-        """`position` is None for a first run. After it `was_away`, anything may have happened."""
+        """Reads the next batch of entries after `position`, which is None for a first run.
+
+        `was_away` says that alertd has not polled for a while, so a file that has gone may have had
+        more in it.
+        """
         if self._idle and self._idle[0] is position and self._idle[1].is_unchanged():
             return Reading(self._idle[0])
         scan = self.scan(position, now, was_away=was_away)
@@ -83,7 +96,7 @@ class Follower:
         return reading
 
     def scan(self, position: FilesPosition | None, now: float, *, was_away: bool = False) -> Scan:
-        """Finds the files and their bookmarks, and reads no entry."""
+        """Finds the source's files and gives them their bookmarks, without reading any entry."""
         # What was searched holds only if the position that has its results was kept.
         searched = self._searched[1] if self._searched[0] is position and not was_away else {}
         return Scan(
@@ -98,11 +111,12 @@ class Follower:
         )
 
     def unread(self, position: FilesPosition | None, now: float) -> int:
-        """In bytes."""
+        """How many bytes the source's files hold beyond `position`."""
         with closing(self):
             return Reading(self.scan(position, now).position).unread
 
     def shrink(self) -> None:
+        """Cuts the most entries that a batch may have to about an eighth."""
         self._most_entries = self._most_entries // 8 + 1
 
     def close(self) -> None:
@@ -111,7 +125,11 @@ class Follower:
     def _read_on(
         self, found: dict[LogFile, Bookmark], reading: Reading, now: float
     ) -> list[Bookmark]:
-        """The least unread come first, so that no backlog holds up what is new."""
+        """Adds the files' unread entries to `reading` until the batch is full.
+
+        Returns the files' new bookmarks. The files with the least unread come first, so that no
+        backlog holds up what is new.
+        """
         found, held_before, self._held_since = dict(found), self._held_since, {}
         capacity = _BatchCapacity(self._most_entries)
         for file in sorted((f for f in found if found[f].unread), key=lambda f: found[f].unread):
@@ -121,7 +139,7 @@ class Follower:
                     is_overdue = abs(now - held_before.get(key, now)) > _LONGEST_HOLD
                     ending = max(_ending(file, now), Ending.QUIET if is_overdue else Ending.OPEN)
                     is_last = found[file].unread <= _STRETCH
-                    entries, found[file] = self._step(file, found[file], ending, capacity)
+                    entries, found[file] = self._read_stretch(file, found[file], ending, capacity)
                     if entries:
                         reading.entries.setdefault(file.path, []).extend(entries)
                         reading.modified[file.path] = file.stamp.modified / 1e9
@@ -143,24 +161,26 @@ class Follower:
         }
         return list(found.values())
 
-    def _step(
+    def _read_stretch(
         self, file: LogFile, bookmark: Bookmark, ending: Ending, capacity: "_BatchCapacity"
     ) -> tuple[list[Entry], Bookmark]:
+        """Reads one stretch of a file. Returns its entries, and the bookmark after them."""
         start = min(bookmark.offset, WINDOW)
         low, size = bookmark.offset - start, min(bookmark.unread, _STRETCH)
-        # With what is before it, which shows that the file has not been truncated meanwhile.
+        # The bytes before the stretch show that the file has not been truncated meanwhile.
         data = self._contents.read_all(file, low, start + size)
         if crc32(data[:start]) != bookmark.tail or (
             not low and crc32(data[:WINDOW]) != bookmark.head
         ):
             raise FileChanged
-        if not low and data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):  # it could not be masked
+        # The secrets in UTF-16 text could not be masked.
+        if not low and data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
             raise OSError(errno.EILSEQ, "it is UTF-16, and only UTF-8 can be read")
         is_cut = size < bookmark.unread
         # An entry or a line that fills a whole stretch cannot wait for its end.
         for each in (Ending.OPEN, Ending.QUIET, Ending.FINAL) if is_cut else (ending,):
             entries, end, formats = self._splitter.split(
-                data, start, each, capacity.entries, bookmark.formats
+                data, start, ending=each, most=capacity.entries, formats=bookmark.formats
             )
             if end > start:
                 break
@@ -172,7 +192,7 @@ class Follower:
 
 @dataclass
 class _BatchCapacity:
-    """What is left of a batch."""
+    """How many more entries, characters and bytes fit into a batch."""
 
     entries: int
     characters: int = _MOST_CHARACTERS
@@ -183,13 +203,17 @@ class _BatchCapacity:
         return min(self.entries, self.characters, self.size) <= 0
 
     def take(self, entries: list[Entry], size: int) -> None:
+        """Subtracts some entries, and the `size` bytes that were read for them."""
         self.entries -= sum(entry.times for entry in entries)
         self.characters -= sum(len(entry.text) for entry in entries)
         self.size -= size
 
 
 def _ending(file: LogFile, now: float) -> Ending:
+    """How sure it is that a file's last entry is whole, going by the time since the last write."""
     if is_compressed(file.path):
         return Ending.FINAL
     age = abs(now - file.stamp.modified / 1e9)
-    return Ending.STALE if age >= _STALE else Ending.QUIET if age >= QUIET else Ending.OPEN
+    if age >= _STALE:
+        return Ending.STALE
+    return Ending.QUIET if age >= QUIET else Ending.OPEN

@@ -1,4 +1,4 @@
-"""What has become of each log since the last look, and how its rotated files are named."""
+"""What has become of each log since the last scan, and how its rotated files are named."""
 
 import fnmatch
 import glob
@@ -16,17 +16,17 @@ from alertd.logs.rotation import Naming
 
 @dataclass
 class LogHistory:
-    """A path that a pattern names, and what is known of the files that have been there."""
+    """One log's path, and what is known of its present file, its last one and its rotations."""
 
     path: str
     pattern: str
-    since: int  # when it was last seen to change; a rotation that is older is no news
-    file: LogFile | None = None
-    last: Bookmark | None = None  # of the file that was there at the last look
+    since: int  # when it was last seen to change, in nanoseconds; an older rotation is not read
+    file: LogFile | None = None  # the file that is at the path now
+    last: Bookmark | None = None  # the bookmark of the file that was there at the last scan
     is_same: bool = False  # that file is still there, or a copy of it is
-    is_rotated: bool = False  # this look has found a new rotation of it
-    directories: set[str] = field(default_factory=set)  # of its rotations
-    # How its rotations are named, each with the time from which such a file is news.
+    is_rotated: bool = False  # this scan has found a new rotation of it
+    directories: set[str] = field(default_factory=set)  # where its rotations are
+    # How its rotations are named, each with the time from which such a file is read.
     namings: dict[Naming, int] = field(default_factory=dict)
 
     @property
@@ -38,10 +38,14 @@ class LogHistory:
         return os.path.basename(self.path)
 
     def naming_of(self, path: str) -> Naming:
+        """The naming that the file at `path` would have as a rotation of this log."""
         return Naming.of(path, self.directory, self.name)
 
     def learn(self, path: str, since: int) -> None:
-        """Notes that the file at this path is one of its rotations."""
+        """Records the directory and the naming of the file at `path`, a rotation of this log.
+
+        Other files with that naming are read if they were modified at `since` or later.
+        """
         self.directories.add(os.path.dirname(path))
         naming = self.naming_of(path)
         # Were worker-1.log renamed to worker-9.log, that would say nothing of worker-2.log.
@@ -56,9 +60,14 @@ def histories(
     bookmarks: Sequence[Bookmark],
     matching: Matching,
 ) -> dict[str, dict[str, LogHistory]]:
-    """The logs in these directories, by directory and then by name."""
+    """The history of each log in these directories, by directory and then by the log's name.
+
+    `began` says when each pattern was first scanned, and `bookmarks` are those of the last scan.
+    """
     known = [*(each.log for each in bookmarks), *(each.log for each in matching.found.values())]
-    by_directory = _logs([p for p in places if directory_of(p) in directories], began, known)
+    by_directory = _empty_histories(
+        [p for p in places if directory_of(p) in directories], began, known
+    )
     logs = {log.path: log for each in by_directory.values() for log in each.values()}
     for bookmark in bookmarks:
         if log := logs.get(bookmark.log):
@@ -75,7 +84,7 @@ def histories(
 
 
 def note_file(log: LogHistory, file: LogFile, matching: Matching) -> None:
-    """Adds what a file of the log shows, once it has its bookmark."""
+    """Updates a log's history with one of its files, to which `matching` has given a bookmark."""
     previous = matching.previous.get(file)
     if file.path == log.path:
         log.file = file
@@ -89,10 +98,13 @@ def note_file(log: LogHistory, file: LogFile, matching: Matching) -> None:
         log.is_rotated |= matching.found[file].unread > 0
 
 
-def _logs(
+def _empty_histories(
     places: Iterable[Place], began: Mapping[str, int], known: Iterable[str]
 ) -> dict[str, dict[str, LogHistory]]:
-    """The logs that the places name outright, or match among the `known` paths."""
+    """An empty history for each log that the places name, by directory and then by name.
+
+    A name with a wildcard stands for the `known` paths that it matches.
+    """
     names = defaultdict[str, set[str]](set)
     for directory, name in map(os.path.split, known):
         names[directory].add(name)
@@ -108,13 +120,20 @@ def _logs(
 
 
 def _learn_from_links(logs: Collection[LogHistory]) -> None:
-    """Adds the naming of files to which a link is pointed in turn, as by `rotatelogs -L`."""
+    """Teaches a link's new target the naming that it shares with the link's earlier targets.
+
+    `rotatelogs -L` rotates that way, and the files that the link pointed to in between are then
+    found as rotations.
+    """
+    # When the files that links have left were last written, by pattern and shape of name.
     left: dict[tuple[str, str], int] = {}
     for log in logs:
         if log.file and not log.file.is_current and log.last:
             key = (log.pattern, Naming.of(log.path, log.directory).shape)
             left[key] = max(left.get(key, 0), log.since)
-    for log in logs if left else ():
+    if not left:
+        return
+    for log in logs:
         if log.file and log.file.is_current and not log.last:
             naming = Naming.of(log.path, log.directory)
             if since := left.get((log.pattern, naming.shape)):

@@ -1,4 +1,4 @@
-"""The files that some patterns name, with their rotated copies."""
+"""Listing the files that some patterns name, with their rotations under the usual names."""
 
 import fnmatch
 import glob
@@ -20,14 +20,16 @@ _TICK = 2.0  # seconds in which a directory can change again and keep its time
 
 
 class LogFile(NamedTuple):
-    path: str  # past all links
+    """A file that was found on disk, and the pattern and the log that it belongs to."""
+
+    path: str  # with all links resolved
     stamp: Stamp
-    changed: float  # when anything about it last did
+    changed: float  # its ctime: when its content, name or permissions last changed
     pattern: str
     log: str  # the path under which it was written, before any rotation
-    is_named: bool  # by the pattern, rather than as a rotated copy of a file that is
+    is_named: bool  # the pattern matches it; otherwise it is a rotation of a file that matches
     is_current: bool  # the pattern still leads to its directory
-    has_unknown_log: bool = False  # only its inode suggests that it is a log, and `log` is unknown
+    has_unknown_log: bool = False  # its name shows no log, so `log` is only a placeholder
 
     @property
     def name(self) -> str:
@@ -35,7 +37,11 @@ class LogFile(NamedTuple):
 
 
 class FileListing:
-    """One look at the directories. The files of the `wanted` bookmarks are found under any name."""
+    """The files that some patterns match at one moment, and their rotations with usual names.
+
+    The `earlier` places are listed too, even if links now lead the patterns elsewhere. The files of
+    the `wanted` bookmarks are found by their inodes, under any name.
+    """
 
     def __init__(
         self,
@@ -50,10 +56,11 @@ class FileListing:
         self._path_check = path_check
         self._files: dict[tuple[int, int], LogFile] = {}
         self._listings: dict[str, list[os.DirEntry[str]]] = {}
-        self._families: dict[str, dict[str, list[os.DirEntry[str]]]] = {}
+        # For each directory, its entries under their own names and those before their rotations.
+        self._by_log_name: dict[str, dict[str, list[os.DirEntry[str]]]] = {}
         self._visited: set[tuple[str, str, str]] = set()
-        self._directories: dict[str, tuple[int, ...]] = {}
-        self._growing: dict[str, tuple[int, ...]] = {}
+        self._directories: dict[str, tuple[int, ...]] = {}  # their signatures, by path
+        self._growing: dict[str, tuple[int, ...]] = {}  # the same for links and uncompressed files
         for pattern in patterns:
             *parts, name = pattern.split("/")[1:]
             for directory in self._expand("/", parts):
@@ -69,65 +76,78 @@ class FileListing:
         return list(self._files.values())
 
     def settled_signature(self, directory: str, now: float) -> tuple[int, ...] | None:
-        """What changes when the directory's names do, or None if it is too soon to rely on that."""
+        """The signature that a directory had when it was listed, or None if that is too recent.
+
+        A signature changes with the directory's names, but may miss a second change within _TICK
+        seconds.
+        """
         signature = self._directories.get(directory, ())
         return None if signature and abs(now - signature[-1] / 1e9) <= _TICK else signature
 
     def is_settled(self, now: float) -> bool:
-        """Whether `is_unchanged` can be relied on."""
+        """Whether every directory's last change is old enough for `is_unchanged` to be reliable."""
         return all(self.settled_signature(path, now) is not None for path in self._directories)
 
     def has_same_names(self) -> bool:
+        """Whether no listed directory has gained, lost or renamed a file since the listing."""
         return all(_signature(path) == was for path, was in self._directories.items())
 
     def is_unchanged(self) -> bool:
+        """Whether the listed directories, links and uncompressed files are all as they were."""
         is_same = all(_signature(path) == was for path, was in self._growing.items())
         return is_same and self.has_same_names()
 
     def _expand(self, base: str, parts: Sequence[str]) -> Iterator[str]:
-        """Unlike `glob`, it notes the directories that it may not look into."""
+        """The directories below `base` that match `parts`, the directory parts of a pattern.
+
+        Unlike `glob`, it records the directories that it may not read as problems.
+        """
         if not parts:
             yield base
         elif not glob.has_magic(part := parts[0]):
             yield from self._expand(os.path.join(base, part), parts[1:])
         else:
             is_deep = part == "**"
-            yield from self._expand(base, parts[1:]) if is_deep else ()
+            if is_deep:
+                yield from self._expand(base, parts[1:])
             for entry in self._list(base):
                 is_directory = os.path.isdir(entry) and not (is_deep and entry.is_symlink())
                 if is_directory and entry.name != "lost+found" and _matching([entry.name], part):
                     yield from self._expand(entry.path, parts if is_deep else parts[1:])
 
     def _list(self, directory: str) -> list[os.DirEntry[str]]:
+        """A directory's entries, sorted by name and read only once. An error gives no entries."""
         if directory not in self._listings:
             self._directories.setdefault(directory, _signature(directory))
             self._listings[directory] = []
             try:
                 self._listings[directory] = sorted(os.scandir(directory), key=lambda e: e.name)
             except OSError as error:
-                self._note(directory, error)
+                self._note_problem(directory, error)
         return self._listings[directory]
 
     def _visit(self, pattern: str, directory: str, name: str, *, is_current: bool) -> None:
+        """Adds the files in one directory that match the glob `name`, and their rotations."""
         if (pattern, directory, name) in self._visited:
             return
         self._visited.add((pattern, directory, name))
-        if (families := self._families.get(directory)) is None:
-            families = self._families[directory] = defaultdict(list)
+        if (by_log_name := self._by_log_name.get(directory)) is None:
+            by_log_name = self._by_log_name[directory] = defaultdict(list)
             for entry in self._list(directory):
                 for each in (entry.name, *earlier_names(entry.name)):
-                    families[each].append(entry)
-        matched = _matching(families, name)
+                    by_log_name[each].append(entry)
+        matched = _matching(by_log_name, name)
         if matched or is_current or directory in self.problems:
             self.places.append(Place(pattern, encoded(directory), encoded(name), is_current))
         for each in matched:
-            for entry in families[each]:
+            for entry in by_log_name[each]:
                 try:
                     self._add(entry, pattern, os.path.join(directory, each), is_current)
                 except OSError as error:
-                    self._note(entry.path, error)
+                    self._note_problem(entry.path, error)
 
     def _add(self, entry: os.DirEntry[str], pattern: str, log: str, is_current: bool) -> None:
+        """Adds a directory entry as a file of `log`. Raises `OSError` if it may not be read."""
         is_named = entry.path == log
         if entry.is_symlink() or not is_compressed(entry.name):
             self._growing[entry.path] = _signature(entry.path)
@@ -147,11 +167,20 @@ class FileListing:
             known = self._files.get(identity := (status.st_dev, status.st_ino))
             if not known or (is_named and not known.is_named):
                 self._files[identity] = LogFile(
-                    path, stamp_of(status), status.st_ctime, pattern, log, is_named, is_current
+                    path,
+                    stamp_of(status),
+                    changed=status.st_ctime,
+                    pattern=pattern,
+                    log=log,
+                    is_named=is_named,
+                    is_current=is_current,
                 )
 
     def _add_renamed(self, bookmarks: Collection[Bookmark]) -> None:
-        """Adds the files that have these bookmarks' inodes, by their logs or where they were."""
+        """Adds the files that still have these bookmarks' inodes, but have not been found by name.
+
+        They are looked for beside their logs, and in the directories where they were last seen.
+        """
         found = {inode for _, inode in self._files}
         wanted = {each.stamp.inode: each for each in bookmarks if each.stamp.inode not in found}
         if not wanted:
@@ -168,8 +197,8 @@ class FileListing:
                         self._files[status.st_dev, status.st_ino] = LogFile(
                             entry.path,
                             stamp_of(status),
-                            status.st_ctime,
-                            pattern,
+                            changed=status.st_ctime,
+                            pattern=pattern,
                             log=entry.path,
                             is_named=False,
                             is_current=False,
@@ -177,7 +206,8 @@ class FileListing:
                         )
                         self._growing[entry.path] = _signature(entry.path)
 
-    def _note(self, path: str, error: OSError) -> None:
+    def _note_problem(self, path: str, error: OSError) -> None:
+        """Records an error as a problem, unless it only says that the path does not exist."""
         if not isinstance(error, _ABSENT):
             self.problems[path] = error
 
@@ -187,6 +217,7 @@ def stamp_of(status: os.stat_result) -> Stamp:
 
 
 def fixed_part(pattern: Path) -> Path:
+    """The start of a path pattern, up to its first part that has a wildcard."""
     return Path(*takewhile(lambda part: not glob.has_magic(part), pattern.parts))
 
 
@@ -195,13 +226,14 @@ def directory_of(place: Place) -> str:
 
 
 def _matching(names: Collection[str], pattern: str) -> list[str]:
-    """As in a shell, no wildcard matches a leading dot."""
+    """The names that match a glob. As in a shell, no wildcard matches a leading dot."""
     if not glob.has_magic(pattern):
-        return [pattern] * (pattern in names)
+        return [pattern] if pattern in names else []
     return [name for name in fnmatch.filter(names, pattern) if name[0] != "." or pattern[0] == "."]
 
 
 def _signature(path: str) -> tuple[int, ...]:
+    """A path's inode, size and ctime, which change when it does. Empty if they cannot be read."""
     try:
         status = os.stat(path)
     except OSError:

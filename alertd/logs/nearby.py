@@ -8,11 +8,14 @@ from itertools import islice
 
 _MOST_DIRECTORIES = 200  # below one, or beside it
 _DEEPEST = 4  # as in archive/2026/03/02
-_MOUNT_ESCAPE = re.compile(r"\\([0-7]{3})")
+_MOUNT_ESCAPE = re.compile(r"\\([0-7]{3})")  # \040 for a space, in /proc/self/mounts
 
 
 class NearbyDirectories:
-    """Listings for one scan. A directory that cannot be read counts as empty."""
+    """Lists the directories below and beside a log's directory, each only once in a scan.
+
+    A directory that cannot be read counts as empty.
+    """
 
     def __init__(self) -> None:
         self._listings: dict[str, dict[str, os.DirEntry[str]]] = {}
@@ -27,7 +30,10 @@ class NearbyDirectories:
         return self._listings[directory]
 
     def below(self, directory: str) -> list[str]:
-        """Its subdirectories, and below those the ones that are named for a date."""
+        """A directory's subdirectories, and below those the ones whose names begin with a digit.
+
+        Those are taken for dates, as in archive/2026/03/02.
+        """
         level = self._children(directory)
         found = list(level)
         for _ in range(_DEEPEST - 1):
@@ -38,12 +44,15 @@ class NearbyDirectories:
         return found
 
     def beside(self, directory: str) -> list[str]:
-        """The other directories in its parent, unless that is the root."""
+        """The other directories in a directory's parent, or none if the parent is the root."""
         parent = os.path.dirname(directory)
         return [] if parent == "/" else [d for d in self._children(parent) if d != directory]
 
     def _children(self, directory: str) -> list[str]:
-        """The subdirectories, latest date first. Mounts are left out, since one may not answer."""
+        """A directory's subdirectories in reverse order of name, so the latest date is first.
+
+        Mount points are left out, since a mount may not answer.
+        """
         if directory not in self._subdirectories:
             entries = self.entries(directory).values()
             paths = (entry.path for entry in entries if entry.is_dir(follow_symlinks=False))
@@ -53,6 +62,7 @@ class NearbyDirectories:
 
     @cached_property
     def _mounts(self) -> set[str]:
+        """The paths of this host's mount points."""
         with open("/proc/self/mounts", errors="surrogateescape") as mounts:
             points = [line.split(" ")[1] for line in mounts]
         return {_MOUNT_ESCAPE.sub(lambda match: chr(int(match[1], 8)), each) for each in points}

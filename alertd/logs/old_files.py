@@ -1,4 +1,4 @@
-"""Which files were there before a pattern was first looked at, and are no news."""
+"""Telling which files were there before their pattern's first scan, and so are not read."""
 
 import os
 from collections import defaultdict
@@ -33,9 +33,9 @@ class OldFiles:
         self._includes_named = includes_named
         self._skipped = skipped
         self._until = {
-            (place.pattern, directory_of(place)): place.past
+            (place.pattern, directory_of(place)): place.old_until
             for place in old.places
-            if place.past is not None
+            if place.old_until is not None
         }
         newest = defaultdict[tuple[str, str], int](int)
         for file in listing.files:
@@ -47,12 +47,13 @@ class OldFiles:
             key = (place.pattern, directory_of(place))
             if key[1] not in listing.problems:  # a time in the future must not hide what comes
                 self._until.setdefault(key, min(newest[key], int((now + 1) * 1e9)))
-            self.places.append(place._replace(past=self._until.get(key)))
+            self.places.append(place._replace(old_until=self._until.get(key)))
         # 0.2.0 could not unpack .zst and .zip, and kept no record of those that it had seen.
         times = [each.stamp.modified for each in old.bookmarks if old.skipped is None]
         self._unrecorded_until = max(times, default=0)
 
     def has(self, file: LogFile) -> bool:
+        """Whether the file is an old one, or a compressed file that is recorded as skipped."""
         is_old = file.stamp.modified <= self._until.get(_place_of(file), 0)
         if is_old and (self._includes_named or not file.is_named):
             return True
@@ -62,4 +63,5 @@ class OldFiles:
 
 
 def _place_of(file: LogFile) -> tuple[str, str]:
+    """A file's pattern and directory, by which the time of the newest old file is kept."""
     return file.pattern, os.path.dirname(file.path)

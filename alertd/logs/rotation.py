@@ -33,7 +33,7 @@ _VARYING = re.compile(
     """,
     re.VERBOSE,
 )
-# An end that only some of them have: the 1 of error.log-old1, or svlogd's .s and .u.
+# An end that only some rotations have: the 1 of error.log-old1, or svlogd's .s and .u.
 _OPTIONAL_END = re.compile(r"(?<=[a-z])[._-]?#$|(?<=#)\.[su]$")
 _STARTS_WITH_TIME = re.compile(r"\W?\d\d[\d._-]{4}")  # 2026-03-02.log.gz
 _LONGEST_COUNTER = 3  # digits
@@ -57,27 +57,36 @@ def earlier_names(name: str) -> tuple[str, ...]:
 
 
 def first_name(name: str) -> str:
+    """A file's name before all the usual rotations: app.log for app.log.2.gz."""
     return (name, *earlier_names(name))[-1]
 
 
 def is_of_another_day(name: str, old: str) -> bool:
-    """Whether the name lacks the old name's date. Rotation may add one, but never changes it."""
+    """Whether the file name `old` has a date that `name` lacks.
+
+    Rotation may add a date to a name, but never changes one.
+    """
     return bool((date := re.search(_DATE, old)) and date[0].partition(".")[0] not in name)
 
 
 def starts_with_time(name: str) -> bool:
+    """Whether a file name begins with a date or a time, as 2026-03-02.log.gz does."""
     return bool(_STARTS_WITH_TIME.match(name))
 
 
 class Naming(NamedTuple):
     """What the names of one log's rotated files have in common."""
 
-    shape: str  # from the log's directory: old/*-#.log for app.log and old/app-12.log.gz
-    width: int  # of its longest number
+    shape: str  # relative to the log's directory: old/*-#.log for app.log and old/app-12.log.gz
+    width: int  # the length of the longest number or other part that varies
 
     @classmethod
     def of(cls, path: str, home: str, log: str = "") -> "Naming":
-        """The naming of a file, as seen from the directory `home`. A star stands for the log."""
+        """The naming of the file at `path`, relative to the directory `home`.
+
+        In its shape, a star stands for the name `log` less its extension, and # for a number or
+        another part that varies.
+        """
         directory, name = os.path.split(unpacked(path))
         if log and (parts := _around_stem(name, log)):
             name = "*".join(parts)
@@ -88,7 +97,10 @@ class Naming(NamedTuple):
         return cls(_OPTIONAL_END.sub("", _VARYING.sub("#", name)), width)
 
     def covers(self, other: "Naming") -> bool:
-        """Whether a file that is named the other way is a sibling: app-10.log, not app-8080.log."""
+        """Whether a file with the `other` naming belongs to the same series of rotations.
+
+        The naming of app-9.log covers that of app-10.log, but not that of app-8080.log.
+        """
         return other.shape == self.shape and other.width <= max(self.width + 1, _LONGEST_COUNTER)
 
 
@@ -104,7 +116,7 @@ class LogNames:
         self._name_lengths = sorted(set(map(len, self._names)), reverse=True)
 
     def within(self, name: str) -> list[str]:
-        """The logs that a file is named after, the closest first."""
+        """The names of the logs that a file's name contains at its start or end, closest first."""
         name = unpacked(name)
         ends = [name[-length:] for length in self._name_lengths if name[-length:] in self._names]
         starts = [log for n in self._stem_lengths for log in self._by_stem.get(name[:n], ())]
@@ -113,7 +125,10 @@ class LogNames:
 
 
 def is_numbered(name: str, log: str) -> bool:
-    """Whether the name is the log's with a number or a time: app-1.log, not app-worker-1.log."""
+    """Whether a file name is the log's name with only a number or a time added.
+
+    For app.log, app-1.log is, and app-worker-1.log is not.
+    """
     name = unpacked(name)
     if name.startswith(log) and name != log and name[-1].isdigit():  # error.log-old1
         return True
@@ -124,7 +139,10 @@ def is_numbered(name: str, log: str) -> bool:
 
 
 def could_be_another_log(name: str, log: str) -> bool:
-    """Whether a numbered name would suit a log of its own, like worker-2.log by worker.log."""
+    """Whether a numbered file name would suit a separate log as well as a rotation of `log`.
+
+    An example is worker-2.log beside worker.log.
+    """
     added_digits = sum(map(str.isdigit, name)) - sum(map(str.isdigit, log))
     keeps_extension = os.path.splitext(name)[1] == os.path.splitext(log)[1]
     return keeps_extension and added_digits < _SHORTEST_DATE
@@ -135,7 +153,10 @@ def _stem(log: str) -> str:
 
 
 def _around_stem(name: str, log: str) -> tuple[str, str] | None:
-    """What the name has before and after the log's name less its extension, if it has that."""
+    """The parts of a file name before and after the log's name less its extension.
+
+    Returns None if the file is not named after the log.
+    """
     stem = _stem(log)
     if name.startswith(stem):
         return "", name.removeprefix(stem)

@@ -1,4 +1,4 @@
-"""A quick look at the end of the newest log files, for `init`, `check` and `preview`."""
+"""Reading only the end of the newest log files, for `init`, `check` and `preview`."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -17,11 +17,14 @@ _MOST_FILES = 3
 def last_stretches(
     section: schema.File, files: Iterable[LogFile], path_check: PathCheck
 ) -> Iterator[tuple[LogFile, Stretch]]:
-    """The end of each of the newest few files that can be read, the newest last."""
+    """The entries and formats at the end of each of the newest few files, the newest last.
+
+    Rotations, compressed files and files that cannot be read are left out.
+    """
     plain = (file for file in files if file.is_named and not is_compressed(file.path))
     for file in sorted(plain, key=lambda file: file.stamp.modified)[-_MOST_FILES:]:
         offset = max(file.stamp.size - _SIZE, 0)
         with suppress(OSError), open_regular(file.path, path_check) as opened:
             data = os.pread(opened.fileno(), _SIZE, offset)
             start = len(data) // 8 if offset else 0  # past what may be the middle of an entry
-            yield file, Splitter(section).split(data, start, Ending.FINAL, len(data))
+            yield file, Splitter(section).split(data, start, Ending.FINAL, most=len(data))

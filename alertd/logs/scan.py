@@ -1,4 +1,4 @@
-"""One look at a source's files: which there are, their bookmarks, and what has been lost."""
+"""One scan of a source's files: which there are, their bookmarks, and what has been lost."""
 
 import os
 from collections import defaultdict
@@ -24,7 +24,14 @@ Signatures = Mapping[str, tuple[int, ...]]
 
 
 class Scan:
-    """What has become of the files of an old position. No entry is read."""
+    """One pass over a source's files, which finds each file's bookmark and reads no entry.
+
+    Making the object does the work. `position` is the `old` position brought up to date, `found`
+    has each file's bookmark, `problems` what cannot be read, and `losses` what has gone unread.
+
+    `searched` is the last scan's attribute of that name. With `skips_old`, what a pattern's files
+    hold at its first scan is not read. `was_away` says that alertd has not polled for a while.
+    """
 
     def __init__(
         self,
@@ -42,7 +49,12 @@ class Scan:
         # When a pattern is dropped, so are its files, though they may be beside the others.
         is_narrowed = bool(old.began.keys() - patterns)
         present = [each for each in old.bookmarks if not each.missing_since]
-        self.listing = FileListing(patterns, old.places, () if is_narrowed else present, path_check)
+        self.listing = FileListing(
+            patterns,
+            earlier=old.places,
+            wanted=() if is_narrowed else present,
+            path_check=path_check,
+        )
         self._skipped = SkippedFiles(old.skipped or (), contents)
         self._skipped.note(self.listing.files)
         self._old_files = OldFiles(
@@ -56,7 +68,7 @@ class Scan:
         self.problems = self.listing.problems | matching.problems
         self.losses = matching.losses
         self.missing = matching.left_over()  # the bookmarks that have found no file
-        # Those may be of a file that is just being renamed.
+        # Unless the files are at rest, such a bookmark's file may just be being renamed.
         is_settled = not matching.is_unsettled and self.listing.has_same_names()
         if is_settled:
             hidden, gone = self._hidden_and_gone()
@@ -71,24 +83,27 @@ class Scan:
 
         is_complete = is_settled and not (matching.awaits_copy or matching.problems)
         self.searched = self._signatures() if is_settled else searched
-        if not is_complete:  # so the next look searches again
+        if not is_complete:  # so the next scan searches again
             self.searched = dict.fromkeys(self.searched, ())
-        # Whether another look would find the same, as long as the listing is unchanged.
+        # Whether another scan would find the same, as long as the listing is unchanged.
         self.is_final = is_complete and self.listing.is_settled(now) and not self._has_new_files()
         listed = set[str]().union(*(search.searched for search in searches))
+        with_directory = list(filter(_has_directory, patterns))
+        with_files = {file.pattern for file in (*self.listing.files, *self.found)}
         self.position = FilesPosition(
-            self._old_files.began,
-            self._old_files.places,
-            [*self.found.values(), *self.missing],
-            self._skipped.records(listed, now),
-            _presence(patterns, old.has_directory, list(filter(_has_directory, patterns))),
-            _presence(
-                patterns, old.has_files, {f.pattern for f in (*self.listing.files, *self.found)}
-            ),
+            began=self._old_files.began,
+            places=self._old_files.places,
+            bookmarks=[*self.found.values(), *self.missing],
+            skipped=self._skipped.records(listed, now),
+            has_directory=_presence(patterns, old.has_directory, with_directory),
+            has_files=_presence(patterns, old.has_files, with_files),
         )
 
     def _search_for_rotations(self, searched: Signatures) -> list[RotationSearch]:
-        """Searches the directories whose names have changed, or where a bookmark has no file."""
+        """Searches for rotations in each directory that has changed, or where a file has gone.
+
+        Returns the searches, which have added their files to the matching.
+        """
         gone = defaultdict[str, list[Bookmark]](list)
         for bookmark in self._matching.unclaimed:
             if not bookmark.missing_since:
@@ -116,7 +131,10 @@ class Scan:
         return searches
 
     def _signatures(self) -> Signatures:
-        """The signatures of the places' directories. One that is too new equals no later one."""
+        """The signature of each directory that the patterns lead to.
+
+        One that is too recent to rely on is replaced by a value that equals no later signature.
+        """
         return {
             directory: self.listing.settled_signature(directory, self._now)
             or (int(self._now * 1e9),)
@@ -124,11 +142,11 @@ class Scan:
         }
 
     def _has_new_files(self) -> bool:
-        """Whether the search has found files that the listing does not watch."""
+        """Whether the search for rotations has found files that are not in the listing."""
         return bool(self.found.keys() - self.listing.files)
 
     def _not_copied(self, gone: Sequence[Bookmark]) -> list[Bookmark]:
-        """The bookmarks, less those of empty logs that a copy of their directory has replaced."""
+        """The `gone` bookmarks, less those of empty logs whose directory a copy has replaced."""
         if all(each.length for each in gone):
             return list(gone)
         copied = self._skipped.copied_logs | {
@@ -142,30 +160,34 @@ class Scan:
         return [each for each in gone if each.length or each.path not in paths]
 
     def _hidden_and_gone(self) -> tuple[list[Bookmark], list[Bookmark]]:
-        """The missing bookmarks whose files may be among what cannot be read, and the others."""
+        """The missing bookmarks in two lists: those whose files may be unreadable, and the rest."""
         paths = {printable(path) for path in (*self.problems, *self._matching.unreadable_logs)}
-        logs = set(map(_family, paths))
+        logs = set(map(_log_key, paths))
         hidden, gone = list[Bookmark](), list[Bookmark]()
         for each in self.missing:
-            log = _family(printable(each.log))
+            log = _log_key(printable(each.log))
             is_hidden = log in logs or log[0] in paths or os.path.dirname(each.path) in paths
             (hidden if is_hidden else gone).append(each)
         return hidden, gone
 
 
 def _has_directory(pattern: str) -> bool:
-    """Whether a pattern's directory is there, as far as that has no wildcard."""
+    """Whether a pattern's directory exists, up to its first wildcard."""
     return os.path.isdir(fixed_part(Path(pattern).parent))
 
 
 def _presence(
     patterns: Sequence[str], earlier: Collection[str], present: Collection[str]
 ) -> dict[str, bool]:
-    """For each pattern that is present or has been, whether it is now."""
+    """For each pattern that is in `present` or in `earlier`, whether it is in `present`."""
     return {each: each in present for each in patterns if each in present or each in earlier}
 
 
 def _as_missing(gone: Sequence[Bookmark], now: float) -> list[Bookmark]:
+    """The bookmarks to keep for files that have gone, marked as missing.
+
+    Those of empty files are dropped. Each says whether its log's whole directory has gone.
+    """
     exists = cache(os.path.isdir)
     bookmarks = (
         each._replace(lost_directory=each.lost_directory or not exists(os.path.dirname(each.log)))
@@ -176,14 +198,16 @@ def _as_missing(gone: Sequence[Bookmark], now: float) -> list[Bookmark]:
 
 
 def _losses(old: FilesPosition, gone: list[Bookmark], was_away: bool) -> Iterator[tuple[str, str]]:
-    """The files that have gone with no copy and may have had more, each with what happened."""
+    """The path of each file that has just gone, perhaps with unread lines, and what happened."""
     just_gone = [each for each in gone if not each.missing_since]
+    if not just_gone:
+        return
     current = {directory_of(place) for place in old.places if place.is_current}
     newest = defaultdict[tuple[str, str], int](int)
-    for each in old.bookmarks if just_gone else ():
-        newest[_family(each.log)] = max(newest[_family(each.log)], each.stamp.modified)
+    for each in old.bookmarks:
+        newest[_log_key(each.log)] = max(newest[_log_key(each.log)], each.stamp.modified)
     for each in just_gone:
-        log = _family(each.log)
+        log = _log_key(each.log)
         if each.unread:
             yield each.path, f"was deleted or emptied with {plural(each.unread, 'byte')} unread"
         # Only the newest was still being written.
@@ -191,7 +215,10 @@ def _losses(old: FilesPosition, gone: list[Bookmark], was_away: bool) -> Iterato
             yield each.path, "was deleted or emptied while alertd was not reading it"
 
 
-def _family(path: str) -> tuple[str, str]:
-    """The directory, and the name less any number or date. A log's daily files share them."""
+def _log_key(path: str) -> tuple[str, str]:
+    """A path's directory, and its name without any rotation's number or date.
+
+    All of a log's daily files have the same key.
+    """
     directory, name = os.path.split(path)
     return directory, first_name(name)

@@ -22,19 +22,24 @@ class Ending(IntEnum):
     """How sure it is that nothing is missing at the end of a stretch."""
 
     OPEN = 0  # the last entry may go on
-    QUIET = 1  # it is whole, but half a line is not
+    QUIET = 1  # the last entry is whole, but half a line is not
     STALE = 2  # half a line is whole too, unless its level is yet to come
-    FINAL = 3
+    FINAL = 3  # nothing more will come
 
 
 class Stretch(NamedTuple):
+    """The entries that were taken from a stretch of a log file, and where they end."""
+
     entries: list[Entry]
-    end: int  # of those that have been seen to
-    formats: tuple[str, ...]  # the names of those that the log has, and of its wrappers
+    end: int  # the offset in the stretch at which the next read begins
+    formats: tuple[str, ...]  # the names of the log's formats and wrappers
 
 
 class Splitter:
-    """Reads the files of one source. It leaves out routine entries, unless the user wants them."""
+    """Cuts stretches of one source's log files into entries.
+
+    It leaves out routine entries, unless the section's settings or `wants_all` ask for them.
+    """
 
     def __init__(self, section: schema.File, *, wants_all: bool = False) -> None:
         self._section = section
@@ -48,12 +53,23 @@ class Splitter:
     def split(
         self, data: bytes, start: int, ending: Ending, most: int, formats: tuple[str, ...] = ()
     ) -> Stretch:
-        """The entries from `start` on, about `most` at most. `formats` were found before."""
+        """The entries that begin in `data` at the offset `start` or later, up to about `most`.
+
+        `ending` says whether the last entry is whole or has to wait. `formats` are the names of the
+        formats that were found in the file before.
+        """
         size, recogniser = len(data), Recogniser(formats, only=self._section.format)
         if not data.endswith(b"\n") and _takes_half_line(data, ending, recogniser):
             data += b"\n"
         assembler = Assembler(recogniser, self._after_first if self._section.entry else None)
-        feeder = Feeder(data, start, assembler, recogniser, self._routine, self._known)
+        feeder = Feeder(
+            data,
+            start,
+            assembler=assembler,
+            recogniser=recogniser,
+            routine=self._routine,
+            known=self._known,
+        )
         end = feeder.feed(most)
         found = assembler.entries(min(self._least, Level.WARNING))
         found = [each for each in found if each.is_due_from(start)]
@@ -72,16 +88,23 @@ class Splitter:
         return Stretch(list(filter(self._wants, entries)), min(end, size), names)
 
     def _wants(self, entry: Entry) -> bool:
+        """Whether an entry is kept: it is not routine, or the section asks for its level."""
         if entry.verdict is not Verdict.ROUTINE:
             return True
         return entry.level >= self._least if entry.level else self._wants_plain
 
     def _is_worth_holding(self, found: Assembled) -> bool:
-        """Whether an entry waits for more lines. A warning may yet get a trace."""
+        """Whether an entry that may be unfinished is worth holding back for its other lines.
+
+        A warning is, even if it is not wanted, since it may yet get a trace.
+        """
         return self._wants(found.entry) or found.entry.level is Level.WARNING
 
     def _after_first(self, line: str) -> int | None:
-        """Where the user's pattern for a first line ends in it. In doubt, it is one."""
+        """The offset in a line at which the user's `entry` pattern ends, or None without a match.
+
+        If the search times out, the line is taken for an entry's first.
+        """
         assert self._section.entry
         try:
             found = self._section.entry.search(line)
@@ -91,6 +114,10 @@ class Splitter:
 
 
 def _takes_half_line(data: bytes, ending: Ending, recogniser: Recogniser) -> bool:
+    """Whether a stretch's last line, which has no line break yet, is taken for whole.
+
+    In a stale file it is, unless it lacks a level while the lines before it have one.
+    """
     if ending is not Ending.STALE:
         return ending is Ending.FINAL
     heads = (recogniser.head_of(text_of(line)) for line in data.rsplit(b"\n", 200)[-200:])

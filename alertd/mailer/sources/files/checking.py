@@ -1,4 +1,4 @@
-"""Which files may be read, and what to say of those that cannot be."""
+"""Checking a `[file.NAME]`: which files may be read, and what to say of those that cannot be."""
 
 import time
 from collections.abc import Iterable, Mapping
@@ -17,6 +17,7 @@ from alertd.logs.sampling import last_stretches
 
 
 def own_files(config: Config) -> OwnFiles:
+    """The path check that refuses this config's files, secrets, state and SQLite databases."""
     sqlite = (each.url.name for each in config.database.values() if each.url.backend == "sqlite")
     databases = [
         Path(f"{name}{end}") for name in sqlite for end in ("", "-wal", "-shm", "-journal")
@@ -29,10 +30,11 @@ def own_files(config: Config) -> OwnFiles:
 
 
 def unreadable(problems: Mapping[str, OSError]) -> Outage | None:
+    """The outage that tells of some unreadable paths, with its fix, or None if there are none."""
     if not problems:
         return None
     path, error = min(problems.items())
-    others = f" and {len(problems) - 1} more" * (len(problems) > 1)
+    others = f" and {len(problems) - 1} more" if len(problems) > 1 else ""
     fix = access.advice_for_log(Path(path)) if isinstance(error, PermissionError) else ""
     fix = fix or "Remove it, or change `path` so that it is left out."
     return Outage(printable(f"cannot read {path}{others}: {error.strerror}"), printable(fix))
@@ -41,23 +43,30 @@ def unreadable(problems: Mapping[str, OSError]) -> Outage | None:
 def how_it_reads(section: schema.File, path_check: PathCheck) -> str:
     """Which formats are recognised in a source's newest files, in words."""
     with closing(Follower(section, path_check, from_beginning=True)) as follower:
-        return _as_what(section, follower.scan(None, time.time()).listing.files, path_check)
+        return _formats_in_words(
+            section, follower.scan(None, time.time()).listing.files, path_check
+        )
 
 
-def _as_what(section: schema.File, files: Iterable[LogFile], path_check: PathCheck) -> str:
+def _formats_in_words(section: schema.File, files: Iterable[LogFile], path_check: PathCheck) -> str:
+    """The formats at the end of the newest of these files, in words such as "as nginx"."""
     stretches = last_stretches(section, files, path_check)
     names = dict.fromkeys(name for _, stretch in stretches for name in stretch.formats)
     return f"as {', '.join(names)}" if names else "in no known format so far"
 
 
 def try_out(name: str, section: schema.File, path_check: PathCheck) -> list[Finding]:
+    """What `alertd check` says of a `[file.NAME]`: which files it reads and how, and what it
+    cannot.
+    """
     with closing(Follower(section, path_check, from_beginning=True)) as follower:
         scan = follower.scan(None, time.time())
     errors = (unreadable({path: error}) for path, error in scan.problems.items())
-    findings = list({error.fix: Finding.failure(name, error) for error in errors if error}.values())
+    one_for_each_fix = {error.fix: Finding.failure(name, error) for error in errors if error}
+    findings = list(one_for_each_fix.values())
     if named := [f for f in scan.listing.files if f.is_named and f.path not in scan.problems]:
         which = named[0].path if len(named) == 1 else plural(len(named), "file")
-        how = f"from the level {section.min_level}, {_as_what(section, named, path_check)}"
+        how = f"from the level {section.min_level}, {_formats_in_words(section, named, path_check)}"
         findings.append(Finding(name, "ok", f"reads {which}, {how}"))
     for pattern in section.path:
         if not (scan.problems or any(file.pattern == str(pattern) for file in scan.listing.files)):

@@ -26,11 +26,12 @@ from alertd.stored import from_json
 from alertd.text.entry import Entry
 from alertd.threads import Worker, in_thread
 
-_ATTENTIVE = 10.0  # seconds beyond its interval, after which it has been away
-_STORE_EVERY = 60.0  # seconds, while it only passes entries that no one wants
+_AWAY_AFTER = 10.0  # seconds beyond the interval, after which a source has missed polls
+_STORE_EVERY = 60.0  # seconds between stored positions, while no entry is wanted
 
 
 def sources(config: Config, _: Mapping[str, Database], store: Store) -> Iterator["FileSource"]:
+    """A source for each `[file.NAME]` in the config."""
     return (FileSource(config, SourceName.of("file", name), store) for name in config.file)
 
 
@@ -41,7 +42,10 @@ def events_of(
     entries: Sequence[Entry],
     modified: float | None = None,
 ) -> Events:
-    """An entry without a time is dated by when its file was `modified`."""
+    """The events that a source makes of some entries of the log file at `path`.
+
+    An entry without a time is dated by `modified`, the time of the file's last change.
+    """
     section = config.file[name.name]
     events = Selection(config, name, section.min_level).events(entries, modified)
     origin = Origin(name, path, config.redactions(name), zone=section.timezone)
@@ -49,6 +53,8 @@ def events_of(
 
 
 class FileSource(Source[FilesPosition]):
+    """The source for one `[file.NAME]`, which follows its log files in a thread of its own."""
+
     noun = "log"
     backlog_unit = "byte"
     if_silent = "Check that the file system of its `path` answers: a network mount may hang."
@@ -79,10 +85,11 @@ class FileSource(Source[FilesPosition]):
         # An entry that was too fresh to be whole gets one more look, also under --once.
         self._whole_at = None if was_settling or reading.more else reading.whole_at
         is_due = abs(now - self._stored_at) > _STORE_EVERY or not position
-        is_worth_storing = is_due or reading.more or _files(position) != _files(reading.position)
-        self._stored_at = (
-            now if is_worth_storing and reading.position != position else self._stored_at
+        is_worth_storing = (
+            is_due or reading.more or _urgent_parts(position) != _urgent_parts(reading.position)
         )
+        if is_worth_storing and reading.position != position:
+            self._stored_at = now
         return Batch(
             reading.position,
             [each for each in events if each.events],
@@ -116,36 +123,49 @@ class FileSource(Source[FilesPosition]):
             self._worker.retire(self._follower.close)
 
     def _conditions(self, reading: Reading, now: float) -> list[Condition]:
+        """What is wrong with the source after a read: a backlog, or files unreadable or gone."""
         found = self._backlog.note(reading.unread if reading.more else None, now)
         if error := checking.unreadable(reading.problems):
             return [outages.of_source(self, error), *found]
         return [*found, *absence.conditions(self._name, self.key, reading.position)]
 
     def _read(self, position: FilesPosition | None) -> tuple[Reading, list[Events]]:
+        """Reads the next batch in the worker's thread.
+
+        Returns the reading, and each file's events.
+        """
         now = time.time()  # by this host's clock, like the times of its files
-        was_away = abs(now - self._read_at) > self.interval + _ATTENTIVE
+        was_away = abs(now - self._read_at) > self.interval + _AWAY_AFTER
         reading = self._follower.read(position, now, was_away=was_away)
         self._read_at = time.time()
         entries, reading.entries = reading.entries, {}
         return reading, [
-            events_of(self.config, self._name, path, its, reading.modified[path])
-            for path, its in entries.items()
+            events_of(self.config, self._name, path, file_entries, reading.modified[path])
+            for path, file_entries in entries.items()
         ]
 
     def _take_over(self, now: float, tx: Transaction) -> FilesPosition | None:
-        """The position that a section with most of its `path` has left, as when it is renamed."""
+        """Takes over the position of a removed section that had some of the same paths, if any.
+
+        That is how a renamed section goes on where it was. Of several, the one that shares most
+        paths is taken.
+        """
         left = orphans.positions_for(self.config, self._name, now, tx)
         positions = {key: self.parse_position(text) for key, text in left.items()}
         paths = set(map(str, self._section.path))
         shared = {key: len(paths & each.began.keys()) for key, each in positions.items()}
         if not any(shared.values()):
             return None
-        stored.rename(tx, key := max(shared, key=shared.__getitem__), self.key)
+        key = max(shared, key=shared.__getitem__)
+        stored.rename(tx, key, self.key)
         return positions[key]
 
 
-def _files(position: FilesPosition | None) -> object:
-    """What has to be stored at once, since it could not be found out again."""
+def _urgent_parts(position: FilesPosition | None) -> object:
+    """The parts of a position that must be stored as soon as they change, for comparing.
+
+    They could not be found out again after a crash, as the offsets can.
+    """
     return position and (
         position.began,
         position.places,
