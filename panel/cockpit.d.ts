@@ -5,7 +5,11 @@ interface CockpitFailure {
   problem: string | null;
 }
 
-interface CockpitProcess extends Promise<string> {
+interface CockpitProcess {
+  then(
+    done: (stdout: string, stderr?: string) => void,
+    failed: (failure: CockpitFailure) => void,
+  ): void;
   stream(take: (data: string) => void): CockpitProcess;
   close(problem: string): void;
 }

@@ -1,30 +1,25 @@
-"""`alertd alerts`"""
+"""`alertd alerts`: its options, and the list and the page that it prints."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
-from datetime import date, datetime
+from collections.abc import Iterator, Sequence
+from datetime import datetime
 from itertools import groupby
-from typing import Any
 
 import click
 
-from alertd.cli import output, stored
+from alertd import reports
+from alertd.cli import alerts_report, conditions, output, stored
+from alertd.cli.alerts_report import TREND_HOURS
 from alertd.cli.options import common, json_option, since_option
 from alertd.config import Config
 from alertd.display import clip, plural, printable, span
-from alertd.mailer.delivery import routing
 from alertd.mailer.kinds import recent
-from alertd.mailer.kinds.excerpts import stressed
-from alertd.mailer.kinds.recent import Query, Recent
-from alertd.state import mutes, told
+from alertd.mailer.kinds.recent import Query
+from alertd.state import mutes
 from alertd.state.store import Transaction
 
-Item = dict[str, Any]
-
 _BARS = "▁▂▃▄▅▆▇█"
-_TREND = 24  # hours
-_MOST_TOLD = 10
+_DAYS_IN_LINE = 30
 
 
 @click.command()
@@ -53,149 +48,135 @@ def alerts(
 ) -> None:
     """List kinds with their counts and trends, or show the history and the sample of one."""
     config, now = stored.service_config(), time.time()
-    query = Query(which, since, search, state, sort == "count", limit + 1)
+    query = Query(
+        which=which,
+        since=since,
+        search=search,
+        state=state,
+        by_count=sort == "count",
+        limit=limit + 1,  # the extra one shows that there are more
+    )
 
-    def look(tx: Transaction) -> tuple[list[Item], list[str]]:
-        found = recent.find(tx, config, query, now)
-        is_one = recent.is_of_one_kind(config, query)
-        items = [
-            _item(each, now) | (_details(tx, config, each, now) if is_one else {}) for each in found
-        ]
-        remarks = list(_silent_sources(tx, config, now))
-        if not as_json and (quiet := recent.quiet_left_out(tx, config, query)):
-            remarks.append(f"Left out: {plural(quiet, 'quiet kind')}. See --state quiet.")
-        return items, remarks
+    def read(tx: Transaction) -> tuple[Sequence[reports.Kind], list[str]]:
+        kinds = alerts_report.gather(tx, config, query, now)
+        return kinds, [] if as_json else list(_remarks(tx, config, query, now))
 
-    items, remarks = stored.read(config, look)
+    kinds, remarks = stored.read(config, read)
     if as_json:
-        output.print_json(items[:limit])
-        return
-    if not items:
+        output.print_json(kinds[:limit])
+    elif not kinds:
         click.echo("No such kinds." if since or search or state else "No errors have been seen.")
-    elif "hours" in items[0]:
-        click.echo("\n\n".join(printable("\n".join(_page(item))) for item in items))
+    elif in_full := [kind for kind in kinds if isinstance(kind, reports.KindInFull)]:
+        click.echo("\n\n".join(printable("\n".join(_page(kind))) for kind in in_full))
     else:
-        headings = ("Kind", "Source", "Count>", f"{_TREND} hours", "Last", "Message")
-        output.show(output.table(headings, (_row(item, now) for item in items[:limit])))
-        remarks += ["There are more. -n says how many to list."] * bool(items[limit:])
+        headings = ("Kind", "Source", "Count>", f"{TREND_HOURS} hours", "Last", "Message")
+        output.show(output.table(headings, (_cells(kind, now) for kind in kinds[:limit])))
+        if len(kinds) > limit:
+            remarks.append("There are more. -n says how many to list.")
     for remark in remarks:
         click.echo(remark)
-    stored.warn_if_stale(config)
+    conditions.warn_of_hidden_errors(config)
 
 
-def _silent_sources(tx: Transaction, config: Config, now: float) -> Iterator[str]:
+def _remarks(tx: Transaction, config: Config, query: Query, now: float) -> Iterator[str]:
+    """The sentences below the list: on muted and ignored sources, and on quiet kinds left out."""
     muted, ignored = mutes.muted(tx, now), mutes.ignored(tx)
     for source in config.sources:
         if source in ignored:
             yield f"{source} is ignored."
         elif source in muted:
             yield f"{source} is muted until {output.clock(muted[source])}."
+    if quiet := recent.quiet_left_out(tx, config, query):
+        yield f"Left out: {plural(quiet, 'quiet kind')}. See --state quiet."
 
 
-def _item(each: Recent, now: float) -> Item:
-    kind = each.history.kind
-    return {
-        "id": kind.short_id,
-        **{name: getattr(kind, name) for name in ("source", "place", "level", "title", "count")},
-        "count_since": each.count,
-        "state": each.state,
-        "first_seen": each.history.first_at,
-        "last_seen": each.history.last_at,
-        "resolved_at": each.row.resolved_at,
-        "regressed_at": each.row.regressed_at,
-        "muted_until": each.muted_until,
-        "trend": list(each.hours(now).values())[-_TREND:],
-        "variants": kind.variants,
-        "values": kind.values,
-        **(asdict(kind.sample) if kind.sample else {}),
-    }
-
-
-def _details(tx: Transaction, config: Config, each: Recent, now: float) -> Item:
-    kind, names = each.history.kind, {r.address: r.written for r in routing.routes(config)}
-    texts = [("Message", kind.sample.message), *kind.sample.fields] if kind.sample else []
-    return {
-        "hours": [{"start": start, "count": count} for start, count in each.hours(now).items()],
-        "days": [{"date": date.fromordinal(d), "count": n} for d, n in each.days(now).items()],
-        "key_name": kind.key_name,
-        "occurrences": [{"time": when, "key": key} for when, key in each.history.latest[::-1]],
-        "told": [
-            {"to": names.get(address, address), "time": when, "events": events}
-            for address, when, events in told.of(tx, kind.family, _MOST_TOLD)
-        ],
-        "texts": [
-            {"name": name, "parts": [{"text": t, "is_own": own} for t, own in stressed(text)]}
-            for name, text in texts
-            if text
-        ],
-    }
-
-
-def _row(item: Item, now: float) -> Sequence[object]:
-    trend = item["trend"]
+def _cells(kind: reports.Kind, now: float) -> Sequence[object]:
+    """The cells of a kind's row in the list."""
+    pairs_of_hours = zip(kind.trend[::2], kind.trend[1::2], strict=True)
     return (
-        item["id"],
-        item["source"],
-        f"{item['count_since']:,}",
-        _bars([a + b for a, b in zip(trend[::2], trend[1::2], strict=True)]),
-        f"{span(max(now - item['last_seen'], 1))} ago",
-        _title(item, 120),
+        kind.id,
+        kind.source,
+        f"{kind.count_since:,}",
+        _bars([first + second for first, second in pairs_of_hours]),
+        f"{span(max(now - kind.last_seen, 1))} ago",
+        _title(kind, 120),
     )
 
 
-def _title(item: Item, length: int) -> str:
-    state = "" if item["state"] == "open" else f"({item['state']}) "
-    return state + clip(item["title"], length)
+def _title(kind: reports.Kind, length: int) -> str:
+    """A kind's title, cut to a length, after its state unless that is open."""
+    state = "" if kind.state == "open" else f"({kind.state}) "
+    return state + clip(kind.title, length)
 
 
-def _page(item: Item) -> Iterator[str]:
-    yield f"{item['id']}  {_title(item, 200)}\n"
-    times = {
-        "First": "first_seen",
-        "Last": "last_seen",
-        "Resolved": "resolved_at",
-        "Came back": "regressed_at",
-        "Muted until": "muted_until",
-    }
+def _page(kind: reports.KindInFull) -> Iterator[str]:
+    """The lines that show one kind in full."""
+    yield f"{kind.id}  {_title(kind, 200)}\n"
+    yield from _facts(kind)
+    yield from _chart_by_hour(kind.hours)
+    yield from _chart_by_day(kind.days)
+    keys = [
+        (each.time, "" if each.key is None else f"{kind.key_name} {each.key}")
+        for each in kind.occurrences
+    ]
+    yield from _timed_list("Last occurrences", keys)
+    mails = [(mail.time, f"{mail.to}, {plural(mail.events, 'event')}") for mail in kind.told]
+    yield from _timed_list("Told", mails)
+    if kind.message or kind.fields:
+        yield f"\n{kind.message}"
+        yield from (f"{name}: {value}" for name, value in kind.fields)
+    yield from (f"Also: {variant}" for variant in kind.variants)
+
+
+def _facts(kind: reports.Kind) -> Iterator[str]:
+    """A line for each fact that a kind has, such as its count and its first time."""
     facts = {
-        "Where": f"{item['place']} ({item['source']})",
-        "Level": item["level"],
-        "Count": f"{item['count']:,}",
-        "Values": ", ".join(item["values"]),
-        **{name: item[field] and output.clock(item[field]) for name, field in times.items()},
+        "Where": f"{kind.place} ({kind.source})",
+        "Level": kind.level,
+        "Count": f"{kind.count:,}",
+        "Values": ", ".join(kind.values),
     }
-    yield from (f"{name:12}{value}" for name, value in facts.items() if value)
+    times = {
+        "First": kind.first_seen,
+        "Last": kind.last_seen,
+        "Resolved": kind.resolved_at,
+        "Came back": kind.regressed_at,
+        "Muted until": kind.muted_until,
+    }
+    facts |= {name: output.clock(moment) for name, moment in times.items() if moment}
+    return (f"{name:12}{value}" for name, value in facts.items() if value)
+
+
+def _chart_by_hour(hours: Sequence[reports.HourCount]) -> Iterator[str]:
+    """The lines of a chart with a bar for each hour, and a line for each local day."""
     yield f"\n{'By hour':12}0     6     12    18"
-    most = max(hour["count"] for hour in item["hours"])
-    hours = ((datetime.fromtimestamp(hour["start"]), hour["count"]) for hour in item["hours"])
-    for day, its in groupby(hours, key=lambda hour: hour[0].date()):
-        starts, counts = zip(*its, strict=True)
-        yield f"  {day:%a %m-%d} {' ' * starts[0].hour + _bars(counts, most):24}  {sum(counts):,}"
+    most = max(hour.count for hour in hours)
+    for day, group in groupby(hours, key=lambda hour: datetime.fromtimestamp(hour.start).date()):
+        of_day = list(group)
+        counts = [hour.count for hour in of_day]
+        indent = " " * datetime.fromtimestamp(of_day[0].start).hour
+        yield f"  {day:%a %m-%d} {indent + _bars(counts, most):24}  {sum(counts):,}"
+
+
+def _chart_by_day(days: Sequence[reports.DayCount]) -> Iterator[str]:
+    """The lines of a chart with a bar for each day."""
     yield "\nBy day"
-    days, most = item["days"], max(day["count"] for day in item["days"])
-    for month in (days[n : n + 30] for n in range(0, len(days), 30)):
-        counts = tuple(day["count"] for day in month)
-        dates = f"{month[0]['date']:%m-%d} to {month[-1]['date']:%m-%d}"
+    most = max(day.count for day in days)
+    for start in range(0, len(days), _DAYS_IN_LINE):
+        line = days[start : start + _DAYS_IN_LINE]
+        counts = [day.count for day in line]
+        dates = f"{line[0].date:%m-%d} to {line[-1].date:%m-%d}"
         yield f"  {dates}  {_bars(counts, most)}  {sum(counts):,}"
-    yield from _list("Last occurrences", item["occurrences"], lambda each: _key(item, each))
-    yield from _list(
-        "Told", item["told"], lambda each: f"{each['to']}, {plural(each['events'], 'event')}"
-    )
-    if "message" in item:
-        yield f"\n{item['message']}"
-        yield from (f"{name}: {value}" for name, value in item["fields"])
-    yield from (f"Also: {variant}" for variant in item["variants"])
 
 
-def _list(heading: str, entries: Sequence[Item], words: Callable[[Item], str]) -> Iterator[str]:
-    yield f"\n{heading}" + ": none" * (not entries)
-    yield from (f"  {output.clock(each['time'])}  {words(each)}".rstrip() for each in entries)
-
-
-def _key(item: Item, occurrence: Item) -> str:
-    return "" if occurrence["key"] is None else f"{item['key_name']} {occurrence['key']}"
+def _timed_list(heading: str, entries: Sequence[tuple[float, str]]) -> Iterator[str]:
+    """A heading, and below it a line for each entry with its time and its text."""
+    yield f"\n{heading}" if entries else f"\n{heading}: none"
+    for moment, text in entries:
+        yield f"  {output.clock(moment)}  {text}".rstrip()
 
 
 def _bars(counts: Sequence[int], most: int = 0) -> str:
+    """A bar of one character for each count. `most`, or else the highest count, is a full bar."""
     most = most or max(counts)
     return "".join(_BARS[(len(_BARS) - 1) * n // most] if n else "·" for n in counts)

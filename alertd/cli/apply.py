@@ -15,6 +15,7 @@ from alertd.config import Config
 from alertd.errors import AlertdError
 from alertd.mailer.delivery import routing
 from alertd.processes import applying, installed
+from alertd.reports import ApplyAction
 from alertd.runtime import daemons
 from alertd.systemd import systemctl
 from alertd.upgrade import units as old_units
@@ -46,20 +47,14 @@ def apply(dry_run: bool, remove_all: bool, upgrade_units: bool, as_json: bool) -
     with _alone():
         changes = applying.changes(applying.wanted(config) if config else {})
         actions = [
-            {"process": change.name, "action": verb, "objects": list(objects)}
+            ApplyAction(process=change.name, action=verb, objects=list(objects))
             for change in changes
             for verb, objects in change.actions()
         ]
         if as_json:
             output.print_json(actions)
         else:
-            for each in actions:
-                would = "would " * dry_run
-                click.echo(
-                    f"{each['process']}: {would}{each['action']} {' '.join(each['objects'])}"
-                )
-            if not actions:
-                click.echo("Nothing to do.")
+            _print_actions(actions, dry_run=dry_run)
         if config:
             _warn_of_unheard(config)
         if dry_run:
@@ -69,6 +64,14 @@ def apply(dry_run: bool, remove_all: bool, upgrade_units: bool, as_json: bool) -
             applying.carry_out(changes, before_starting=announce)
         else:
             announce()
+
+
+def _print_actions(actions: list[ApplyAction], *, dry_run: bool) -> None:
+    for each in actions:
+        verb = f"would {each.action}" if dry_run else each.action
+        click.echo(f"{each.process}: {verb} {' '.join(each.objects)}")
+    if not actions:
+        click.echo("Nothing to do.")
 
 
 def _upgrade_units(*, dry_run: bool) -> None:

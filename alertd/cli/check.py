@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import sys
+import textwrap
 from collections.abc import Iterator
 from contextlib import closing
 from typing import NoReturn
@@ -11,8 +12,8 @@ from typing import NoReturn
 import click
 
 from alertd import access, installation
+from alertd.cli import output
 from alertd.cli.options import common, json_option, load_config
-from alertd.cli.output import print_findings
 from alertd.config import Config
 from alertd.config.schema import SOURCES
 from alertd.display import one_line
@@ -26,8 +27,9 @@ from alertd.state import stores
 from alertd.state.directory import StateDirectory
 from alertd.systemd import sandbox, systemctl
 
-# The way of an error.
+# Findings are sorted by their subjects, in the order in which an error passes through these.
 _ORDER = ("config", "state", "database", *SOURCES, "recipient", "smtp", "systemd")
+_COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
 
 @click.command()
@@ -75,13 +77,34 @@ def _load(as_json: bool, *, checks_processes: bool = False) -> Config:
         return config
     except ConfigError as error:
         if as_json:
-            print_findings((Finding("config", "failed", p) for p in error.problems), as_json=True)
+            output.print_json(
+                [Finding("config", "failed", p) for p in dict.fromkeys(error.problems)]
+            )
         raise
 
 
 def _report(findings: list[Finding], as_json: bool) -> NoReturn:
-    findings.sort(key=lambda f: (_ORDER.index(f.subject.partition(".")[0]), f.subject))
-    sys.exit(0 if print_findings(findings, as_json=as_json) else 1)
+    """Prints findings, sorted and each once, and exits: with 1 if any has failed."""
+    findings = list(dict.fromkeys(findings))
+    findings.sort(key=lambda each: (_ORDER.index(each.subject.partition(".")[0]), each.subject))
+    if as_json:
+        output.print_json(findings)
+    else:
+        _print_findings(findings)
+    sys.exit(1 if any(each.verdict == "failed" for each in findings) else 0)
+
+
+def _print_findings(findings: list[Finding]) -> None:
+    """Prints findings in three columns: the verdict, the subject, and the text above its fix."""
+    width = max((len(finding.subject) for finding in findings), default=0)
+    margin = "\n" + " " * (width + 11)
+    room = max(output.columns() - len(margin), 40)
+    for finding in findings:
+        verdict = click.style(f"{finding.verdict:7}", fg=_COLOURS[finding.verdict])
+        lines = textwrap.wrap(one_line(finding.text), room)
+        if finding.fix:
+            lines.append(click.style(one_line(finding.fix), bold=True))
+        click.echo(f"{verdict}  {finding.subject:{width}}  {margin.join(lines)}")
 
 
 def _needs_sandbox(config: Config) -> bool:

@@ -6,8 +6,6 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict
-from typing import Any
 
 import click
 
@@ -22,12 +20,13 @@ from alertd.config import Config
 from alertd.databases.pool import opened
 from alertd.display import clock_time, one_line
 from alertd.errors import AlertdError, Outage
+from alertd.reports import CleanResult, DryRunFailure, DryRunResult, RowGroup, RowsThatStay
 from alertd.state import stores
 from alertd.state.cleanings import shrink_advice
 from alertd.state.directory import StateDirectory
 from alertd.state.store import Store
 
-Result = dict[str, Any]
+Result = CleanResult | DryRunResult | DryRunFailure
 Show = Callable[[str, float | None, str], None]  # a table's name, the share done, and a remark
 
 
@@ -57,8 +56,8 @@ def clean(names: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
         output.print_json(results)
     else:
         for result in results:
-            _print(result)
-    sys.exit(any(result["error"] for result in results))
+            _print_result(result)
+    sys.exit(any(result.error for result in results))
 
 
 async def _clean(config: Config, store: Store, show: Show) -> list[Result]:
@@ -82,12 +81,21 @@ async def _clean(config: Config, store: Store, show: Show) -> list[Result]:
             await asyncio.wait([work], timeout=0.1)
         work.result()
         unfinished = [table for table in cleaner.tables if table.run or table.waiting]
-    results = []
+    results: list[Result] = []
     for table, job in zip(cleaner.tables, jobs, strict=True):
         record = table.record
         error = f"interrupted; {record.outcome()}" if table in unfinished else job.outage
-        facts = {each: getattr(record, each) for each in ("cutoff", "deleted", "dropped", "kept")}
-        results.append({"name": table.source, "error": error, **facts, "outcome": record.outcome()})
+        results.append(
+            CleanResult(
+                name=table.source,
+                error=error,
+                cutoff=record.cutoff,
+                deleted=record.deleted,
+                dropped=record.dropped,
+                kept=record.kept,
+                outcome=record.outcome(),
+            )
+        )
     return results
 
 
@@ -97,77 +105,89 @@ async def _dry_run(config: Config, store: Store, show: Show) -> list[Result]:
     async def one(name: str) -> Result:
         source, database = f"clean.{name}", databases[config.clean[name].database_name]
         try:
-            run, index = DryRun(plan := await make_plan(name, config, databases, store)), None
+            plan = await make_plan(name, config, databases, store)
+            run, index = DryRun(plan), None
             while not run.is_done:
                 await throttle.run(database, run.advance)
                 show(source, run.progress, "counting")
             if not plan.is_indexed and (column := plan.expiry.time.column):
                 index = await database.run(lambda session: session.create_index(plan.table, column))
         except Outage as error:
-            return {"name": source, "error": str(error)}
-        return _describe(source, run, index)
+            return DryRunFailure(name=source, error=str(error))
+        return _dry_run_result(source, run, index)
 
     with opened(config) as databases:
         return await asyncio.gather(*map(one, config.clean))
 
 
-def _describe(source: str, run: DryRun, index: str | None) -> Result:
-    plan = run.plan
-    return {
-        "name": source,
-        "error": None,
-        "table": plan.table.name,
-        "time": plan.expiry.time.name,
-        "cutoff": plan.cutoff.moment,
-        "cutoff_without_zone": plan.cutoff.without_zone
-        if plan.expiry.form not in ("zoned", "number")
-        else None,
-        "go": asdict(run.groups.pop(EXPIRED)),
-        "stay": [{"why": why, **asdict(group)} for why, group in run.groups.items()],
-        "scans_table": not plan.is_indexed,
-        "index": index,
-        "cascades_to": plan.dependents.reached,
-        "fires": plan.dependents.triggers,
-        "shrinking": plan.shrink_statement or None,
-        "partitions": [partition.name for partition in plan.partitions],
-    }
-
-
-def _print(result: Result) -> None:
-    name = click.style(result["name"], bold=True)
-    if result["error"]:
-        click.echo(f"{name}: {click.style(one_line(result['error']), fg='red')}", err=True)
-        return
-    if "outcome" in result:
-        click.echo(f"{name}: {one_line(result['outcome'])}")
-        return
-    wall = result["cutoff_without_zone"]
-    cutoff = clock_time(result["cutoff"]) + (
-        f", or {clock_time(wall)} if it has no zone" if wall else ""
+def _dry_run_result(source: str, run: DryRun, index: str | None) -> DryRunResult:
+    """The record of a finished dry run. `index` is the statement for an index that it lacks."""
+    plan, expired = run.plan, run.groups[EXPIRED]
+    may_lack_zone = plan.expiry.form not in ("zoned", "number")
+    return DryRunResult(
+        name=source,
+        table=plan.table.name,
+        time=plan.expiry.time.name,
+        cutoff=plan.cutoff.moment,
+        cutoff_without_zone=plan.cutoff.without_zone if may_lack_zone else None,
+        go=RowGroup(rows=expired.rows, oldest=expired.oldest, newest=expired.newest),
+        stay=[
+            RowsThatStay(why=why, rows=group.rows, oldest=group.oldest, newest=group.newest)
+            for why, group in run.groups.items()
+            if why != EXPIRED
+        ],
+        scans_table=not plan.is_indexed,
+        index=index,
+        cascades_to=plan.dependents.reached,
+        fires=plan.dependents.triggers,
+        shrinking=plan.shrink_statement or None,
+        partitions=[partition.name for partition in plan.partitions],
     )
-    click.echo(f"{name}: {one_line(result['table'])}, by {one_line(result['time'])}")
+
+
+def _print_result(result: Result) -> None:
+    """Prints what was done to one table, or would be. An error goes to stderr."""
+    name = click.style(result.name, bold=True)
+    if result.error:
+        click.echo(f"{name}: {click.style(one_line(result.error), fg='red')}", err=True)
+    elif isinstance(result, CleanResult):
+        click.echo(f"{name}: {one_line(result.outcome)}")
+    elif isinstance(result, DryRunResult):
+        click.echo(f"{name}: {one_line(result.table)}, by {one_line(result.time)}")
+        _print_dry_run(result)
+
+
+def _print_dry_run(result: DryRunResult) -> None:
+    """Prints a dry run's cut-off, a table of the rows that would go and stay, and its notes."""
+    cutoff = clock_time(result.cutoff)
+    if result.cutoff_without_zone:
+        cutoff += f", or {clock_time(result.cutoff_without_zone)} if it has no zone"
     click.echo(f"The cut-off is {cutoff}.\n")
-    groups = [("would go", result["go"]), *((f"stay: {g['why']}", g) for g in result["stay"])]
-    rows = (
-        (
-            f"{g['rows']:,}",
-            *(clock_time(g[end]) if g[end] else "-" for end in ("oldest", "newest")),
-            fate,
-        )
-        for fate, g in groups
-    )
+    rows = [_cells(result.go, "would go")]
+    rows += [_cells(group, f"stay: {group.why}") for group in result.stay]
     output.show(output.table(("Rows>", "Oldest", "Newest", "Fate"), rows), "")
-    notes = ["Each run scans the table." if result["scans_table"] else "Runs use the time's index."]
-    notes += [f"To spare that: {result['index']}"] if result["index"] else []
-    for field, lead in (
-        ("partitions", "Partitions that have wholly expired"),
-        ("cascades_to", "Deletes cascade to"),
-        ("fires", "Deletes fire"),
-    ):
-        notes += [f"{lead}: {', '.join(result[field])}"] if result[field] else []
-    if result["shrinking"] and result["go"]["rows"] and not result["partitions"]:
-        notes.append(shrink_advice(result["shrinking"]))
-    click.echo("\n".join(map(one_line, notes)) + "\n")
+    click.echo("\n".join(map(one_line, _notes(result))) + "\n")
+
+
+def _cells(group: RowGroup, outcome: str) -> list[str]:
+    """The cells of a group's row in the table of a dry run."""
+    times = [clock_time(end) if end else "-" for end in (group.oldest, group.newest)]
+    return [f"{group.rows:,}", *times, outcome]
+
+
+def _notes(result: DryRunResult) -> Iterator[str]:
+    """The sentences on what cleaning a table would cost, and what else it would touch."""
+    yield "Each run scans the table." if result.scans_table else "Runs use the time's index."
+    if result.index:
+        yield f"To spare that: {result.index}"
+    if result.partitions:
+        yield f"Partitions that have wholly expired: {', '.join(result.partitions)}"
+    if result.cascades_to:
+        yield f"Deletes cascade to: {', '.join(result.cascades_to)}"
+    if result.fires:
+        yield f"Deletes fire: {', '.join(result.fires)}"
+    if result.shrinking and result.go.rows and not result.partitions:
+        yield shrink_advice(result.shrinking)
 
 
 @contextmanager

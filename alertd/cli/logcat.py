@@ -1,6 +1,5 @@
 """`alertd logcat` and `alertd logclear`"""
 
-import json
 import subprocess
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,10 +9,12 @@ from pathlib import Path
 
 import click
 
+from alertd.cli import output
 from alertd.cli.options import common, json_option, since_option
 from alertd.display import printable, quoted
 from alertd.errors import AlertdError
 from alertd.processes import installed
+from alertd.reports import OutputLine
 from alertd.runtime.daemons import DAEMONS
 from alertd.systemd import naming, systemctl
 from alertd.systemd.journal import Entry, Journal, require_access
@@ -65,7 +66,8 @@ def logcat(
         while True:
             for entry in journal.entries(_FIELDS):
                 if name := writer(entry):
-                    _print(name, entry, as_json)
+                    line = _record_of(name, entry)
+                    click.echo(output.json_line(line) if as_json else _as_text(line))
             if not follow:
                 return
             journal.refresh(wait=0.5)
@@ -115,14 +117,22 @@ def _is_error(entry: Entry) -> bool:
     return entry.priority <= naming.WARNING
 
 
-def _print(name: str, entry: Entry, as_json: bool) -> None:
+def _record_of(name: str, entry: Entry) -> OutputLine:
+    """The record of a journal entry that the process or daemon of this name has written."""
     unit = entry["_SYSTEMD_UNIT"]
-    label = naming.label(unit) if naming.process_of(unit) else name
-    if as_json:
-        number = label.partition("@")[2]
-        about = {"time": entry.time, "process": name, "instance": int(number) if number else None}
-        click.echo(json.dumps({**about, "error": _is_error(entry), "message": entry["MESSAGE"]}))
-        return
-    lead = f"{datetime.fromtimestamp(entry.time):%F %T} {label}"
-    text = click.style(printable(entry["MESSAGE"]), fg="red" if _is_error(entry) else None)
-    click.echo(f"{click.style(lead, dim=True)} {text}")
+    instance = int(naming.label(unit).partition("@")[2]) if naming.process_of(unit) else None
+    return OutputLine(
+        time=entry.time,
+        process=name,
+        instance=instance,
+        error=_is_error(entry),
+        message=entry["MESSAGE"],
+    )
+
+
+def _as_text(line: OutputLine) -> str:
+    """A line of output for a terminal, after its time and its writer. An error is red."""
+    writer = line.process if line.instance is None else f"{line.process}@{line.instance}"
+    lead = f"{datetime.fromtimestamp(line.time):%F %T} {writer}"
+    text = click.style(printable(line.message), fg="red" if line.error else None)
+    return f"{click.style(lead, dim=True)} {text}"

@@ -3,44 +3,35 @@
 import json
 import shutil
 import sys
-import textwrap
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
-from datetime import UTC, datetime
+from dataclasses import is_dataclass
+from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING
 
 import click
 
 from alertd.display import clock_time, one_line
-from alertd.findings import Finding
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
     from rich.table import Table
 
-_COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 _UNLIMITED = 10_000  # columns, for output that is piped: lines stay whole for grep
 
 
 def print_json(report: object) -> None:
-    click.echo(json.dumps(report, indent=2, default=_as_text))
+    """Prints a record of `alertd.reports`, or a list of them, as indented JSON."""
+    click.echo(json.dumps(report, indent=2, default=_for_json))
 
 
-def print_findings(findings: Iterable[Finding], *, as_json: bool) -> bool:
-    """Whether none of them is a failure."""
-    findings = list(dict.fromkeys(findings))
-    if as_json:
-        print_json([asdict(finding) for finding in findings])
-    else:
-        width = max((len(finding.subject) for finding in findings), default=0)
-        columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else _UNLIMITED
-        margin = "\n" + " " * (width + 11)
-        for finding in findings:
-            verdict = click.style(f"{finding.verdict:7}", fg=_COLOURS[finding.verdict])
-            lines = textwrap.wrap(one_line(finding.text), max(columns - len(margin), 40))
-            fix = [click.style(one_line(finding.fix), bold=True)] if finding.fix else []
-            click.echo(f"{verdict}  {finding.subject:{width}}  {margin.join(lines + fix)}")
-    return all(finding.verdict != "failed" for finding in findings)
+def json_line(record: object) -> str:
+    """A record of `alertd.reports` as one line of JSON, for commands that keep printing."""
+    return json.dumps(record, default=_for_json)
+
+
+def columns() -> int:
+    """How many characters a line on stdout may have."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else _UNLIMITED
 
 
 def console(*, stderr: bool = False) -> "Console":
@@ -81,5 +72,8 @@ def clock(moment: float) -> str:
     return clock_time(datetime.fromtimestamp(moment, UTC))
 
 
-def _as_text(value: object) -> str:
-    return value.isoformat() if isinstance(value, datetime) else str(value)
+def _for_json(value: object) -> object:
+    """What JSON has in place of a value that it does not know: a record's fields, or text."""
+    if is_dataclass(value):
+        return vars(value)
+    return value.isoformat() if isinstance(value, date) else str(value)

@@ -16,6 +16,7 @@ from alertd.mailer import preview as previews
 from alertd.mailer.delivery.render import mime
 from alertd.mailer.sources.files import checking
 from alertd.model import KindCount
+from alertd.reports import PreviewedKind
 from alertd.state import stores
 
 
@@ -37,6 +38,7 @@ def preview(name: str, html: TextIO | None, as_json: bool) -> None:
         raise UsageError(
             f"there is no source {quoted(name)}; there is {', '.join(readable) or 'none'}"
         )
+    source = found[0]
     installation.become_service(config, reads_journal=True)
     events = 0
     with output.console(stderr=True).status("Reading") as status:
@@ -47,52 +49,52 @@ def preview(name: str, html: TextIO | None, as_json: bool) -> None:
             status.update(f"Read {plural(events, 'event')}")
 
         with closing(stores.of(config, create=False)) as store:
-            errors, quiet = asyncio.run(previews.kinds(found[0], config, store, progress))
+            errors, quiet = asyncio.run(previews.kinds(source, config, store, progress))
     mail = mime.render(previews.mail(errors, config, time.time()), config) if errors else None
     if mail and html:
         html.write(mail.html)
+    error_records = [_record_of(kind, is_quiet=False) for kind in errors]
+    quiet_records = [_record_of(kind, is_quiet=True) for kind in quiet]
     if as_json:
-        loud = [_as_json(kind, is_quiet=False) for kind in errors]
-        output.print_json(loud + [_as_json(kind, is_quiet=True) for kind in quiet])
+        output.print_json(error_records + quiet_records)
         return
-    if found[0].section == "file":
-        how = checking.how_it_reads(config.file[found[0].name], checking.own_files(config))
-        click.echo(f"{found[0]} is read {how}.\n")
+    if source.section == "file":
+        how = checking.how_it_reads(config.file[source.name], checking.own_files(config))
+        click.echo(f"{source} is read {how}.\n")
     if errors:
-        _list(errors)
+        _print_table(error_records)
     else:
-        click.echo(f"{found[0]} has no events to mail.")
+        click.echo(f"{source} has no events to mail.")
     if quiet:
         click.echo("\nQuiet, so counted and not mailed:\n")
-        _list(quiet)
+        _print_table(quiet_records)
     if mail:
         click.echo(printable(f"\nAs one mail:\n\nSubject: {mail.subject}\n\n{mail.text}"))
 
 
-def _list(kinds: list[KindCount]) -> None:
-    output.show(
-        output.table(
-            ("Count>", "Level", "First key>", "Last key>", "Message"),
-            ((f"{k.count:,}", k.level, *_keys(k), k.title) for k in kinds),
-        )
+def _print_table(kinds: list[PreviewedKind]) -> None:
+    headings = ("Count>", "Level", "First key>", "Last key>", "Message")
+    output.show(output.table(headings, map(_cells, kinds)))
+
+
+def _cells(kind: PreviewedKind) -> list[object]:
+    """The cells of a kind's row in the table."""
+    keys = ["-" if key is None else key for key in (kind.first_key, kind.last_key)]
+    return [f"{kind.count:,}", kind.level or "", *keys, kind.title]
+
+
+def _record_of(kind: KindCount, *, is_quiet: bool) -> PreviewedKind:
+    """The record that `--json` prints for a kind."""
+    return PreviewedKind(
+        kind=kind.id,
+        count=kind.count,
+        level=kind.level or None,
+        quiet=is_quiet,
+        first_key=kind.first_key,
+        last_key=kind.last_key,
+        first_time=kind.first_time,
+        last_time=kind.last_time,
+        title=kind.title,
+        values=kind.values,
+        message=kind.sample.message if kind.sample else "",
     )
-
-
-def _keys(kind: KindCount) -> list[object]:
-    return ["-" if key is None else key for key in (kind.first_key, kind.last_key)]
-
-
-def _as_json(kind: KindCount, *, is_quiet: bool) -> dict[str, object]:
-    return {
-        "kind": kind.id,
-        "count": kind.count,
-        "level": kind.level or None,
-        "quiet": is_quiet,
-        "first_key": kind.first_key,
-        "last_key": kind.last_key,
-        "first_time": kind.first_time,
-        "last_time": kind.last_time,
-        "title": kind.title,
-        "values": kind.values,
-        "message": kind.sample.message if kind.sample else "",
-    }

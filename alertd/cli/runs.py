@@ -7,6 +7,7 @@ from itertools import islice
 
 import click
 
+from alertd import reports
 from alertd.cli import output
 from alertd.cli.options import common, json_option, since_option
 from alertd.display import printable, quoted, span
@@ -38,11 +39,12 @@ def runs(
         if not found:
             known = ", ".join(names) or "none"
             raise click.UsageError(f"{quoted(which)} is no run, and no process; there is {known}")
-        _show(found, as_json)
+        _print_output(found, as_json)
     elif last and (latest := next((run for run in recent if run.id), None)):
-        _show(latest, as_json)
+        _print_output(latest, as_json)
     else:
-        _list(list(islice(recent, limit or (None if since else 20)))[::-1], as_json)
+        latest_first = list(islice(recent, limit or (None if since else 20)))
+        _print_list([_record_of(run) for run in reversed(latest_first)], as_json)
 
 
 def run_now(name: str) -> None:
@@ -58,46 +60,55 @@ def run_now(name: str) -> None:
     recent = journal_runs.recent([name], began)
     if not (run := next((run for run in recent if run.id and run.unit == unit), None)):
         raise AlertdError(f"{name} did not start", f"See `systemctl status {unit}`.")
-    _show(run, as_json=False)
+    _print_output(run, as_json=False)
     sys.exit(bool(run.failure))
 
 
-def _list(found: list[Run], as_json: bool) -> None:
+def _print_list(found: list[reports.Run], as_json: bool) -> None:
+    """Prints runs, without their output, as a table or as JSON."""
     if as_json:
-        output.print_json(list(map(_as_json, found)))
+        output.print_json(found)
     elif found:
-        rows = ((r.short_id or "-", r.process, _start(r), _length(r), r.result) for r in found)
+        rows = ((r.id or "-", r.process, _start(r), _length(r), r.result) for r in found)
         output.show(output.table(("Run", "Process", "Start", "Length>", "Result"), rows))
     else:
         click.echo("The journal has no such runs.")
 
 
-def _show(run: Run, as_json: bool) -> None:
-    lines = (entry["MESSAGE"] for entry in journal_runs.output(run, installed.uids(), run.ended))
+def _print_output(found: Run, as_json: bool) -> None:
+    """Prints what a run has written. As text, a line on its result follows on stderr."""
+    run = _record_of(found)
+    entries = journal_runs.output(found, installed.uids(), found.ended)
+    lines = (entry["MESSAGE"] for entry in entries)
     if as_json:
-        output.print_json(_as_json(run) | {"output": "\n".join(lines)})
+        output.print_json(reports.RunWithOutput(**vars(run), output="\n".join(lines)))
         return
-    for line in lines:
+    for line in lines:  # one by one, since there may be more than fits into memory
         click.echo(printable(line))
-    summary = f"{run.process}, run {run.short_id} of {_start(run)}, {_length(run)}: {run.result}"
+    summary = f"{run.process}, run {run.id} of {_start(run)}, {_length(run)}: {run.result}"
     click.secho(summary, bold=True, err=True)
 
 
-def _start(run: Run) -> str:
-    return f"{datetime.fromtimestamp(run.began):%F %T}"
+def _start(run: reports.Run) -> str:
+    """The local date and time at which a run began."""
+    return f"{datetime.fromtimestamp(run.start):%F %T}"
 
 
-def _length(run: Run) -> str:
-    return span((run.ended or time.time()) - run.began) if run.id else "-"
+def _length(run: reports.Run) -> str:
+    """How long a run took, or has taken so far, in words. A dash if it never started."""
+    if not run.id:
+        return "-"
+    return span(time.time() - run.start if run.seconds is None else run.seconds)
 
 
-def _as_json(run: Run) -> dict[str, object]:
-    return {
-        "id": run.short_id or None,
-        "process": run.process,
-        "instance": naming.label(run.unit),
-        "start": run.began,
-        "seconds": run.ended and run.ended - run.began,
-        "result": run.result,
-        "failed": bool(run.failure),
-    }
+def _record_of(run: Run) -> reports.Run:
+    """The record that `--json` prints for a run in the journal."""
+    return reports.Run(
+        id=run.short_id or None,
+        process=run.process,
+        instance=naming.label(run.unit),
+        start=run.began,
+        seconds=run.ended - run.began if run.ended else None,
+        result=run.result,
+        failed=bool(run.failure),
+    )

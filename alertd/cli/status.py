@@ -1,17 +1,15 @@
 """`alertd status`"""
 
-import json
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from typing import TYPE_CHECKING, TypeVar
 
 import click
 
 from alertd import installation, reports
-from alertd.cli import output
+from alertd.cli import conditions, output
 from alertd.cli.options import common, config_path, json_option, try_config
 from alertd.cli.status_report import gather
 from alertd.display import one_line, plural, span
@@ -41,14 +39,14 @@ def status(watch: bool, as_json: bool) -> None:
     report = gather(config_path(), config, problems)
     console = output.console()
     if as_json and not watch:
-        output.print_json(asdict(report))
+        output.print_json(report)
     elif not watch:
         output.show(*_screen(report))
     else:
         with suppress(KeyboardInterrupt), Live(console=console, auto_refresh=False) as live:
             while True:
                 if as_json:
-                    print(json.dumps(asdict(report)), file=sys.__stdout__, flush=True)
+                    print(output.json_line(report), file=sys.__stdout__, flush=True)
                 elif console.is_terminal:
                     live.update(Group(*_screen(report)), refresh=True)
                 else:
@@ -73,7 +71,7 @@ def _screen(status: reports.Status) -> Iterator["RenderableType"]:
             said = f"{daemon.name}: last error, {_when(last.time)}: {one_line(last.text)}"
             yield Text(said, "dim")
     for condition in status.conditions:
-        yield Text(one_line(_condition(condition)), "red")
+        yield Text(conditions.in_words(condition), "red")
     yield Text(status.headline, "bold green" if status.healthy else "bold red")
 
 
@@ -90,14 +88,6 @@ def _table(
     if rows:
         yield output.table(columns, lines)
         yield ""
-
-
-def _condition(condition: reports.Condition) -> str:
-    remarks = [f"for {span(max(time.time() - condition.since, 1))}"] if condition.since else []
-    remarks += ["muted"] if condition.muted else []
-    aside = f" ({', '.join(remarks)})" if remarks else ""
-    fix = f". {condition.fix}" if condition.fix else ""
-    return f"{condition.subject}: {condition.reason}{aside}{fix}"
 
 
 def _daemon(row: reports.Daemon) -> Sequence[object]:

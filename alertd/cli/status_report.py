@@ -8,6 +8,7 @@ from pathlib import Path
 
 from alertd import health, reports
 from alertd.cleaner import status as cleaner
+from alertd.cli import conditions
 from alertd.config import Config
 from alertd.errors import AlertdError
 from alertd.health import Health, Listed
@@ -36,7 +37,7 @@ async def _gather(
     status = reports.Status(
         healthy=not found.listed,
         headline=_headline(found),
-        conditions=list(map(_reported, found.listed)),
+        conditions=list(map(conditions.record_of, found.listed)),
         daemons=list(daemons.values()),
         processes=[_instance(each, found) for each in found.processes],
         sources=[],
@@ -72,19 +73,6 @@ def _instance(row: reports.Instance, found: Health) -> reports.Instance:
     names = {row.name, SourceName.of("process", row.process)}
     texts = (each.condition.text for each in found.listed if each.condition.subject in names)
     return replace(row, error=" | ".join(texts) or None)
-
-
-def _reported(listed: Listed) -> reports.Condition:
-    condition = listed.condition
-    return reports.Condition(
-        id=condition.id,
-        subject=condition.subject,
-        reason=condition.reason,
-        fix=condition.fix,
-        since=condition.since,
-        muted=listed.is_muted,
-        hides_errors=condition.hides_errors,
-    )
 
 
 def _without_row(listed: Sequence[Listed], status: reports.Status) -> Iterator[str]:

@@ -5,8 +5,6 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import TypeVar
 
-import click
-
 from alertd import installation
 from alertd.cli.options import load_config
 from alertd.config import Config
@@ -37,12 +35,3 @@ def write(config: Config, operation: Callable[[Transaction], T]) -> T:
     with suppress(TimeoutError):
         daemons.ask("mailer", "wake", config.path, config, timeout=2)
     return result
-
-
-def warn_if_stale(config: Config) -> None:
-    """Without a mailer at work, the state looks like a quiet night."""
-    with suppress(TimeoutError):
-        answer = daemons.ask("mailer", "status", config.path, config, timeout=2)
-        if not config.state.url and (not answer or answer.state == "paused"):
-            how = "paused" if answer else "not running"
-            click.echo(f"The mailer is {how}, so nothing is being read or sent.", err=True)

@@ -13,13 +13,14 @@ from typing import NamedTuple
 from alertd import reports
 from alertd.conditions import Condition, OpenCondition, reader_of
 from alertd.config import Config
+from alertd.config.commands import command_for
 from alertd.errors import AlertdError
 from alertd.health import daemons
 from alertd.health.daemons import JobReports
 from alertd.model import SourceName
 from alertd.processes import status as processes
 from alertd.runtime.daemons import DAEMONS, work
-from alertd.state import cleanings, conditions, mutes, servers
+from alertd.state import cleanings, conditions, leases, mutes, servers
 from alertd.state.store import Store, Transaction
 from alertd.threads import in_thread
 
@@ -71,6 +72,28 @@ async def look(
     return Health([*listed, *of_jobs(jobs, listed)], rows, found.instances, jobs, unread)
 
 
+async def hiding_errors(config: Config, store: Store) -> list[Listed]:
+    """The conditions that may keep errors from being read or mailed, and a pause of the mailer.
+
+    It is quick, since it looks at no process and at no source. How this host's mailer stands is
+    left out while other hosts read all of its sources.
+    """
+    mailer = await in_thread(partial(daemons.ask, "mailer", config.path, config))
+    if mailer.row.state == "stopped" and not work("mailer").has_work(config):
+        return []
+    seen = list(mailer.conditions)
+    if mailer.row.state == "paused":
+        fix = f"Run `{command_for(config.path)} resume mailer`."
+        seen.append(Condition("paused.mailer", "mailer", "Paused", fix, hides_errors=True))
+    config, now = servers.as_known(config), store.now()
+    is_read_elsewhere = await store.read(partial(_is_read_elsewhere, config, now))
+    if is_read_elsewhere:
+        seen = []
+    listed = [*map(_listed, seen), *await store.read(partial(stored, config, now))]
+    listed += of_jobs(mailer.jobs, listed)
+    return [each for each in listed if each.condition.hides_errors]
+
+
 def stored(config: Config, now: float, tx: Transaction) -> list[Listed]:
     """The conditions that the mailer has stored for this host, less those that are ignored."""
     ignored, muted = mutes.ignored(tx), mutes.muted(tx, now)
@@ -109,6 +132,13 @@ def _with_stored(
     kept = (each for each in stored(config, now, tx) if each.condition.id in known)
     found += (each for each in kept if not each.condition.subject.startswith("clean."))
     return [each for each in seen if each.condition.id not in known] + found
+
+
+def _is_read_elsewhere(config: Config, now: float, tx: Transaction) -> bool:
+    """Whether other hosts' mailers hold the leases of all the sources that have errors to read."""
+    owners, here = leases.owners(tx, now), config.state.host_name
+    keys = [config.key_of(source) for source in config.sources if source.section != "clean"]
+    return bool(owners) and all(owners.get(key, here) != here for key in keys)
 
 
 def _failed_cleanings(tx: Transaction, config: Config) -> Iterator[Condition]:

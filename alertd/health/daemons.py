@@ -31,7 +31,17 @@ class Asked(NamedTuple):
 
 
 def look(name: str, path: Path, config: Config | None) -> Asked:
-    """Asks a daemon how it is. If it does not run, systemd may say why."""
+    """How a daemon stands now, and whether it would start at boot."""
+    asked = ask(name, path, config)
+    is_in_use = asked.row.pid or asked.row.state in ("timer", "paused")
+    if is_in_use and config and _is_left_out_at_boot(name, config):
+        fix = f"Run `{daemons.start_command(name)}`."
+        asked.conditions.append(Condition(f"boot.{name}", name, "It would not start at boot", fix))
+    return asked
+
+
+def ask(name: str, path: Path, config: Config | None) -> Asked:
+    """How a daemon stands now, by its own answer. If it does not run, systemd may say why."""
     try:
         answer = daemons.ask(name, "status", path, config, timeout=_PATIENCE)
     except TimeoutError:
@@ -39,12 +49,7 @@ def look(name: str, path: Path, config: Config | None) -> Asked:
         return Asked(reports.Daemon(name=name, state="hung"), [hung])
     except PermissionError:
         raise AlertdError(f"this user may not ask the {name}", "Use sudo.") from None
-    asked = _running(name, answer, config) if answer else _absent(name, path, config)
-    is_in_use = answer or asked.row.state in ("timer", "paused")
-    if is_in_use and config and _is_left_out_at_boot(name, config):
-        fix = f"Run `{daemons.start_command(name)}`."
-        asked.conditions.append(Condition(f"boot.{name}", name, "It would not start at boot", fix))
-    return asked
+    return _running(name, answer, config) if answer else _absent(name, path, config)
 
 
 def _running(name: str, answer: Answer, config: Config | None) -> Asked:

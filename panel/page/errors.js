@@ -2,6 +2,7 @@
 
 import { bars } from "./chart.js";
 import { badge, el, link, quiet, select, table } from "./dom.js";
+import { warningBanner } from "./view.js";
 import { number, when } from "./words.js";
 
 /** @import { View } from "./view.js" */
@@ -26,16 +27,23 @@ export function errors(view, main) {
   view.poll(
     /** @type {Element} */ (form.nextElementSibling),
     ["alerts", `--limit=${MOST + 1}`, ...words],
-    (/** @type {Kind[]} */ kinds) => [
+    (/** @type {Kind[]} */ kinds, warning) => [
+      warningBanner(warning),
       quiet(...chosen.source ? [`Only ${chosen.source}. `, link("Show all", "errors")] : []),
       table(
         ["Error", "State", "Count", "24 hours", "Last"],
         kinds.slice(0, MOST).map(row),
-        isFiltered ? "No error matches." : "No error has been seen.",
+        whenEmpty(isFiltered, warning),
       ),
       quiet(kinds.length > MOST && `These are the first ${MOST}. Search to find others.`),
     ],
   );
+}
+
+/** What stands in place of an empty list. @param {boolean} isFiltered @param {string} warning */
+function whenEmpty(isFiltered, warning) {
+  if (warning) return "Nothing to list, but errors may be missing. See the warning above.";
+  return isFiltered ? "No error matches." : "No error has been seen.";
 }
 
 /** @param {Kind} kind */

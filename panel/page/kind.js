@@ -3,6 +3,7 @@
 import { chart } from "./chart.js";
 import { actions, card, el, quiet, select, table } from "./dom.js";
 import { stateOf } from "./errors.js";
+import { warningBanner } from "./view.js";
 import { clock, number, plural } from "./words.js";
 
 /** @import { View } from "./view.js" */
@@ -19,7 +20,10 @@ export function kind(view, main, id) {
   view.poll(
     main,
     ["alerts", "--", id],
-    (/** @type {KindInFull[]} */ parts) => parts.flatMap((part) => page(view, part)),
+    (/** @type {KindInFull[]} */ parts, warning) => [
+      warningBanner(warning),
+      ...parts.flatMap((part) => page(view, part)),
+    ],
   );
 }
 
@@ -97,7 +101,7 @@ function commands(view, { id, source, state, resolved_at, muted_until }) {
   );
 }
 
-/** The application's own frames are stressed. @param {KindInFull["texts"][number]} value */
+/** The application's own frames are stressed. @param {SampleText} value */
 function text({ name, parts }) {
   const lines = parts.map(({ text, is_own }) => el(is_own ? "b" : "span", {}, `${text}\n`));
   return [el("h3", {}, name), el("pre", { dir: "auto" }, ...lines)];

@@ -1,13 +1,14 @@
 // `alertd outbox`
 
 import { actions, badge, el, quiet, table } from "./dom.js";
+import { warningBanner } from "./view.js";
 import { when } from "./words.js";
 
 /** @import { View } from "./view.js" */
 
 /** @param {View} view @param {Element} main */
 export function outbox(view, main) {
-  /** @param {Waiting} mail */
+  /** @param {OutboxItem} mail */
   const row = ({ id, to, state, written, subject, remark }) => [
     [subject, quiet(remark)],
     to,
@@ -15,12 +16,19 @@ export function outbox(view, main) {
     when(written),
     id ? actions(view.button("Retry", ["outbox", "retry", id], { about: id })) : "",
   ];
-  view.poll(main, ["outbox"], (/** @type {Waiting[]} */ mails) => [
+  view.poll(main, ["outbox"], (/** @type {OutboxItem[]} */ mails, warning) => [
     el(
       "section",
       { class: "card" },
       el("h1", {}, "Outbox"),
-      table(["Mail", "To", "State", "Since", ""], mails.map(row), "No mail is waiting."),
+      warningBanner(warning),
+      table(
+        ["Mail", "To", "State", "Since", ""],
+        mails.map(row),
+        warning
+          ? "Nothing to list, but mail may be missing. See the warning above."
+          : "No mail is waiting.",
+      ),
     ),
   ]);
 }

@@ -2,7 +2,7 @@
 
 import { actions, badge, card, el, link, patch, prose, quiet, table } from "./dom.js";
 import { loading } from "./view.js";
-import { number, plural, span, when } from "./words.js";
+import { clock, number, plural, span, when } from "./words.js";
 
 /** @import { View } from "./view.js" */
 
@@ -11,7 +11,7 @@ const WORKING = ["ok", "running", "timer", "cleaning", "scheduled"];
 /** @param {View} view @param {Element} main */
 export function overview(view, main) {
   watchStatus(view, main, (status) => [
-    health(status),
+    health(view, status),
     card("Daemons", daemons(view, status.daemons)),
     card("Processes", processes(view, status.processes)),
     // Without a config that can be read, nothing is known of these.
@@ -31,23 +31,43 @@ export function watchStatus(view, target, render) {
   view.follow(target, ["status", "--watch"], () => show);
 }
 
-/** @param {Status} status */
-function health({ healthy, problems, daemons, processes, sources, recipients, tables }) {
-  const parts = [...daemons, ...processes, ...sources, ...recipients, ...tables];
-  const reasons = parts.filter((part) => part.error)
-    .map((part) => `${"name" in part ? part.name : part.address}: ${part.error}`);
+/** The banner with the headline and all conditions. @param {View} view @param {Status} status */
+function health(view, { healthy, headline, conditions, daemons, processes }) {
+  const isPaused = [...daemons, ...processes].some((each) => each.state === "paused");
+  const toneIfHealthy = isPaused ? "warning" : "good";
   return el(
     "section",
-    { class: `banner ${healthy ? "good" : "bad"}` },
-    el("h1", {}, healthy ? "Healthy" : "Unhealthy"),
-    ...[...problems, ...reasons].map((reason) => el("p", {}, ...prose(reason))),
+    { class: `banner ${healthy ? toneIfHealthy : "bad"}` },
+    el("h1", {}, headline),
+    conditions.length > 0 && el("ul", {}, ...conditions.map((each) => condition(view, each))),
   );
 }
 
-/** @param {Part} part @param {string} state */
-function stateOf(part, state = part.last_success ? "ok" : "-") {
+/** One condition, as an item of the banner. @param {View} view @param {Condition} condition */
+function condition(view, { id, subject, reason, fix, since, muted }) {
+  const remarks = [since && `since ${clock(since)}`, muted && "muted"].filter(Boolean).join(", ");
+  // Starting a daemon also enables it, and does no harm to one that runs.
+  const mend = id === `boot.${subject}` &&
+    view.button("Start at boot", ["start", "--", subject], { about: subject });
+  return el(
+    "li",
+    {},
+    el(
+      "p",
+      {},
+      el("b", {}, `${subject}: `),
+      ...prose(reason),
+      remarks && el("span", { class: "quiet" }, ` (${remarks})`),
+    ),
+    fix && el("p", {}, ...prose(fix)),
+    mend && actions(mend),
+  );
+}
+
+/** @param {Row} row @param {string} state */
+function stateOf(row, state = row.last_success ? "ok" : "-") {
   const isWorking = WORKING.includes(state);
-  if (part.error) return badge(isWorking || state === "-" ? "failing" : state, "bad");
+  if (row.error) return badge(isWorking || state === "-" ? "failing" : state, "bad");
   return state === "-" ? "" : badge(state, isWorking ? "good" : "warning");
 }
 

@@ -27,8 +27,8 @@ export function processPage(view, main, name, run) {
     table(["Start", "Instance", "Length", "Result"], rows(name, found), "The journal has none."),
   ]);
   if (!run) return follow(view, output, name);
-  view.poll(output, ["runs", "--", run], (/** @type {Run} */ found) => [
-    el("pre", { class: "output", tabindex: "0" }, plain(found.output ?? "")),
+  view.poll(output, ["runs", "--", run], (/** @type {RunWithOutput} */ found) => [
+    el("pre", { class: "output", tabindex: "0" }, plain(found.output)),
     link("Show the live output", "processes", name),
   ]);
 }
@@ -48,7 +48,7 @@ function follow(view, target, name) {
   view.follow(target, ["logcat", "--follow", `--lines=${FIRST_LINES}`, "--", name], () => {
     const log = el("pre", { class: "output", role: "log", tabindex: "0", "aria-label": "Output" });
     target.replaceChildren(log);
-    return (/** @type {Line[]} */ lines) => {
+    return (/** @type {OutputLine[]} */ lines) => {
       const isAtEnd = log.scrollTop + log.clientHeight >= log.scrollHeight - 5;
       log.append(...lines.slice(-MOST_LINES).map(line));
       while (log.childNodes.length > MOST_LINES) log.firstChild?.remove();
@@ -57,7 +57,7 @@ function follow(view, target, name) {
   });
 }
 
-/** @param {Line} line */
+/** @param {OutputLine} line */
 function line({ time, instance, error, message }) {
   const lead = el("span", { class: "quiet" }, `${clock(time)} ${instance ? `@${instance} ` : ""}`);
   return el("div", error ? { class: "stderr" } : {}, lead, plain(message));

@@ -13,7 +13,18 @@ function alertd(words) {
   return cockpit.spawn(["alertd", ...words], { superuser: "require", err: "message" });
 }
 
-/** Without the hint on usage. @param {unknown} failure */
+/**
+ * What a command has printed, once it has succeeded. A plain `await` would lose its stderr.
+ * @param {string[]} words
+ * @returns {Promise<{ stdout: string, stderr: string }>}
+ */
+function printed(words) {
+  return new Promise((resolve, reject) =>
+    alertd(words).then((stdout, stderr = "") => resolve({ stdout, stderr }), reject)
+  );
+}
+
+/** Why a command has failed, without its hint on usage. @param {unknown} failure */
 function reason(failure) {
   const { message, problem } = /** @type {CockpitFailure} */ (failure);
   if (problem === "not-found") return "alertd is not installed.";
@@ -53,20 +64,21 @@ export class View {
    * @template T
    * @param {Element} target
    * @param {string[]} words
-   * @param {(report: T) => Node[]} render
+   * @param {(report: T, warning: string) => Node[]} render `warning` is the command's stderr
    */
   poll(target, [command, ...rest], render) {
-    let timer = 0, turn = 0;
+    let timer = 0, latest = 0;
     const refresh = async () => {
-      const own = ++turn;
+      const own = ++latest;
       clearTimeout(timer);
       let nodes;
       try {
-        nodes = render(JSON.parse(await alertd([command, "--json", ...rest])));
+        const { stdout, stderr } = await printed([command, "--json", ...rest]);
+        nodes = render(JSON.parse(stdout), stderr.trim());
       } catch (failure) {
         nodes = [failed(failure)];
       }
-      if (!this.#isOpen || own !== turn) return;
+      if (!this.#isOpen || own !== latest) return;
       patch(target, nodes);
       timer = setTimeout(refresh, REFRESH);
     };
@@ -123,8 +135,8 @@ export class View {
     running.add(name);
     tell(`${[...running].join(", ")}…`, "running");
     try {
-      const said = await alertd(words);
-      tell(done || said);
+      const { stdout } = await printed(words);
+      tell(done || stdout);
     } catch (failure) {
       tell(`${name} failed. ${reason(failure)}`, "failed");
     }
@@ -136,6 +148,22 @@ export class View {
 /** @param {Element} target */
 export function loading(target) {
   if (!target.firstChild) target.append(el("p", { class: "quiet" }, "Loading…"));
+}
+
+/**
+ * A banner with a command's warning, whose first line is its heading. Without a warning it is
+ * hidden, and keeps the place, so that `patch` leaves what follows as it is.
+ * @param {string} warning
+ */
+export function warningBanner(warning) {
+  if (!warning) return el("section", { hidden: "" });
+  const [heading, ...lines] = warning.split("\n");
+  return el(
+    "section",
+    { class: "banner warning", "aria-label": "Warning" },
+    el("h2", {}, heading),
+    ...lines.map((line) => el("p", {}, ...prose(line))),
+  );
 }
 
 /** @param {unknown} failure */

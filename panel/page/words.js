@@ -26,7 +26,7 @@ export function clock(time) {
   return new Date(time * 1000).toLocaleString("sv"); // which writes 2026-03-09 07:30:00
 }
 
-/** @param {Time} time */
+/** @param {number | null} time */
 export function when(time) {
   if (!time) return "";
   const ahead = time - Date.now() / 1000;

@@ -98,6 +98,19 @@ def test_each_host_reads_its_own_files_within_one_budget(hosts, smtp):
     assert "in database app on two" in smtp.mails[1].text
 
 
+def test_a_stopped_mailer_is_warned_of_unless_another_host_does_all_its_work(hosts, postgres, smtp):
+    one, two = hosts
+    daemon = one.start()
+    postgres.log("before")
+    smtp.await_events(1)
+    assert two.run("alerts").stderr == ""
+    two.set("file.app", path="app.log")  # which no other host can read
+    assert "mailer: Not running" in two.run("alerts").stderr
+    two.remove("file.app")
+    daemon.stop()
+    assert "mailer: Not running" in two.run("outbox").stderr
+
+
 def test_one_host_at_a_time_cleans_a_table(hosts, postgres):
     create_logs(postgres, [90] * 60_000)
     for host in hosts:

@@ -267,7 +267,7 @@ def test_a_summary_waits_for_a_backlog_and_names_what_it_could_not_read(log, sql
 def test_what_keeps_a_source_quiet_is_shown(log, site):
     log("Checkout failed", "Import failed")
     site.once()
-    assert "The mailer is not running" in site.run("alerts", "--since", "23:59").stderr
+    assert "mailer: Not running" in site.run("alerts", "--since", "23:59").stderr
     ids = [kind["id"] for kind in site.json("alerts")]
     assert site.run("resolve", *ids).stdout == "Resolved 2 kinds.\n"
     site.run("ignore", "watch.errors")

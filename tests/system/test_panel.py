@@ -18,6 +18,7 @@ panel_url = "{COCKPIT}"
 
 [file.shop]
 path = "/srv/shop/storage/logs/*.log"
+quiet = ["No route for"]
 
 [clean.errors]
 table = "errors"
@@ -102,10 +103,10 @@ class Browser:
         self.panel.get_by_role(role, name=name, exact=role == "button").first.press("Enter")
 
     def look(self, name):
-        """In both themes and at three widths. Nothing may stick out sideways."""
+        """Takes screenshots in both themes and at three widths. Nothing may stick out sideways."""
         body = self.panel.locator("body")
         for scheme, width, height in (
-            ("light", 900, 860),
+            ("dark", 900, 860),
             ("dark", 390, 1400),
             ("light", 1280, 860),
         ):
@@ -172,6 +173,16 @@ def test_an_error_is_found_resolved_and_seen_to_return(cockpit, browser):
         expect(browser.panel.locator(".badge")).to_have_text(state)
         expect(browser.panel.locator(".actions :focus")).to_have_count(1)
 
+    cockpit.run("""
+        echo "[$(date -u '+%F %T')] production.ERROR: No route for /wp-login.php" \\
+            >> /srv/shop/storage/logs/laravel.log
+    """)
+    browser.press("Errors", "link")
+    browser.panel.get_by_label("State").select_option("Quiet")
+    expect(browser.panel.locator("tbody tr")).to_contain_text(["No route for"])
+    expect(browser.panel.locator(".badge")).to_have_text("quiet")
+    browser.look("quiet")
+
     browser.page.goto(f"{COCKPIT}/alertd#/errors/00000000")
     expect(browser.panel.get_by_role("alert")).to_contain_text("is no kind")
 
@@ -187,6 +198,8 @@ def test_daemons_processes_and_the_outbox(cockpit, browser):
     browser.sees("Ended 1 mute")
     browser.press("Pause mailer")
     browser.sees("mailer: paused")
+    expect(browser.panel.locator(".banner.warning h1")).to_have_text("Healthy. Paused: the mailer")
+    browser.look("paused")
     assert cockpit.json("alertd status", None)["daemons"][0]["state"] == "paused"
     browser.press("Resume mailer")
     browser.sees("mailer: resumed")
@@ -222,6 +235,59 @@ def test_daemons_processes_and_the_outbox(cockpit, browser):
     browser.press(re.compile("Retry"))
     cockpit.await_mail("casino failed")
     browser.sees("No mail is waiting.")
+
+
+def test_what_hides_errors_is_shown_wherever_errors_are_looked_for(cockpit, browser):
+    log = "/srv/shop/storage/logs/laravel.log"
+    warning = browser.panel.get_by_role("region", name="Warning")
+    cockpit.log("Payment of a customer failed")
+    cockpit.await_mail("Payment")
+    browser.log_in("admin")
+    browser.become_admin()
+
+    def is_warned_of(text, name):
+        browser.press("Outbox", "link")
+        browser.sees("mail may be missing")
+        expect(warning).to_contain_text(text)
+        expect(browser.panel.locator("main")).not_to_contain_text("No mail is waiting")
+        browser.look(f"{name}-outbox")
+        browser.press("Errors", "link")
+        browser.panel.get_by_label("State").select_option("Resolved")
+        browser.sees("errors may be missing")
+        expect(warning).to_contain_text(text)
+        expect(browser.panel.locator("main")).not_to_contain_text("No error")
+        browser.look(f"{name}-errors")
+        browser.panel.get_by_label("State").select_option("Open")
+        browser.press("Payment", "link")
+        browser.sees("Latest sample")
+        expect(warning).to_contain_text(text)
+        browser.look(f"{name}-kind")
+        browser.press("Overview", "link")
+
+    cockpit.run("alertd pause mailer")
+    is_warned_of("mailer: Paused. Run sudo alertd resume mailer.", "paused")
+    cockpit.run("alertd resume mailer; systemctl disable --now alertd@mailer")
+    is_warned_of("mailer: Not running", "stopped")
+    browser.press("Start mailer")
+    browser.sees("mailer: started, and will start at boot")
+
+    cockpit.run("systemctl disable alertd@mailer")
+    browser.sees("mailer: It would not start at boot")
+    browser.look("not-at-boot")
+    browser.press("Start at boot mailer")
+    expect(browser.panel.locator("h1")).to_have_text("Healthy")
+    assert cockpit.show("alertd@mailer", "UnitFileState") == "enabled"
+
+    cockpit.run(f"chmod 600 {log}; echo 'Payment failed' >> {log}")
+    expect(browser.panel.locator(".banner.bad li")).to_contain_text(
+        [re.compile("file.shop.*since")]
+    )
+    browser.look("unreadable")
+    is_warned_of("laravel.log", "unreadable")
+    cockpit.run(f"chmod 644 {log}")
+    browser.press("Outbox", "link")
+    browser.sees("No mail is waiting.")
+    expect(warning).to_have_count(0)
 
 
 def test_a_user_without_sudo_sees_nothing_and_changes_nothing(cockpit, browser):

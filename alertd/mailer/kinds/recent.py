@@ -5,16 +5,18 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
+from typing import get_args
 
 from alertd.config import Config
 from alertd.mailer.kinds import triage
 from alertd.mailer.kinds.history import DAYS, HOURS
 from alertd.model import KindCount, family_of, short_id
+from alertd.reports.kinds import KindState
 from alertd.state import kinds, mutes
 from alertd.state.kinds import History, KindRow, day_of
 from alertd.state.store import Transaction
 
-STATES = ("open", "regressed", "resolved", "muted", "ignored", "quiet")
+STATES = get_args(KindState)
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Recent:
 
     history: History
     row: KindRow
-    state: str
+    state: KindState
     muted_until: float | None
     count: int  # since the query's time
 
@@ -100,11 +102,11 @@ def _is_left_out(row: KindRow, config: Config, query: Query) -> bool:
     return row.is_quiet and not query.state and not is_of_one_kind(config, query)
 
 
-def _states(row: KindRow, muted: Mapping[str, float], ignored: Collection[str]) -> list[str]:
+def _states(row: KindRow, muted: Mapping[str, float], ignored: Collection[str]) -> list[KindState]:
     """All the states that a kind is in, such as "muted" and "regressed", the one to show first."""
     if row.is_quiet:
         return ["quiet"]
-    flags = {
+    flags: dict[KindState, object] = {
         "ignored": row.source in ignored or family_of(row.id) in ignored,
         "resolved": row.resolved_at,
         "muted": _muted_until(row, muted),

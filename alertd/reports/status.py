@@ -1,4 +1,4 @@
-"""What `--json` prints, as typed records. Times are Unix seconds."""
+"""The records of `alertd status`."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -1,0 +1,81 @@
+"""Gathering what `alertd alerts` shows: a record for each kind."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from alertd import reports
+from alertd.config import Config
+from alertd.mailer.delivery import routing
+from alertd.mailer.kinds import recent
+from alertd.mailer.kinds.excerpts import stressed
+from alertd.mailer.kinds.recent import Query, Recent
+from alertd.model import Sample
+from alertd.state import told
+from alertd.state.store import Transaction
+
+TREND_HOURS = 24
+_MOST_TOLD = 10  # mails
+
+
+def gather(tx: Transaction, config: Config, query: Query, now: float) -> Sequence[reports.Kind]:
+    """The kinds that a query asks for. If it names one by its id, that comes in full."""
+    found = recent.find(tx, config, query, now)
+    if recent.is_of_one_kind(config, query):
+        return [_in_full(tx, config, each, now) for each in found]
+    return [_in_short(each, now) for each in found]
+
+
+def _in_short(found: Recent, now: float) -> reports.Kind:
+    """The record of a kind for the list."""
+    kind = found.history.kind
+    sample = kind.sample or Sample("")
+    return reports.Kind(
+        id=kind.short_id,
+        source=kind.source,
+        place=kind.place,
+        level=kind.level,
+        title=kind.title,
+        count=kind.count,
+        count_since=found.count,
+        state=found.state,
+        first_seen=found.history.first_at,
+        last_seen=found.history.last_at,
+        resolved_at=found.row.resolved_at,
+        regressed_at=found.row.regressed_at,
+        muted_until=found.muted_until,
+        trend=list(found.hours(now).values())[-TREND_HOURS:],
+        variants=kind.variants,
+        values=kind.values,
+        message=sample.message,
+        fields=sample.fields,
+        withheld=sample.withheld,
+    )
+
+
+def _in_full(tx: Transaction, config: Config, found: Recent, now: float) -> reports.KindInFull:
+    """The record of a kind with its history, and with the mails that have told of it."""
+    kind = found.history.kind
+    hours, days = found.hours(now), found.days(now)
+    names = {route.address: route.written for route in routing.routes(config)}
+    return reports.KindInFull(
+        **vars(_in_short(found, now)),
+        hours=[reports.HourCount(start=start, count=count) for start, count in hours.items()],
+        days=[reports.DayCount(date=date.fromordinal(day), count=n) for day, n in days.items()],
+        key_name=kind.key_name,
+        occurrences=[
+            reports.Occurrence(time=when, key=key) for when, key in reversed(found.history.latest)
+        ],
+        told=[
+            reports.SentMail(to=names.get(address, address), time=when, events=events)
+            for address, when, events in told.of(tx, kind.family, _MOST_TOLD)
+        ],
+        texts=list(_texts(kind.sample)) if kind.sample else [],
+    )
+
+
+def _texts(sample: Sample) -> Iterator[reports.SampleText]:
+    """A sample's message and fields, less the empty ones, with the application's frames marked."""
+    for name, text in [("Message", sample.message), *sample.fields]:
+        if text:
+            parts = [reports.TextPart(text=part, is_own=is_own) for part, is_own in stressed(text)]
+            yield reports.SampleText(name=name, parts=parts)
