@@ -10,7 +10,7 @@ from alertd.cli.options import common
 from alertd.display import printable
 from alertd.errors import AlertdError
 
-# By their modules, of which only one is loaded: a daemon should not carry the rest.
+# The module of each command. Only the one in use is loaded: a daemon should not carry the rest.
 _COMMANDS = {
     command: module
     for module, commands in {
@@ -35,14 +35,16 @@ _COMMANDS = {
 
 
 class _Commands(click.Group):
+    """The group of all commands. It loads one on demand, and prints an `AlertdError` plainly."""
+
     def list_commands(self, context: click.Context) -> list[str]:
         return list(_COMMANDS)
 
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
         if name not in _COMMANDS:
             return None
-        target = f"{__name__}.{_COMMANDS[name]}:{name.replace('-', '_')}{'_' * iskeyword(name)}"
-        command: click.Command = lazy.load(target)
+        function = f"{name}_" if iskeyword(name) else name.replace("-", "_")
+        command: click.Command = lazy.load(f"{__name__}.{_COMMANDS[name]}:{function}")
         return command
 
     def invoke(self, context: click.Context) -> Any:

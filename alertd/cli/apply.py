@@ -1,4 +1,4 @@
-"""`alertd apply`"""
+"""`alertd apply`, which makes systemd's units match the config's processes."""
 
 import fcntl
 import os
@@ -44,7 +44,7 @@ def apply(dry_run: bool, remove_all: bool, upgrade_units: bool, as_json: bool) -
         return
     if not systemctl.is_running():
         raise AlertdError("systemd is not running here, and it is what keeps processes running")
-    with _alone():
+    with _apply_lock():
         changes = applying.changes(applying.wanted(config) if config else {})
         actions = [
             ApplyAction(process=change.name, action=verb, objects=list(objects))
@@ -67,6 +67,7 @@ def apply(dry_run: bool, remove_all: bool, upgrade_units: bool, as_json: bool) -
 
 
 def _print_actions(actions: list[ApplyAction], *, dry_run: bool) -> None:
+    """Prints a line for each action that `apply` takes, or in a dry run would take."""
     for each in actions:
         verb = f"would {each.action}" if dry_run else each.action
         click.echo(f"{each.process}: {verb} {' '.join(each.objects)}")
@@ -80,7 +81,7 @@ def _upgrade_units(*, dry_run: bool) -> None:
         schedules = {name: process.schedule for name, process in load_config().process.items()}
     except AlertdError:  # a config that is being edited must not hold up the upgrade
         schedules = {}
-    with _alone():
+    with _apply_lock():
         upgrade = old_units.upgrade(schedules)
         if not dry_run:
             installed.write(upgrade.files)
@@ -89,6 +90,7 @@ def _upgrade_units(*, dry_run: bool) -> None:
 
 
 def _warn_of_unheard(config: Config) -> None:
+    """Prints a warning for each process whose crash would be mailed to no address."""
     routes = routing.routes(config)
     for source in config.sources:
         if source.section == "process" and not routing.listeners(routes, [source]):
@@ -98,7 +100,7 @@ def _warn_of_unheard(config: Config) -> None:
 
 
 def _announce(config: Config | None, *, has_changes: bool) -> None:
-    """Notes which config is applied, and tells the mailer before a new process can crash."""
+    """Notes which config is applied, and reloads the mailer before a new process can crash."""
     if not config:
         return
     for name in config.process:
@@ -114,7 +116,8 @@ def _announce(config: Config | None, *, has_changes: bool) -> None:
 
 
 @contextmanager
-def _alone() -> Iterator[None]:
+def _apply_lock() -> Iterator[None]:
+    """Holds the lock that lets only one `alertd apply` run at a time, after waiting for it."""
     descriptor = os.open("/run/alertd.lock", os.O_RDONLY | os.O_CREAT, 0o600)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)

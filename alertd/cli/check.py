@@ -1,4 +1,4 @@
-"""`alertd check` and `alertd test-mail`"""
+"""`alertd check` and `alertd test-mail`, which try the config as the daemons would use it."""
 
 import asyncio
 import json
@@ -45,14 +45,15 @@ def check(offline: bool, only: str | None, as_json: bool) -> None:
     """
     config = _load(as_json, checks_processes=not only)
     if _needs_sandbox(config):
-        _report(list(_as_daemons(config, offline)), as_json)
+        _print_and_exit(list(_check_as_daemons(config, offline)), as_json)
     installation.become_service(config, reads_journal=True)
     findings = [Finding("config", "ok", ", ".join(map(str, config.files)))]
-    findings += [] if offline else [_state(config)]
+    if not offline:
+        findings.append(_check_state(config))
     for name in [only] if only else DAEMONS:
         with closing(stores.of(config, create=False)) as store:
             findings += asyncio.run(daemons.work(name)(store).check(config, offline=offline))
-    _report(findings, as_json)
+    _print_and_exit(findings, as_json)
 
 
 @click.command("test-mail")
@@ -64,12 +65,16 @@ def test_mail(as_json: bool) -> None:
     if not config.recipient:
         raise AlertdError("there is no one to mail", f"Add a [recipient.NAME] to {config.path}.")
     if _needs_sandbox(config):
-        _report(_in_sandbox(systemctl.daemon_unit("mailer"), "test-mail"), as_json)
+        _print_and_exit(_run_in_sandbox(systemctl.daemon_unit("mailer"), "test-mail"), as_json)
     installation.become_service(config)
-    _report(asyncio.run(check_delivery(config, send=True)), as_json)
+    _print_and_exit(asyncio.run(check_delivery(config, send=True)), as_json)
 
 
 def _load(as_json: bool, *, checks_processes: bool = False) -> Config:
+    """The config, loaded and, if asked for, with its processes checked.
+
+    A bad one raises `ConfigError`. With `as_json`, its problems are first printed as findings.
+    """
     try:
         config = load_config()
         if checks_processes and (problems := checking.problems(config)):
@@ -83,7 +88,7 @@ def _load(as_json: bool, *, checks_processes: bool = False) -> Config:
         raise
 
 
-def _report(findings: list[Finding], as_json: bool) -> NoReturn:
+def _print_and_exit(findings: list[Finding], as_json: bool) -> NoReturn:
     """Prints findings, sorted and each once, and exits: with 1 if any has failed."""
     findings = list(dict.fromkeys(findings))
     findings.sort(key=lambda each: (_ORDER.index(each.subject.partition(".")[0]), each.subject))
@@ -108,10 +113,12 @@ def _print_findings(findings: list[Finding]) -> None:
 
 
 def _needs_sandbox(config: Config) -> bool:
+    """Whether root runs this command on the units' config, and not yet in a daemon's sandbox."""
     return os.geteuid() == 0 and installation.is_supervised(config.path) and not access.in_sandbox()
 
 
-def _in_sandbox(unit: str, *arguments: str) -> list[Finding]:
+def _run_in_sandbox(unit: str, *arguments: str) -> list[Finding]:
+    """The findings of `alertd ARGUMENTS --json`, run as a unit's user and in its sandbox."""
     done = sandbox.run_like(unit, [installation.PROGRAM, *arguments, "--json"])
     try:
         findings = [Finding(**finding) for finding in json.loads(done.stdout)]
@@ -125,7 +132,11 @@ def _in_sandbox(unit: str, *arguments: str) -> list[Finding]:
     return findings
 
 
-def _as_daemons(config: Config, offline: bool) -> Iterator[Finding]:
+def _check_as_daemons(config: Config, offline: bool) -> Iterator[Finding]:
+    """The findings of a check in each daemon's sandbox, and whether that daemon starts at boot.
+
+    The cleaner is left out if it has no work.
+    """
     for name in DAEMONS:
         work = daemons.work(name)
         if name != "mailer" and not work.has_work(config):
@@ -134,8 +145,8 @@ def _as_daemons(config: Config, offline: bool) -> Iterator[Finding]:
         enabled, standing = daemons.started_at_boot(name), systemctl.unit_states(units)
         in_use = [unit for unit in units if unit in enabled or standing[unit].state != "inactive"]
         for unit in in_use or units[-1:]:
-            options = [f"--only={name}", *["--offline"] * offline]
-            yield from _in_sandbox(unit.replace(".timer", ".service"), "check", *options)
+            options = [f"--only={name}", "--offline"] if offline else [f"--only={name}"]
+            yield from _run_in_sandbox(unit.replace(".timer", ".service"), "check", *options)
         if enabled:
             yield Finding("systemd", "ok", f"the {name} starts at boot")
         else:
@@ -143,7 +154,8 @@ def _as_daemons(config: Config, offline: bool) -> Iterator[Finding]:
             yield Finding("systemd", "warning", f"the {name} would not start at boot", fix)
 
 
-def _state(config: Config) -> Finding:
+def _check_state(config: Config) -> Finding:
+    """The finding on whether the state's directory and its store can be used."""
     try:
         StateDirectory(config.state.directory).inspect()
         stores.refuse_unmoved(config)

@@ -1,4 +1,4 @@
-"""`alertd clean`"""
+"""`alertd clean`, which deletes expired rows now, or says which would go."""
 
 import asyncio
 import logging
@@ -27,7 +27,8 @@ from alertd.state.directory import StateDirectory
 from alertd.state.store import Store
 
 Result = CleanResult | DryRunResult | DryRunFailure
-Show = Callable[[str, float | None, str], None]  # a table's name, the share done, and a remark
+# It takes a table's name, the share that is done, and a remark.
+ShowProgress = Callable[[str, float | None, str], None]
 
 
 @click.command()
@@ -47,11 +48,11 @@ def clean(names: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     installation.become_service(config)
     stores.refuse_unmoved(config)
     logging.disable()  # what a daemon would log is printed below
-    with closing(stores.of(config, create=not dry_run)) as store, _bars() as show:
-        only = config.model_copy(
-            update={"clean": {n: config.clean[n] for n in chosen or config.clean}}
-        )
-        results = asyncio.run((_dry_run if dry_run else _clean)(only, store, show))
+    with closing(stores.of(config, create=not dry_run)) as store, _progress_bars() as show:
+        sections = {name: config.clean[name] for name in chosen or config.clean}
+        narrowed = config.model_copy(update={"clean": sections})
+        run = _dry_run if dry_run else _clean
+        results = asyncio.run(run(narrowed, store, show))
     if as_json:
         output.print_json(results)
     else:
@@ -60,7 +61,8 @@ def clean(names: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     sys.exit(any(result.error for result in results))
 
 
-async def _clean(config: Config, store: Store, show: Show) -> list[Result]:
+async def _clean(config: Config, store: Store, show: ShowProgress) -> list[Result]:
+    """Cleans each of the config's tables once, and returns the results. A signal ends it early."""
     StateDirectory(config.state.directory).create()
     cleaner = Cleaner(store, once=True)
     async with cleaner.jobs(config) as jobs:
@@ -99,10 +101,11 @@ async def _clean(config: Config, store: Store, show: Show) -> list[Result]:
     return results
 
 
-async def _dry_run(config: Config, store: Store, show: Show) -> list[Result]:
+async def _dry_run(config: Config, store: Store, show: ShowProgress) -> list[Result]:
+    """What a cleaning would do to each of the config's tables, found without deleting anything."""
     throttle = Throttle(config.cleaner.load)
 
-    async def one(name: str) -> Result:
+    async def of_table(name: str) -> Result:
         source, database = f"clean.{name}", databases[config.clean[name].database_name]
         try:
             plan = await make_plan(name, config, databases, store)
@@ -117,7 +120,7 @@ async def _dry_run(config: Config, store: Store, show: Show) -> list[Result]:
         return _dry_run_result(source, run, index)
 
     with opened(config) as databases:
-        return await asyncio.gather(*map(one, config.clean))
+        return await asyncio.gather(*map(of_table, config.clean))
 
 
 def _dry_run_result(source: str, run: DryRun, index: str | None) -> DryRunResult:
@@ -191,7 +194,8 @@ def _notes(result: DryRunResult) -> Iterator[str]:
 
 
 @contextmanager
-def _bars() -> Iterator[Show]:
+def _progress_bars() -> Iterator[ShowProgress]:
+    """Gives a function that draws a table's progress on stderr, if that is a terminal."""
     if not sys.stderr.isatty():
         yield lambda _name, _share, _remark: None
         return

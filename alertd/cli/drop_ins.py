@@ -1,4 +1,4 @@
-"""What the commands that write a drop-in share."""
+"""The options and the last step of the commands that write a drop-in: `init` and `import`."""
 
 import sys
 from pathlib import Path
@@ -14,15 +14,21 @@ from alertd.setup.drop_in import DropIn
 
 
 def options(command: F) -> F:
+    """Adds --yes and --dry-run to a command."""
     yes = click.option("--yes", "-y", is_flag=True, help="Write without asking.")
-    text = "Print the drop-in, and write nothing."
-    return yes(click.option("--dry-run", "-n", is_flag=True, help=text)(command))
+    dry_run = click.option(
+        "--dry-run", "-n", is_flag=True, help="Print the drop-in, and write nothing."
+    )
+    return yes(dry_run(command))
 
 
 def write(
     drop_in: DropIn, config: Config, main: dict[Path, str], *, yes: bool, dry_run: bool
 ) -> None:
-    """`main` is the main file, if it has yet to be written. It asks only in a terminal."""
+    """Writes a drop-in, or in a dry run prints it. In a terminal it asks first, unless `yes`.
+
+    `main` has the path and the text of the config's main file, if that has yet to be written.
+    """
     if dry_run:
         click.echo(printable(f"It would write {drop_in.path}:\n\n{drop_in.text}"))
         return

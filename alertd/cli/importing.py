@@ -1,4 +1,4 @@
-"""`alertd import crontab` and `alertd import supervisor`"""
+"""`alertd import crontab` and `alertd import supervisor`, which turn their jobs into a drop-in."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -32,6 +32,7 @@ def import_() -> None:
 
 
 def _importer(command: Callable[..., Any]) -> click.Command:
+    """Makes a function a subcommand of `import`, with the options that those share."""
     return import_.command()(drop_ins.options(common(command)))
 
 
@@ -45,17 +46,22 @@ def crontab(file: Path | None, user: str | None, yes: bool, dry_run: bool) -> No
     path = (file or crontabs.SPOOL / str(user)).absolute()
     text = read_text(path, None, errors="replace")
     found = crontabs.read(text, path, user, has_secret=lambda line: mask_secrets(line) != line)
-    _write(found, path, yes, dry_run)
+    _import_jobs(found, path, yes=yes, dry_run=dry_run)
 
 
 @_importer
 @click.argument("file", type=_FILE)
 def supervisor(file: Path, yes: bool, dry_run: bool) -> None:
     """Import the programs of a Supervisor config, and of the files that it includes."""
-    _write(supervisors.read(file.absolute()), file.absolute(), yes, dry_run)
+    path = file.absolute()
+    _import_jobs(supervisors.read(path), path, yes=yes, dry_run=dry_run)
 
 
-def _write(found: Import, source: Path, yes: bool, dry_run: bool) -> None:
+def _import_jobs(found: Import, source: Path, *, yes: bool, dry_run: bool) -> None:
+    """Writes a drop-in with the jobs found in a file, less those that the config has already.
+
+    It prints what will behave differently, and how to switch the old jobs off.
+    """
     config = load_config()
     if not (jobs := [job for job in found.jobs if not composing.is_imported(job, config)]):
         raise AlertdError(_nothing_to_import(found, source))
@@ -69,20 +75,22 @@ def _write(found: Import, source: Path, yes: bool, dry_run: bool) -> None:
         for line in [*job.differences, *(f"It cannot run yet: {text}." for _, text in problems)]:
             click.echo(f"  {one_line(line)}")
     click.echo()
-    _list("What is left out:", found.left_out)
-    _list("What will behave differently:", found.differences)
+    _print_list("What is left out:", found.left_out)
+    _print_list("What will behave differently:", found.differences)
     drop_ins.write(drop_in, config, {}, yes=yes, dry_run=dry_run)
     steps = [*found.switch_off, f"{command_for(config.path)} apply"]
     click.echo("So that nothing runs twice, switch the old ones off before you start the new:\n")
     click.echo(printable("\n".join(f"  {step}" for step in steps)))
 
 
-def _list(heading: str, lines: list[str]) -> None:
+def _print_list(heading: str, lines: list[str]) -> None:
+    """Prints a heading and its lines as a list, or nothing if there are no lines."""
     if lines:
         click.echo("".join([f"{heading}\n", *(f"- {one_line(line)}\n" for line in lines)]))
 
 
 def _nothing_to_import(found: Import, source: Path) -> str:
+    """The message that says why a file has no job to import."""
     if found.left_out:
         reasons = "".join(f"\n- {one_line(line)}" for line in found.left_out)
         return f"nothing {'more ' if found.jobs else ''}of {source} can be imported:{reasons}"

@@ -1,4 +1,4 @@
-"""`alertd init`"""
+"""`alertd init`, which writes a drop-in for the logs and tables that it finds."""
 
 import asyncio
 import glob
@@ -37,8 +37,9 @@ from alertd.setup.dotenv import DotEnv
 from alertd.setup.logs import Log
 from alertd.systemd import systemctl
 
-_VAGUE = {"log", "logs", "storage", "var", "current", "error", "app"}  # as the name of a section
-# For a config that is not there yet, and is not the system's.
+# Parts of a path that say too little to name a section.
+_VAGUE = {"log", "logs", "storage", "var", "current", "error", "app"}
+# The main file of a config that is not there yet, and is not the system's.
 _OWN_CONFIG = '# More is in the directory beside this file.\n\n[state]\ndirectory = "state"\n'
 
 
@@ -94,7 +95,9 @@ def init(
         raise click.UsageError(one_line(str(error))) from None
 
     path = config_path()
-    main = {} if path.exists() else {path: _OWN_CONFIG * (path != configs.DEFAULT_PATH)}
+    main = {}
+    if not path.exists():
+        main[path] = "" if path == configs.DEFAULT_PATH else _OWN_CONFIG
     config = configs.load(path, main)
     if database or files:
         databases = [search.tables(config, database, tables, may_ask=True)] if database else []
@@ -120,17 +123,18 @@ def init(
 
 
 def _named_log(written: str) -> Log:
+    """The log for a path, glob or directory given with --file, named after a part of its path."""
     path = Path(written).absolute()
     is_directory = path.is_dir()
     path = Path(glob.escape(str(path))) if path.exists() else path
     path = path / "*.log" if is_directory else path
     words = (part.partition(".")[0] for part in reversed(path.parts))
-    return Log(
-        next((w for w in words if re.fullmatch(r"[\w-]+", w) and w not in _VAGUE), ""), [path]
-    )
+    names = (word for word in words if re.fullmatch(r"[\w-]+", word) and word not in _VAGUE)
+    return Log(next(names, ""), [path])
 
 
 def _search_host(config: Config) -> tuple[list[TablesToWatch], list[Log]]:
+    """The tables and the logs on this host that can be added. It prints all that it finds."""
     found, databases = host.search(), []
     logs = [log for log in found.logs if search.report_log(config, log)]
     for settings, url in found.databases:
@@ -144,6 +148,7 @@ def _search_host(config: Config) -> tuple[list[TablesToWatch], list[Log]]:
 
 
 def _show_sample(drop_in: InitDropIn, config: Config) -> None:
+    """Prints the mail that an error in one of the new sources would make."""
     now = time.time()
     found = [
         events_of(config, SourceName.of("file", n), *log.latest) for n, log in drop_in.files.items()
@@ -166,12 +171,14 @@ def _show_sample(drop_in: InitDropIn, config: Config) -> None:
 
 
 async def _try_mail(config: Config) -> None:
+    """Checks the way to each address without sending anything, and prints what fails."""
     for finding in dict.fromkeys(await check_delivery(config, send=False)):
         if finding.verdict == "failed":
             click.echo(f"Mail will have to wait: {one_line(finding.text)}. {finding.fix}", err=True)
 
 
 def _next_command(config: Config, logs: Sequence[Log]) -> str:
+    """The command that puts the new drop-in into force, by starting or reloading the mailer."""
     if not installation.is_supervised(config.path):
         return f"{command_for(config.path)} run mailer"
     [mailer] = systemctl.show([systemctl.daemon_unit("mailer")], "ActiveState")

@@ -1,4 +1,4 @@
-"""The part of `alertd init` that finds what there is to watch, and says so."""
+"""The part of `alertd init` that examines tables and logs, and prints what it finds."""
 
 import asyncio
 import multiprocessing
@@ -30,7 +30,11 @@ T = TypeVar("T")
 def tables(
     config: Config, url: DatabaseUrl, named: Sequence[str], *, may_ask: bool
 ) -> TablesToWatch:
-    """Those that can be added, and the URL with the password that it took."""
+    """The tables of a database that can be added, and its URL with any password that it took.
+
+    It prints what it finds, and raises if there is no such table. With `may_ask`, it asks for a
+    password that is missing.
+    """
     known = config.database.get(section_of(config, url) or "")
     while True:
         database = known or schema.Database.model_construct(url=url)
@@ -50,7 +54,10 @@ def tables(
 
 
 def report_log(config: Config, log: Log) -> bool:
-    """Whether it can be added."""
+    """Examines a log, prints what it finds, and returns whether the log can be added.
+
+    The log loses the paths that are watched already, and learns whether alertd lacks rights to it.
+    """
     title = ", ".join(map(str, log.paths))
     followed = {path for each in config.file.values() for path in each.path}
     log.paths = [path for path in log.paths if path not in followed]
@@ -68,18 +75,23 @@ def report_log(config: Config, log: Log) -> bool:
 
 
 def report(title: object, lines: Sequence[str]) -> None:
+    """Prints a title in bold, and lines indented below it."""
     click.echo(click.style(one_line(str(title)), bold=True))
     click.echo("".join(f"  {one_line(line)}\n" for line in lines))
 
 
 def ask_password(whose: str) -> str:
+    """A password, asked for in the terminal. `whose` completes the prompt, as "of NAME" does."""
     if not sys.stdin.isatty():
         raise AlertdError(f"the password {whose} is needed", "Give an --env-file that has it.")
     return str(click.prompt(f"The password {whose}", hide_input=True))
 
 
 def _as_service(config: Config, work: Callable[[], T]) -> T:
-    """In another process, which can give up root while this one still has the config to write."""
+    """The result of a function, called in a child process as the daemons' user.
+
+    The child can give up root, while this process still has the config to write.
+    """
     context = multiprocessing.get_context("fork")
     with ProcessPoolExecutor(1, context, partial(installation.become_service, config)) as child:
         return child.submit(work).result()
@@ -88,6 +100,10 @@ def _as_service(config: Config, work: Callable[[], T]) -> T:
 def _discover(
     database: schema.Database, tables: Sequence[str]
 ) -> list[Candidate] | tuple[str, str, bool]:
+    """The tables of a database that might be watched, or why it cannot be reached.
+
+    A failure comes as its cause, its fix, and whether a password might mend it.
+    """
     try:
         return asyncio.run(Database("init", database).run(partial(discover, database, tables)))
     except NoSuchLogin as error:
@@ -102,7 +118,7 @@ def _discover(
 
 
 def _report_table(config: Config, url: DatabaseUrl, found: Candidate) -> bool:
-    """Whether it can be added."""
+    """Prints what was found out about a table, and returns whether the table can be added."""
     if is_watched(config, url, found.table):
         report(found.table, ["It is watched already."])
         return False

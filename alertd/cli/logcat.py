@@ -1,4 +1,4 @@
-"""`alertd logcat` and `alertd logclear`"""
+"""`alertd logcat`, which shows processes' output from the journal, and `alertd logclear`."""
 
 import subprocess
 from collections.abc import Callable
@@ -55,7 +55,7 @@ def logcat(
     matches = [[f"SYSLOG_IDENTIFIER={naming.identifier(name)}"] for name in chosen]
 
     def writer(entry: Entry) -> str | None:
-        """Of an entry that is asked for."""
+        """The name of the process or daemon that wrote an entry, or None if it is not asked for."""
         name = naming.writer(entry, uids) or _daemon(entry)
         is_chosen = not wanted or name in whole or naming.label(entry["_SYSTEMD_UNIT"]) in wanted
         return name if is_chosen and (_is_error(entry) or not errors) else None
@@ -76,7 +76,14 @@ def logcat(
 def _seek(
     journal: Journal, since: float | None, lines: int | None, is_shown: Callable[[Entry], object]
 ) -> None:
+    """Moves the journal to the first entry to show.
+
+    That is at `since`, or else after the last logclear. With `lines`, at most so many entries for
+    which `is_shown` holds come after it.
+    """
+
     def seek_start() -> None:
+        """Moves the journal to `since`, or else to just after the last logclear."""
         journal.seek_time(since or 0)
         with suppress(FileNotFoundError):
             if since is None:
@@ -108,12 +115,14 @@ def logclear() -> None:
 
 
 def _daemon(entry: Entry) -> str | None:
+    """The name of the daemon that wrote a journal entry, or None if no daemon did."""
     name = entry["SYSLOG_IDENTIFIER"].removeprefix("alertd-")
     units = (systemctl.daemon_unit(name), f"alertd-{name}.service")
     return name if name in DAEMONS and entry["_SYSTEMD_UNIT"] in units else None
 
 
 def _is_error(entry: Entry) -> bool:
+    """Whether a journal entry counts as stderr: its priority is warning or worse."""
     return entry.priority <= naming.WARNING
 
 

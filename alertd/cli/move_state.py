@@ -1,4 +1,4 @@
-"""`alertd move-state`"""
+"""`alertd move-state`, which moves this host's state into a shared one."""
 
 import asyncio
 import hashlib

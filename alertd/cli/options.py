@@ -1,4 +1,4 @@
-"""What all commands share: their options, and how they fail."""
+"""The options that commands share, and loading the config that they name."""
 
 import os
 import time
@@ -20,14 +20,19 @@ F = TypeVar("F", bound=Callable[..., Any])
 json_option = click.option("--json", "as_json", is_flag=True, help="Report in JSON.")
 
 
-def _moment(_context: click.Context, _option: click.Parameter, written: str | None) -> float | None:
+def _parse_since(
+    _context: click.Context, _option: click.Parameter, written: str | None
+) -> float | None:
+    """The Unix time that --since means: a day, a time of day, a date, or a length of time ago."""
     if written is None:
         return None
     if (days := {"today": 0, "yesterday": 1}.get(written.strip().lower())) is not None:
         written = str(date.today() - timedelta(days=days))
-    with suppress(ValueError):  # the last time that the clock showed it
+    with suppress(ValueError):  # a time of day means the last time that the clock showed it
         at = datetime.combine(date.today(), datetime.strptime(written.strip(), "%H:%M").time())
-        return (at - timedelta(days=at > datetime.now())).timestamp()
+        if at > datetime.now():
+            at -= timedelta(days=1)
+        return at.timestamp()
     with suppress(ValueError, OverflowError):
         return datetime.fromisoformat(written.strip()).timestamp()
     try:
@@ -37,14 +42,18 @@ def _moment(_context: click.Context, _option: click.Parameter, written: str | No
 
 
 since_option = click.option(
-    "--since", metavar="TIME", callback=_moment, help="Such as 8h, 22:00, yesterday or 2026-03-09."
+    "--since",
+    metavar="TIME",
+    callback=_parse_since,
+    help="Such as 8h, 22:00, yesterday or 2026-03-09.",
 )
 
 
 def common(command: F) -> F:
-    """The options that may stand before a command's name as well as after it."""
+    """Adds --config and --verbose to a command. They may stand before its name or after it."""
 
     def remember(context: click.Context, option: click.Parameter, value: object) -> None:
+        """Keeps an option's value where both the group and its command can find it."""
         if value:
             context.meta[f"alertd.{option.name}"] = value
 
@@ -64,6 +73,7 @@ def common(command: F) -> F:
 
 
 def config_path() -> Path:
+    """The absolute path of the config: from --config, else $ALERTD_CONFIG, else the default."""
     given = click.get_current_context().meta.get("alertd.config")
     path = Path(given or os.environ.get("ALERTD_CONFIG") or config.DEFAULT_PATH).absolute()
     return config.DEFAULT_PATH if path.resolve() == config.DEFAULT_PATH.resolve() else path
@@ -74,7 +84,10 @@ def load_config() -> config.Config:
 
 
 def try_config() -> tuple[config.Config | None, list[str]]:
-    """For commands that are of use with a bad config too: it, or else its problems."""
+    """The config and no problems, or None and the problems for which it cannot be loaded.
+
+    It is for commands that are of use with a bad config too.
+    """
     try:
         return load_config(), []
     except ConfigError as error:
@@ -82,13 +95,17 @@ def try_config() -> tuple[config.Config | None, list[str]]:
 
 
 def is_verbose() -> bool:
+    """Whether --verbose was given."""
     return "alertd.verbose" in click.get_current_context().meta
 
 
-def section_name(written: str, kind: str, known: Collection[str]) -> str:
-    """Takes `errors` as well as `watch.errors`."""
-    name = written.removeprefix(f"{kind}.")
+def section_name(written: str, section: str, known: Collection[str]) -> str:
+    """The name of the section that a person means, such as `errors` for `watch.errors`.
+
+    Both forms are taken. A name that is not among the `known` ones is a usage error.
+    """
+    name = written.removeprefix(f"{section}.")
     if name not in known:
         have = f"there is {', '.join(known)}" if known else "there is none at all"
-        raise click.UsageError(f"no [{kind}.NAME] called {quoted(name)} is enabled; {have}")
+        raise click.UsageError(f"no [{section}.NAME] called {quoted(name)} is enabled; {have}")
     return name

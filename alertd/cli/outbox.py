@@ -1,4 +1,4 @@
-"""`alertd outbox`"""
+"""`alertd outbox`, which shows, retries and drops mail that has not gone."""
 
 import time
 from collections.abc import Iterator
@@ -51,6 +51,7 @@ def outbox(action: str | None, ids: tuple[str, ...], everything: bool, as_json: 
 
 
 def _print_item(item: OutboxItem, now: float) -> None:
+    """Prints an item of the outbox in three lines: its state, its subject and its remark."""
     name = click.style(item.id or "-" * 8, bold=True)
     age = span(max(now - item.written, 1))
     click.echo(f"{name}  {item.state}  to {item.to}, {age} old")

@@ -1,4 +1,4 @@
-"""Reports, for people and for programs. Nothing from a row or a server acts on the terminal."""
+"""Printing tables and JSON. No text from a row or a server acts on the terminal."""
 
 import json
 import shutil
@@ -30,11 +30,12 @@ def json_line(record: object) -> str:
 
 
 def columns() -> int:
-    """How many characters a line on stdout may have."""
+    """The width of stdout's terminal in characters, or a very large one if stdout is piped."""
     return shutil.get_terminal_size().columns if sys.stdout.isatty() else _UNLIMITED
 
 
 def console(*, stderr: bool = False) -> "Console":
+    """A rich console that takes text literally, and wraps lines only in a terminal."""
     from rich.console import Console  # here, since the daemons have no use for it
 
     width = None if (sys.stderr if stderr else sys.stdout).isatty() else _UNLIMITED
@@ -42,7 +43,7 @@ def console(*, stderr: bool = False) -> "Console":
 
 
 def show(*parts: "RenderableType") -> None:
-    """Without the spaces that fill each line of a table to its width."""
+    """Prints tables and texts, without the spaces that fill each line of a table to its width."""
     screen = console()
     with screen.capture() as capture:
         for part in parts:
@@ -51,7 +52,7 @@ def show(*parts: "RenderableType") -> None:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> "Table":
-    """Headings that end in `>` are of columns aligned right."""
+    """A table without borders, for `show`. A heading that ends in `>` aligns its column right."""
     from rich.table import Table
     from rich.text import Text
 
@@ -69,6 +70,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> "Table":
 
 
 def clock(moment: float) -> str:
+    """A Unix time as a date and a time in this host's zone."""
     return clock_time(datetime.fromtimestamp(moment, UTC))
 
 

@@ -1,4 +1,4 @@
-"""`alertd preview`"""
+"""`alertd preview`, which shows the kinds in a source and the mail that they would make."""
 
 import asyncio
 import time
@@ -73,6 +73,7 @@ def preview(name: str, html: TextIO | None, as_json: bool) -> None:
 
 
 def _print_table(kinds: list[PreviewedKind]) -> None:
+    """Prints kinds as a table, with their counts, levels, keys and titles."""
     headings = ("Count>", "Level", "First key>", "Last key>", "Message")
     output.show(output.table(headings, map(_cells, kinds)))
 

@@ -1,4 +1,4 @@
-"""`alertd run`"""
+"""`alertd run`, which runs a daemon in the foreground."""
 
 import logging
 import os
@@ -69,6 +69,10 @@ class _Service:
         self._work = work(store, once=once)
 
     def acquire(self) -> bool:
+        """Takes the daemon's lease, and returns False while another copy holds it.
+
+        A single run of a daemon that has a timer takes no lease, and works beside the daemon.
+        """
         self._directory.create()
         return self._runs_beside_daemon or self._directory.acquire(self._name)
 
@@ -76,6 +80,7 @@ class _Service:
         return self._directory.is_paused(self._name)
 
     def reload(self) -> bool:
+        """Loads the config anew, and returns True. A bad one raises, and the old one stays."""
         fresh = config.load(self._config.path)
         if fresh.state != self._config.state:
             raise ConfigError([f"{fresh.path}: [state]: a change here takes a restart"])
@@ -83,9 +88,11 @@ class _Service:
         return True
 
     def jobs(self) -> AbstractAsyncContextManager[Sequence[Job]]:
+        """A context in which the daemon's jobs for the present config exist."""
         return self._work.jobs(self._config)
 
     def summary(self) -> str:
+        """What the daemon does when all is well, in a sentence."""
         return self._work.summary(self._config)
 
     def is_failing(self) -> bool:

@@ -48,7 +48,7 @@ def runs(
 
 
 def run_now(name: str) -> None:
-    """Waits for its command, and exits with 1 if that fails."""
+    """Runs a scheduled process now, prints its output, and exits: with 1 if the run has failed."""
     if name not in (jobs := list(filter(installed.is_scheduled, installed.processes()))):
         raise click.UsageError(
             f"there is no {quoted(name)} to run; there is {', '.join([*DAEMONS, *jobs])}"

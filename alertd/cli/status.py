@@ -1,4 +1,4 @@
-"""`alertd status`"""
+"""`alertd status`: its options, and the tables that it prints."""
 
 import sys
 import time
@@ -57,15 +57,20 @@ def status(watch: bool, as_json: bool) -> None:
 
 
 def _screen(status: reports.Status) -> Iterator["RenderableType"]:
-    """The status for a terminal. Tables hold what is short, and the conditions follow in full."""
+    """The tables and lines that show a status in a terminal.
+
+    The tables hold what is short, and the conditions follow in full.
+    """
     from rich.text import Text
 
-    yield from _table("Daemon,State,Last success,Next run,Doing", status.daemons, _daemon)
+    yield from _table("Daemon,State,Last success,Next run,Doing", status.daemons, _daemon_cells)
     headings = "Process,State,PID>,Up>,CPU>,Memory>,Restarts>,Last exit,"
-    yield from _table(headings, status.processes, _process)
-    yield from _table("Source,State,Last read,Next read,Backlog,Audited", status.sources, _source)
-    yield from _table("Recipient,State,Budget,Next mail,Waiting", status.recipients, _recipient)
-    yield from _table("Table,State,Last run,Next run,Result", status.tables, _cleaned_table)
+    yield from _table(headings, status.processes, _process_cells)
+    headings = "Source,State,Last read,Next read,Backlog,Audited"
+    yield from _table(headings, status.sources, _source_cells)
+    headings = "Recipient,State,Budget,Next mail,Waiting"
+    yield from _table(headings, status.recipients, _recipient_cells)
+    yield from _table("Table,State,Last run,Next run,Result", status.tables, _cleaned_table_cells)
     for daemon in status.daemons:
         if status.healthy and (last := daemon.last_error):
             said = f"{daemon.name}: last error, {_when(last.time)}: {one_line(last.text)}"
@@ -78,7 +83,10 @@ def _screen(status: reports.Status) -> Iterator["RenderableType"]:
 def _table(
     headings: str, rows: Sequence[R], cells: Callable[[R], Sequence[object]]
 ) -> Iterator["RenderableType"]:
-    """A table and an empty line, unless there are no rows. `headings` has commas between."""
+    """A table of rows and an empty line, or nothing if there are no rows.
+
+    `headings` has commas between them. If any row has an owner, that gets a column.
+    """
     columns, lines = headings.split(","), [list(cells(row)) for row in rows]
     owners = [getattr(row, "owner", None) for row in rows]
     if any(owners):
@@ -90,7 +98,7 @@ def _table(
         yield ""
 
 
-def _daemon(row: reports.Daemon) -> Sequence[object]:
+def _daemon_cells(row: reports.Daemon) -> Sequence[object]:
     return (
         row.name,
         _state(row.state, row),
@@ -100,7 +108,7 @@ def _daemon(row: reports.Daemon) -> Sequence[object]:
     )
 
 
-def _process(row: reports.Instance) -> Sequence[object]:
+def _process_cells(row: reports.Instance) -> Sequence[object]:
     next_run = f"Next run {_when(row.next_run)}" if row.next_run else ""
     return (
         row.name,
@@ -115,7 +123,7 @@ def _process(row: reports.Instance) -> Sequence[object]:
     )
 
 
-def _source(row: reports.Source) -> Sequence[object]:
+def _source_cells(row: reports.Source) -> Sequence[object]:
     backlog = "-" if row.backlog is None else plural(row.backlog, row.unit)
     if row.unit == "row" and (row.backlog or 0) >= MOST_BACKLOG:
         backlog = f"over {backlog}"
@@ -129,7 +137,7 @@ def _source(row: reports.Source) -> Sequence[object]:
     )
 
 
-def _recipient(row: reports.Recipient) -> Sequence[object]:
+def _recipient_cells(row: reports.Recipient) -> Sequence[object]:
     amounts = {
         "event": row.waiting_events,
         "message": 0 if row.waiting_events else row.waiting_kinds,
@@ -146,13 +154,14 @@ def _recipient(row: reports.Recipient) -> Sequence[object]:
     )
 
 
-def _cleaned_table(row: reports.CleanedTable) -> Sequence[object]:
+def _cleaned_table_cells(row: reports.CleanedTable) -> Sequence[object]:
     waiting = f"waiting for {row.waiting}; " if row.state == "waiting" else ""
     times = _when(row.last_run), _when(row.next_run)
     return row.name, _state(row.state, row), *times, waiting + row.outcome
 
 
 def _state(state: str, row: reports.Row) -> "Text":
+    """The coloured cell for a row's state. A row with an error is red, and never says `ok`."""
     from rich.text import Text
 
     if row.error:
@@ -161,7 +170,10 @@ def _state(state: str, row: reports.Row) -> "Text":
 
 
 def _when(moment: float | None) -> str:
+    """A Unix time as its distance from now, such as "in 5min" or "3s ago". None is a dash."""
     if moment is None:
         return "-"
     ahead = moment - time.time()
-    return "now" if abs(ahead) < 1 else f"in {span(ahead)}" if ahead > 0 else f"{span(-ahead)} ago"
+    if abs(ahead) < 1:
+        return "now"
+    return f"in {span(ahead)}" if ahead > 0 else f"{span(-ahead)} ago"

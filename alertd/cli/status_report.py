@@ -19,7 +19,7 @@ from alertd.state.store import StateError, Store
 
 
 def gather(path: Path, config: Config | None, problems: list[str]) -> reports.Status:
-    """The status, for a config that has been loaded or else has these problems."""
+    """The status of all parts. Without a config, `problems` says why that could not be loaded."""
     if config:
         try:
             with closing(stores.of(config, create=False)) as store:
@@ -32,6 +32,7 @@ def gather(path: Path, config: Config | None, problems: list[str]) -> reports.St
 async def _gather(
     path: Path, config: Config | None, problems: list[str], store: Store | None
 ) -> reports.Status:
+    """The status of all parts. Without a store, it has no sources, recipients or tables."""
     found = await health.look(path, config, problems, store)
     daemons = {each.name: replace(each, error=found.error_of(each.name)) for each in found.daemons}
     status = reports.Status(
@@ -62,7 +63,7 @@ async def _gather(
 
 
 def _headline(found: Health) -> str:
-    """Whether all is well, and what a person has paused."""
+    """The status in one line: whether all is well, and what a person has paused."""
     verdict = "Unhealthy" if found.listed else "Healthy"
     paused = [f"the {each.name}" for each in found.daemons if each.state == "paused"]
     paused += dict.fromkeys(each.process for each in found.processes if each.state == "paused")
@@ -70,13 +71,14 @@ def _headline(found: Health) -> str:
 
 
 def _instance(row: reports.Instance, found: Health) -> reports.Instance:
+    """An instance's row, with the conditions about it or about its process as its error."""
     names = {row.name, SourceName.of("process", row.process)}
     texts = (each.condition.text for each in found.listed if each.condition.subject in names)
     return replace(row, error=" | ".join(texts) or None)
 
 
 def _without_row(listed: Sequence[Listed], status: reports.Status) -> Iterator[str]:
-    """The conditions that no row has as its error, in words."""
+    """The texts of the conditions that no row of the status has as its error."""
     rows = (*status.daemons, *status.processes, *status.sources, *status.recipients, *status.tables)
     errors = [row.error for row in rows if row.error]
     for condition, *_ in listed:

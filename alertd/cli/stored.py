@@ -1,4 +1,4 @@
-"""For commands that look into the state, or change it."""
+"""Reading and writing the state from a command."""
 
 import asyncio
 from collections.abc import Callable
@@ -17,18 +17,23 @@ T = TypeVar("T")
 
 
 def service_config() -> Config:
+    """Loads the config, gives up root for the daemons' user, and returns the config."""
     config = load_config()
     installation.become_service(config)
     return config
 
 
 def read(config: Config, operation: Callable[[Transaction], T]) -> T:
+    """The result of an operation in a transaction that reads the state. No state is created."""
     with closing(stores.of(config, create=False)) as store:
         return asyncio.run(store.read(operation))
 
 
 def write(config: Config, operation: Callable[[Transaction], T]) -> T:
-    """A mailer that runs on this host acts on it at once."""
+    """The result of an operation in a transaction that writes the state.
+
+    A mailer that runs on this host is woken, so that it acts on the change at once.
+    """
     StateDirectory(config.state.directory).create()
     with closing(stores.of(config)) as store:
         result = asyncio.run(store.write(None, operation))

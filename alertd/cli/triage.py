@@ -1,4 +1,4 @@
-"""`alertd resolve`, `mute`, `ignore` and `unmute`"""
+"""`alertd resolve`, `mute`, `ignore` and `unmute`, which change how kinds are mailed."""
 
 import math
 import time
@@ -25,16 +25,19 @@ def resolve(which: tuple[str, ...], everything: bool) -> None:
     """Mark kinds as fixed. One that happens again is mailed at once, as a regression."""
     _require_either(which, everything)
     config = stored.service_config()
-    # Many logs have whole seconds, so only on one is it clear what came before and what after.
+    # Many logs have whole seconds, so only at a whole second is it clear which events came before.
     time.sleep(1 - time.time() % 1)
 
-    def operation(tx: Transaction) -> str:
+    def mark_resolved(tx: Transaction) -> str:
+        """Resolves the kinds, and returns the sentence that says so."""
         when = math.floor(time.time())
         ids = [id_ for each in which or [None] for id_ in triage.resolve(tx, config, each, when)]
-        titles = triage.titles(tx, ids[:2])
-        return f": {titles.popitem()[1]}" if len(ids) == 1 else f" {plural(len(ids), 'kind')}."
+        if len(ids) != 1:
+            return f"Resolved {plural(len(ids), 'kind')}."
+        [title] = triage.titles(tx, ids).values()
+        return f"Resolved: {title}"
 
-    click.echo(f"Resolved{stored.write(config, operation)}")
+    click.echo(stored.write(config, mark_resolved))
 
 
 @click.command()
@@ -84,5 +87,6 @@ def unmute(which: tuple[str, ...], everything: bool) -> None:
 
 
 def _require_either(which: tuple[str, ...], everything: bool) -> None:
+    """Raises a usage error unless either names or --all were given, but not both."""
     if bool(which) == everything:
         raise click.UsageError("name a kind or a source, or give --all")
