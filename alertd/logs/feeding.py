@@ -109,7 +109,9 @@ class Feeder:
 
     def _pass_over(self, start: int, end: int) -> None:
         """Tells the assembler how many routine lines between two offsets are left out."""
-        self._assembler.pass_over(self._runs.lines_in(start, end, most=self._assembler.far))
+        self._assembler.pass_over(
+            self._runs.lines_in(start, end, most=self._assembler.most_lines_to_count)
+        )
 
     def _feed_line(self, raw: bytes, line: str, at: int) -> int:
         """Feeds the line at `at`, and learns its form if it is routine.

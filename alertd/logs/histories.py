@@ -120,10 +120,10 @@ def _empty_histories(
 
 
 def _learn_from_links(logs: Collection[LogHistory]) -> None:
-    """Teaches a link's new target the naming that it shares with the link's earlier targets.
+    """Records the naming of a log whose link is pointed to a new file at each rotation.
 
-    `rotatelogs -L` rotates that way, and the files that the link pointed to in between are then
-    found as rotations.
+    `rotatelogs -L` rotates that way. The files that the link pointed to in between are then found
+    as rotations.
     """
     # When the files that links have left were last written, by pattern and shape of name.
     left: dict[tuple[str, str], int] = {}

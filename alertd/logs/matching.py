@@ -271,10 +271,9 @@ class Matching:
         )
 
     def _go_on_from_other_directory(self, file: LogFile) -> bool:
-        """Bookmarks a file that was copied with its directory, as by a deploy, after the copied
-        part.
+        """Whether a file is a copy of a log in another directory, as a deploy makes one.
 
-        Returns whether the file is such a copy.
+        If so, it gets a bookmark at the end of the copied part, so that only the rest is read.
         """
         length = self._contents.measure(file)[0]
         is_rotated = not file.is_named or is_compressed(file.path)

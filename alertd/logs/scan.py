@@ -160,7 +160,7 @@ class Scan:
         return [each for each in gone if each.length or each.path not in paths]
 
     def _hidden_and_gone(self) -> tuple[list[Bookmark], list[Bookmark]]:
-        """The missing bookmarks in two lists: those whose files may be unreadable, and the rest."""
+        """The bookmarks without a file, in two lists: possibly just unreadable, and really gone."""
         paths = {printable(path) for path in (*self.problems, *self._matching.unreadable_logs)}
         logs = set(map(_log_key, paths))
         hidden, gone = list[Bookmark](), list[Bookmark]()

@@ -3,8 +3,10 @@
 This is the one place that knows of formats and languages, for files, the journal, processes and
 tables alike. It reads and stores nothing, and every pattern in it runs in linear time.
 
-Entries: `assembler` takes `wrappers` off a line, has `recognising` find its format, and adds it to
-one of the `drafts` if it is `continuing` that. `finishing` makes each an `entry` with one of the
-`verdicts`, and `repeats` are dropped.
-Parts: `parts` hides a message's `values`, and reads its `traces` by the `languages`.
+Entries: `assembler` puts lines together. `wrappers` takes off what a collector has put around a
+line, and `recognising` finds the line's format. `continuing` decides whether the line belongs to
+the unfinished entry before it, which is called a draft. `finishing` turns each draft into an entry
+with a verdict, and `repeats` drops the second entry of a failure that is logged twice.
+Parts: `parts` takes a message apart. `values` hides its values, and `traces` reads its stack
+traces with the patterns in `languages`.
 """

@@ -20,12 +20,12 @@ from alertd.text.traces.following import Role, has_role
 _LONGEST_MESSAGE = 30  # lines from an exception's name to its frames
 _MOST_BETWEEN = 100  # lines of other streams, after which an entry is whole
 
-# For a line, where the user's pattern for first lines ends in it. None if it is no first line.
+# Takes a line. Returns where the user's pattern for first lines ends in it, or None for no match.
 FirstLine = Callable[[str], int | None]
 
 
 class Assembled(NamedTuple):
-    """An entry, and where its lines are."""
+    """A finished entry, the places of its lines in the log, and whether more may follow."""
 
     entry: Entry
     place: int  # of its first line
@@ -34,9 +34,9 @@ class Assembled(NamedTuple):
     is_open: bool  # lines that are yet to come may change it, or show that it is a repeat
 
     def is_due_from(self, start: int) -> bool:
-        """Whether it is new to a reader who has taken the entries that begin before `start`.
+        """Whether the entry is new to a reader who has taken those that begin before `start`.
 
-        One whose trace has come since then counts again, so that the trace is not dropped.
+        An entry whose trace has come since then counts again, so that the trace is not dropped.
         """
         return max(self.place, self.trace_place or 0) >= start
 
@@ -54,8 +54,8 @@ class Assembler:
         self._inner_stream = ""  # of the last line that had a wrapper
         self._written = ""  # the last line, if it had wrappers
         self._cut_off: Draft | None = None  # the rest of an entry whose start is out of sight
-        self._number = 0
-        self.wrappers: set[str] = set()  # the names of those that it has met
+        self._number = 0  # of the last line, counted from 1
+        self.wrappers: set[str] = set()  # the names of the wrappers that it has met
 
     def __len__(self) -> int:
         """How many entries have begun."""
@@ -64,9 +64,10 @@ class Assembler:
     def add(
         self, line: str, place: int, envelope: Envelope = NO_ENVELOPE, *, is_late: bool = False
     ) -> Draft | None:
-        """Takes a line. Returns the entry that it begins, if any.
+        """Takes the log's next line. Returns the draft of the entry that it begins, if any.
 
-        A line `is_late` if it was not written together with the one before it.
+        `place` is the line's position in the log, such as its offset. A line `is_late` if it was
+        not written together with the one before it.
         """
         plain = without_colours(line)
         inside = wrappers.unwrap(plain)
@@ -86,47 +87,47 @@ class Assembler:
         is_late = is_late or bool(last_time and not times.are_together(last_time, inside.time))
         envelope = Envelope(
             stream,
-            envelope.time or inside.time,
-            inside.level or envelope.level,
-            inside.logger,
-            envelope.is_output or any(wrapper.is_output for wrapper in inside.wrappers),
+            time=envelope.time or inside.time,
+            level=inside.level or envelope.level,
+            logger=inside.logger,
+            is_output=envelope.is_output or any(wrapper.is_output for wrapper in inside.wrappers),
         )
         return self._add_text(without_colours(text), place, envelope, is_late)
 
     @property
     def takes_frames(self) -> bool:
-        """Whether the last entry has frames, so that more of them would only make it longer."""
+        """Whether the last entry has frames already, so that more would only make it longer."""
         draft = self._open.get("")
         if not (draft and draft.trace_place) or self._first_line or self._inner_stream:
             return False
         return not any(language.ends_with_exception for language in draft.trace.languages)
 
     def add_frames(self, frames: str, place: int) -> None:
-        """Takes many lines at once, while it `takes_frames`."""
+        """Adds many lines of frames to the last entry at once. `takes_frames` must be true."""
         draft = self._open[""]
         self._number += 1
         draft.add_text(without_colours(frames).replace("\r\n", "\n"))
         draft.last_place, draft.last_number = place, self._number
 
     def begin_within_entry(self) -> None:
-        """Notes that the first lines may be the rest of an entry whose start is out of sight."""
+        """Notes that the first lines may be the rest of an entry that began before them."""
         head = Head(GENERAL, "...", Level.DEBUG)
         self._cut_off = self._open[""] = Draft("", head, NO_ENVELOPE, place=-1, number=0)
 
     @property
-    def far(self) -> int:
-        """How many lines have to be passed over for any more to make no difference."""
+    def most_lines_to_count(self) -> int:
+        """The most skipped lines worth counting for `pass_over`: more have the same effect."""
         has_other_streams = any(self._open)  # the log's own has an empty name
         return 1 + (_MOST_BETWEEN if has_other_streams else repeats.NEAR_IN_TIME)
 
     def pass_over(self, lines: int) -> None:
-        """Notes that so many routine first lines have been left out."""
+        """Notes that this number of routine first lines was skipped, which ends the open entry."""
         self._number += lines
         self._open.pop("", None)
         self._inner_stream = ""
 
     def entries(self, least: Level) -> list[Assembled]:
-        """The entries in their order, but for routine ones with a level below `least`."""
+        """The entries of all lines so far, in order, less the routine ones below `least`."""
         for stream, (text, place) in self._parts.items():
             self._add_text(text, place, Envelope(stream), is_late=False)
         found = list(self._finished(least))
@@ -136,15 +137,16 @@ class Assembler:
         return [
             Assembled(
                 entry,
-                draft.place,
-                draft.last_place,
-                draft.trace_place,
-                draft in unfinished or repeats.may_be_explained(draft, entry, self._number),
+                place=draft.place,
+                last_place=draft.last_place,
+                trace_place=draft.trace_place,
+                is_open=draft in unfinished or repeats.may_be_explained(draft, entry, self._number),
             )
             for draft, entry in found
         ]
 
     def _finished(self, least: Level) -> Iterator[tuple[Draft, Entry]]:
+        """Each draft with its finished entry, less blank ones and routine ones below `least`."""
         has_plain_lines = self._recogniser.has_plain_lines
         for draft in self._drafts:
             try:
@@ -159,12 +161,17 @@ class Assembler:
         return [(draft.place, draft.last_place) for draft in self._drafts]
 
     def _unfinished(self) -> Iterator[Draft]:
+        """The drafts to which later lines may still be added."""
         for stream, draft in self._open.items():
             if self._number - draft.last_number < _MOST_BETWEEN and not draft.head.is_record:
                 yield draft
                 yield from self._since_exception(stream)
 
     def _add_text(self, text: str, place: int, envelope: Envelope, is_late: bool) -> Draft | None:
+        """Adds an unwrapped text of one line or several.
+
+        Returns the draft that it begins, but only for a text of one line.
+        """
         if "\n" not in text and "\r" not in text:
             return self._add_line(text, place, envelope, is_late)
         first, *others = text.rstrip("\r\n").replace("\r\n", "\n").split("\n")
@@ -176,6 +183,7 @@ class Assembler:
         return None
 
     def _add_line(self, line: str, place: int, envelope: Envelope, is_late: bool) -> Draft | None:
+        """Adds a line to its stream's open entry, or begins a new one and returns its draft."""
         self._number += 1
         draft = self._open.get(envelope.stream)
         if draft and (self._number - draft.last_number > _MOST_BETWEEN):
@@ -183,7 +191,7 @@ class Assembler:
         if draft:
             line = draft.without_tags(line)
         if self._first_line:
-            self._add_as_told(line, place, envelope, draft, self._first_line(line))
+            self._add_by_user_pattern(line, place, envelope, draft, self._first_line(line))
             return None
         head = self._recogniser.head_of(line)
         is_error = head and head.level and head.level >= Level.ERROR
@@ -202,10 +210,13 @@ class Assembler:
                 return None
         return self._begin(line, head, envelope, place)
 
-    def _add_as_told(
+    def _add_by_user_pattern(
         self, line: str, place: int, envelope: Envelope, draft: Draft | None, end: int | None
     ) -> None:
-        """Adds a line by the user's pattern for first lines, which ends at `end` in it."""
+        """Adds a line as the user's pattern for first lines decides.
+
+        `end` is where that pattern's match ends in the line, or None if the line continues `draft`.
+        """
         if draft and end is None:
             draft.add(line, place, self._number)
             return
@@ -216,7 +227,10 @@ class Assembler:
         self._begin(line, head, envelope, place)
 
     def _begin(self, line: str, head: Head | None, envelope: Envelope, place: int) -> Draft:
-        draft = self._open[envelope.stream] = Draft(line, head, envelope, place, self._number)
+        """Begins a new entry with this line, and returns its draft."""
+        draft = self._open[envelope.stream] = Draft(
+            line, head, envelope, place=place, number=self._number
+        )
         draft.written = self._written or line
         self._drafts.append(draft)
         if head:
@@ -226,13 +240,17 @@ class Assembler:
         return draft
 
     def _continue(self, draft: Draft, line: str, place: int) -> None:
+        """Adds a line to a draft. If it is the first frame, looks for the exception before."""
         had_frames = draft.has_frames
         draft.add(line, place, self._number)
         if not (had_frames or draft.has_prefix or draft.trace.has_exception) and draft.has_frames:
             self._join_to_exception(draft.envelope.stream)
 
     def _join_to_exception(self, stream: str) -> None:
-        """Takes the last few entries for an exception's message, since frames follow them."""
+        """Merges a stream's last few drafts into the exception before them, since frames follow.
+
+        They were lines of that exception's message.
+        """
         if len(drafts := self._since_exception(stream)) < 2:
             return
         exception, *others = drafts
@@ -244,7 +262,11 @@ class Assembler:
         self._open[stream] = exception
 
     def _since_exception(self, stream: str) -> list[Draft]:
-        """The last exception that has no frames yet, and the entries without a prefix after it."""
+        """The draft of a stream's last exception without frames, and the drafts after it.
+
+        The list is empty if there is no such exception nearby, or a line with a prefix has come
+        since.
+        """
         drafts: list[Draft] = []
         for draft in reversed(self._drafts[-_MOST_BETWEEN:]):
             if draft.envelope.stream != stream:

@@ -13,25 +13,30 @@ _DATA = ("{", "[", "(", '"', "<")  # what a message's data begins with
 
 
 def takes_bare(draft: Draft, line: str, *, is_late: bool) -> bool:
-    """Whether a line without a prefix belongs to an entry. One that is late was written apart."""
+    """Whether a line without a prefix belongs to the entry in `draft`.
+
+    A line `is_late` if it was not written together with the one before it.
+    """
     fit, is_late = draft.trace.fit(line), is_late and draft.size < _IN_PIECES
     if fit is Fit.LAYOUT:
         return not (is_late and line.strip()) or draft.trace.has_begun
     if draft.is_whole or fit is Fit.CRASH or is_death(line):
         return False
     if fit is Fit.TRACE:
-        return draft.is_cut_off or not (draft.is_calm and _begins_without_heading(draft, line))
+        return draft.is_cut_off or not (
+            draft.is_below_warning and _begins_without_heading(draft, line)
+        )
     if is_late:
         return False
     if fit is Fit.PROSE and _is_milder_than_sent(draft) and not line.startswith(_DATA):
         return False  # the line has been sent as an error, and names no milder level
     if draft.head.format.has_long_messages:
-        return not (draft.is_calm and has_role(line, Role.OPENING))
-    return _announces(draft, line) if fit is Fit.BEGINS else _takes_prose(draft, line)
+        return not (draft.is_below_warning and has_role(line, Role.OPENING))
+    return _owns_trace(draft, line) if fit is Fit.BEGINS else _takes_prose(draft, line)
 
 
 def takes_prefixed(draft: Draft, line: str, head: Head, *, is_settled: bool) -> str | None:
-    """What a line with a prefix adds to an entry, or None if the line begins the next.
+    """The text that a line with a prefix adds to `draft`, or None if it begins a new entry.
 
     The line's format `is_settled` if other entries of the log have had it.
     """
@@ -62,27 +67,28 @@ def _is_milder_than_sent(draft: Draft) -> bool:
 
 
 def _begins_without_heading(draft: Draft, line: str) -> bool:
-    """Whether a frame is the first line of a trace, as for a syntax error in Python."""
+    """Whether a frame's line begins a trace that has no heading, as Python's syntax errors do."""
     _, language = role_of(line) or (None, None)
     return bool(language and language.ends_with_exception and not draft.trace.has_begun)
 
 
-def _announces(draft: Draft, line: str) -> bool:
-    """Whether the trace that a line begins has been logged with an entry."""
+def _owns_trace(draft: Draft, line: str) -> bool:
+    """Whether the trace that begins with `line` belongs to the entry in `draft` before it."""
     is_below_error = draft.level and draft.level < Level.ERROR
     if draft.trace.has_frames or (is_below_error and draft.head.format.has_own_traces):
         return False
-    if draft.is_blank or (draft.head.level and not draft.is_calm):
+    if draft.is_blank or (draft.head.level and not draft.is_below_warning):
         return True
     if draft.head.level:
         _, language = role_of(line) or (None, None)
         return bool(language and language.is_logged_at_any_level)
     if draft.trace.has_exception and not draft.has_prefix:
         return has_role(line, Role.OPENING)
-    return bool(draft.level and not draft.is_calm) or says_failure(draft.lines[0])
+    return bool(draft.level and not draft.is_below_warning) or says_failure(draft.lines[0])
 
 
 def _takes_prose(draft: Draft, line: str) -> bool:
+    """Whether a line that has no prefix and is no part of a trace continues the entry."""
     if not draft.has_prefix:
         is_dying = has_role(draft.first_line, Role.CRASH)
         return is_dying and not draft.has_frames and len(draft.lines) < _LONGEST_CRASH
@@ -98,7 +104,10 @@ def _takes_prose(draft: Draft, line: str) -> bool:
 
 
 def _is_in_message(draft: Draft, head: Head) -> bool:
-    """Whether what seems to be a first line is more of a message, such as a request's body."""
+    """Whether a line that looks like an entry's first is really more of the draft's message.
+
+    An example is a request's body in JSON.
+    """
     is_long = draft.head.format.has_long_messages
     if head.is_record and not head.is_request and not head.inner:
         signs = (head.time, json_messages.has_message(head.message))
@@ -117,7 +126,7 @@ def _is_more_of_a_trace(draft: Draft, line: str, head: Head) -> bool:
     if fit is Fit.LAYOUT:
         return not head.level or draft.trace.has_begun or (draft.is_blank and bool(line.strip()))
     if fit is Fit.BEGINS:
-        return draft.is_blank or (has_role(line, Role.OPENING) and _announces(draft, line))
+        return draft.is_blank or (has_role(line, Role.OPENING) and _owns_trace(draft, line))
     return fit is Fit.TRACE
 
 

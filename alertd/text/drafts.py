@@ -11,7 +11,11 @@ from alertd.text.traces.following import TraceSoFar
 
 
 class Draft:
-    """The lines of one entry so far. `place` orders lines, and `number` counts them."""
+    """An unfinished entry: the lines that it has so far.
+
+    A line's `place` is its position in the log, such as its offset, and its `number` counts the
+    log's lines.
+    """
 
     def __init__(
         self, line: str, head: Head | None, envelope: Envelope, place: int, number: int
@@ -33,36 +37,45 @@ class Draft:
 
     @cached_property
     def trace(self) -> TraceSoFar:
-        """What its lines have shown of a trace. Most entries have one line, and are never asked."""
+        """What the draft's lines have shown of a stack trace.
+
+        It is worked out on first use, since most entries have one line and are never asked.
+        """
         trace = TraceSoFar()
         if not self.is_whole:
             trace.take(self.head.message)
         return trace
 
     @property
-    def is_calm(self) -> bool:
-        """Whether it has a level, and one below `warning`."""
+    def is_below_warning(self) -> bool:
+        """Whether the entry has a level, and that is below `warning`."""
         return self.level is not None and self.level < Level.WARNING
 
     @property
     def is_cut_off(self) -> bool:
-        """Whether it is the rest of an entry whose start is out of sight."""
+        """Whether the draft is the rest of an entry that began before the text being read."""
         return self.place < 0
 
     @property
     def text(self) -> str:
+        """The draft's lines as they were written, with the middle left out beyond LONGEST."""
         return clip_middle("\n".join([self.written, *self.lines[1:]]), LONGEST)
 
     @property
     def has_frames(self) -> bool:
+        """Whether the draft has frames of a stack trace. A single line with a prefix has none."""
         return (len(self.lines) > 1 or not self.has_prefix) and self.trace.has_frames
 
     @property
     def awaits_frames(self) -> bool:
-        """Whether it is an exception without a prefix, whose message may have more lines."""
+        """Whether the draft begins a trace, and has neither a prefix nor frames so far.
+
+        The lines that follow may then be more of an exception's message.
+        """
         return not self.has_prefix and self.trace.has_begun and not self.trace.has_frames
 
     def add(self, line: str, place: int, number: int) -> None:
+        """Adds a line to the draft, unless the first line was the whole entry."""
         self.last_place, self.last_number = place, number
         if self.is_whole:
             return
@@ -74,7 +87,7 @@ class Draft:
         self.add_text(line)
 
     def add_text(self, text: str) -> None:
-        """Adds lines that change nothing about its trace."""
+        """Adds one or more lines to the draft, without looking for a trace in them."""
         self.lines.append(text)
         self.is_blank = self.is_blank and not text.strip()
         self.size += len(text) + 1
@@ -83,7 +96,7 @@ class Draft:
             self.size = len(self.first_line) + LONGEST
 
     def without_tags(self, line: str) -> str:
-        """A later line without the tags that its first line has."""
+        """A later line of the entry, without the tags that the entry's first line has."""
         if not (tags := self.head.tags.rstrip()):
             return line
         return "" if line == tags else line.removeprefix(f"{tags} ")

@@ -1,4 +1,4 @@
-"""What reading a log comes to: its entries."""
+"""The entries that reading a log gives, and what is known of a line from outside it."""
 
 from typing import NamedTuple
 
@@ -10,22 +10,22 @@ LONGEST = 32_000  # characters of an entry, whose middle is left out beyond that
 
 
 class Entry(NamedTuple):
-    """One thing that a log says, in a line or in many."""
+    """One record of a log, written in one line or in many."""
 
     text: str  # as it is written, without colours. Only its first line keeps its prefix
     message: str  # without its prefix and its context, and with any trace as its language prints it
     verdict: Verdict
     level: Level | None = None  # that of a crash is at least `error`
     time: str | float | None = None  # for `times.to_time`
-    codes: Fields = ()  # such as its logger. Another value is another kind
+    codes: Fields = ()  # such as its logger. Entries with other values are of another kind
     context: Fields = ()  # such as its request. They are only shown
-    times: int = 1  # that it stands for, with others that differ only in their numbers
+    times: int = 1  # how many entries it stands for, which differ only in their numbers
 
 
 class Envelope(NamedTuple):
-    """What is known of a line from outside it, as the journal knows it."""
+    """What is known of a line apart from its text, such as the time that the journal gives it."""
 
-    stream: str = ""  # of several that take turns in one log
+    stream: str = ""  # which writer's, where the lines of several are mixed in one log
     time: str | float | None = None
     level: Level | None = None
     logger: str = ""

@@ -1,4 +1,4 @@
-"""What the lines of an entry come to: its message, its level and its verdict."""
+"""Turning an entry's lines into its message, its level and its verdict."""
 
 import re
 
@@ -17,20 +17,20 @@ _TAGS = re.compile(r"(?:\[[^\]\n]{1,100}+\] )++")
 
 
 def finished(draft: Draft, least: Level, *, has_plain_lines: bool) -> Entry | None:
-    """A draft's entry. None if it is blank, or routine with a level below `least`.
+    """The entry that a draft's lines make, or None if it is blank or routine below `least`.
 
-    In a log that `has_plain_lines`, those without a level are its ordinary output.
+    In a log that `has_plain_lines`, lines without a level are ordinary output.
     """
     head = draft.head
-    if draft.level and draft.level < least and not _is_suspect(draft):
+    if draft.level and draft.level < least and not _may_be_error(draft):
         return None
     message, level, context, codes = _wording(draft)
     if not message and not (level and draft.has_prefix):
         return None
     if level is None:
         is_ordinary = draft.envelope.is_output or has_plain_lines
-        calm = Verdict.ROUTINE if is_ordinary else Verdict.QUIET
-        verdict = Verdict.ERROR if _tells_of_failure(draft, message) else calm
+        harmless = Verdict.ROUTINE if is_ordinary else Verdict.QUIET
+        verdict = Verdict.ERROR if _tells_of_failure(draft, message) else harmless
     elif level >= Level.ERROR or _is_error_after_all(draft, message, level):
         level, verdict = max(level, Level.ERROR), Verdict.ERROR
     elif _has_foreign_trace(draft) and draft.has_frames and level > Level.DEBUG:
@@ -41,12 +41,21 @@ def finished(draft: Draft, least: Level, *, has_plain_lines: bool) -> Entry | No
         codes += (("logger", _LINE_NUMBER.sub("", logger)),)
     text = draft.text
     return Entry(
-        text, clip_middle(message or text, LONGEST), verdict, level, _time(draft), codes, context
+        text=text,
+        message=clip_middle(message or text, LONGEST),
+        verdict=verdict,
+        level=level,
+        time=_time(draft),
+        codes=codes,
+        context=context,
     )
 
 
 def as_written(draft: Draft) -> Entry:
-    """A draft's entry, by its level alone, for when its text cannot be read."""
+    """A draft's entry with its text as it is, judged only by its level.
+
+    This is the fallback for a draft that `finished` fails on.
+    """
     is_error = not draft.level or draft.level >= Level.ERROR
     return Entry(
         draft.text, draft.text, Verdict.ERROR if is_error else Verdict.ROUTINE, draft.level
@@ -61,6 +70,7 @@ def without_tags(text: str) -> str:
 
 
 def _wording(draft: Draft) -> Wording:
+    """A draft's message and level, with the context and codes that its format takes out."""
     head = draft.head
     if head.is_record:
         message = head.message if head.is_request else json_messages.message_in(head.message)
@@ -77,14 +87,17 @@ def _wording(draft: Draft) -> Wording:
     return Wording(message.strip(), level, context, codes)
 
 
-def _is_suspect(draft: Draft) -> bool:
+def _may_be_error(draft: Draft) -> bool:
     """Whether an entry may be an error although its level is lower."""
     head = draft.head
     return _has_foreign_trace(draft) or may_be_crash(head.message, draft.level, head.format.crashes)
 
 
 def _has_foreign_trace(draft: Draft) -> bool:
-    """Whether an exception or frames follow it that its format does not make part of it."""
+    """Whether a draft's later lines have an exception or frames that may not be its own.
+
+    In a format that `has_own_traces`, they always are its own.
+    """
     if len(draft.lines) == 1 or (draft.head.inner or draft.head).format.has_own_traces:
         return False
     return draft.has_frames or draft.has_later_exception
@@ -112,6 +125,7 @@ def _tells_of_failure(draft: Draft, message: str) -> bool:
 
 
 def _time(draft: Draft) -> str | float | None:
+    """A draft's time: the journal's, or else its own line's, or else its wrapper's."""
     own, outer = draft.head.time, draft.envelope.time
     if isinstance(outer, float):  # the journal's, which is sure of its zone
         return outer

@@ -17,7 +17,7 @@ _CONTEXT = re.compile(r'[ \t]\{ ?"')
 
 
 def _with_error_of_context(text: str, level: Level | None) -> Wording:
-    """A message with the error that JSON at the end of its first line has, in place of the JSON."""
+    """A message in which JSON at the end of the first line is replaced by the error in it."""
     first, newline, rest = text.partition("\n")
     if not (first.rstrip().endswith("}") and (context := _CONTEXT.search(first))):
         return Wording(text, level)
@@ -134,7 +134,13 @@ def head_of(line: str) -> Head | None:
 
 
 def _with_level(line: str, found: re.Match[str], timed: re.Match[str]) -> Head:
-    group = "bare" if found["bare"] else "enclosed" if found["enclosed"] else "small"
+    """A line taken apart, given the matches of its level (`found`) and of its time (`timed`)."""
+    if found["bare"]:
+        group = "bare"
+    elif found["enclosed"]:
+        group = "enclosed"
+    else:
+        group = "small"
     name, fields = found[group].translate(_DOTTED).lower(), _later_fields(line, found.end())
     return Head(
         GENERAL,
@@ -148,6 +154,7 @@ def _with_level(line: str, found: re.Match[str], timed: re.Match[str]) -> Head:
 
 
 def _later_fields(line: str, start: int) -> re.Match[str]:
+    """The match of the fields, such as a pid or a logger, between `start` and the message."""
     fields = _LATER_FIELDS.match(line, start)
     assert fields, "it matches nothing too"
     return fields

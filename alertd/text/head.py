@@ -9,6 +9,8 @@ Span = tuple[int, int]
 
 
 class Head(NamedTuple):
+    """The first line of an entry, taken apart into the fields of its prefix and its message."""
+
     format: Format
     message: str  # the rest of the line
     level: Level | None = None
@@ -22,4 +24,4 @@ class Head(NamedTuple):
     # could change it.
     time_at: Span = (0, 0)
     level_at: Span | None = None
-    inner: "Head | None" = None  # what the message has said itself, where the prefix has no level
+    inner: "Head | None" = None  # the message taken apart in turn, if it has a level or is a record

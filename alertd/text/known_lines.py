@@ -19,7 +19,10 @@ _BLOCK = 4_000  # bytes that are looked at together
 
 
 class KnownLines:
-    """The forms of one source's first lines that are no errors, whatever numbers they have."""
+    """Learns the forms of a source's harmless lines, so that others of them are only counted.
+
+    A line's form is the line without its digits and the letters a to f.
+    """
 
     def __init__(self, least: Level) -> None:
         self._least = least
@@ -27,7 +30,7 @@ class KnownLines:
         self._known: set[bytes] = set()
 
     def learn(self, line: bytes, draft: Draft) -> bool:
-        """Notes a line that has begun an entry. Returns whether its form is known."""
+        """Counts the form of an entry's first line. Returns whether it is known as harmless."""
         if len(line) > _LONGEST or (draft.level and draft.level >= min(self._least, Level.WARNING)):
             return False
         form = line.translate(None, _VARYING)
@@ -42,9 +45,10 @@ class KnownLines:
         return False
 
     def run_at(self, data: bytes, at: int, end: int) -> tuple[int, dict[bytes, tuple[bytes, int]]]:
-        """Where a run of known lines ends, and for each form in it the last line and how many.
+        """Counts the lines of known forms in `data` from the offset `at` on.
 
-        The run's last line is left out, since the next may belong to it.
+        Returns the offset at which they end, and for each form its last line and how many lines had
+        it. The run's last line is left out, since the next may belong to it.
         """
         lines, forms = list[bytes](), list[bytes]()
         for block in _blocks(data, at, end):
@@ -61,7 +65,7 @@ class KnownLines:
 
 
 def _blocks(data: bytes, at: int, end: int) -> Iterator[bytes]:
-    """Some whole lines at a time, without the last line break."""
+    """The lines between two offsets in blocks of a few kB, each without its last line break."""
     while at < end:
         stop = data.find(b"\n", min(at + _BLOCK, end - 1), end)
         yield data[at:stop]
@@ -69,7 +73,7 @@ def _blocks(data: bytes, at: int, end: int) -> Iterator[bytes]:
 
 
 def _is_harmless(draft: Draft) -> bool:
-    """Whether no other numbers could make its first line an error, or part of one."""
+    """Whether no other numbers could make a draft's first line an error, or part of one."""
     has_numbered_level = draft.is_whole or draft.envelope.level is not None
     is_of_trace = draft.trace.has_begun or not draft.head.message[:1].strip()
     return not (has_numbered_level or is_of_trace or may_be_failure(draft.written))

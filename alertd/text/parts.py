@@ -14,7 +14,7 @@ from alertd.text.values import hidden
 
 
 class Parts(NamedTuple):
-    """The parts of one message."""
+    """A message taken apart: its lines, its exceptions with their frames, and the text around."""
 
     text: str  # all of it
     lines: Sequence[Line]
@@ -26,6 +26,7 @@ class Parts(NamedTuple):
 
     @property
     def frames(self) -> list[Frame]:
+        """The frames of all the message's exceptions."""
         return [frame for each in self.thrown for frame in each.frames]
 
 
@@ -39,12 +40,12 @@ class _Stack(NamedTuple):
 
 @lru_cache(maxsize=32)  # counting asks again for the message that it has just sorted
 def parts_of(message: str) -> Parts:
-    """The parts of a message, in which each value that is one by its position is hidden."""
+    """A message taken apart, after its values, such as arguments and SQL strings, are masked."""
     return parts_of_masked(hidden(message))
 
 
 def parts_of_masked(text: str) -> Parts:
-    """The parts of a text whose values are hidden already."""
+    """A message taken apart, whose values have been masked already."""
     if "\n" not in text:
         said, place = without_any_place(text)
         return Parts(text, [Line(text, "prose")], said, place=place)
@@ -57,9 +58,10 @@ def parts_of_masked(text: str) -> Parts:
 
 
 def _stacks(lines: Sequence[Line]) -> list[_Stack]:
-    telling = (line for line in _of_first_thread(lines) if line.role != "filler")
+    """The runs of frames among a message's lines, each with the other lines around it."""
+    kept = (line for line in _of_first_thread(lines) if line.role != "filler")
     stacks, above = list[_Stack](), list[Line]()
-    for is_frame, run in groupby(telling, lambda line: line.role == "frame"):
+    for is_frame, run in groupby(kept, lambda line: line.role == "frame"):
         if is_frame:
             stacks.append(_Stack(above, [line.frame for line in run if line.frame], below=[]))
             above = stacks[-1].below
@@ -69,7 +71,10 @@ def _stacks(lines: Sequence[Line]) -> list[_Stack]:
 
 
 def _of_first_thread(lines: Sequence[Line]) -> Sequence[Line]:
-    """The lines up to the stacks of other threads, which were at whatever they happened to do."""
+    """A message's lines up to where the stacks of other threads begin.
+
+    Those threads were at whatever they happened to do.
+    """
     first = next((line.frame for line in lines if line.frame), None)
     if not first:
         return lines
@@ -81,6 +86,7 @@ def _of_first_thread(lines: Sequence[Line]) -> Sequence[Line]:
 
 
 def _with_trace(text: str, lines: Sequence[Line], stacks: Sequence[_Stack]) -> Parts:
+    """The parts of a message that has frames: an exception for each stack, and the prose."""
     before, thrown, after = "", list[Thrown](), list[str]()
     for stack in stacks:
         language = stack.frames[0].record
@@ -96,11 +102,13 @@ def _with_trace(text: str, lines: Sequence[Line], stacks: Sequence[_Stack]) -> P
             lead, each = thrown_in(said, stack.frames)
             is_wrapper = compiled(language.wrapper).match(said)
             thrown.insert(0 if is_wrapper else len(thrown), each)
-            after += [lead] if stack is not stacks[0] else []
-            after += [_prose(stack.below)] if stack is stacks[-1] else []
+            if stack is not stacks[0]:
+                after.append(lead)
+            if stack is stacks[-1]:
+                after.append(_prose(stack.below))
         if stack is stacks[0]:
             before = lead
-    return Parts(text, lines, before, thrown, "\n".join(after), has_trace=True)
+    return Parts(text, lines, before=before, thrown=thrown, after="\n".join(after), has_trace=True)
 
 
 def _first_passage(lines: Sequence[Line]) -> str:
@@ -110,4 +118,5 @@ def _first_passage(lines: Sequence[Line]) -> str:
 
 
 def _prose(lines: Iterable[Line]) -> str:
+    """The text of those lines that are no part of a trace."""
     return "\n".join(line.bare for line in lines if line.role == "prose")

@@ -15,9 +15,8 @@ from alertd.text.records import JSON, LOGFMT
 
 EVERY_FORMAT = {**FORMATS, **{each.name: each for each in (JSON, LOGFMT, GENERAL)}}
 _MOST_SETTLED = 8
-_NO_FIRST_LINE = re.compile(
-    r'#\d+ |\t| {4}[^\d\[]|"\}|\[stacktrace\]|$'
-)  # spares trying each format
+# A frame, or an indented or empty line, on which no format has to be tried.
+_NO_FIRST_LINE = re.compile(r'#\d+ |\t| {4}[^\d\[]|"\}|\[stacktrace\]|$')
 _STATUS = re.compile(r" [45]\d\d\b")
 
 
@@ -26,10 +25,13 @@ _OF_REQUESTS = [each for each in _NAMED if "<status>" in each.prefix]
 
 
 class Recogniser:
-    """Reads the first lines of one log, and remembers the formats that it has found there."""
+    """Takes the first lines of one log's entries apart, and remembers the formats found there.
+
+    `settled` are the names of formats that were found before, which are tried first. `only` is the
+    name of the format that the user has set, if any.
+    """
 
     def __init__(self, settled: Iterable[str] = (), *, only: str | None = None) -> None:
-        """`settled` are names that `names` has given before. `only` is the user's word for it."""
         self._only = EVERY_FORMAT[only] if only else None
         names = [only] if only else settled
         self._settled = [EVERY_FORMAT[name] for name in names if name in EVERY_FORMAT]
@@ -37,6 +39,7 @@ class Recogniser:
 
     @property
     def names(self) -> tuple[str, ...]:
+        """The names of the formats that have been found in the log."""
         return tuple(each.name for each in self._settled)
 
     @property
@@ -45,6 +48,7 @@ class Recogniser:
         return any(each.has_plain_lines for each in self._settled)
 
     def has_settled_on(self, found: Format) -> bool:
+        """Whether earlier entries of the log have had this format."""
         return found in self._settled
 
     def head_of(self, line: str) -> Head | None:
@@ -58,6 +62,7 @@ class Recogniser:
         return self._last[1]
 
     def _head_of(self, line: str) -> Head | None:
+        """A line taken apart by one of the log's formats, or else by any that is allowed."""
         for each in self._settled:
             if each.prefix != NEVER and (found := each.match_prefix(line)):
                 return _with_inner(_head(each, line, found), line)
@@ -79,16 +84,19 @@ class Recogniser:
 
 @cache
 def _any_prefix() -> re.Pattern[str]:
+    """One pattern that matches the prefix of any named format."""
     return first_of(each.prefix for each in _NAMED)
 
 
 def _in_any_format(line: str) -> Head | None:
+    """A line taken apart by a named format, as a record, or by the general reading."""
     if which := _any_prefix().match(line):
         return _in_one_of([_NAMED[number_in(which)]], line)
     return records.head_of(line) or general.head_of(line)
 
 
 def _in_one_of(formats: Iterable[Format], line: str) -> Head | None:
+    """A line taken apart by the first of these formats whose prefix it has, or None."""
     for each in formats:
         if found := each.match_prefix(line):
             return _head(each, line, found)
@@ -96,7 +104,7 @@ def _in_one_of(formats: Iterable[Format], line: str) -> Head | None:
 
 
 def _with_inner(head: Head, line: str) -> Head:
-    """A head with what its message says itself: a level, a record or a request."""
+    """A head, completed by what its message has in turn: a level, a record or a request."""
     if head.is_record or head.is_request or head.message is line:
         return head
     if not head.level:
@@ -121,6 +129,7 @@ def _with_inner(head: Head, line: str) -> Head:
 
 
 def _head(of: Format, line: str, found: re.Match[str]) -> Head:
+    """The head of a line, from `found`, the match of the prefix of the format `of`."""
     parts = found.groupdict()
     level, level_at, status = of.level, None, parts.get("status")
     if status:

@@ -59,7 +59,10 @@ _PATH = re.compile(r"(?:([A-Z]{3,10}) )?([^\s?]*)")
 
 
 def head_of(line: str) -> Head | None:
-    """A record's time, level and logger, or None if the line is no record. Its message is JSON."""
+    """A JSON or logfmt line taken apart, or None if the line is neither.
+
+    The head's message is the record as JSON, or the method, path and status of a request.
+    """
     if not _BEGINNING.match(line):
         return None
     fields: dict[str, str] = {}
@@ -71,7 +74,12 @@ def head_of(line: str) -> Head | None:
     level = _level(fields)
     time = next((value.strip('"') for name, value in fields.items() if name in _TIMES), None)
     head = Head(
-        JSON if is_json else LOGFMT, line, level, time, _first(fields, _LOGGERS), is_record=True
+        JSON if is_json else LOGFMT,
+        line,
+        level,
+        time,
+        logger=_first(fields, _LOGGERS),
+        is_record=True,
     )
     if not (level or has_error(line)) and (request := _as_request(head, fields)):
         return request
@@ -83,7 +91,11 @@ def head_of(line: str) -> Head | None:
 
 
 def pattern_for(line: str) -> tuple[str, str]:
-    """Patterns for the start of records that have this one's fields, and for its level there."""
+    """Two patterns that together match the start of records like this line, with its level.
+
+    The first is for the fields before the level, and the second for the level. Both are empty if
+    the line has no level.
+    """
     before, found = "", ("", "")
     for field in _fields(line):
         before += re.escape(line[field.start() : field.start(2)])
@@ -99,6 +111,7 @@ def pattern_for(line: str) -> tuple[str, str]:
 
 
 def _fields(line: str) -> Iterator[re.Match[str]]:
+    """A match for each top-level field of a JSON or logfmt line, with its name and its value."""
     pattern, end = _JSON if line[0] == "{" else _LOGFMT, 0
     while field := pattern.match(line, end):
         yield field
@@ -106,7 +119,7 @@ def _fields(line: str) -> Iterator[re.Match[str]]:
 
 
 def _parsed(line: str) -> dict[str, str]:
-    """The plain values of a JSON record, for one that is nested too deeply for the pattern."""
+    """A JSON record's top-level strings and integers, if it may be too deep for the pattern."""
     if line.count("{") < _DEEPEST:
         return {}
     with suppress(ValueError, RecursionError):
@@ -124,7 +137,7 @@ def _first(fields: dict[str, str], names: tuple[str, ...]) -> str:
 
 
 def _as_request(head: Head, fields: dict[str, str]) -> Head | None:
-    """The head of an access log's record, whose status is its level."""
+    """The head of an access log's record, whose status sets its level. None for other records."""
     status, request = _first(fields, _STATUSES), _PATH.match(_first(fields, _PATHS))
     if not (re.fullmatch(r"[1-5]\d\d", status) and request and request[2]):
         return None
@@ -137,7 +150,10 @@ def _as_request(head: Head, fields: dict[str, str]) -> Head | None:
 
 
 def _level(fields: dict[str, str]) -> Level | None:
-    """A record's level. A name counts before a number, which means different things."""
+    """The level in a record's fields.
+
+    A name counts before a number, since loggers number their levels differently.
+    """
     written = {name: value.strip('"') for name, value in fields.items() if name in _LEVELS}
     for name in fields.keys() & {"log", "record"}:  # Elastic's and loguru's
         if nested := _NESTED_LEVEL.search(fields[name]):
@@ -157,6 +173,7 @@ def _level(fields: dict[str, str]) -> Level | None:
 
 
 def _unquoted(value: str) -> str:
+    """A field's value without its JSON quotes and escapes, if it has them."""
     with suppress(ValueError):
         if value.startswith('"'):
             return str(json.loads(value, strict=False))

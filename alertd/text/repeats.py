@@ -23,31 +23,41 @@ Found = tuple[Draft, Entry]
 
 
 def each_failure_once(found: Sequence[Found], cut_off: Draft | None) -> list[Found]:
-    """The entries, less those that only say again what an error beside them says better.
+    """The entries, less those that only repeat what a nearby error says better.
 
-    An entry that is `cut_off` before them may have been an error, and has the request after it.
+    `cut_off` is the rest of an entry that began before these. It may have been an error, so a
+    failed request right after it counts as its repeat.
     """
     errors = [(cut_off, Entry("", "", Verdict.ERROR))] if cut_off else []
     errors += (each for each in found if each[1].verdict is Verdict.ERROR)
-    voice_of = cache(_voice)
+    logger_of = cache(_logger_key)
     dropped: set[Draft] = set()
-    voices: dict[Draft, set[object]] = {}  # that have told of each failure
+    loggers: dict[Draft, set[object]] = {}  # the keys of those that have logged each failure
     for number, later in enumerate(errors):
         for earlier in reversed(errors[max(number - _MOST_COMPARED, 0) : number]):
             if later[0].number - earlier[0].last_number > NEAR_IN_TIME:
                 break
-            heard = voices.get(earlier[0]) or {voice_of(earlier[0])}
-            if earlier[0] in dropped or voice_of(later[0]) in heard or not _is_one(earlier, later):
+            seen = loggers.get(earlier[0]) or {logger_of(earlier[0])}
+            if (
+                earlier[0] in dropped
+                or logger_of(later[0]) in seen
+                or not _is_same_failure(earlier, later)
+            ):
                 continue
-            kept, repeat = (later, earlier) if _worth(later) > _worth(earlier) else (earlier, later)
-            voices[kept[0]] = heard | {voice_of(later[0])}
+            kept, repeat = (
+                (later, earlier) if _detail(later) > _detail(earlier) else (earlier, later)
+            )
+            loggers[kept[0]] = seen | {logger_of(later[0])}
             dropped.add(repeat[0])
             break
     return [each for each in found if each[0] not in dropped]
 
 
 def may_be_explained(draft: Draft, entry: Entry, last_number: int) -> bool:
-    """Whether it is a failed request whose exception may be among the next few lines."""
+    """Whether an entry is a recent failed request, whose exception may yet be logged.
+
+    `last_number` is the number of the log's last line so far.
+    """
     is_recent = last_number - draft.last_number <= _NEAR
     return is_recent and entry.verdict is Verdict.ERROR and _is_request(draft)
 
@@ -59,8 +69,11 @@ def _is_request(draft: Draft) -> bool:
     )
 
 
-def _voice(draft: Draft) -> object:
-    """What tells one logger's entries from another's. One logger does not repeat itself."""
+def _logger_key(draft: Draft) -> object:
+    """A key that tells one logger's entries from another's.
+
+    Two entries with the same key are two failures, since one logger does not repeat itself.
+    """
     head = draft.head
     if _is_request(draft):
         return "request", head.is_request
@@ -70,11 +83,13 @@ def _voice(draft: Draft) -> object:
     return head.format.name, draft.has_prefix, head.logger, channel, lead and lead[0]
 
 
-def _worth(found: Found) -> tuple[bool, bool]:
+def _detail(found: Found) -> tuple[bool, bool]:
+    """How much an entry says of its failure, for choosing which of two to keep."""
     return not _is_request(found[0]), parts_of(found[1].message).has_trace
 
 
-def _is_one(earlier: Found, later: Found) -> bool:
+def _is_same_failure(earlier: Found, later: Found) -> bool:
+    """Whether two error entries close to each other are about the same failure."""
     (first, one), (second, other) = earlier, later
     # A wrapper's clock and the program's may be in different zones.
     clocks = (first.envelope.time, second.envelope.time), (first.head.time, second.head.time)
@@ -113,4 +128,5 @@ def _exceptions(parts: Parts) -> set[tuple[str, str]]:
 
 
 def _request(entry: Entry) -> str:
+    """The text that may name an entry's request: its context's, or else its first line."""
     return str(dict(entry.context).get("request") or entry.message.partition("\n")[0])

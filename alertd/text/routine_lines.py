@@ -20,6 +20,7 @@ _MOST_SEEN = 1_000
 _LONGEST_PATTERN = 5_000
 _BLOCK = 50  # lines that are matched at once. A run that fills a block seldom has to be counted
 
+# Cuts a prefix into quoted texts, ids such as 9f3c, words with a digit, and single characters.
 _VARYING = re.compile(
     r'(?P<text>"(?:[^"\\]|\\.)*")|(?P<id>\b[0-9a-f]*\d[0-9a-f]*\b)|(?P<word>\w*\d\w*)|.'
 )
@@ -28,7 +29,10 @@ _NO_SECOND_LEVEL = r"(?![\s|:,\]-]*+\[?[A-Z]{3})"  # or the first was a logger's
 
 
 class RoutineLines:
-    """The patterns for the routine first lines of one source's logs."""
+    """Learns patterns for a source's routine first lines, so that runs of them can be skipped.
+
+    A line is routine if its level is below `least`.
+    """
 
     def __init__(self, least: Level) -> None:
         self._least = least
@@ -38,7 +42,7 @@ class RoutineLines:
         self._compile()
 
     def learn(self, line: str, head: Head) -> None:
-        """Notes a first line that no pattern has matched."""
+        """Counts a first line that no pattern has matched, and makes a pattern if it is common."""
         if not head.level or head.level >= self._least:
             return
         if head.level is Level.WARNING and not (head.format.has_own_traces or head.is_record):
@@ -57,9 +61,11 @@ class RoutineLines:
             self._compile()
 
     def runs_in(self, data: bytes, end: int) -> "Runs":
+        """A finder of the runs of routine lines in `data`, up to the offset `end`."""
         return Runs(self, data, end)
 
     def _compile(self) -> None:
+        """Makes `match_block`, which matches up to _BLOCK lines that each fit a learnt pattern."""
         levels = defaultdict[str, list[str]](list)
         for prefix, level in self._patterns:
             levels[prefix].append(level)
@@ -69,7 +75,7 @@ class RoutineLines:
 
 
 class Runs:
-    """The runs of routine lines in some bytes, which are gone through once from their start."""
+    """Finds the runs of routine lines in some bytes, going through them once from their start."""
 
     def __init__(self, lines: RoutineLines, data: bytes, end: int) -> None:
         self._lines = lines
@@ -81,7 +87,7 @@ class Runs:
         self._first_block = 0, 0  # of the last run
 
     def end_of_run(self, at: int) -> int:
-        """Where the first line from `at` on begins that is not sure to be routine."""
+        """The offset of the first line from `at` on that is not sure to be routine."""
         data, end = self._data, self._end
         if self._other <= at:
             if not (block := self._lines.match_block(data, at, end)):
@@ -106,7 +112,7 @@ class Runs:
         return min(self._data.count(b"\n", start, end), most)
 
     def _next(self, word: bytes, at: int) -> int:
-        """Where a word is next, or the end."""
+        """The offset of a word's next occurrence from `at` on, or the end if there is none."""
         # Most are nowhere. A search backwards shows that sooner, since it goes by a word's first
         # letter, which is a capital, where one forwards goes by its last.
         if word not in self._ahead and self._data.rfind(word, at, self._end) < 0:
@@ -116,9 +122,10 @@ class Runs:
 
 
 def _pattern_for(line: str, head: Head) -> tuple[str, str]:
-    """Patterns for the start of lines that are sure to have this one's level, and for the level.
+    """Two patterns that together match the start of lines that are sure to have this one's level.
 
-    The second is empty if there are none.
+    The first is for what stands before the level, and the second for the level. The second is empty
+    if no pattern is sure.
     """
     if head.inner:
         prefix = line.removesuffix(head.inner.message)
@@ -132,7 +139,10 @@ def _pattern_for(line: str, head: Head) -> tuple[str, str]:
 
 
 def _own_pattern(head: Head) -> str:
-    """The prefix of a format whose lines name no level, but for requests that have failed."""
+    """A pattern for the routine lines of a format that writes no level: its own prefix.
+
+    It does not match requests that have failed, and is empty for any other format.
+    """
     prefix = head.format.prefix
     if "<level>" in prefix or not (head.format.level or head.is_request):
         return ""
@@ -140,7 +150,7 @@ def _own_pattern(head: Head) -> str:
 
 
 def _like(prefix: str, head: Head) -> str:
-    """A pattern for a prefix, with any time of the same length and any ids."""
+    """A pattern that matches this prefix, also with other ids or another time of equal length."""
     start, end = head.time_at
     if end > len(prefix):
         start = end = 0

@@ -14,15 +14,17 @@ _SERIALIZED = re.compile(rb's:(\d{1,8}):"|[idb]:([^;]{1,40});|(N);|([aO]):[^{]{1
 
 
 def has_places(message: str) -> bool:
+    """Whether a message has placeholders, such as {name} or @name."""
     return bool(_PLACE.search(message))
 
 
 def filled(
     template: str, values: dict[str, Any], room: int, is_secret: Callable[[str], bool]
 ) -> str:
-    """A template with its values, as far as `room` characters allow.
+    """A template with its placeholders replaced by their values, and secret ones masked.
 
-    That keeps a long value in many places from making a huge message.
+    Replacing stops once the values have used up `room` characters. That keeps a long value in many
+    places from making a huge message.
     """
 
     def fill(place: re.Match[str]) -> str:

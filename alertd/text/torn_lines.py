@@ -17,7 +17,10 @@ _MOST_TRIED = 3  # places in a line
 
 
 def torn_at(line: str, recogniser: Recogniser) -> int | None:
-    """Where in a line that is no error itself the first line of an error begins."""
+    """The offset at which an error's first line begins within another line, or None.
+
+    `line` is one that is no error itself.
+    """
     if not _BAD_LEVEL.search(line, 20):
         return None
     for start in [found.start() for found in _BEGINNING.finditer(line, 1)][-_MOST_TRIED:]:

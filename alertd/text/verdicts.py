@@ -11,6 +11,8 @@ _LOOKED_BACK = 60  # characters before a word of failure, in which it may be cou
 
 
 class Verdict(Enum):
+    """What is done with an entry: it is mailed, only counted, or passed over."""
+
     ERROR = "error"  # it is mailed
     QUIET = "quiet"  # it is counted and listed
     ROUTINE = "routine"  # it is passed over
@@ -26,13 +28,15 @@ _CRASHES = (
     *("Uncaught ", "uncaughtException", "Unhandled exception", "unhandledRejection"),
 )
 _QUOTED = re.compile(r""""[^"]*+"|(?<!\w)'[^']*+'(?!\w)""")
+# What a shell or the C library prints as a program dies: "Killed", "free(): invalid pointer"
 _DEATH = re.compile(
     r"""(?x) (?:Segmentation\ fault|Killed|Aborted|Bus\ error|Illegal\ instruction)
         \ *(?:\(core\ dumped\))?$
     | terminate\ called | (?:free|malloc|realloc)\(\):\  | double\ free | \*\*\*\ stack\ smashing"""
 )
 
-# A word of failure that stands by itself, and is no part of a path or a name.
+# A word of failure that stands by itself, and is no part of a path or a name: "failed",
+# "timed out", "KeyError" or "ENOENT", but not "/var/log/error.log".
 _FAILURE = re.compile(
     r"""(?x) (?<![\w/.\\=+-]) (?:
         (?i: errors? | err | exception | fail(?:ed|s|ure|ures|ing)? | fatal | critical | panic
@@ -74,7 +78,7 @@ def crash_words(level: Level | None, of_format: tuple[str, ...] = ()) -> tuple[s
 
 
 def may_be_crash(text: str, level: Level | None, of_format: tuple[str, ...] = ()) -> bool:
-    """Whether a text has such words anywhere."""
+    """Whether a text has any of the words that make an entry of this level a crash."""
     return any(map(text.__contains__, crash_words(level, of_format)))
 
 
@@ -104,6 +108,7 @@ def says_failure(line: str) -> bool:
 
 
 def _is_counted_as_none(line: str, word: re.Match[str]) -> bool:
+    """Whether the text before a word of failure denies it, as in "no errors" or "0 failed"."""
     first = _WORD.match(line, word.start())
     assert first, "it matches nothing too"
     return bool(_COUNTED_AS_NONE.search(line, max(first.start() - _LOOKED_BACK, 0), first.end()))

@@ -21,20 +21,22 @@ def entries_in(text: str, envelope: Envelope = NO_ENVELOPE) -> list[Entry]:
 
 
 def entry_of(text: str) -> Entry:
-    """A text that is known to be one entry, read as it would be in a log."""
+    """The entry for a text that is known to be exactly one, read as it would be in a log."""
     text = without_tags(without_colours(text))
     recogniser, start = Recogniser(), text.lstrip("\r\n").partition("\n")[0].rstrip("\r")
     if not (recogniser.head_of(start) or wrappers.unwrap(start)):
         return Entry(text, text, Verdict.ERROR)
     first, *others = map(wrappers.inside_of, text.strip("\r\n").splitlines())
-    draft = Draft(first.text, recogniser.head_of(first.text), Envelope(logger=first.logger), 0, 0)
-    after = []  # a first line that is whole by itself
+    draft = Draft(
+        first.text, recogniser.head_of(first.text), Envelope(logger=first.logger), place=0, number=0
+    )
+    after = []  # the lines after a first line that is a whole entry by itself
     for line in (draft.without_tags(other.text) for other in others):
         head = None if line[:1].isspace() else recogniser.head_of(line)
         more = takes_prefixed(draft, line, head, is_settled=False) if head else None
         if draft.is_whole:
             after.append(line)
         else:
-            draft.add(line if more is None else more, 0, 0)
+            draft.add(line if more is None else more, place=0, number=0)
     entry = finished(draft, Level.DEBUG, has_plain_lines=False) or Entry(text, text, Verdict.ERROR)
     return entry._replace(message="\n".join([entry.message, *after]))

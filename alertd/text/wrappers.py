@@ -17,12 +17,15 @@ _DEEPEST = 3  # wrappers around one line
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Wrapper:
-    """One thing that is put around each line. What is inside it is read as a log."""
+    """What one collector or supervisor, such as Docker or syslog, puts around each line.
+
+    What is inside it is read as a log.
+    """
 
     name: str
     samples: tuple[str, ...]  # each has "  inside" in it, with its indentation
     # Verbose. Its groups are optional: `text`, where that is not the rest of the line; `time`;
-    # `stream`, of several that take turns; `logger`; `level` or syslog's `priority`; and `part`,
+    # `stream`, where several are mixed; `logger`; `level` or syslog's `priority`; and `part`,
     # if the text goes on in the stream's next line.
     pattern: str
     decode: Callable[[str], str] = str
@@ -34,7 +37,7 @@ class Wrapper:
 
 
 class Inside(NamedTuple):
-    """A line without its wrappers, and what they have said of it."""
+    """A line's text without its wrappers, and the time, level and so on that they gave it."""
 
     text: str
     wrappers: tuple[Wrapper, ...] = ()
@@ -53,6 +56,7 @@ def _from_json(escaped: str) -> str:
 
 
 def _from_syslog(text: str) -> str:
+    """A text with syslog's escapes, such as #012 for a line break, turned back."""
     return text.replace("#012", "\n").replace("#011", "\t").replace("#033", "\x1b")
 
 
@@ -177,20 +181,22 @@ def unwrap(line: str) -> Inside | None:
 
 
 def inside_of(line: str) -> Inside:
+    """What is inside a line's wrappers, or the line itself if it has none."""
     return unwrap(line) or Inside(line)
 
 
 def _within(outer: Inside, wrapper: Wrapper, found: re.Match[str]) -> Inside:
+    """What is inside one more wrapper, given its match `found` on the text of `outer`."""
     parts = found.groupdict()
     level = NAMES.get(parts.get("level") or "")
     if priority := parts.get("priority"):
         level = SCALES["syslog"][int(priority) % 8]
     return Inside(
-        wrapper.decode(parts.get("text", outer.text[found.end() :])),
-        (*outer.wrappers, wrapper),
-        outer.stream + (parts.get("stream") or ""),
-        parts.get("time") or outer.time,
-        parts.get("logger") or outer.logger,
-        level or outer.level,
-        outer.is_part or parts.get("part") is not None,
+        text=wrapper.decode(parts.get("text", outer.text[found.end() :])),
+        wrappers=(*outer.wrappers, wrapper),
+        stream=outer.stream + (parts.get("stream") or ""),
+        time=parts.get("time") or outer.time,
+        logger=parts.get("logger") or outer.logger,
+        level=level or outer.level,
+        is_part=outer.is_part or parts.get("part") is not None,
     )

@@ -7,6 +7,7 @@ from alertd.text.formats.format import Format
 
 
 def _all() -> dict[str, Format]:
+    """The formats of all modules in this package, by name."""
     names = (module.name for module in pkgutil.iter_modules(__path__) if module.name != "format")
     modules = (importlib.import_module(f"{__name__}.{name}") for name in names)
     return {each.name: each for module in modules for each in module.FORMATS}

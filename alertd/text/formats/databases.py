@@ -8,6 +8,7 @@ from alertd.text.formats.format import CLOCK, ISO_TIME, Format, Sample, Wording
 
 
 def _named(level: Level, names: str) -> dict[str, Level]:
+    """A mapping from each of some names, separated by spaces, to one level."""
     return dict.fromkeys(names.split(), level)
 
 
@@ -38,6 +39,7 @@ _CSV_COLUMNS = ("DETAIL", "HINT", "QUERY", "", "CONTEXT", "STATEMENT")  # those 
 
 
 def _from_csv(text: str, level: Level | None) -> Wording:
+    """The message of a row of PostgreSQL's CSV log, with its details as labelled lines."""
     message, *others = next(csv.reader(io.StringIO(text, newline="")), [""])
     labelled = zip(_CSV_COLUMNS, others, strict=False)
     lines = (f"{label}:  {value}" for label, value in labelled if label and value)

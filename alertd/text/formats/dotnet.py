@@ -5,6 +5,7 @@ from alertd.text.formats.format import Format, Sample, Wording
 
 
 def _unindented(message: str, level: Level | None) -> Wording:
+    """A message without the six spaces by which .NET's console indents its lines."""
     return Wording(message.replace("\n      ", "\n"), level)
 
 

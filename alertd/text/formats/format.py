@@ -18,7 +18,7 @@ ISO_TIME = rf"\d{{4}}-\d\d-\d\d[T\ ]{CLOCK}(?>Z|[-+]\d\d:?\d\d|)"  # 2026-03-09T
 
 
 class Sample(NamedTuple):
-    """One entry as it is written, and what is to be read in it."""
+    """An example entry of a format, with the level and the message that must be read from it."""
 
     text: str
     level: str | None
@@ -26,7 +26,7 @@ class Sample(NamedTuple):
 
 
 class Wording(NamedTuple):
-    """An entry's message, and what has been taken out of it."""
+    """An entry's message and level, and the fields that have been taken out of the message."""
 
     message: str
     level: Level | None
@@ -66,7 +66,10 @@ class Format:
         return re.compile(self.prefix, re.VERBOSE).match
 
     def continues(self, earlier: str, message: str) -> bool:
-        """Whether a line with the prefix and this message belongs to the earlier message."""
+        """Whether a line that has this format's prefix still continues the entry before it.
+
+        `message` is the line's message, and `earlier` that of the entry.
+        """
         if self.more == NEVER or not re.match(self.more, message, re.VERBOSE):
             return False
         return bool(re.match(self.more_after, earlier, re.VERBOSE))

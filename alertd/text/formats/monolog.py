@@ -8,7 +8,8 @@ from alertd.levels import Level
 from alertd.text.formats.format import ISO_TIME, Format, Sample, Wording
 
 _CONTEXT = re.compile(r' (?:\{"[^"\n]{1,200}":|\[(?:["{\d]|null|true|false)|\[\](?= |$))')
-_MOST_TRIES = 5  # places at which it might begin
+_MOST_TRIES = 5  # places at which the context might begin
+# An exception in the context: "[object] (App\Declined(code: 0): No card at /srv/a.php:6)"
 _EXCEPTION = re.compile(
     r"\[(?:previous exception\] \[)?object\] \((?P<type>[^\s(]{1,300})\(code: [^)]{0,40}\): "
     r"(?P<message>(?s:.){0,8000}?) at (?P<place>(?:(?! at ).){1,500}?:\d+)\)"
@@ -18,11 +19,14 @@ _HEADING = re.compile(r'(?:(?!","|"\}).)*?:\d+\)(?=["\n]|\\n)', re.DOTALL)
 _DECODER = json.JSONDecoder(strict=False)
 _ESCAPED = re.compile(r"\\([nrt/])")
 _UNESCAPED = {"n": "\n", "r": "", "t": "\t", "/": "/"}
-_TELLING = ("error", "err", "message", "exception", "reason")
+_ERROR_KEYS = ("error", "err", "message", "exception", "reason")
 
 
 def without_context(text: str) -> str:
-    """A message, and of its context only the error. An exception reads as PHP prints one."""
+    """A Monolog message with its JSON context removed, but for the error in that context.
+
+    An exception there is reworded as PHP prints one.
+    """
     broken = None  # the first context that does not parse
     for context in islice(_CONTEXT.finditer(text), _MOST_TRIES):
         message, rest = text[: context.start()], text[context.start() + 1 :]
@@ -42,14 +46,16 @@ def without_context(text: str) -> str:
 
 
 def _with_error(message: str, context: dict[str, object]) -> str:
+    """A message, followed by the errors in its context that it does not already contain."""
     said = [message.strip()]
-    for name in _TELLING:
+    for name in _ERROR_KEYS:
         if isinstance(value := context.get(name), str) and value not in message:
             said.append(value)
     return ": ".join(filter(None, said)) or "(no message)"
 
 
 def _reword(message: str, level: Level | None) -> Wording:
+    """A Monolog entry's message without its context."""
     return Wording(without_context(f" {message}"), level)  # the message itself may be empty
 
 
@@ -66,7 +72,7 @@ def _exception(escaped: str) -> str:
     text = text.replace("\0", "\\").replace("\1", '"')
 
     def reworded(found: re.Match[str]) -> str:
-        cause = "Caused by: " * bool(found.start())
+        cause = "Caused by: " if found.start() else ""
         return f"{cause}{found['type']}: {found['message']} in {found['place']}"
 
     text, found = _EXCEPTION.subn(reworded, text)

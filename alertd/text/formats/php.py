@@ -18,11 +18,15 @@ _XDEBUG = r"PHP\ (?:Stack\ trace:|\ *\d+\.\ )"
 
 
 def php_level(message: str) -> Level | None:
-    """The level of a message of PHP's. What an application gives to error_log() has none."""
+    """The level that a message of PHP's begins with, such as "PHP Warning: ".
+
+    It is None for what an application gives to error_log().
+    """
     return PHP_LEVELS[found[1]] if (found := _MESSAGE.match(message)) else None
 
 
 def _without_dots(message: str, level: Level | None) -> Wording:
+    """A line of Laravel's queue worker without its row of dots and its duration."""
     return Wording(re.sub(r" \.+ (?:[\d.,]+ ?[a-z]+ )*", " ", message, count=1), level)
 
 

@@ -30,6 +30,7 @@ def _in_brief(status_pattern: str) -> Callable[[str, Level | None], Wording]:
 
 
 def _without_timing(message: str, level: Level | None) -> Wording:
+    """A request's line without the duration and the size at its end."""
     return Wording(_TIMING.sub("", message), level)
 
 

@@ -20,7 +20,7 @@ def _without_job(message: str, level: Level | None) -> Wording:
 
 
 def _without_context(message: str, level: Level | None) -> Wording:
-    """What follows the fields that stand before a message, of which the last may be the job."""
+    """A Sidekiq 8 message without the fields before it, of which the last may be the job."""
     return Wording(message.partition("}: " if " job={" in message else ": ")[2] or message, level)
 
 

@@ -13,6 +13,7 @@ _ESCAPED = {"n": "\n", "t": "\t"}
 
 
 def _from_lines(text: str, level: Level | None) -> Wording:
+    """The message and the level of a record that is laid out over several lines."""
     fields: dict[str, str] = {}
     for name, pieces in _FIELD.findall(text):
         value = "".join(piece[1:-1] for piece in re.findall(_STRING, pieces))

@@ -22,6 +22,10 @@ APACHE_FIELDS = r"""(?:\ \[pid\ (?P<writer>[^\]\n]{1,60}+)\])?
 
 
 def _reword(text: str, level: Level | None) -> Wording:
+    """A web server's message, with the request after it moved into the context.
+
+    If it quotes messages of PHP's, the worst of those becomes the message and sets the level.
+    """
     text, details = _SPLIT.sub("", text), {}
     if request := _REQUEST.search(text):
         text, details = text[: request.start()], dict(_DETAIL.findall(text, request.start()))

@@ -21,7 +21,7 @@ _HEADING = compiled(
 
 
 class Thrown(NamedTuple):
-    """One exception."""
+    """One exception that a message tells of: its type, its own message and its frames."""
 
     type: str
     message: str
@@ -29,7 +29,10 @@ class Thrown(NamedTuple):
 
 
 def thrown_in(text: str, frames: Sequence[Frame]) -> tuple[str, Thrown]:
-    """What the text says before its exception, and that exception, with the frames as printed."""
+    """Reads the exception from the text beside some frames, given in their printed order.
+
+    Returns what the text says before the exception, and the exception.
+    """
     language = frames[0].record
     text, place = without_place(text, language.places, language.name)
     text, template = without_place(text, language.templates, language.name)
@@ -53,13 +56,13 @@ def named_in(text: str) -> Thrown | None:
 
 
 def type_in(text: str) -> str:
-    """The name of the last exception that the text has a line about."""
+    """The type of the last exception that a text names, or "" if it names none."""
     names = [found["announced"] or found["named"] for found in _HEADING.finditer(text)]
     return next((name for name in reversed(names) if name), "")
 
 
 def _heading(text: str, language: Language) -> tuple[str, str, str]:
-    """What stands before an exception's type, that type, and its message."""
+    """A text split into what stands before an exception's type, that type, and its message."""
     for pattern in language.headings:
         if found := compiled(pattern).search(text):
             message = (found.groupdict().get("message") or "") + text[found.end() :]
@@ -73,6 +76,7 @@ def _heading(text: str, language: Language) -> tuple[str, str, str]:
 
 
 def _type(heading: re.Match[str]) -> str:
+    """The exception's type in a match of _HEADING."""
     return heading["announced"] or heading["named"] or heading["qualified"]
 
 
@@ -81,7 +85,7 @@ def _begins_line(found: re.Match[str]) -> bool:
 
 
 def _is_among(place: Frame, frames: Sequence[Frame]) -> bool:
-    """Whether a frame says the same as the place does."""
+    """Whether one of the frames is at the same file and line as `place`."""
     same = (each for each in frames if each.line == place.line)
     if place.record.names_what_is_called:  # then one with a function is of a call on that line
         same = (each for each in same if not each.function and each is frames[0])

@@ -10,7 +10,10 @@ from alertd.text.patterns import first_of, number_in
 
 
 class Role(Enum):
-    """What a line is to a trace. A line that could be several is the first of them."""
+    """The part that a line plays in a stack trace.
+
+    A line that could play several gets the first.
+    """
 
     CRASH = "crash"
     CAUSE = "cause"
@@ -20,7 +23,7 @@ class Role(Enum):
 
 
 class Fit(Enum):
-    """How a line goes with the lines before it."""
+    """How a line relates to the stack trace, if any, in the lines before it."""
 
     TRACE = auto()  # it is more of their trace
     LAYOUT = auto()  # it is empty or indented, or only closes a bracket
@@ -46,6 +49,7 @@ _ROLES = [
 
 @cache
 def _any_role() -> re.Pattern[str]:
+    """One pattern that matches a line of any role in any language, in the order of _ROLES."""
     return first_of(pattern for *_, pattern in _ROLES)
 
 
@@ -56,7 +60,7 @@ def _role_of(line: str) -> tuple[Role, Language] | None:
 
 
 def role_of(line: str) -> tuple[Role, Language] | None:
-    """What a line is to a trace, and in which language. None if it may as well be prose."""
+    """A line's role in a stack trace and its language, or None if it may as well be prose."""
     line = line.rstrip() or line
     return _role_of(line if len(line) < 1_500 else line[:700] + line[-700:])
 
@@ -68,6 +72,7 @@ def has_role(line: str, role: Role) -> bool:
 
 @cache
 def _within(language: Language) -> re.Pattern[str]:
+    """A language's pattern for the other lines that its traces can have."""
     return re.compile(language.within, re.VERBOSE)
 
 
@@ -86,6 +91,7 @@ class TraceSoFar:
         return bool(self.languages)
 
     def fit(self, line: str) -> Fit:
+        """How a further line would relate to the trace so far. Nothing is changed."""
         role, _ = role_of(line) or (None, None)
         if role is Role.FRAME or (role is Role.CAUSE and self.has_begun):
             return Fit.TRACE
@@ -108,7 +114,7 @@ class TraceSoFar:
         return Fit.PROSE
 
     def take(self, line: str) -> None:
-        """Notes a line that has become part of the entry."""
+        """Updates what is known of the trace with a line that has been added to the entry."""
         role, language = role_of(line) or (None, None)
         if language and role is not Role.CAUSE:
             self.languages.add(language)
@@ -123,7 +129,7 @@ class TraceSoFar:
             self.has_exception, self._awaits_cause = True, False
 
     def _is_within(self, line: str) -> bool:
-        """Whether it is another line of the trace's language, or a heading that frames follow."""
+        """Whether a line is one that the trace's language has, or a heading that frames follow."""
         line = line.rstrip()
         if any(_within(language).match(line) for language in self.languages):
             return True

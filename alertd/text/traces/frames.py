@@ -16,7 +16,7 @@ _GROUPS = ("file", "line", "column", "function", "source")
 
 
 class Frame(NamedTuple):
-    """A place in the code."""
+    """One frame of a stack trace: a place in the code, and whether it is the application's."""
 
     language: str
     file: str = ""
@@ -28,6 +28,7 @@ class Frame(NamedTuple):
 
     @property
     def record(self) -> Language:
+        """The record that describes the frame's language."""
         return LANGUAGE_NAMED[self.language]
 
     @property
@@ -36,21 +37,21 @@ class Frame(NamedTuple):
 
     @property
     def is_of_platform(self) -> bool:
-        """Whether its function comes with the language."""
+        """Whether the frame's function comes with the language."""
         return bool(compiled(self.record.platform_functions).match(self.function))
 
     @property
     def is_anonymous(self) -> bool:
-        """Whether only its line tells its function from others in the file."""
+        """Whether the frame's function has no name, so that only its line identifies it."""
         return bool(compiled(self.record.anonymous).fullmatch(self.function))
 
     @property
     def makes_exception(self) -> bool:
-        """Whether it is of an exception's constructor or factory, which its caller throws."""
+        """Whether the frame is in an exception's constructor or factory, not where it is thrown."""
         return bool(_OF_EXCEPTION.search(self.function))
 
     def completed(self, found: re.Match[str]) -> "Frame":
-        """This frame, with what it lacks taken from the groups of a record's pattern."""
+        """A copy of the frame, with its empty fields filled in from a match's named groups."""
         groups = found.groupdict()
         file, line, column, function, source = (
             getattr(self, name) or (groups.get(name) or "").strip() for name in _GROUPS
@@ -60,7 +61,10 @@ class Frame(NamedTuple):
 
 
 def frame_in(line: str) -> Frame | None:
-    """The frame that the line is. Where several languages have its form, its file decides."""
+    """The stack frame that a line describes, or None.
+
+    Where several languages have the line's form, the file's extension decides.
+    """
     return _cached_frame_in(line) if len(line) <= LONGEST_CACHED else _frame_in(line)
 
 
@@ -81,7 +85,10 @@ _cached_frame_in = lru_cache(maxsize=2_000)(_frame_in)
 
 
 def in_their_functions(frames: Sequence[Frame]) -> Iterator[Frame]:
-    """Frames that name what they call, each with the function that it is in: the next one's."""
+    """Frames that name the function they call, changed to name the function they are in.
+
+    A frame is in the function that the next frame calls. Frames without a file are left out.
+    """
     callers = [*(frame.function for frame in frames[1:]), ""]
     for frame, caller in zip(frames, callers, strict=True):
         if frame.file:
@@ -90,6 +97,7 @@ def in_their_functions(frames: Sequence[Frame]) -> Iterator[Frame]:
 
 @lru_cache(maxsize=1_000)
 def _is_own(language: Language, file: str, function: str) -> bool:
+    """Whether a file and function are the application's, not a library's or the language's."""
     return bool(file or function) and not (
         compiled(language.library_files).search(file.replace("\\", "/"))
         or compiled(language.library_functions).match(function)

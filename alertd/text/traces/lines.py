@@ -15,7 +15,7 @@ _LONGEST_FRAME = 2_000  # characters, after which no more lines are added to one
 
 
 class Line(NamedTuple):
-    """A line, or all the lines of one frame."""
+    """One line of a message with its role in a stack trace, or all the lines of one frame."""
 
     text: str
     role: Literal["prose", "frame", "between", "filler"]
@@ -23,12 +23,15 @@ class Line(NamedTuple):
 
     @property
     def bare(self) -> str:
-        """Its text without the margin of a nested trace."""
+        """The line's text without the margin of a nested trace."""
         return _without_margin(self.text)
 
 
 def lines_of(text: str) -> list[Line]:
-    """The text's lines, less those that only point at a frame's source."""
+    """A text's lines with their roles, in which the lines of one frame are joined.
+
+    Lines that only point at a frame's source, such as ^^^, are left out.
+    """
     lines: list[Line] = []
     for each in map(str.rstrip, text.splitlines()):
         is_short = len(each) <= LONGEST_CACHED
@@ -45,7 +48,7 @@ def lines_of(text: str) -> list[Line]:
 
 
 def whole_lines(text: str) -> str:
-    """The text less the two lines that a cut has gone through."""
+    """A text without the two partial lines at the place where its middle was cut out."""
     head, cut, tail = text.partition(CUT)
     if not (cut and "\n" in head and "\n" in tail):
         return text
@@ -53,6 +56,7 @@ def whole_lines(text: str) -> str:
 
 
 def _line(text: str) -> Line:
+    """A single line with its role, and its frame if it is one."""
     bare = _without_margin(text)
     if frame := frame_in(bare):
         return Line(text, "frame", frame)
@@ -62,7 +66,7 @@ def _line(text: str) -> Line:
 
 
 def _continued(line: Line, text: str) -> Line | None:
-    """A frame together with the next line, or None if that is no part of it."""
+    """A frame's line joined with `text`, the next line, or None if that is not of the frame."""
     assert line.frame
     language = line.frame.record
     if compiled(language.marks).match(text):
@@ -76,7 +80,10 @@ def _continued(line: Line, text: str) -> Line | None:
 
 
 def _with_function(before: list[Line], line: Line, frame: Frame) -> Line:
-    """A frame together with the line before, which it takes away, if that names its function."""
+    """A frame's line joined with the line before it, if that names the frame's function.
+
+    That line is then removed from `before`.
+    """
     if not (found := compiled(frame.record.before_frame).match(before[-1].text)):
         return line
     return Line(f"{before.pop().text}\n{line.text}", "frame", frame.completed(found))

@@ -13,7 +13,10 @@ _OF_ANY_LANGUAGE = {place: each.name for each in reversed(LANGUAGES) for place i
 
 
 def without_any_place(text: str) -> tuple[str, Frame | None]:
-    """A text with no trace, less the first place in the code that it names; and that place."""
+    """Takes the first place in the code, such as a file and line, out of a text with no trace.
+
+    Returns the rest of the text, and the place or None.
+    """
     for pattern, language in _OF_ANY_LANGUAGE.items():
         if (found := compiled(pattern).search(text)) and _is_source(found["file"]):
             return _without(found), Frame(language).completed(found)
@@ -21,7 +24,10 @@ def without_any_place(text: str) -> tuple[str, Frame | None]:
 
 
 def without_place(text: str, patterns: Iterable[str], language: str) -> tuple[str, Frame | None]:
-    """An exception's text, less the last place that one of the patterns finds; and that place."""
+    """Takes the last place in the code that a pattern finds out of an exception's text.
+
+    Returns the rest of the text, and the place or None. The first pattern that matches is used.
+    """
     for pattern in patterns:
         if found := list(compiled(pattern).finditer(text)):
             return _without(found[-1]), Frame(language).completed(found[-1])
@@ -29,6 +35,7 @@ def without_place(text: str, patterns: Iterable[str], language: str) -> tuple[st
 
 
 def _without(place: re.Match[str]) -> str:
+    """The text that was searched, without the place in the code that the match has found."""
     groups = place.groupdict()
     heading = f"{groups['type']}: " if groups.get("type") else ""
     before, after = place.string[: place.start()], place.string[place.end() :]
@@ -36,6 +43,7 @@ def _without(place: re.Match[str]) -> str:
 
 
 def _is_source(file: str) -> bool:
+    """Whether a file's name is that of source code, rather than of data or a URL."""
     if file.rpartition(".")[2] in EXTENSIONS:
         return True
     is_path = ("/" in file or "\\" in file) and "://" not in file

@@ -19,6 +19,7 @@ _ARGUMENTS = re.compile(rf"""(?mx)(?:{_STRING}|[^'"()\n]|\([^'"()\n]*\))*""")
 _HIDDEN = f"'{MASK}'"
 
 _LABELS = ("params", "parameters", "binds", "bindings", "args")
+# The label before a bracket of parameters: "params: " in "params: ['Kim', 5]"
 _PARAMETERS = re.compile(
     r"""(?ix) \b(?:param(?:eter)?s|bind(?:ing)?s|(?:kw)?args) (?:\\?["'])?
     (?:\ ?(?::|=>?)\ ?(?=[\[({])|\ (?=[\[{]))"""
@@ -27,12 +28,16 @@ _PART = re.compile(rf"(?<!\w)(?:{QUOTED.pattern})(?P<is_name> ?(?::|=>))?|[\[\](
 
 
 def hidden_in_frames(text: str) -> str:
-    """The text without its frames' arguments, which PHP cuts off in the middle of anything."""
+    """The text with the strings among its stack frames' arguments masked.
+
+    PHP cuts those off in the middle of anything.
+    """
     lines = text.split("\n")
     return "\n".join(_mask_calls(e) if _has_string(e) and frame_in(e) else e for e in lines)
 
 
 def hidden(text: str) -> str:
+    """The text with the strings among calls' arguments and labelled parameters masked."""
     if "'" not in text and '"' not in text:
         return text
     text = "\n".join(_mask_calls(line) if _has_string(line) else line for line in text.split("\n"))
@@ -41,7 +46,7 @@ def hidden(text: str) -> str:
 
 
 def _has_string(line: str) -> bool:
-    """Whether one that is not hidden yet follows a bracket."""
+    """Whether a line has a quoted string after its first "(" that is not masked yet."""
     if "'" not in line and '"' not in line:
         return False
     arguments = line.partition("(")[2].replace(_HIDDEN, "")
@@ -49,6 +54,7 @@ def _has_string(line: str) -> bool:
 
 
 def _mask_calls(line: str) -> str:
+    """The line with the strings among each call's arguments masked."""
     parts, done = [], 0
     while call := _CALL.search(line, done):
         given = _ARGUMENTS.match(line, call.end())
@@ -59,6 +65,7 @@ def _mask_calls(line: str) -> str:
 
 
 def _mask_parameters(text: str) -> str:
+    """The text with the strings masked in each bracket after a label such as "params:"."""
     parts, done = [], 0
     while label := _PARAMETERS.search(text, done):
         parts.append(text[done : label.end()])

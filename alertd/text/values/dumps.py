@@ -17,6 +17,7 @@ _QUOTED_KEY = rf"""(?:b?"{_IN_KEY}"|b?'{_IN_KEY}'|\\"{_IN_KEY}\\")"""
 _SPACE = r"(?:\s|\\n){0,200}+"
 _PAIR = r"""[(\[]\s{0,99}+b?["'](?P<first>:?[A-Za-z][\w-]{0,60}+)["'],\s{0,99}+"""
 _RUBY_CLASS = r"(?:(?:(?:struct|data)[ ])?[A-Z][\w:]{0,200}+|struct|data)"
+# A dump's opening bracket with its first key.
 _START = re.compile(
     rf"""(?x) [{{\[(<] (?:
         (?<!<) {_SPACE} (?:{_QUOTED_KEY}|:?\w{{1,60}}+) \ ?=>        # array ('a' => 1), {{:a=>1}}
@@ -33,23 +34,26 @@ _OPENING = re.compile(rf"(?x) [{{\[(] | (?:\#<|(?<=\#)<){_RUBY_CLASS}")
 _CLOSING = {"{": "}", "[": "]", "(": ")", "<": ">", "#": ">"}
 _PAIR_OPENING = re.compile(rf"""{_PAIR}(?=(?:b?'[^'\n]*+'|b?"[^"\n]*+"|[\w*]++)\s*+[)\]])""")
 _BETWEEN = re.compile(r"(?:[ \t,;+]|\\[nrt])++")
+# A key with its separator, in quotes or bare: `"name":`, `:name =>` or `name=`
 _KEY = re.compile(
     rf"""(?x) (?P<quoted>{_QUOTED_KEY}) \ ?(?::|=>)
     | \[?[:@]?(?P<bare>[\w$][\w$.-]{{0,60}}+)(?:\(\w{{1,60}}\))?\]? (?:\ ?=>?|:(?!:|//))"""
 )
-# A string that is never closed ends with its line. The first is within a string of JSON.
+# A quoted value. It is `escaped` within a string of JSON, as \"Kim\" is, or else `closed`.
+# One that is never closed is `open`, and ends with its line.
 _STRING = re.compile(
     r"""(?sx) \\" (?P<escaped>(?:[^\\\n]|\\\\\\.|\\[^"])*+) (?:\\")?
     | b? (?P<quote>["'`]) (?: (?P<closed>(?:(?!(?P=quote))[^\\]|\\.)*+) (?P=quote)
                             | (?P<open>[^\n]*+) )"""
 )
-# Of an object or a call, as in Decimal('1.5') and IncomingMessage { a: 1 }.
+# The name before the bracket of an object or a call, as in Decimal('1.5') and User { a: 1 }.
 _CLASS = re.compile(
     r"""(?x) (?:<ref\ \*\d{1,3}>\ |\(object\)\ )? [%&\\]? (?:
         (?:[A-Z][a-z]|[A-Z]{2}|[a-z]{2,20}+\.|array|map|datetime) [A-Za-z_.:\\]{0,200}+ \ ? )?
     (?=[{\[(])"""
 )
-# The next key ends it too, since Go and Ruby may put no comma before that.
+# A value without quotes, such as Kim Lee in {name=Kim Lee, age=5}. The next key ends it too, since
+# Go and Ruby may put no comma before that.
 _BARE = re.compile(
     r"""(?x) <[^<>{}'"\n]{0,200}+>    # as Python shows an object
     | .(?: [^\s,{}\[\]()>\\"] | \\(?![nr"]) | >(?=\w)
@@ -65,13 +69,17 @@ _DEEPEST = 3  # dumps within the message of a dump
 
 
 class _Bracket(NamedTuple):
-    """A bracket that is open."""
+    """A bracket of a dump that has been opened and not yet closed."""
 
     closing: str
     key: str  # of the items in it that have none of their own
 
 
 def hidden(text: str, depth: int = 0) -> str:
+    """The text with the values in its dumped arrays and objects masked.
+
+    `depth` counts the dumps that the text is itself inside.
+    """
     if depth > _DEEPEST:
         return MASK if _START.search(text) else text
     parts, done = [], 0
@@ -82,12 +90,13 @@ def hidden(text: str, depth: int = 0) -> str:
 
 
 def ends_in_dump(text: str) -> bool:
+    """Whether a text ends in the middle of a dumped array or object."""
     end = len(text.rstrip())
     return any(dump.is_open and dump.position >= end for dump in _dumps(text, 0))
 
 
 def after_dump(text: str) -> str:
-    """What follows the dump that a text begins in the middle of."""
+    """The rest of a text that begins in the middle of a dump, from where that dump has ended."""
     for line_break in _BEFORE_OUTER_LINE.finditer(text):
         if begins_trace(text, line_break.end()) or not _GOES_ON.match(text, line_break.end()):
             return text[line_break.start() :]
@@ -95,6 +104,7 @@ def after_dump(text: str) -> str:
 
 
 def _dumps(text: str, depth: int) -> Iterator["_Dump"]:
+    """Each dump in a text, already read. Those in a trace's lines of source code are left out."""
     ahead = 0
     while found := _START.search(text, ahead):
         ahead = found.end()
@@ -106,7 +116,10 @@ def _dumps(text: str, depth: int) -> Iterator["_Dump"]:
 
 
 class _Dump:
-    """One dump, which is read from its opening bracket to the one that closes it."""
+    """The reader of one dumped array or object, which makes a copy with the values masked.
+
+    It reads from the opening bracket to the one that closes it.
+    """
 
     def __init__(self, text: str, start: int, depth: int) -> None:
         self.start = self.position = start
@@ -120,10 +133,12 @@ class _Dump:
 
     @property
     def is_open(self) -> bool:
+        """Whether a bracket of the dump has not been closed."""
         return bool(self._open)
 
     @property
     def without_values(self) -> str:
+        """The text of the dump as far as it has been read, with its values masked."""
         return "".join(self._parts)
 
     def read(self) -> None:
@@ -137,6 +152,7 @@ class _Dump:
                 self._read_value()
 
     def _read_line_break(self) -> None:
+        """Reads a line break, or ends the dump there if the next line is no part of it."""
         start = self.position + 1
         is_of_trace = begins_trace(self._text, start)
         if is_of_trace and self._text.startswith(" ", start):  # of an error that Node has nested
@@ -148,6 +164,7 @@ class _Dump:
             self._keep(start)
 
     def _read_key(self) -> bool:
+        """Reads a key, if one is next. Returns whether it did."""
         if self._key is not None or not (key := self._match(_KEY)):
             return False
         name = key["bare"] or key["quoted"].removeprefix("b").strip("\\\"'")
@@ -156,7 +173,10 @@ class _Dump:
         return True
 
     def _read_closing(self) -> bool:
-        """Reads a closing bracket. One that fits no opening may be of a value, and ends nothing."""
+        """Reads a closing bracket, if one is next, and returns whether it did.
+
+        A bracket that fits no opening may be part of a value, and closes nothing.
+        """
         character = self._text[self.position]
         if character not in "}])>":
             return False
@@ -168,6 +188,7 @@ class _Dump:
         return True
 
     def _read_opening(self) -> bool:
+        """Reads an opening bracket with any class name before it. Returns whether one was next."""
         is_item = self._key is None and bool(self._open)
         pair = self._match(_PAIR_OPENING) if is_item else None
         if pair and keys.is_name(pair["first"]):
@@ -186,6 +207,7 @@ class _Dump:
         return True
 
     def _read_value(self) -> None:
+        """Reads one value, and masks it unless it may be shown under its key."""
         is_item = self._key is None
         key = self._take_key()
         if string := self._match(_STRING):
@@ -200,6 +222,7 @@ class _Dump:
             self.position = bare.end()
 
     def _read_string(self, string: re.Match[str], key: str, *, is_item: bool) -> None:
+        """Reads a quoted value, and masks it unless its key or its wording lets it stay."""
         group = string.lastgroup or 0
         value, start = string[group], string.start(group)
         is_message = is_item and self._is_of_validation and keys.is_sentence(value)
@@ -217,12 +240,14 @@ class _Dump:
         self._keep(string.end())
 
     def _take_key(self) -> str:
+        """The key of the next value, which is used up. An item of a list has the list's key."""
         key, self._key = self._key, None
         if key is not None:
             return key
         return self._open[-1].key if self._open else ""
 
     def _keep_line(self) -> None:
+        """Copies the rest of the line to the result, with any dumps in it masked."""
         line = self._match(_LINE)
         assert line
         self._parts.append(hidden(line[0], self._depth + 1))
@@ -232,5 +257,6 @@ class _Dump:
         return pattern.match(self._text, self.position)
 
     def _keep(self, end: int) -> None:
+        """Copies the text up to the offset `end` to the result as it is."""
         self._parts.append(self._text[self.position : end])
         self.position = end

@@ -24,12 +24,14 @@ _IN_LINE = re.compile(r"""(?P<name>-(?<=\b[Xx]-)[\w-]{1,60}+: ?)(?P<value>[^\s"'
 
 
 def hidden(text: str) -> str:
+    """The text with the values of its HTTP headers masked."""
     if "\n" in text or "\\n" in text:
         text = _BLOCK.sub(_hide_block, text)
     return _IN_LINE.sub(_hide_in_line, text) if "X-" in text or "x-" in text else text
 
 
 def _hide_block(block: re.Match[str]) -> str:
+    """Some lines of the form "Name: value", with the values masked if they are HTTP headers."""
     names = (header["name"] for header in _HEADER.finditer(block[0]))
     is_announced = _AFTER_FIRST_LINE.search(block.string, max(block.start() - 60, 0), block.start())
     if is_announced or any(map(_WELL_KNOWN.fullmatch, names)):
@@ -38,11 +40,15 @@ def _hide_block(block: re.Match[str]) -> str:
 
 
 def _hide_header(header: re.Match[str]) -> str:
+    """One header's line with its value masked, unless that may stay or begins a trace."""
     if keys.stays(header["name"], header["value"]) or begins_trace(header[0], len(header["lead"])):
         return header[0]
     return header[0].removesuffix(header["value"]) + MASK
 
 
 def _hide_in_line(header: re.Match[str]) -> str:
-    """A word stays, since it may be the sentence that goes on."""
+    """An "X-Name: value" within a line, with its value masked.
+
+    A value that is a word stays, since it may be the sentence that goes on.
+    """
     return header[0] if keys.is_name(header["value"]) else header["name"] + MASK

@@ -1,4 +1,4 @@
-"""Which values of a dump stay: those that are the error itself. Its key decides for each."""
+"""Which values in a dump are shown: those that are the error itself, going by their keys."""
 
 import re
 from functools import lru_cache
@@ -85,4 +85,5 @@ def is_sentence(text: str) -> bool:
 
 @lru_cache(maxsize=1_000)
 def _plain(key: str) -> str:
+    """A key in lower case and without separators, so that errorCode and error_code are one."""
     return re.sub(r"[\W_]", "", key).lower()

@@ -34,6 +34,7 @@ _SERIALIZED = re.compile(
 
 
 def hidden(text: str) -> str:
+    """The text with the values masked in what print_r, var_dump and serialize have written."""
     if "] => " in text:
         text = _hide_values(_PRINTED, text)
     if "]=>" in text:
@@ -42,16 +43,17 @@ def hidden(text: str) -> str:
 
 
 def ends_in_dump(text: str) -> bool:
-    """Whether the text has an entry near its end."""
+    """Whether a text has an entry of a PHP dump, such as "[name] =>", near its end."""
     return bool(_ENTRY.search(text, max(len(text) - _LONGEST_VALUE, 0)))
 
 
 def after_entry(text: str) -> str:
-    """What follows the entry that a text begins in the middle of."""
+    """The rest of a text that begins within a PHP dump's value, from the next entry or trace."""
     return text[end_before_trace(_NEXT_ENTRY, text, 0) :]
 
 
 def _hide_values(entries: re.Pattern[str], text: str) -> str:
+    """The text with the value masked after each key that the pattern `entries` finds."""
     parts, done, ahead, key_of_list = [], 0, 0, ""
     while entry := entries.search(text, ahead):
         key = entry["key"].strip("[]").partition(":")[0].strip('\\"')
@@ -69,7 +71,7 @@ def _hide_values(entries: re.Pattern[str], text: str) -> str:
 
 
 def _end_of(entry: re.Match[str]) -> re.Pattern[str]:
-    """A pattern for what ends the value of an entry."""
+    """The pattern that finds the end of the value after this key of a PHP dump."""
     if entry.re is _DUMPED:
         return _NUMBER_END if entry["number"] else _DUMPED_END
     has_own_line = _AT_LINE_START.search(entry.string, max(entry.start() - 200, 0), entry.start())
@@ -77,6 +79,7 @@ def _end_of(entry: re.Match[str]) -> re.Pattern[str]:
 
 
 def _hide_serialized(entry: re.Match[str]) -> str:
+    """One key and string from PHP's serialize, with the string masked unless it may stay."""
     if keys.stays(entry["key"] or "", entry["value"]):
         return entry[0]
     return entry[0].removesuffix(entry["value"]) + MASK

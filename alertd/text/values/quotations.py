@@ -8,12 +8,15 @@ from alertd.text.values.sql import NUMBER
 
 
 class _Quotation(NamedTuple):
+    """One wording with which a server or a validator quotes a value in its error message."""
+
     signs: tuple[str, ...]  # every match has one of these, which is far quicker to test
     pattern: re.Pattern[str]  # its group is a value, or a list of them
     is_list: bool
 
 
 def _quotation(*signs: str, pattern: str, is_list: bool = False) -> _Quotation:
+    """A `_Quotation` for a verbose pattern, whose every match contains one of the `signs`."""
     return _Quotation(signs, re.compile(pattern, re.VERBOSE | re.MULTILINE), is_list)
 
 
@@ -95,6 +98,7 @@ _PLAIN = re.compile(rf"{NUMBER}|null|[tf]|")
 
 
 def hidden(text: str) -> str:
+    """The text with the values masked that databases and validators quote in their errors."""
     for signs, pattern, is_list in _QUOTATIONS:
         if any(map(text.__contains__, signs)):
             text = pattern.sub(_hide_list if is_list else _hide_one, text)
@@ -102,12 +106,15 @@ def hidden(text: str) -> str:
 
 
 def _hide_one(found: re.Match[str]) -> str:
+    """A match's text with the value at its end masked."""
     return found[0].removesuffix(found[1]) + _hide(found[1])
 
 
 def _hide_list(found: re.Match[str]) -> str:
+    """A match's text with each of the comma-separated values at its end masked."""
     return found[0].removesuffix(found[1]) + ", ".join(map(_hide, found[1].split(", ")))
 
 
 def _hide(value: str) -> str:
+    """The mask, or the value itself if it is a number, null, a boolean or empty."""
     return value if _PLAIN.fullmatch(value) else MASK

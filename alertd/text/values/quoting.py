@@ -12,6 +12,6 @@ QUOTED = re.compile(
 
 
 def emptied(string: str) -> str:
-    """The mask, in the quotes of a string."""
+    """A quoted string with the mask in place of its content."""
     quote = string.lstrip("b\\")[0]
     return f"{quote}{MASK}{quote}"

@@ -34,5 +34,5 @@ def is_secret(name: str) -> bool:
 
 
 def is_count(name: str, value: str) -> bool:
-    """Whether a secret-looking name holds a count, as failed_auth and expired_tokens do."""
+    """Whether a value under a secret-looking name is only a count, as under failed_auth."""
     return "_" in name and bool(re.fullmatch(r"\d{1,5}", value)) and not _SHORT_SECRET.search(name)

@@ -20,6 +20,8 @@ _SIGNS = [
         *(r"update\s", r"call\s[\w.]++\(", r"exec\s[\w.]++\("),
     )
 ]
+# The start of a statement: Laravel's `unquoted` one after "(SQL: ", an `excerpt` that a server
+# quotes after "LINE 1: ", or a keyword. A `query` is one in lower case, which may be a sentence.
 _START = re.compile(
     r"""(?ix) (?P<unquoted>(?-i:(?:\(|,\ )SQL:\ ))
     | (?P<excerpt>(?-i:\bLINE\ \d{1,9}:\ |\bto\ use\ near\ '))
@@ -34,16 +36,20 @@ _FILTER = re.compile(
     r"""(?ix)\s(?:where|having|on)\s[\s(]*+(?:not\s)?(?:[`"\[\\]|[\w.]{1,99}+
     (?:\(|\s*+(?:[=<>!~]|(?:not\s)?(?:in\s*+\(|i?like\s+['"]|between\s)|is\s+(?:not\s+)?null)))"""
 )
+# What may end a statement: a `line_break`, MySQL's "' at line 1", WordPress's " made by f(", or the
+# text's end. A `string` is matched only so that nothing in it ends the statement.
 _END = re.compile(
     rf"""(?sx) (?P<string>(?<=[\s(,=])'(?:[^'\\]|\\.|''){{0,8000}}+'
         (?=[\s,;:)]|\Z)(?!\ at\ line\ \d))
     | (?P<line_break>{LINE_BREAK}) | '(?=\ at\ line\ \d) | \ made\ by\ \w+\( | \Z"""
 )
+# The bracket that closes Laravel's "(SQL: ...)".
 _UNQUOTED_END = re.compile(
     rf"""(?x)\)(?=\ (?:at|in)\ / | \ \{{\\?" | \ \[\] | \s*+\Z | (?P<line_break>{LINE_BREAK}))"""
 )
 
-# A quote within a word closes nothing. One after a word such as "column" opens a name.
+# A string literal: 'Kim', E'Kim', $$Kim$$ or a long 0x number. A quote within a word closes
+# nothing. One after a word such as "column" opens a `name`, which is no value.
 _STRING = re.compile(
     r"""(?isx) (?P<name>\b(?:from|into|table|column|field|key|as|in|for|constraint)\ '[^'\n]*'
         | '\w{1,99}'(?=:\ ))
@@ -68,6 +74,7 @@ _CLAUSES = {
 }
 _QUOTED_TABLE = re.compile(rf"(?i)\b(?:from|into|update)\s{_NAME}")
 _AFTER_ROWS = re.compile(r"""(?i)(?<=\)) (?:on duplicate key|on conflict \(|returning [`"\\])""")
+# An operator that a value follows, with the character to its left: "e = ", "e like " or "e in ("
 _COMPARISON = re.compile(
     r"""(?ix) (?P<left>[\w`")\]]) (?:\ ?(?:<>|[!<>]?=|<(?=\ )|(?<=\ )>)(?!>)\ ?
     | \ (?:not\ )?(?:i?like|regexp|between)\ | (?P<list>\ (?:not\ )?in\ ?\() )"""
@@ -76,6 +83,8 @@ _VALUES = re.compile(r"(?i)(?:\((?P<columns>[^()]{1,4000}+)\)\s*+)?\bvalues\s*+(
 _TUPLES = re.compile(r"(?:\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)(?:,\s*+(?=\())?)++|[^\n]*")
 NUMBER = r"-?\d++(?:\.\d++)?(?:e[-+]?\d++)?(?![\w:]|[-./ ]\d)"
 KEYWORDS = "null|true|false|default|interval|and|second|minute|hour|day|current_[a-z]++"
+# A piece of SQL that is no text value: a number, a mask, a cast, a placeholder such as $1, a quoted
+# name, the start of a call, or a keyword.
 _TOKEN = rf"""{NUMBER} | (?:\\?')?\*\*\*(?:\\?')? | ::[\w\ ]++(?:\[\])?
     | (?:\?\d*+|%s|%\(\w++\)s|\$\d++|[:@]\w++)(?![^\s,;:)\]"'\\])
     | (?:\w++\.)?`[^`]++` | \w++\.(?=\\?") | [a-z_]++\((?=[\d\s`"'\\)*?$%:]|[a-z_]++\()
@@ -87,13 +96,16 @@ _IN_DOUBLE_QUOTES = re.compile(r'\\?"(?:[^"\n]|""|(?<=\\)"(?=\w))*+"(?!\.)')
 
 
 class Statement(NamedTuple):
+    """Where an SQL statement is in a text, and how it is written there."""
+
     start: int
     end: int
-    is_unquoted: bool
-    is_excerpt: bool
+    is_unquoted: bool  # its values are filled in without quotes, as Laravel does
+    is_excerpt: bool  # it is a piece that a server quotes, and may begin within a string
 
 
 def hidden(text: str) -> str:
+    """The text with the text values in its SQL statements masked."""
     parts, done = [], 0
     for start, end, is_unquoted, is_excerpt in _statements(text):
         if is_excerpt and (rest := _REST_OF_STRING.match(text, start, end)):
@@ -106,15 +118,17 @@ def hidden(text: str) -> str:
 
 
 def ends_in_statement(text: str) -> bool:
+    """Whether a text ends in the middle of an SQL statement, or with one."""
     return any(statement.end == len(text) for statement in _statements(text))
 
 
 def after_statement(text: str) -> str:
-    """What follows the statement that a text begins in the middle of."""
+    """The rest of a text that begins within an SQL statement, from where that statement ends."""
     return text[end_before_trace(_END, text, 0) :]
 
 
 def _statements(text: str) -> Iterator[Statement]:
+    """The SQL statements in a text, in order."""
     lower = text.lower()
     if not any(sign.search(lower) for sign in _SIGNS):
         return
@@ -125,11 +139,16 @@ def _statements(text: str) -> Iterator[Statement]:
             continue
         start = done if found["unquoted"] or found["excerpt"] else found.start()
         done = end_before_trace(_UNQUOTED_END if found["unquoted"] else _END, text, done)
-        yield Statement(start, done, bool(found["unquoted"]), bool(found["excerpt"]))
+        yield Statement(
+            start, done, is_unquoted=bool(found["unquoted"]), is_excerpt=bool(found["excerpt"])
+        )
 
 
 def _mask_rows(sql: str, is_unquoted: bool) -> str:
-    """What follows VALUES. There a number, too, is masked if its column's name says so."""
+    """An SQL statement with the text values after VALUES masked.
+
+    There a number is masked too, if its column has the name of a secret.
+    """
     parts, done = [], 0
     while found := _VALUES.search(sql, done):
         tuples = _TUPLES.match(sql, found.end())
@@ -146,6 +165,7 @@ def _mask_rows(sql: str, is_unquoted: bool) -> str:
 
 
 def _mask_comparisons(sql: str, is_unquoted: bool) -> str:
+    """An SQL statement with the text values masked that follow =, LIKE, IN and the like."""
     parts, done, ahead = [], 0, 0
     has_quoted_names = bool(_QUOTED_TABLE.search(sql))
     while found := _COMPARISON.search(sql, ahead):
@@ -170,10 +190,15 @@ def _mask_comparisons(sql: str, is_unquoted: bool) -> str:
 
 
 def _begins_as_sql(sql: str, start: int) -> bool:
+    """Whether the text at `start` begins like SQL, rather than like a value without quotes."""
     return bool(_BEGINS_AS_SQL.match(sql, start) or re.match(r'\(*\\?"', sql[start : start + 9]))
 
 
 def _mask_value(text: str, *, is_secret: bool = False, quotes_names: bool = False) -> str:
+    """One value of a statement, masked unless it reads as SQL.
+
+    A number reads as SQL, but is masked if it `is_secret`.
+    """
     value = text.strip("() \n")
     is_sql = _IS_SQL.fullmatch(re.sub(_NAME, "`name`", text) if quotes_names else text)
     stays = is_sql and not (is_secret and re.fullmatch(NUMBER, value))
@@ -181,5 +206,6 @@ def _mask_value(text: str, *, is_secret: bool = False, quotes_names: bool = Fals
 
 
 def _find(pattern: re.Pattern[str], text: str, start: int) -> int:
+    """The offset of a pattern's next match from `start` on, or the text's length without one."""
     found = pattern.search(text, start)
     return found.start() if found else len(text)

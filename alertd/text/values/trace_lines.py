@@ -16,7 +16,7 @@ _WITHIN = {each.name: re.compile(each.within, re.VERBOSE) for each in LANGUAGES}
 
 
 def begins_trace(text: str, start: int) -> bool:
-    """Whether the line that begins at `start` is one of a trace."""
+    """Whether the line at the offset `start` of a text is part of a stack trace."""
     lines = _TWO_LINES.match(text, start)
     assert lines
     if _FIRST_LINE.match(lines[1]) or frame_in(lines[1]):
@@ -27,7 +27,7 @@ def begins_trace(text: str, start: int) -> bool:
 
 
 def end_before_trace(ends: re.Pattern[str], text: str, start: int) -> int:
-    """Where the first match of `ends` begins, or else where the text ends.
+    """The offset of the first match of `ends` from `start` on, or else the text's length.
 
     A match of its group `line_break` counts only before a trace, and one of `string` never does.
     """

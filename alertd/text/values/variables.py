@@ -18,6 +18,7 @@ _IN_BOX = re.compile(r"│ (?: *+\w++ ++= )?")
 
 
 def hidden(text: str) -> str:
+    """The text with the values of the local variables in its stack trace masked."""
     if " locals ─" in text:
         text = "\n".join(_hide_in_boxes(text.split("\n")))
     if not any(sign in text for sign in _SIGNS):
@@ -29,6 +30,7 @@ def hidden(text: str) -> str:
 
 
 def _hide_under_frames(lines: list[str]) -> list[str]:
+    """A trace's lines with each variable's value masked, and the value's other lines removed."""
     kept = lines[:1]
     after_value: list[str] | None = None  # lines that may be more of the last value
     for line in lines[1:]:
@@ -49,9 +51,9 @@ def _hide_under_frames(lines: list[str]) -> list[str]:
 
 
 def _variable_in(line: str, line_before: str) -> re.Match[str] | None:
-    """The start of a line that shows a variable, rather than an assignment in the code.
+    """The match of a line's start if the line shows a variable's value, or else None.
 
-    The code comes first under a frame, unless its file is gone.
+    An assignment in the code looks alike, but comes first under a frame, unless its file is gone.
     """
     variable = _VARIABLE.match(line)
     if not variable or not variable[0].endswith("= ") or _LITERAL.match(line, variable.end()):
@@ -64,6 +66,7 @@ def _is_indented(line: str) -> bool:
 
 
 def _hide_in_boxes(lines: list[str]) -> list[str]:
+    """A trace's lines with the values masked in the boxes of local variables that Rich draws."""
     kept, is_in_box = [], False
     column = 0  # of the left edge of the last box
     for line in lines:

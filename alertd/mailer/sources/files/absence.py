@@ -1,4 +1,4 @@
-"""The condition of a `[file.NAME]` whose logs have gone, which would else look like calm."""
+"""The condition of a `[file.NAME]` whose logs have gone, which would else look like no errors."""
 
 from pathlib import Path
 
