@@ -61,7 +61,7 @@ class Past(NamedTuple):
 
 
 class Rest(Enum):
-    """What a report says of its reporter's conditions that it does not name."""
+    """What becomes of a reporter's open conditions that its latest report leaves out."""
 
     OVER = "over"  # they get their all-clear
     WITHDRAWN = "withdrawn"  # they no longer matter, as when a person has stopped the process

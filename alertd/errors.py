@@ -15,13 +15,13 @@ class AlertdError(Exception):
 
 
 class UsageError(AlertdError):
-    """A command names something that is not there."""
+    """The error of a command that is used wrongly, as when it names something that is not there."""
 
     exit_code = 2
 
 
 class Refusal(AlertdError):
-    """alertd will not start like this, and starting it again would not help."""
+    """The error with which alertd refuses to start, where starting it again would not help."""
 
     exit_code = 78  # EX_CONFIG, on which systemd does not restart the unit
 

@@ -31,7 +31,7 @@ class Worker:
         return asyncio.wrap_future(outcome)
 
     def retire(self, last_call: Callable[[], object]) -> None:
-        """Ends the thread after the calls that wait, and then `last_call`. It does not wait."""
+        """Has the thread make its queued calls, then `last_call`, and end. This returns at once."""
         self._calls.put((last_call, Future()))
         self._calls.put(None)
 

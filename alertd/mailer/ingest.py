@@ -86,7 +86,7 @@ def commit(
 def report(
     tx: Transaction, reporter: str, holding: Report, routes: Sequence[Route], now: float
 ) -> float | None:
-    """Stores which of a reporter's conditions hold, and has what that changes mailed.
+    """Stores which of a reporter's conditions hold, and queues mail about any that change.
 
     Returns when the same report would next change anything.
     """
@@ -128,7 +128,10 @@ def _is_worth_mailing(tx: Transaction, change: Change, kind: KindCount) -> bool:
 
 
 def _drop_outdated(tx: Transaction, step: Step, kind: KindCount) -> None:
-    """Takes back what waits of a condition and is no longer true, unless it counts an event."""
+    """Takes back a condition's waiting reminder or stage that a change has made untrue.
+
+    What still counts an event stays.
+    """
     if step in (Step.RECURRED, Step.REMINDED) or kind.nature is Nature.NOTICE:
         return
     counts.withdraw(tx, sequel_id(kind.id.removesuffix("/cleared"), Nature.REMINDER))

@@ -26,7 +26,7 @@ _COUNTED = (Step.RAISED, Step.RECURRED, Step.CLEARED)
 
 
 class Preview(NamedTuple):
-    """The kinds in all that a source has, in the order in which they first occur."""
+    """All the kinds that a source has, errors and quiet ones apart, as they first occur."""
 
     errors: list[KindCount]  # with the conditions that hold now
     quiet: list[KindCount]

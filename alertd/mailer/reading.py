@@ -179,7 +179,11 @@ class ReadingJob(Generic[P]):
         return due_at
 
     async def _note_outage(self, error: Outage, *, is_shared: bool, has_answered: bool) -> None:
-        """Reports that the source cannot be read. An answer shows that its database is back."""
+        """Stores the condition that the source cannot be read.
+
+        With `is_shared`, the condition is that its database cannot be reached. `has_answered` says
+        that the database has replied, which ends any earlier outage of it.
+        """
         source = self._source
         since = self._failing_since = self._failing_since or self._began
         describe = outages.of_database if is_shared else outages.of_source

@@ -17,7 +17,7 @@ def target_of(tx: Transaction, kind: str) -> str | None:
 
 
 def add(tx: Transaction, kind: str, source: str, target: str, *, is_guess: bool = False) -> None:
-    """Makes an id, and all that stood for it, stand for `target`."""
+    """Makes a kind's id an alias of `target`, and so too every id that was an alias of it."""
     tx.execute("UPDATE alias SET target = ?, is_guess = 0 WHERE target = ?", target, kind)
     tx.execute(
         """

@@ -33,7 +33,7 @@ class Waiting(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """All that one address has of a kind."""
+    """One address's stored record of a kind: what waits, and when it was last mailed."""
 
     kind: KindCount | None  # what waits, or is yet to be named
     total: int

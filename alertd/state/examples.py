@@ -7,7 +7,7 @@ from alertd.state.store import Transaction
 
 
 class Example(NamedTuple):
-    """One message of a kind."""
+    """One stored, masked message of a kind, with which new messages are compared."""
 
     outline: str  # a checksum of what no value can change
     number: int  # higher than that of the outline's earlier examples

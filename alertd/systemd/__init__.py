@@ -1,1 +1,1 @@
-"""Talking to systemd. Away from systemd, all of this does nothing."""
+"""Talking to systemd: its units, its journal, its schedules and its notifications."""

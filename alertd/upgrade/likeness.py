@@ -40,7 +40,7 @@ class Likeness(IntEnum):
 
 
 class _Reading(NamedTuple):
-    """One way to understand a sample."""
+    """One way to read a kind's sample: its text, its level and its fields."""
 
     text: str  # its message and traces, masked by today's rules
     level: str

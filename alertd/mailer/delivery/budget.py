@@ -68,7 +68,7 @@ class BudgetRules:
 
 
 def with_uptime(budget: Budget, now: float, uptime: float | None) -> Budget:
-    """The budget, with the clock and the uptime by which a later change of the clock shows."""
+    """The budget, stamped with the time and the uptime, to show a later change of the clock."""
     return replace(budget, uptime=uptime, written_at=now)
 
 

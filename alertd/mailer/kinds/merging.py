@@ -13,7 +13,7 @@ from alertd.state.store import Transaction
 
 
 def merge(tx: Transaction, source: str, target: str, values: Mapping[str, str]) -> None:
-    """Counts all that some kinds have had, and will have, under `target`.
+    """Merges some kinds into `target`: their histories, tallies, threads and future events.
 
     `values` has each of their ids with the value that it stood for, or an empty one. The target
     keeps its own mute, and whether it is resolved.

@@ -12,7 +12,10 @@ from alertd.text.whole_texts import entry_of
 
 
 def as_read(event: Event) -> Event:
-    """The event with its message read like an entry of a log, whose logger joins its codes."""
+    """The event with its message parsed like a log's entry.
+
+    The message loses its prefix. The entry's logger and context join the event's fields.
+    """
     if pickles.is_pickle(event.message):
         return event._replace(message=pickles.HIDDEN)
     try:

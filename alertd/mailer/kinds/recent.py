@@ -87,7 +87,10 @@ def quiet_left_out(tx: Transaction, config: Config, query: Query) -> int:
 
 
 def is_of_one_kind(config: Config, query: Query) -> bool:
-    """Whether the query names a kind by its id. A source that has left the config has a dot."""
+    """Whether the query names a kind by its id, and not a source.
+
+    A name with a dot is a source, even one that has left the config.
+    """
     return bool(query.which and "." not in query.which and not config.sources_called(query.which))
 
 

@@ -93,7 +93,7 @@ def ignore(tx: Transaction, config: Config, which: str) -> list[str]:
 
 
 class Unmuted(NamedTuple):
-    """What `unmute` has done."""
+    """The result of `unmute`: how many mutes it has ended, and which kinds it has made errors."""
 
     ended: int  # mutes and ignores
     made_loud: list[str]  # the titles of the quiet kinds that are errors from now on
