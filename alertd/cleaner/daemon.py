@@ -23,11 +23,13 @@ from alertd.runtime.work import Work
 from alertd.state import servers
 from alertd.state.directory import StateDirectory
 
-_DEADLINE = 900.0  # seconds; a step may wait for the other tables' turns and rests
+_DEADLINE = 900.0  # seconds; a step may wait for the other tables' transactions and rests
 _SECTIONS = ("clean", "cleaner", "database", "watch", "state")
 
 
 class Cleaner(Work):
+    """The daemon that deletes expired rows, with one job for each `[clean.NAME]`."""
+
     timer = "alertd-cleaner.timer"
     when_stopped = "It cleans when `alertd clean` or `alertd run cleaner` is run"
 
@@ -39,10 +41,12 @@ class Cleaner(Work):
 
     @staticmethod
     def uses(section: str) -> bool:
+        """Whether a change to this section of the config, such as "clean.logs", affects cleaning."""
         return section.partition(".")[0] in _SECTIONS
 
     @asynccontextmanager
     async def jobs(self, config: Config) -> AsyncIterator[Sequence[Job]]:
+        """Opens the databases and yields a job for each table. On exit, saves unfinished runs."""
         # SQLite gives its journal the database's mode only after making it under this mask, and
         # in between the application could not open it. Files of alertd's own name their mode.
         os.umask(0o007)
@@ -57,19 +61,20 @@ class Cleaner(Work):
             try:
                 yield [
                     Job(
-                        t.source,
-                        t.step,
+                        table.source,
+                        table.step,
                         config.cleaner.interval,
                         _DEADLINE,
-                        on_overrun=t.note_failure,
+                        on_overrun=table.note_failure,
                     )
-                    for t in self.tables
+                    for table in self.tables
                 ]
             finally:
                 for table in self.tables:
                     await table.close()
 
     def summary(self, config: Config) -> str:
+        """The daemon's status sentence: which tables it is cleaning now, or how many it has."""
         if not config.clean:
             return f"Nothing to clean. To change that, add a [clean.NAME] to {config.path}"
         if busy := [table.source for table in self.tables if table.run]:
@@ -77,18 +82,21 @@ class Cleaner(Work):
         return f"Keeping {plural(len(config.clean), 'table')} clean"
 
     async def check(self, config: Config, *, offline: bool) -> list[Finding]:
+        """What `alertd check` says of each table that is to be cleaned. Nothing if `offline`."""
         with opened(config) as databases:
-            checks = (self._check(name, config, databases) for name in config.clean if not offline)
+            names = [] if offline else list(config.clean)
+            checks = (self._check(name, config, databases) for name in names)
             return [*chain(*await asyncio.gather(*checks))]
 
     async def _check(
         self, name: str, config: Config, databases: Mapping[str, Database]
     ) -> list[Finding]:
+        """Plans a run for one `[clean.NAME]`, and reports what it would delete or why it cannot."""
         source, clean = SourceName.of("clean", name), config.clean[name]
         try:
             planned = await plan.make(name, config, databases, self._store)
             if clean.archive:
-                Archive(clean.archive, name, 0).inspect()
+                Archive(clean.archive, name, 0).require_writable()
         except AlertdError as error:
             return [diagnose(error, source, clean.database_name)]
         before = f"{planned.expiry.time.name} before {clock_time(planned.cutoff.moment)}"

@@ -1,4 +1,4 @@
-"""Keeping the rows that a watch has yet to read."""
+"""The guards that keep a run from deleting rows that a watch has yet to read."""
 
 import asyncio
 import time
@@ -23,7 +23,7 @@ from alertd.tables.follower import Follower, ReadProgress
 from alertd.tables.marks import NO_ORDINAL, ordinal_of
 from alertd.tables.position import Position
 
-NOTHING = "1 = 0"
+NOTHING = "1 = 0"  # SQL for no rows
 
 _MOST_UNREAD = 2_000  # rows that are spared one by one; past them, all are
 _CATCH_UP = 5.0  # seconds beyond its interval for a watch to read what is there now
@@ -31,33 +31,45 @@ _CATCH_UP = 5.0  # seconds beyond its interval for a watch to read what is there
 
 @dataclass(frozen=True)
 class Guard:
+    """A condition that keeps some expired rows from being deleted, with the reason to show."""
+
     why: str  # completes "N expired rows stay: ..."
-    free: str  # SQL for the rows that it does not keep
-    # Given SQL for some of those, SQL for the ones that it still does not keep, just now.
+    deletable: str  # SQL for the rows that it does not keep
+    # Takes SQL for some deletable rows, and returns SQL for those that are still so just now.
     recheck: Callable[[Session, str], str] | None = None
 
 
 class Guards:
+    """Builds the guards for a table, from how far each of the config's watches has read."""
+
     def __init__(self, config: Config, databases: Mapping[str, Database], store: Store) -> None:
         self._config = config
         self._databases = databases
         self._store = store
 
     async def of(self, table: Table, database: Database) -> list[Guard]:
+        """The guards that keep a table's unread rows: one for each watch that may show them.
+
+        In a watched SQLite table, one more may keep the newest row, so that its key is not reused.
+        """
         guards = []
         for name in self._config.watch:
-            if await self._shows(name, table, database):
+            if await self._watches(name, table, database):
                 guards.append(await self._guard_of(name, table, database))
         if guards and (row := await database.ask(lambda s: deleter_for(s).reusable_row(table))):
             guards.append(Guard("SQLite would give the newest row's key out again", f"NOT ({row})"))
         return guards
 
     async def of_cascade(self, dependents: Dependents, database: Database) -> list[Guard]:
-        """Keeps the rows whose deletion would take unread rows of another table along."""
+        """The guards that keep the rows whose deletion would take another table's unread rows
+        along.
+
+        Raises `Unsafe` if such rows cannot be told from the others.
+        """
         guards: list[Guard] = []
         for other, name in product(dependents.reached, self._config.watch):
             table = await database.ask(partial(_look_up, other))
-            if await self._shows(name, table, database):
+            if await self._watches(name, table, database):
                 keys = [each for each in dependents.references if each.table == other]
                 if not keys or not all(each.rows for each in keys):
                     raise Unsafe(
@@ -66,12 +78,17 @@ class Guards:
                         "Let it SELECT from a table that refers to this one directly, or make the "
                         "foreign key ON DELETE RESTRICT.",
                     )
-                unread = f"({(await self._guard_of(name, table, database)).free}) IS NOT TRUE"
+                guard = await self._guard_of(name, table, database)
+                unread = f"({guard.deletable}) IS NOT TRUE"
                 why = f"watch.{name} has not read rows that would go with them"
                 guards += (Guard(why, f"NOT EXISTS ({each.rows} AND {unread})") for each in keys)
         return guards
 
-    async def _shows(self, name: str, table: Table, ours: Database) -> bool:
+    async def _watches(self, name: str, table: Table, ours: Database) -> bool:
+        """Whether `[watch.NAME]` may show rows of `table`, which is in the database `ours`.
+
+        Raises `DatabaseError` if it might, but its database cannot be reached to find out.
+        """
         watch = self._config.watch[name]
         theirs = self._databases[watch.database_name]
         if theirs.config.url.backend != ours.config.url.backend:
@@ -99,51 +116,62 @@ class Guards:
         return await ours.ask(lambda session: deleter_for(session).shares_rows(table, watched))
 
     async def _guard_of(self, name: str, table: Table, ours: Database) -> Guard:
+        """The guard that keeps those rows of the table which `[watch.NAME]` has not read.
+
+        It keeps all rows if that cannot be told.
+        """
         guard = partial(Guard, f"watch.{name} has not read them")
-        present, is_exact = await ours.ask(
+        present, sees_changes = await ours.ask(
             lambda s: (deleter_for(s).present_rows(table), deleter_for(s).sees_changes)
         )
         try:
-            progress = await self._locate(name)
+            progress = await self._read_progress(name)
         except DatabaseError:
             return guard(NOTHING)  # a watch that is broken reads nothing, and the mailer says why
-        if progress.layout.table.name == table.name and not is_exact:
+        if progress.layout.table.name == table.name and not sees_changes:
             key = self._config.key_of(SourceName.of("watch", name))
             counted = CountedRows(progress.layout, accounts.opener(self._store, key))
             guard = partial(guard, recheck=counted.among)
 
-        def in_sql(session: Session) -> str | None:
+        def read_rows_sql(session: Session) -> str | None:
+            """SQL for the table's rows that the watch has read, or None if no column tells that."""
             layout = progress.layout
             if not (by := layout.followed_by):
                 return None
             if layout.table.name == table.name:
                 return _read_sql(layout.axis.ordinal, progress)
-            lineage = by.column and deleter_for(session).lineage(table, layout.table.name, by.name)
-            if not lineage:
+            deleter = deleter_for(session)
+            source = by.column and deleter.source_column(table, layout.table.name, by.name)
+            if not source:
                 return None
-            read = _read_sql(
-                layout.axis.ordinal.replace(by.sql, session.quote(lineage[0])), progress
-            )
-            return f"(NOT {lineage[1]} OR {read})" if lineage[1] else read
+            column, shown = source
+            read = _read_sql(layout.axis.ordinal.replace(by.sql, session.quote(column)), progress)
+            return f"(NOT {shown} OR {read})" if shown else read
 
-        # A row that comes or changes after the look has not been compared with the account.
-        if read := await ours.ask(in_sql):
+        # A row that comes or changes from now on has not been compared with the account.
+        if read := await ours.ask(read_rows_sql):
             return guard(f"{read} AND {present}")
         return guard(present if await self._catches_up(name, progress) else NOTHING)
 
     async def _catches_up(self, name: str, first: ReadProgress) -> bool:
-        """For a view whose keys say nothing about the table's rows: has it read all of these?"""
+        """Waits briefly for a watch to read the rows that were unread at `first`; whether it did.
+
+        This is for a view whose keys say nothing about the table's rows.
+        """
         interval = self._config.watch[name].interval or self._config.mailer.interval
         give_up, unread = time.monotonic() + min(interval, 60) + _CATCH_UP, first.unread
         while len(unread) == _MOST_UNREAD or set(unread) & set(first.unread):
             if time.monotonic() > give_up:
                 return False
             await asyncio.sleep(0.25)
-            again = await self._locate(name)
-            first, unread = again if len(first.unread) == _MOST_UNREAD else first, again.unread
+            again = await self._read_progress(name)
+            unread = again.unread
+            if len(first.unread) == _MOST_UNREAD:  # that list was cut short, so start from this one
+                first = again
         return True
 
-    async def _locate(self, name: str) -> ReadProgress:
+    async def _read_progress(self, name: str) -> ReadProgress:
+        """How far `[watch.NAME]` has read, from its stored position and account and from its table."""
         watch, key = self._config.watch[name], self._config.key_of(SourceName.of("watch", name))
         database = self._databases[watch.database_name]
         text, known = await self._store.read(
@@ -157,7 +185,10 @@ class Guards:
 
 
 def _read_sql(ordinal: str, progress: ReadProgress) -> str:
-    """SQL for the rows that have been read. One that shares an unread row's ordinal waits too."""
+    """SQL for the rows that a watch has read, given SQL for a row's ordinal.
+
+    A row that shares its ordinal with an unread one counts as unread too.
+    """
     unread = {ordinal_of(mark) for mark in progress.unread}
     read = f"{ordinal} < {max(ordinal_of(progress.until), 1 - 2**63)}"
     if others := ", ".join(map(str, sorted(unread - {NO_ORDINAL}))):
@@ -166,7 +197,7 @@ def _read_sql(ordinal: str, progress: ReadProgress) -> str:
 
 
 def _look_up(name: str, session: Session) -> Table:
-    """By name alone, if the login may not read it."""
+    """The description of the table of this name, without columns if the login may not read it."""
     full_name = session.resolve(name)
     try:
         return session.describe(full_name)

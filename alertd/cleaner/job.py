@@ -27,11 +27,16 @@ from alertd.state.store import LeaseLost, StateError, Store, Transaction
 log = logging.getLogger(__name__)
 
 _PROGRESS_EVERY = 5.0  # seconds
-_LOOK_EVERY = 60.0  # for a clock that has been set, or a run by hand
-_REPLICA_PATIENCE = 3600.0
+_LOOK_EVERY = 60.0  # seconds; the clock may have been set, or the table cleaned by hand
+_LONGEST_REPLICA_WAIT = 3600.0  # seconds
 
 
 class CleanJob:
+    """The job of one `[clean.NAME]`: it begins runs when due, advances them and records them.
+
+    With `once`, it makes a single run, at once.
+    """
+
     def __init__(
         self,
         name: str,
@@ -46,8 +51,8 @@ class CleanJob:
         self.source = SourceName.of("clean", name)
         self.run: Run | None = None
         self.record = Cleaning()
-        self.waiting = ""  # for what, if anything
-        self._usual = 0  # rows that the last whole run deleted
+        self.waiting = ""  # what the job is waiting for, if anything
+        self._last_deleted = 0  # rows that the last whole run deleted
         self._key = config.key_of(self.source)
         self._config, self._clean = config, config.clean[name]
         self._databases, self._database = databases, databases[self._clean.database_name]
@@ -58,17 +63,21 @@ class CleanJob:
         self._created = self._waiting_since = time.time()
 
     async def step(self) -> float | None:
+        """Begins a run if one is due, or takes the current run one transaction further.
+
+        Returns the seconds until the next step, or None when the only run under `once` has ended.
+        """
         try:
             return await self._advance() if self.run else await self._begin()
         except (StateError, LeaseLost):
-            await self._abandon()
+            await self._release()
             raise
         except Outage as error:
             await self.note_failure(error)
             raise
 
     async def note_failure(self, error: Outage) -> None:
-        """Gives up the run, and records why, for the mailer to tell."""
+        """Gives up the current run, and records the error in the state for the mailer to report."""
         # Without a daemon to try again, or a chance that it would help, it is mailed at once.
         since = self.record.failing_since or time.time()
         final = self._once or isinstance(error, Unsafe)
@@ -76,19 +85,25 @@ class CleanJob:
         try:
             await self._save()
         finally:
-            await self._abandon()
+            await self._release()
 
     async def close(self) -> None:
+        """Records an unfinished run as interrupted, and releases the table's lock."""
         with suppress(StateError, LeaseLost):
             if self.run:
                 await self._save(alive=False)
-        await self._abandon()
+        await self._release()
 
-    async def _abandon(self) -> None:
+    async def _release(self) -> None:
+        """Forgets the current run, and releases the table's lock."""
         self.run, self.waiting = None, ""
         await self._lock.release(self._key)
 
     async def _begin(self) -> float | None:
+        """Locks the table and plans a run, if one is due.
+
+        Returns the seconds until the next step.
+        """
         now = time.time()
         old = await self._store.read(lambda tx: cleanings.latest(tx, self._key)) or Cleaning()
         wait = schedule.due(old, self._clean, self._config.cleaner, self._created, now) - now
@@ -96,9 +111,10 @@ class CleanJob:
             return min(wait, _LOOK_EVERY)
         if not await self._lock.acquire(self._key):
             return await self._wait("another run to end")
-        self.waiting, self._usual = "", old.deleted if old.ended else 0
+        self.waiting = ""
+        self._last_deleted = old.deleted if old.ended else 0
         self.record = Cleaning(
-            now,
+            began=now,
             settings=schedule.checksum(self._clean),
             succeeded=old.succeeded,
             resumes=not self._once,
@@ -110,7 +126,7 @@ class CleanJob:
         archive = None
         if self._clean.archive:
             archive = Archive(self._clean.archive, self.source.name, now)
-            archive.inspect()
+            archive.require_writable()
             StateDirectory(self._config.state.directory).note_archive(self._clean.archive)
         self.run = Run(planned, archive)
         self.record = replace(self.record, cutoff=planned.cutoff.moment)
@@ -118,15 +134,17 @@ class CleanJob:
         return 0
 
     async def _advance(self) -> float | None:
+        """Does the run's next task, unless a replica is too far behind, and records its progress.
+
+        Returns the seconds until the next step, or None when the only run under `once` has ended.
+        """
         assert self.run
-        limit = self._clean.max_replica_lag
-        if (
-            limit
-            and (lag := await self._database.ask(lambda s: deleter_for(s).replica_lag())) > limit
-        ):
-            if self.waiting and time.time() - self._waiting_since > _REPLICA_PATIENCE:
-                raise Outage(f"a replica has been over {span(limit)} behind for an hour")
-            return await self._wait(f"a replica that is {span(lag)} behind")
+        if limit := self._clean.max_replica_lag:
+            lag = await self._database.ask(lambda session: deleter_for(session).replica_lag())
+            if lag > limit:
+                if self.waiting and time.time() - self._waiting_since > _LONGEST_REPLICA_WAIT:
+                    raise Outage(f"a replica has been over {span(limit)} behind for an hour")
+                return await self._wait(f"a replica that is {span(lag)} behind")
         self.waiting = ""
         await self._throttle.run(self._database, self.run.advance)
         if not self.run.is_done:
@@ -136,25 +154,32 @@ class CleanJob:
         self.record = replace(
             self.record, ended=time.time(), succeeded=time.time(), error="", failing_since=None
         )
-        if self.run.deleted > 2 * self._usual:  # else new rows fill what old ones have freed
+        # After a run of the usual size, new rows fill the room that old ones have freed.
+        if self.run.deleted > 2 * self._last_deleted:
             self.record = replace(self.record, shrinking=self.run.plan.shrink_statement)
         await self._save()
-        await self._abandon()
+        await self._release()
         about = {"job": self.source, "deleted": self.record.deleted, "kept": self.record.kept}
         log.info(self.record.outcome(), extra=about)
         return None if self._once else 0
 
     async def _wait(self, what: str) -> float:
+        """Notes that the job is waiting for `what`, sleeps briefly, and asks for the next step."""
         if not self.waiting:
             log.info("waiting for %s", what, extra={"job": self.source})
             self._waiting_since = time.time()
         self.waiting = what
         if self.run and time.time() - self.record.updated > _PROGRESS_EVERY:
             await self._save()
-        await asyncio.sleep(0.5)  # here, since under --once a later step means none
+        # The job sleeps itself, since under --once a step that asks for a delay is the last.
+        await asyncio.sleep(0.5)
         return 0
 
     async def _save(self, *, alive: bool = True) -> None:
+        """Writes the run's progress to the state, and adds its new deletions to the metrics.
+
+        Without `alive`, the run is recorded as stopped.
+        """
         counted = self.record.deleted
         if run := self.run:
             self.record = replace(
@@ -164,9 +189,8 @@ class CleanJob:
                 undropped=dict(run.undropped),
                 kept=dict(run.kept),
             )
-        record = self.record = replace(
-            self.record, updated=time.time() * alive, waiting=self.waiting
-        )
+        updated = time.time() if alive else 0.0
+        record = self.record = replace(self.record, updated=updated, waiting=self.waiting)
 
         def save(tx: Transaction) -> None:
             cleanings.keep(tx, self._key, record)

@@ -23,59 +23,80 @@ HELD = "a foreign key or a lock holds them"
 
 @dataclass(frozen=True)
 class Plan:
+    """What one run may delete from one table, and how it goes through that table."""
+
     table: Table
     cutoff: Cutoff
     expiry: Expiry
-    where: str
+    where: str  # the config's `where` in parentheses, or a condition that is always true
     walk: Walk
     dependents: Dependents
-    partitions: Sequence[Partition]
-    strains_replicas: bool
-    shrink_statement: str  # the statement, if the file does not shrink by itself
+    partitions: Sequence[Partition]  # to be dropped
+    is_slow_on_replicas: bool
+    shrink_statement: str  # gives the freed room back; empty if the file shrinks by itself
     guards: Sequence[Guard] = ()
 
     @property
     def is_indexed(self) -> bool:
+        """Whether the rows' time is a column that has an index."""
         return bool(self.expiry.time.column and self.expiry.time.column.indexed)
 
     @property
     def to_delete(self) -> str:
-        """SQL for the rows that go."""
-        # IS TRUE hides the index from the planner, which might else use all of it for each slice.
-        expired = self.expiry.expired + " IS TRUE" * self.is_indexed
-        return " AND ".join([f"({expired})", self.where, *(f"({g.free})" for g in self.guards)])
+        """SQL for the rows to delete: they are expired, meet `where`, and no guard keeps them."""
+        expired = self.expiry.expired
+        if self.is_indexed:
+            # This hides the index from the planner, which might else use all of it for each slice.
+            expired += " IS TRUE"
+        allowed = [f"({guard.deletable})" for guard in self.guards]
+        return " AND ".join([f"({expired})", self.where, *allowed])
 
     def rechecked(self, session: Session, rows: str, limit: str) -> "Plan":
-        """For one slice, with its guards as they are now."""
-        doomed = f"{rows} AND {self.to_delete}{limit}"
-        now = [Guard(g.why, g.recheck(session, doomed)) for g in self.guards if g.recheck]
-        return replace(self, guards=[*self.guards, *now])
+        """A copy of the plan for one slice, with the guards that can be rechecked brought up to
+        date.
+
+        `rows` is SQL for the slice, and `limit` is a LIMIT clause or empty.
+        """
+        candidates = f"{rows} AND {self.to_delete}{limit}"
+        fresh = [
+            Guard(guard.why, guard.recheck(session, candidates))
+            for guard in self.guards
+            if guard.recheck
+        ]
+        return replace(self, guards=[*self.guards, *fresh])
 
     @property
     def reasons_to_stay(self) -> tuple[list[str], str]:
-        """Why a row that is `concerned` may stay, and SQL for its place in that list.
+        """The reasons for which an expired or undated row may stay, and SQL for which one applies.
 
-        The last reason is for the rows that nothing is known to keep.
+        The SQL gives an index into the list. The last reason is for the rows that nothing is known
+        to keep.
         """
-        tests = [self.expiry.undated, *(f"({guard.free}) IS NOT TRUE" for guard in self.guards)]
+        guarded = [f"({guard.deletable}) IS NOT TRUE" for guard in self.guards]
+        tests = [self.expiry.undated, *guarded]
         cases = " ".join(f"WHEN {test} THEN {number}" for number, test in enumerate(tests))
-        whys = [UNDATED, *(guard.why for guard in self.guards), HELD]
-        return whys, f"CASE {cases} ELSE {len(tests)} END"
+        reasons = [UNDATED, *(guard.why for guard in self.guards), HELD]
+        return reasons, f"CASE {cases} ELSE {len(tests)} END"
 
     @property
-    def concerned(self) -> str:
+    def expired_or_undated(self) -> str:
+        """SQL for the rows that meet `where`, and are either expired or have no usable time."""
         return f"({self.expiry.expired} OR {self.expiry.undated}) IS TRUE AND {self.where}"
 
 
 async def make(name: str, config: Config, databases: Mapping[str, Database], store: Store) -> Plan:
+    """The plan for a run of `[clean.NAME]`, with the guards that keep unread and referenced rows.
+
+    It deletes nothing. Raises `DatabaseError` if the table cannot be cleaned safely.
+    """
     clean, guards = config.clean[name], Guards(config, databases, store)
     database = databases[clean.database_name]
-    plan = await database.ask(partial(_examine, clean))
-    # A key from the table to itself must never take a young row along, so it holds its row too.
+    plan = await database.ask(partial(_plan_without_guards, clean))
+    # A key from the table to itself must never take a young row along, so it keeps its row too.
     referred = [
         Guard(f"rows of {each.table} refer to them", f"NOT EXISTS ({each.rows})")
         for each in plan.dependents.references
-        if each.rows and (each.holds or each.is_own)
+        if each.rows and (each.forbids_delete or each.is_self_reference)
     ]
     watched = await guards.of(plan.table, database)
     watched += await guards.of_cascade(plan.dependents, database)
@@ -87,7 +108,8 @@ async def make(name: str, config: Config, databases: Mapping[str, Database], sto
     return plan
 
 
-def _examine(clean: schema.Clean, session: Session) -> Plan:
+def _plan_without_guards(clean: schema.Clean, session: Session) -> Plan:
+    """Checks that a table is safe to clean, and plans all of its run except the guards."""
     deleter = deleter_for(session)
     table = session.describe(clean.table, rights="SELECT, DELETE")
     deleter.require_safe(table, clean)
@@ -98,7 +120,8 @@ def _examine(clean: schema.Clean, session: Session) -> Plan:
 
     now = session.times.now()
     cutoff = Cutoff.of(now, clean.keep, clean.timezone)
-    age = expiry(session, *find_time(session, table, clean.time, now), cutoff)
+    time, form = find_time(session, table, clean.time, now)
+    age = expiry(session, time, form, cutoff)
     where = f"({clean.where or '1 = 1'})"
 
     partitions: Sequence[Partition] = ()
@@ -108,15 +131,24 @@ def _examine(clean: schema.Clean, session: Session) -> Plan:
         partitions = deleter.expired_partitions(table, age.time, age.ranges)
     indexed = age.time.column and age.time.column.indexed
     walk = deleter.walk(table, age.time, age.ranges if indexed else ())
-    strains_replicas = deleter.strains_replicas(table)
-    shrink_statement = deleter.shrink_statement(table)
     return Plan(
-        table, cutoff, age, where, walk, dependents, partitions, strains_replicas, shrink_statement
+        table=table,
+        cutoff=cutoff,
+        expiry=age,
+        where=where,
+        walk=walk,
+        dependents=dependents,
+        partitions=partitions,
+        is_slow_on_replicas=deleter.is_slow_on_replicas(table),
+        shrink_statement=deleter.shrink_statement(table),
     )
 
 
 def _refuse_side_effects(clean: schema.Clean, table: Table, dependents: Dependents) -> None:
-    if dependents.circular or any(r.is_own and not r.rows for r in dependents.references):
+    """Raises `Unsafe` if a delete could take young rows along, or change other tables unasked."""
+    if dependents.circular or any(
+        r.is_self_reference and not r.rows for r in dependents.references
+    ):
         raise Unsafe(
             f"foreign keys lead back to {table.name}, so a delete could take young rows along",
             "Make one of them ON DELETE RESTRICT.",

@@ -9,7 +9,10 @@ from alertd.state.cleanings import Cleaning
 
 
 def checksum(clean: schema.Clean) -> str:
-    """Changes when a setting does. It goes by the config's names, and passes over unset keys."""
+    """A checksum of the settings in a `[clean.NAME]`, which changes when a setting does.
+
+    It goes by the config's names, and passes over keys that are not set.
+    """
     given = sorted(f"{name} {value}" for name, value in clean if value)
     return hashlib.sha256("\n".join(given).encode()).hexdigest()[:16]
 
@@ -17,7 +20,12 @@ def checksum(clean: schema.Clean) -> str:
 def due(
     last: Cleaning, clean: schema.Clean, cleaner: schema.Cleaner, since: float, now: float
 ) -> float:
-    """With `at`, a first run waits for the first such time after `since`."""
+    """The Unix time at which a table is next to be cleaned, given the record of its last run.
+
+    A run that has failed, or one of the daemon's that was interrupted, is due now. After a change
+    of the settings, the next run counts as the first. With `at`, a first run waits for the first
+    such time after `since`.
+    """
     if last.error or (last.resumes and not last.ended):
         return now
     began = last.began if last.settings == checksum(clean) else None
@@ -25,7 +33,11 @@ def due(
 
 
 def next_run(last: float | None, interval: float, at: time | None, now: float) -> float:
-    """`last` is when the last whole run began. `at` is on this host's clock."""
+    """The Unix time of the next run, `interval` seconds after the last or at the time of day `at`.
+
+    `last` is when the last whole run began, or None if there was none. `at` is on this host's
+    clock.
+    """
     if last is not None and last > now:
         last = None  # the clock has been set back
     if at is None:

@@ -12,13 +12,13 @@ from alertd.state import cleanings, leases, servers
 from alertd.state.cleanings import Cleaning
 from alertd.state.store import Store
 
-_SIGN_OF_LIFE = 90.0  # seconds within which a run that is alive has recorded its progress
+_STALE_AFTER = 90.0  # seconds without recorded progress, after which a run has stopped
 
 
 async def tables(
     config: Config, store: Store, health: Health, cleaner: reports.Daemon
 ) -> list[reports.CleanedTable]:
-    """A row for each `[clean.NAME]`."""
+    """The rows of `alertd status` on cleaning: the last and next run of each `[clean.NAME]`."""
     config, now = servers.as_known(config), time.time()
     owners = await store.read(partial(leases.owners, now=store.now()))
     rows = []
@@ -27,8 +27,10 @@ async def tables(
         last = await store.read(partial(cleanings.latest, name=key)) or Cleaning()
         next_run = cleaner.next_run
         if cleaner.state == "running":
-            retry = job.next_run if last.error and (job := health.jobs.get(source)) else None
-            next_run = retry or max(schedule.due(last, clean, config.cleaner, now, now), now)
+            job = health.jobs.get(source)
+            retry = job.next_run if last.error and job else None
+            due = schedule.due(last, clean, config.cleaner, since=now, now=now)
+            next_run = retry or max(due, now)
         row = reports.CleanedTable(
             name=source,
             state=_state(last, now),
@@ -48,8 +50,11 @@ async def tables(
 
 
 def _state(last: Cleaning, now: float) -> str:
-    if last.ended or not last.began:
-        return "ok" if last.ended else "-"
-    if now - last.updated >= _SIGN_OF_LIFE:
+    """The word that `alertd status` shows for a table's last run, or "-" if it has had none."""
+    if last.ended:
+        return "ok"
+    if not last.began:
+        return "-"
+    if now - last.updated >= _STALE_AFTER:
         return "interrupted"
     return "waiting" if last.waiting else "cleaning"

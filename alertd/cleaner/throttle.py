@@ -12,7 +12,10 @@ _LONGEST_REST = 60.0  # seconds
 
 
 class Throttle:
-    """The tables of one database go in turn, and rest so that together they keep to `load`."""
+    """Runs one piece of work at a time on each database, with rests between them.
+
+    `load` is the share of the time that all tables of a database together spend working.
+    """
 
     def __init__(self, load: float) -> None:
         self._load = load
@@ -20,6 +23,7 @@ class Throttle:
         self._rested_at: dict[str, float] = defaultdict(float)
 
     async def run(self, database: Database, work: Callable[[Session], None]) -> None:
+        """Runs `work` on the database, once the work before it and its rest are over."""
         async with self._locks[database.name]:
             await asyncio.sleep(self._rested_at[database.name] - time.monotonic())
             began = time.monotonic()

@@ -1,4 +1,4 @@
-"""How far the replicas of a MySQL or MariaDB server are behind. Only they can say."""
+"""How far the replicas of a MySQL or MariaDB server are behind, which only they can say."""
 
 import time
 from collections.abc import Iterator
@@ -13,8 +13,8 @@ from alertd.databases.mysql.session import MysqlSession
 _POLL = 0.01  # seconds
 
 
-def may_follow_rows(primary: MysqlSession) -> bool:
-    """Whether a replica may have to look for each deleted row by itself."""
+def may_replicate_rows(primary: MysqlSession) -> bool:
+    """Whether the server may have a row-based replica, which looks for each deleted row by itself."""
     if not primary.one("SELECT @@log_bin AND @@binlog_format <> 'STATEMENT'"):
         return False
     connected = primary.rows("SHOW GLOBAL STATUS LIKE 'Slaves_connected'")  # MariaDB's alone
@@ -22,7 +22,7 @@ def may_follow_rows(primary: MysqlSession) -> bool:
 
 
 def lag(primary: MysqlSession) -> float:
-    """In seconds, of the one that is furthest behind."""
+    """The seconds by which the primary's slowest replica is behind, or 0 if it has none."""
     lags = [0.0]
     for url in _urls(primary):
         with _connected(primary, url) as replica:
@@ -30,9 +30,12 @@ def lag(primary: MysqlSession) -> float:
     return max(lags)
 
 
-def catch_up(primary: MysqlSession, patience: float) -> bool:
-    """Waits until each has applied what it has received by now. False if that takes too long."""
-    give_up = time.monotonic() + patience
+def catch_up(primary: MysqlSession, timeout: float) -> bool:
+    """Waits until each replica has applied what it has received by now.
+
+    Returns whether they all did so within `timeout` seconds.
+    """
+    give_up = time.monotonic() + timeout
     for url in _urls(primary):
         with _connected(primary, url) as replica:
             goals = [(c["master_log_file"], c["read_master_log_pos"]) for c in _channels(replica)]
@@ -47,7 +50,11 @@ def catch_up(primary: MysqlSession, patience: float) -> bool:
 
 
 def _urls(primary: MysqlSession) -> list[DatabaseUrl]:
-    """Those in the config, or else those that the server lists, under the same login."""
+    """The URLs of the primary's replicas: those in the config, or else those that it lists.
+
+    A listed replica gets the primary's login. One in the config gets the primary's password, unless
+    it has its own.
+    """
     own = primary.config.url
     if named := primary.config.replicas:
         return [replace(url, password=url.password or own.password) for url in named]
@@ -67,11 +74,14 @@ def _urls(primary: MysqlSession) -> list[DatabaseUrl]:
     if not all(host for _, host, *_ in listed):
         raise DatabaseError("a replica has not told the server its address", f"{fix}.")
     options = tuple(option for option in own.options if "socket" not in option[0])
-    return [replace(own, name="", host=h, port=port, options=options) for _, h, port, *_ in listed]
+    return [
+        replace(own, name="", host=host, port=port, options=options) for _, host, port, *_ in listed
+    ]
 
 
 @contextmanager
 def _connected(primary: MysqlSession, url: DatabaseUrl) -> Iterator[MysqlSession]:
+    """A session on the replica at `url`. A database error in the block names that replica."""
     config = primary.config.model_copy(update={"url": url})
     if url.password != primary.config.url.password:
         config = config.model_copy(update={"password_file": None})
@@ -86,7 +96,10 @@ def _connected(primary: MysqlSession, url: DatabaseUrl) -> Iterator[MysqlSession
 
 
 def _channels(replica: MysqlSession) -> list[dict[str, Any]]:
-    """The status of each stream that it follows, under MariaDB's names."""
+    """The status of each replication channel that a replica follows, under MariaDB's names.
+
+    Raises `DatabaseError` if it is not replicating.
+    """
     statement, right = (
         ("SHOW ALL REPLICAS STATUS", "SLAVE MONITOR")
         if replica.is_mariadb

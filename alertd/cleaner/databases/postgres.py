@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 
 from alertd.cleaner.databases import postgres_relations
-from alertd.cleaner.databases.deleter import Deleter, Dependents, Keep, Partition
+from alertd.cleaner.databases.deleter import Deleter, Dependents, SaveRows, Partition
 from alertd.cleaner.databases.postgres_walks import PageWalk, TimeWalk
 from alertd.cleaner.databases.walks import Walk
 from alertd.config import schema
@@ -22,11 +22,13 @@ from alertd.databases.times import Range
 # the application queues behind it.
 _LOCK_WAIT = 0.025
 _LOCK_TRIES = 8
-_LITTLE = 20_000  # expired rows, which the index finds faster than any scan of a large table
+_FEW_ROWS = 20_000  # expired rows, which the index finds faster than any scan of a large table
 _SCAN_SHARE = 0.2  # of the table; with more expired than that, going by pages is faster
 
 
 class PostgresDeleter(Deleter):
+    """The `Deleter` for PostgreSQL. It identifies a row by its partition and its `ctid`."""
+
     sees_changes = True
 
     session: PostgresSession
@@ -38,7 +40,7 @@ class PostgresDeleter(Deleter):
 
     def require_safe(self, table: Table, clean: schema.Clean) -> None:
         oid, user = oid_of(self.session, table.name), self.session.user
-        [(version, is_replica, allowed, odd, wider)] = self.session.rows(f"""
+        [(version, is_replica, allowed, not_plain, wider)] = self.session.rows(f"""
             SELECT current_setting('server_version_num')::int, pg_is_in_recovery(),
                 has_table_privilege({oid}, 'SELECT') AND has_table_privilege({oid}, 'DELETE'),
                 min(oid::regclass::text) FILTER (WHERE relkind NOT IN ('r', 'p')),
@@ -52,8 +54,8 @@ class PostgresDeleter(Deleter):
             raise Unsafe("cleaning needs PostgreSQL 14 or later", "Upgrade the server.")
         if is_replica:
             raise DatabaseError("this server is a replica", "Name the primary as `database`.")
-        if odd:
-            raise Unsafe(f"{odd} is not a plain table", "Name the table that holds the rows.")
+        if not_plain:
+            raise Unsafe(f"{not_plain} is not a plain table", "Name the table that holds the rows.")
         if not allowed:
             raise DatabaseError(
                 f"the role {user} may not delete from {table.name}",
@@ -69,7 +71,10 @@ class PostgresDeleter(Deleter):
         self.session.rows(f"EXPLAIN DELETE FROM {table.name}")
 
     def _refuse_compressed(self, table: Table) -> None:
-        """The rows in TimescaleDB's compressed chunks have no ctid or xmin to be named by."""
+        """Raises `Unsafe` if the table has compressed TimescaleDB chunks.
+
+        Their rows have no ctid or xmin to be identified by.
+        """
         if not self.session.one("SELECT to_regclass('timescaledb_information.chunks')"):
             return
         schema_, name = map(self.session.literal, split_name(table.name))
@@ -92,14 +97,17 @@ class PostgresDeleter(Deleter):
         ours, theirs = (catalog.parts(self.session, name) for name in (table.name, watched))
         return bool(set(ours) & set(theirs))
 
-    def lineage(self, table: Table, watched: str, column: str) -> tuple[str, str] | None:
+    def source_column(self, table: Table, watched: str, column: str) -> tuple[str, str] | None:
         source = postgres_relations.origin(self.session, watched, column)
-        if not source or not self.shares_rows(table, source[0]) or not table.column(source[1]):
+        if not source:
             return None
-        theirs = catalog.parts(self.session, source[0])
+        source_table, name = source
+        if not self.shares_rows(table, source_table) or not table.column(name):
+            return None
+        theirs = catalog.parts(self.session, source_table)
         if set(theirs) >= set(catalog.parts(self.session, table.name)):
-            return source[1], ""
-        return source[1], f"tableoid = ANY ({oids(theirs)})"
+            return name, ""
+        return name, f"tableoid = ANY ({oids(theirs)})"
 
     def present_rows(self, table: Table) -> str:
         oldest_open = self.session.one("SELECT pg_snapshot_xmin(pg_current_snapshot())::xid::text")
@@ -107,13 +115,15 @@ class PostgresDeleter(Deleter):
         return f"age(xmin) NOT BETWEEN -10000000 AND age('{oldest_open}'::xid)"
 
     def walk(self, table: Table, time: Term, ranges: Sequence[Range]) -> Walk:
-        if ranges and self._is_little(table, " OR ".join(each.of(time.sql) for each in ranges)):
+        if ranges and self._has_few_expired(
+            table, " OR ".join(each.of(time.sql) for each in ranges)
+        ):
             return TimeWalk(table.name, time.sql, ranges)
         pages = self.session.one(f"""
             SELECT max(pg_relation_size(oid)) / current_setting('block_size')::int
             FROM unnest({oids(catalog.parts(self.session, table.name))}) oid
         """)
-        return PageWalk(0, pages)
+        return PageWalk(page=0, end=pages)
 
     def row_ids(self, table: Table, condition: str) -> list[str]:
         rows = self.session.rows(f"SELECT tableoid, ctid::text FROM {table.name} WHERE {condition}")
@@ -133,16 +143,16 @@ class PostgresDeleter(Deleter):
             self.session.rows(
                 f"LOCK {table.name} IN ROW EXCLUSIVE MODE; SET CONSTRAINTS ALL IMMEDIATE"
             )
-            with self._impatient(timeout):
+            with self._short_timeouts(timeout):
                 yield
 
-    def delete(self, table: Table, condition: str, keep: Keep | None) -> int:
+    def delete(self, table: Table, condition: str, save: SaveRows | None) -> int:
         sql = f"DELETE FROM {table.name} WHERE {condition}"
-        if keep is None:
+        if save is None:
             return self.session.change(sql)
         with closing(self.session.stream(f"{sql} RETURNING to_json({table.name}.*)::text")) as rows:
             # A json column keeps its layout.
-            return keep(text.replace("\n", " ").replace("\r", " ") for (text,) in rows)
+            return save(text.replace("\n", " ").replace("\r", " ") for (text,) in rows)
 
     def unlocked(self) -> str:
         # FOR UPDATE SKIP LOCKED would take the right to UPDATE.
@@ -184,8 +194,8 @@ class PostgresDeleter(Deleter):
         with self.session.transaction("READ WRITE"):
             if not self.session.one(f"SELECT to_regclass({self.session.literal(partition.name)})"):
                 return False  # it went with the partition that it was a part of
-            with self._impatient(STATEMENT_TIMEOUT):
-                # The look may take a while, and holds up only those who write to this partition.
+            with self._short_timeouts(STATEMENT_TIMEOUT):
+                # The query may take a while, and holds up only those who write to this partition.
                 self._lock(f"LOCK {partition.name} IN SHARE MODE")
                 stays = f"SELECT EXISTS (SELECT FROM {partition.name} WHERE {must_stay})"
                 if must_stay and self.session.one(stays):
@@ -195,6 +205,7 @@ class PostgresDeleter(Deleter):
         return True
 
     def _lock(self, statement: str) -> None:
+        """Runs a LOCK statement, in several short tries. Raises `Held` if none gets the lock."""
         for _ in range(_LOCK_TRIES):
             with suppress(Locked), self.session.attempt():
                 self.session.rows(statement)
@@ -203,7 +214,12 @@ class PostgresDeleter(Deleter):
         raise Held("a long transaction is using the table")
 
     @contextmanager
-    def _impatient(self, timeout: float) -> Iterator[None]:
+    def _short_timeouts(self, timeout: float) -> Iterator[None]:
+        """Limits the transaction's waits for locks to 25 ms, and its statements to `timeout`
+        seconds.
+
+        Within the block, a lock that is not granted in time raises `Held`.
+        """
         self.session.rows(
             f"SET LOCAL lock_timeout = {_LOCK_WAIT * 1000:.0f};"
             f" SET LOCAL statement_timeout = {timeout * 1000:.0f}"
@@ -213,9 +229,10 @@ class PostgresDeleter(Deleter):
         except Locked as error:
             raise Held(error.cause) from None
 
-    def _is_little(self, table: Table, expired: str) -> bool:
+    def _has_few_expired(self, table: Table, expired: str) -> bool:
+        """Whether so few rows meet the SQL `expired` that the time's index is faster than a scan."""
         rows = f"SELECT FROM {table.name} WHERE {expired}"
-        if self.session.one(f"SELECT count(*) FROM ({rows} LIMIT {_LITTLE}) few") < _LITTLE:
+        if self.session.one(f"SELECT count(*) FROM ({rows} LIMIT {_FEW_ROWS}) few") < _FEW_ROWS:
             return True
         some, total = (
             self.session.one(f"EXPLAIN (FORMAT JSON) {query}")[0]["Plan"]["Plan Rows"]

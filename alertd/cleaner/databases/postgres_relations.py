@@ -1,4 +1,4 @@
-"""How a table hangs together with others: foreign keys, triggers, views and partitions."""
+"""A PostgreSQL table's foreign keys, triggers, views and partitions, read from the catalog."""
 
 import re
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from alertd.databases.session import Session
 from alertd.databases.tables import Column, Table
 from alertd.databases.times import Range
 
+# The bounds of a range partition, as in: FOR VALUES FROM ('2026-01-01') TO ('2026-02-01')
 _BOUNDS = re.compile(r"FOR VALUES FROM \((.*)\) TO \((?!MAXVALUE)(.*)\)")
 # In the stored query of a view: the name of an output, and the column that it comes from.
 _ORIGIN = re.compile(
@@ -17,6 +18,7 @@ _ORIGIN = re.compile(
 
 
 def dependents(session: Session, table: Table) -> Dependents:
+    """The foreign keys, other tables, triggers and rules that a delete from the table involves."""
     own = oids(parts(session, table.name))
     family = oids(table.stores)  # a key that is declared on a parent binds its partitions too
     # A key to a partitioned table is listed again for each partition on either side.
@@ -29,9 +31,9 @@ def dependents(session: Session, table: Table) -> Dependents:
     references = [
         Reference(
             name,
-            action in "ar",
-            is_own,
-            f"SELECT FROM {name} alertd_other WHERE {join}" if readable else None,
+            forbids_delete=action in "ar",  # NO ACTION or RESTRICT
+            is_self_reference=is_own,
+            rows=f"SELECT FROM {name} alertd_other WHERE {join}" if readable else None,
         )
         for name, action, is_own, readable, join in session.rows(f"""
             SELECT conrelid::regclass::text, confdeltype::text, conrelid = ANY ({family}),
@@ -69,14 +71,20 @@ def dependents(session: Session, table: Table) -> Dependents:
 
 
 def origin(session: Session, name: str, column: str) -> tuple[str, str] | None:
-    """The table and column that a column shows, through any number of views."""
+    """The table and column that a column of `name` shows, through any number of views.
+
+    Returns None if it is computed, or comes from a UNION or the like.
+    """
     while view := session.rows(
         f"SELECT ev_action::text FROM pg_rewrite JOIN pg_class ON pg_class.oid = ev_class"
         f" WHERE ev_class = {oid_of(session, name)} AND ev_type = '1' AND relkind = 'v'"
     ):
         query = view[0][0]
-        outputs = _ORIGIN.findall(query)
-        sources = {(t, c) for n, t, c in outputs if re.sub(r"\\(.)", r"\1", n) == column}
+        sources = {
+            (table, number)
+            for output, table, number in _ORIGIN.findall(query)
+            if re.sub(r"\\(.)", r"\1", output) == column
+        }
         if len(sources) != 1 or "SETOPERATIONSTMT" in query:
             return None
         [(table, number)] = sources
@@ -94,6 +102,7 @@ def origin(session: Session, name: str, column: str) -> tuple[str, str] | None:
 def expired_partitions(
     session: Session, table: Table, time: Column, ranges: Sequence[Range]
 ) -> list[Partition]:
+    """The table's range partitions by `time` whose upper bound lies within the expired `ranges`."""
     by_time = session.rows(f"""
         SELECT relid::regclass::text, parentrelid::regclass::text, pg_get_expr(relpartbound, relid)
         FROM pg_partition_tree({oid_of(session, table.name)})
@@ -114,6 +123,6 @@ def expired_partitions(
                 f"SELECT {high} > {each.low} AND {high} <= {each.high}, {low} >= {each.low}"
             )
             if ends_inside:
-                doubtful = "" if begins_inside else f"{session.quote(time.name)} < {each.low}"
-                found.append(Partition(name, parent, doubtful))
+                too_early = "" if begins_inside else f"{session.quote(time.name)} < {each.low}"
+                found.append(Partition(name, parent, maybe_unexpired=too_early))
     return found

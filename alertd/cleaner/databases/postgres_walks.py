@@ -1,4 +1,4 @@
-"""Walks that need no key: by page, and by an index on the time."""
+"""Walks through a PostgreSQL table that need no key: by page, and by an index on the time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,12 +12,15 @@ _ROWS_A_PAGE = 50  # only sets the unit: slices are sized by how long they take
 
 @dataclass(frozen=True)
 class PageWalk:
-    """The same pages of every partition at once, through the parent and under its rights."""
+    """A walk through a PostgreSQL table by its pages on disk, from `page` up to `end`.
+
+    It takes the same pages of every partition at once, through the parent and under its rights.
+    """
 
     page: int
     end: int
-    within: str = ""
-    then: Walk | None = None
+    within: str = ""  # SQL for the only rows of these pages that are wanted
+    then: Walk | None = None  # the walk that goes on after the last page
 
     @property
     def scans(self) -> bool:
@@ -32,11 +35,14 @@ class PageWalk:
         pages = f"ctid >= '({self.page},0)' AND ctid < '({end},0)'"
         # IS TRUE keeps the planner from going through the index, and all of it each time.
         condition = f"{pages} AND ({self.within}) IS TRUE" if self.within else pages
-        return condition, replace(self, page=end) if end < self.end else self.then
+        rest = replace(self, page=end) if end < self.end else self.then
+        return condition, rest
 
 
 @dataclass(frozen=True)
 class TimeWalk:
+    """A walk through some ranges of a PostgreSQL table's index on the time, oldest first."""
+
     table: str
     time: str
     ranges: Sequence[Range]
@@ -46,7 +52,8 @@ class TimeWalk:
 
     def slice(self, session: Session, rows: int) -> tuple[str, Walk | None]:
         ahead = self.ranges[0].of(self.time)
-        ahead += f" AND {self.time} > {self.passed}" if self.passed else ""
+        if self.passed:
+            ahead += f" AND {self.time} > {self.passed}"
         first, last = (
             f"(SELECT {self.time} FROM {self.table} WHERE {ahead} ORDER BY 1 LIMIT 1 OFFSET {n})"
             for n in (0, rows)
@@ -59,7 +66,9 @@ class TimeWalk:
         """)
         if end is None:
             rest = self.ranges[1:]
-            return ahead, replace(self, ranges=rest, passed=None) if rest else None
+            if not rest:
+                return ahead, None
+            return ahead, replace(self, ranges=rest, passed=None)
         if not all_equal:
             passed = session.literal(before)
             return f"{ahead} AND {self.time} <= {passed}", replace(self, passed=passed)
@@ -70,4 +79,5 @@ class TimeWalk:
             f" FROM {self.table} WHERE {same}"
         )
         then = replace(self, passed=session.literal(end))
-        return PageWalk(int(low or 0), int(high or 0) + 1, same, then).slice(session, rows)
+        pages = PageWalk(page=int(low or 0), end=int(high or 0) + 1, within=same, then=then)
+        return pages.slice(session, rows)

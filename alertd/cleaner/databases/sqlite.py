@@ -11,7 +11,7 @@ from pathlib import Path
 
 from alertd import access
 from alertd.cleaner.databases import sqlite_relations
-from alertd.cleaner.databases.deleter import Dependents, Keep, KeyedDeleter, json_line
+from alertd.cleaner.databases.deleter import Dependents, SaveRows, KeyedDeleter, json_line
 from alertd.cleaner.databases.walks import KeyWalk, Walk
 from alertd.config import schema
 from alertd.databases.errors import DatabaseError, Unsafe
@@ -21,6 +21,8 @@ from alertd.databases.times import Range
 
 
 class SqliteDeleter(KeyedDeleter):
+    """The `Deleter` for SQLite."""
+
     session: SqliteSession
 
     def identity(self) -> object:
@@ -47,11 +49,11 @@ class SqliteDeleter(KeyedDeleter):
     def shares_rows(self, table: Table, watched: str) -> bool:
         return (
             watched == table.name
-            or sqlite_relations.trace(self.session, table, watched) is not None
+            or sqlite_relations.view_columns(self.session, table, watched) is not None
         )
 
-    def lineage(self, table: Table, watched: str, column: str) -> tuple[str, str] | None:
-        source = (sqlite_relations.trace(self.session, table, watched) or {}).get(column)
+    def source_column(self, table: Table, watched: str, column: str) -> tuple[str, str] | None:
+        source = (sqlite_relations.view_columns(self.session, table, watched) or {}).get(column)
         return (source, "") if source else None
 
     def present_rows(self, table: Table) -> str:
@@ -78,8 +80,8 @@ class SqliteDeleter(KeyedDeleter):
     def writing(self, table: Table, timeout: float) -> AbstractContextManager[None]:
         return self.session.writing(timeout)
 
-    def delete(self, table: Table, condition: str, keep: Keep | None) -> int:
-        if keep is None:
+    def delete(self, table: Table, condition: str, save: SaveRows | None) -> int:
+        if save is None:
             return self.session.change(f"DELETE FROM {table.name} WHERE {condition}")
         names = [column.name for column in table.columns]
         values = ", ".join([*self.key(table), *map(self.session.quote, names)])
@@ -91,19 +93,24 @@ class SqliteDeleter(KeyedDeleter):
                 ids.append(self.row_id(row[: -len(names)]))
                 yield json_line(names, row[-len(names) :])
 
-        keep(lines())  # exactly these rows go
+        save(lines())  # exactly these rows go
         return self.delete(table, self.among(table, ids), None) if ids else 0
 
     def key(self, table: Table) -> list[str]:
         return [table.row_id] if table.row_id else [self.session.quote(each) for each in table.key]
 
     def _definition(self, table: Table) -> str:
+        """The statement that created the table."""
         name = self.session.literal(unquote(table.name))
         return str(self.session.one(f"SELECT sql FROM sqlite_master WHERE name = {name}"))
 
 
 def _require_shared_side_files(path: Path) -> None:
-    """Writing makes files beside the database, which its owner has to be able to write too."""
+    """Raises `Unsafe` if the database's owner could not write to the journal files that alertd
+    makes.
+
+    Writing to a SQLite database makes such files beside it, and the application needs them too.
+    """
     file, directory = path.stat(), path.parent.stat()
     if os.geteuid() in (0, file.st_uid):  # SQLite hands what root makes to the owner
         return

@@ -11,25 +11,28 @@ from alertd.databases.session import Session
 
 
 class Walk(Protocol):
+    """What remains of a pass through a table, from which the next slice of rows is taken."""
+
     @property
     def scans(self) -> bool:
-        """Whether it reads the whole table."""
+        """Whether the walk reads the whole table, rather than only some ranges of an index."""
 
     @property
-    def progress(self) -> float | None: ...
+    def progress(self) -> float | None:
+        """The share of the walk that is done, from 0 to 1, or None if that is not known."""
 
     def slice(self, session: Session, rows: int) -> tuple[str, "Walk | None"]:
-        """SQL for about so many rows, and the walk after them."""
+        """SQL for about the next `rows` rows, and the walk after them, which is None at the end."""
 
 
 @dataclass(frozen=True)
 class KeyWalk:
-    """In the order of an index whose columns are unique together."""
+    """A walk through a table in the order of an index whose columns are unique together."""
 
     table: str
     columns: Sequence[str]
     stretches: Sequence[str] = ()  # conditions on the first column, in turn; none means all rows
-    after: Sequence[str] = ()
+    after: Sequence[str] = ()  # the columns' values in the last row that is done, as literals
     progress: float | None = None
 
     @property
@@ -37,7 +40,7 @@ class KeyWalk:
         return not self.stretches
 
     def slice(self, session: Session, rows: int) -> tuple[str, "KeyWalk | None"]:
-        start = [self._beyond(self.after, ">")] if self.after else []
+        start = [self._compared_with(self.after, ">")] if self.after else []
         condition = " AND ".join([*start, *self.stretches[:1]]) or "1 = 1"
         columns = ", ".join(self.columns)
         last = session.rows(
@@ -46,13 +49,19 @@ class KeyWalk:
         )
         if not last:
             rest = self.stretches[1:]
-            return condition, replace(self, stretches=rest, after=()) if rest else None
+            if not rest:
+                return condition, None
+            return condition, replace(self, stretches=rest, after=())
         end = [session.value(value) for value in last[0]]
         # The tighter bounds come first, since SQLite takes the first that its index can use.
-        return f"{self._beyond(end, '<', '=')} AND {condition}", replace(self, after=end)
+        return f"{self._compared_with(end, '<', '=')} AND {condition}", replace(self, after=end)
 
-    def _beyond(self, values: Sequence[str], sign: str, inclusive: str = "") -> str:
-        """A comparison of rows, spelt out so that every database uses the index for it."""
+    def _compared_with(self, values: Sequence[str], sign: str, inclusive: str = "") -> str:
+        """SQL for the rows whose key sorts before ("<") or after (">") these values.
+
+        `inclusive` is "=" to take in the row with just these values. The comparison is spelt out
+        column by column, so that every database uses the index for it.
+        """
         *leading, (column, value) = zip(self.columns, values, strict=True)
         condition = f"{column} {sign}{inclusive} {value}"
         for column, value in reversed(leading):
@@ -62,7 +71,7 @@ class KeyWalk:
 
 @dataclass(frozen=True)
 class WholeTable:
-    """For a table that has nothing to be walked by."""
+    """A walk whose only slice is the whole table, for a table that has no key to go by."""
 
     scans: bool = True
     progress: float | None = None
