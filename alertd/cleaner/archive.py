@@ -68,9 +68,10 @@ class Archive:
             self._latest = None
 
     def confirm(self, *, is_last: bool) -> None:
-        """Notes that the last batch has been deleted, and joins the batches' files when it is time.
+        """Notes that the last batch's rows have been deleted, so that its file stays.
 
-        They are joined when they are large or many, and after the run's last task (`is_last`).
+        The batches' files are joined into one when they are large or many, and after the run's last
+        task (`is_last`).
         """
         if self._latest:
             self._unjoined.append(self._latest)

@@ -15,9 +15,8 @@ class Cutoff:
     """The moment before which rows have expired, for times with a zone and without one."""
 
     moment: datetime  # in UTC
-    without_zone: (
-        datetime  # without a zone: a clock that showed less than this showed it before `moment`
-    )
+    # A clock in the table's zone that showed less than this showed it before `moment`.
+    without_zone: datetime
 
     @classmethod
     def of(cls, now: datetime, keep: Duration, zone: tzinfo | None) -> "Cutoff":

@@ -41,7 +41,7 @@ class Cleaner(Work):
 
     @staticmethod
     def uses(section: str) -> bool:
-        """Whether a change to this section of the config, such as "clean.logs", affects cleaning."""
+        """Whether a change to this config section, such as "clean.logs", affects cleaning."""
         return section.partition(".")[0] in _SECTIONS
 
     @asynccontextmanager

@@ -61,8 +61,7 @@ class Guards:
         return guards
 
     async def of_cascade(self, dependents: Dependents, database: Database) -> list[Guard]:
-        """The guards that keep the rows whose deletion would take another table's unread rows
-        along.
+        """The guards that keep rows whose deletion would take another table's unread rows along.
 
         Raises `Unsafe` if such rows cannot be told from the others.
         """
@@ -154,7 +153,7 @@ class Guards:
         return guard(present if await self._catches_up(name, progress) else NOTHING)
 
     async def _catches_up(self, name: str, first: ReadProgress) -> bool:
-        """Waits briefly for a watch to read the rows that were unread at `first`; whether it did.
+        """Waits briefly for a watch to read the rows unread at `first`, and says whether it did.
 
         This is for a view whose keys say nothing about the table's rows.
         """
@@ -171,7 +170,7 @@ class Guards:
         return True
 
     async def _read_progress(self, name: str) -> ReadProgress:
-        """How far `[watch.NAME]` has read, from its stored position and account and from its table."""
+        """How far `[watch.NAME]` has read, by its stored position and account and its table."""
         watch, key = self._config.watch[name], self._config.key_of(SourceName.of("watch", name))
         database = self._databases[watch.database_name]
         text, known = await self._store.read(

@@ -52,8 +52,7 @@ class Plan:
         return " AND ".join([f"({expired})", self.where, *allowed])
 
     def rechecked(self, session: Session, rows: str, limit: str) -> "Plan":
-        """A copy of the plan for one slice, with the guards that can be rechecked brought up to
-        date.
+        """A copy of the plan for one slice, with its guards checked against the rows just now.
 
         `rows` is SQL for the slice, and `limit` is a LIMIT clause or empty.
         """

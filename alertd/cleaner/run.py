@@ -138,7 +138,7 @@ class Run:
             self._do_next(partial(self._delete_slice, rest))
 
     def _list_ids(self, walk: Walk, session: Session) -> None:
-        """Lists the ids in a slice of which some row cannot go, and queues their deletion by id.
+        """Lists the row ids in a slice whose DELETE has failed, and queues their deletion by id.
 
         Rows that others have locked are left out, and counted as kept.
         """
@@ -213,9 +213,10 @@ class Run:
             self.undropped[partition.name] = error.cause
 
     def _delete(self, session: Session, rows: str, timeout: float, most: int | None = None) -> None:
-        """Archives and deletes, in one transaction, what the plan allows of the SQL `rows`.
+        """Deletes, in one transaction, the rows that match the SQL `rows` and the plan.
 
-        It deletes at most `most` rows, and counts those that stay by their reason.
+        They are archived first, if there is an archive. It deletes at most `most` rows, and counts
+        those that stay by their reason.
         """
         deleter = deleter_for(session)
         limit = f" LIMIT {most}" if most else ""

@@ -17,20 +17,32 @@ Place = tuple[str, ...]  # such as ("watch", "errors", "table")
 
 @dataclass
 class Document:
+    """The raw TOML of the main file and its drop-ins, merged, with the problems found so far."""
+
     path: Path
     files: list[Path] = field(default_factory=list)
     data: dict[str, Any] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
     whole: bool = True  # false if a file could not be read, so that keys may only seem missing
-    origins: dict[Place, Path] = field(default_factory=dict)
+    origins: dict[Place, Path] = field(default_factory=dict)  # the last file that set each
 
-    def complain(self, section: Place, key: str, problem: str) -> None:
+    def add_problem(self, section: Place, key: str, problem: str) -> None:
+        """Adds a message on a problem with a key to `problems`, naming the key's file and section.
+
+        If `key` is empty, the problem is with the whole section.
+        """
         file = self.origins.get((*section, key)) or self.origins.get(section, self.path)
-        *names, key = (n if re.fullmatch(r"[\w-]*", n) else quoted(n) for n in (*section, key))
+        *names, key = (
+            name if re.fullmatch(r"[\w-]*", name) else quoted(name) for name in (*section, key)
+        )
         place = f"[{'.'.join(names)}] {key}" if section else key
         self.problems.append(one_line(f"{file}: {place.strip()}: {problem}"))
 
     def add(self, file: Path, text: str | None) -> None:
+        """Merges a file into the document, or notes why it cannot be read.
+
+        If `text` is given, that is taken for the file's content.
+        """
         self.files.append(file)
         try:
             self._merge(self.data, _parse(_text(file) if text is None else text), (), file)
@@ -39,6 +51,7 @@ class Document:
             self.problems.append(one_line(f"{file}: {error}"))
 
     def _merge(self, into: dict[str, Any], table: dict[str, Any], at: Place, file: Path) -> None:
+        """Copies the keys of `table` into `into`, at any depth, with `file` as their origin."""
         for key, value in table.items():
             self.origins[*at, key] = file
             if isinstance(value, dict):
@@ -50,11 +63,15 @@ class Document:
 
 
 def drop_in_directory(path: Path) -> Path:
+    """The directory of a main config's drop-ins: /etc/alertd.conf.d for /etc/alertd.conf."""
     return path.with_name(f"{path.name}.d")
 
 
 def read(path: Path, unwritten: Mapping[Path, str]) -> Document:
-    """`unwritten` has the text of files that are to count as if they were there."""
+    """Reads the main config at `path` and its drop-ins into one document.
+
+    `unwritten` has the text of files that are to count as if they were there.
+    """
     document = Document(path)
     document.add(path, unwritten.get(path))
     directory = drop_in_directory(path)
@@ -74,6 +91,10 @@ def read(path: Path, unwritten: Mapping[Path, str]) -> Document:
 
 
 def _text(file: Path) -> str:
+    """The text of a config file.
+
+    Raises `ValueError` if it is unreadable, too large or not UTF-8.
+    """
     try:
         with file.open(encoding="utf-8-sig") as stream:
             text = stream.read(LARGEST_FILE + 1)
@@ -87,6 +108,7 @@ def _text(file: Path) -> str:
 
 
 def _parse(text: str) -> dict[str, Any]:
+    """The tables in TOML text. Raises `ValueError`, with a hint, if its syntax is wrong."""
     try:
         return tomllib.loads(text)
     except RecursionError:
@@ -96,6 +118,7 @@ def _parse(text: str) -> dict[str, Any]:
 
 
 def _unreadable(error: OSError) -> str:
+    """The message for a config file or directory that cannot be read, with any known fix."""
     if isinstance(error, FileNotFoundError):
         return "there is no such file; create it, or name another with --config"
     if isinstance(error, PermissionError):
@@ -106,6 +129,7 @@ def _unreadable(error: OSError) -> str:
 
 
 def _syntax_hint(message: str, text: str) -> str:
+    """Advice on how to mend the TOML text, given the parser's error message."""
     if place := re.search(r"line (\d+), column (\d+)", message):
         line, column = map(int, place.groups())
         if odd := invisible_in(text.split("\n")[line - 1][column - 1 : column]):

@@ -20,6 +20,7 @@ from alertd.errors import ConfigError
 DEFAULT_PATH = Path("/etc/alertd.conf")
 
 _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]{0,63}")
+# What to say for some of pydantic's types of error.
 _WORDING = {
     "bool_type": "write true or false, without quotes",
     "int_type": "write a whole number, without quotes",
@@ -28,14 +29,19 @@ _WORDING = {
 
 
 def load(path: Path, unwritten: Mapping[Path, str] | None = None) -> Config:
+    """Reads and checks the config at `path`, with its drop-ins.
+
+    Raises `ConfigError` with all its problems at once. `unwritten` has the text of files that are
+    to count as if they were there.
+    """
     document = files.read(path.absolute(), unwritten or {})
     for name, value in document.data.items():
         if name not in SINGLE and name not in NAMED:
             if isinstance(value, dict):
                 hint = _suggest(name, [*SINGLE, *NAMED])
-                document.complain((name,), "", f"there is no such section; {hint}")
+                document.add_problem((name,), "", f"there is no such section; {hint}")
             else:
-                document.complain((), name, "this stands before any [section]; move it into one")
+                document.add_problem((), name, "this stands before any [section]; move it into one")
     sections: dict[str, Any] = {
         kind: _validate(document, model, (kind,), document.data.get(kind, {}))
         for kind, model in SINGLE.items()
@@ -71,22 +77,32 @@ def _checksum(table: dict[str, Any]) -> str:
 
 
 def _enabled(document: Document, kind: str) -> dict[str, dict[str, Any]]:
+    """The raw keys of each enabled section of a kind such as "watch", by the section's name.
+
+    A name that is missing or bad is noted as a problem in the document.
+    """
     tables = document.data.get(kind, {})
     if not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):
-        document.complain((kind,), "", f"this section needs a name; write [{kind}.NAME]")
+        document.add_problem((kind,), "", f"this section needs a name; write [{kind}.NAME]")
         tables = tables if isinstance(tables, dict) else {}
     enabled = {}
     for name, table in tables.items():
         if isinstance(table, dict) and table.get("enabled") is not False:
             if not _NAME.fullmatch(name):
-                document.complain((kind, name), "", "a name is up to 64 letters, digits, - and _")
+                document.add_problem(
+                    (kind, name), "", "a name is up to 64 letters, digits, - and _"
+                )
             enabled[name] = table
     return enabled
 
 
 def _validate(document: Document, model: type[Section], at: Place, table: Any) -> Section | None:
+    """A section's raw keys as an instance of `model`, or None if they are not valid.
+
+    Their problems are then added to the document.
+    """
     if not isinstance(table, dict):
-        document.complain(at, "", f"this must be a section; write [{at[0]}]")
+        document.add_problem(at, "", f"this must be a section; write [{at[0]}]")
         return None
     try:
         return model.model_validate(table, context={"base": document.path.parent})
@@ -96,11 +112,12 @@ def _validate(document: Document, model: type[Section], at: Place, table: Any) -
                 problem, written = _explain(error, model), error["input"]
                 if isinstance(written, str) and (odd := invisible_in(written)) not in problem:
                     problem += f" (there is a {odd} in it)"
-                document.complain(at, str(error["loc"][0]), problem)
+                document.add_problem(at, str(error["loc"][0]), problem)
         return None
 
 
 def _explain(error: ErrorDetails, model: type[Section]) -> str:
+    """The message for one of pydantic's errors in a section, which says what to write instead."""
     fields = {field.alias or name: field for name, field in model.model_fields.items()}
     key = str(error["loc"][0])
     match error["type"]:
@@ -117,6 +134,7 @@ def _explain(error: ErrorDetails, model: type[Section]) -> str:
 
 
 def _suggest(word: str, known: Iterable[str]) -> str:
+    """A hint for an unknown word: the known one that is closest to it, or else a list of all."""
     known = list(known)
     close = get_close_matches(word.lower(), known, n=1)
     return f"did you mean {close[0]}?" if close else f"write one of {', '.join(known)}"

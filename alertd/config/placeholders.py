@@ -7,6 +7,7 @@ KEYS = ("command", "stop_command", "environment", "directory")
 
 
 def _pattern(name: str) -> re.Pattern[str]:
+    """The pattern for a placeholder of this name, with or without a width: `{n}` or `{n:02}`."""
     return re.compile(rf"\{{{re.escape(name)}(?::(?P<width>0?[1-9]))?\}}")
 
 

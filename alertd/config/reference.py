@@ -1,4 +1,4 @@
-"""The schema as text for people: the sample config and the reference are made from it."""
+"""Generating the sample config and the reference from the schema."""
 
 import inspect
 import textwrap
@@ -12,6 +12,8 @@ from alertd.config.schema import NAMED, SECTIONS
 
 @dataclass(frozen=True)
 class Key:
+    """One key of the config, as the reference and the sample config describe it."""
+
     name: str
     description: str
     value: str  # in TOML: the default, or else an example
@@ -20,11 +22,16 @@ class Key:
 
     @property
     def mark(self) -> str:
-        return " Required." if self.is_required else "" if self.is_default else " (An example.)"
+        """The sample config's remark on this key: that it is required, an example, or nothing."""
+        if self.is_required:
+            return " Required."
+        return "" if self.is_default else " (An example.)"
 
 
 @dataclass(frozen=True)
 class Part:
+    """One kind of section of the config, with its keys, as the reference describes it."""
+
     heading: str  # such as "watch.NAME"
     example: str  # such as "watch.errors"
     description: str
@@ -51,27 +58,31 @@ sources = ["journal.failures"]"""
 
 
 def parts() -> Iterator[Part]:
+    """The description of each kind of section, in the reference's order, required keys first."""
     for kind, model in SECTIONS.items():
         keys = []
         for name, field in model.model_fields.items():
             value = field.examples[0] if field.examples else field.default
             keys.append(
                 Key(
-                    field.alias or name,
-                    field.description or "",
-                    _toml(value),
+                    name=field.alias or name,
+                    description=field.description or "",
+                    value=_toml(value),
                     is_default=not field.examples,
                     is_required=field.is_required(),
                 )
             )
-        keys = sorted((k for k in keys if k.name != "enabled"), key=lambda k: not k.is_required)
+        keys = [key for key in keys if key.name != "enabled"]
+        keys.sort(key=lambda key: not key.is_required)
         heading, example = kind, kind
         if kind in NAMED:
             heading, example = f"{kind}.NAME", f"{kind}.{NAMED[kind].example_name}"
-        yield Part(heading, example, " ".join((inspect.getdoc(model) or "").split()), keys)
+        description = " ".join((inspect.getdoc(model) or "").split())
+        yield Part(heading, example, description, keys)
 
 
 def sample_config() -> str:
+    """The text of etc/alertd.conf: the shipped settings, then every key, commented out."""
     lines = [
         *_comment(INTRODUCTION),
         "#",
@@ -90,12 +101,15 @@ def sample_config() -> str:
 
 
 def markdown() -> str:
+    """The text of docs/configuration.md, with a table of keys for each kind of section."""
     lines = ["# Configuration", "", INTRODUCTION]
     for part in parts():
         lines += ["", f"## `[{part.heading}]`", "", part.description, ""]
         lines += ["| Key | Default | Meaning |", "|---|---|---|"]
         for key in part.keys:
-            default = "required" if key.is_required else f"`{key.value}`" if key.is_default else ""
+            default = f"`{key.value}`" if key.is_default else ""
+            if key.is_required:
+                default = "required"
             example = "" if key.is_default else f" For example `{key.value}`."
             meaning = (key.description + example).replace("|", r"\|").replace('"*"', '`"*"`')
             lines.append(f"| `{key.name}` | {default} | {meaning} |")
@@ -103,12 +117,14 @@ def markdown() -> str:
 
 
 def _toml(value: object) -> str:
+    """A value as TOML writes it after `key =`."""
     holder = tomlkit.array()  # within which a table is written inline
     holder.append(value)
     return holder.as_string()[1:-1]
 
 
 def _comment(text: str) -> list[str]:
+    """The text as lines of a TOML comment, wrapped to 80 columns."""
     paragraphs = (
         textwrap.wrap(line, 78, break_on_hyphens=False) or [""] for line in text.split("\n")
     )

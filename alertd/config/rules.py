@@ -1,6 +1,6 @@
-"""Rules that span keys or sections.
+"""The config's rules that span several keys or sections.
 
-They look at the raw tables, so that they are reported together with the faults of single keys.
+They look at the raw TOML tables, so that they are reported together with the faults of single keys.
 """
 
 import re
@@ -17,48 +17,57 @@ Tables = dict[str, dict[str, Any]]  # by name
 
 
 def check(document: Document, enabled: dict[str, Tables]) -> None:
+    """Adds a problem to the document for each rule across keys or sections that it breaks.
+
+    `enabled` has the raw keys of the enabled sections, by their kind and then their name.
+    """
     smtp = document.data.get("smtp", {})
     if isinstance(smtp, dict):
         _check_login(document, smtp)
     state = document.data.get("state")
     if isinstance(state, dict) and re.match(r"\s*(sqlite|mysql|maria)", str(state.get("url"))):
-        document.complain(("state",), "url", "this must be PostgreSQL; for SQLite, leave it out")
+        document.add_problem(("state",), "url", "this must be PostgreSQL; for SQLite, leave it out")
     for kind in USE_DATABASES:
         for name, table in enabled[kind].items():
             if problem := _database_problem(table.get("database"), enabled["database"]):
-                document.complain((kind, name), "database", problem)
+                document.add_problem((kind, name), "database", problem)
     for name, table in enabled["clean"].items():
         if table.get("drop_partitions") is True and "where" in table:
             problem = "a dropped partition would take along rows that `where` keeps; remove one"
-            document.complain(("clean", name), "drop_partitions", problem)
+            document.add_problem(("clean", name), "drop_partitions", problem)
     for name, table in enabled["process"].items():
         for key, fault in _process_problems(name, table):
-            document.complain(("process", name), key, fault)
+            document.add_problem(("process", name), key, fault)
     for name, table in enabled["recipient"].items():
         if ("to" in table) == ("url" in table):
             problem = 'write either this, like to = ["ops@example.com"], or a url'
-            document.complain(("recipient", name), "to", problem)
+            document.add_problem(("recipient", name), "to", problem)
         _check_sources(document, name, table.get("sources", ()))
 
 
 def _check_login(document: Document, smtp: dict[str, Any]) -> None:
+    """Adds a problem to the document for each login key of `[smtp]` that is missing or clashes."""
     passwords = [key for key in ("password", "password_file") if key in smtp]
     if len(passwords) == 2:
-        document.complain(("smtp",), "password", "password_file is set too; keep one of them")
+        document.add_problem(("smtp",), "password", "password_file is set too; keep one of them")
     if is_oauth := any(key.startswith("oauth_") for key in smtp):
         for key, problem in _oauth_problems(smtp, passwords):
-            document.complain(("smtp",), key, problem)
+            document.add_problem(("smtp",), key, problem)
     elif passwords and "username" not in smtp:
-        document.complain(("smtp",), "username", "this is required with a password; add it")
+        document.add_problem(("smtp",), "username", "this is required with a password; add it")
     if "username" in smtp and not (passwords or is_oauth):
-        document.complain(("smtp",), "password", "add this or password_file, for the username")
+        document.add_problem(("smtp",), "password", "add this or password_file, for the username")
     if "username" in smtp and "from" not in smtp:
-        document.complain(
+        document.add_problem(
             ("smtp",), "from", "this is required with a username; write an address it may send as"
         )
 
 
 def _oauth_problems(smtp: dict[str, Any], passwords: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each key of `[smtp]` that OAuth lacks or rules out, with the problem to report.
+
+    `passwords` names the password keys that are set.
+    """
     for key in passwords:
         yield key, "the oauth_ keys take its place; remove one or the other"
     for key in ("username", "oauth_client_id", "oauth_client_secret_file"):
@@ -69,6 +78,7 @@ def _oauth_problems(smtp: dict[str, Any], passwords: Sequence[str]) -> Iterator[
 
 
 def _process_problems(name: str, table: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """Each key of a `[process.NAME]` that does not fit its others, with the problem to report."""
     if name in ("mailer", "cleaner", "limits"):
         yield "", "alertd uses this name itself; choose another"
     if ("command" in table) == ("call" in table):
@@ -89,6 +99,7 @@ def _process_problems(name: str, table: dict[str, Any]) -> Iterator[tuple[str, s
 
 
 def _placeholder_problems(table: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """The key and the problem, if a process has an unused placeholder or lacks a needed one."""
     name = table.get("placeholder")
     if name is None and "first_number" in table:
         yield "first_number", 'this is for a placeholder; add one, like placeholder = "n"'
@@ -99,6 +110,7 @@ def _placeholder_problems(table: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def _database_problem(wanted: object, databases: Tables) -> str | None:
+    """What is wrong with `wanted` as a section's `database` key, or None if nothing is."""
     if not databases:
         return "no database is enabled; add a [database.NAME] section with its url"
     if wanted is None and len(databases) > 1:
@@ -109,7 +121,10 @@ def _database_problem(wanted: object, databases: Tables) -> str | None:
 
 
 def _check_sources(document: Document, recipient: str, globs: object) -> None:
-    """A misspelt source would silently mail nothing. Disabled sources may still be named."""
+    """Adds a problem to the document for each glob in a recipient's `sources` that matches none.
+
+    A misspelt source would silently mail nothing. Disabled sources may still be named.
+    """
     known = [
         f"{kind}.{name}"
         for kind in SOURCES
@@ -120,7 +135,7 @@ def _check_sources(document: Document, recipient: str, globs: object) -> None:
         if isinstance(glob, str) and not any(
             fnmatchcase(source, glob.strip()) for source in [*known, *(f"{k}.*" for k in SOURCES)]
         ):
-            document.complain(
+            document.add_problem(
                 ("recipient", recipient),
                 "sources",
                 f"{quoted(glob)} matches no source; write one of {', '.join([*known, 'watch.*'])}",

@@ -23,6 +23,7 @@ NICKNAMES = {
 }
 WEEKDAYS = "sunday monday tuesday wednesday thursday friday saturday sunday".split()
 _MONTHS = "january february march april may june july august september october november december"
+# One item in a field's list, such as *, 5, mon-fri or 10-20/5.
 _ITEM = re.compile(r"(?:\*|(?P<first>\w+)(?:-(?P<last>\w+))?)(?:/(?P<step>[0-9]{1,4}))?", re.ASCII)
 # Seconds. cron takes a change of the clock by this much for a correction, and just follows it.
 _CORRECTION = 3 * 3600
@@ -30,7 +31,7 @@ _LONGEST_WAIT = 41 * 366  # days, for a 29 February on a given weekday
 
 
 class Field(NamedTuple):
-    """One of a schedule's five fields."""
+    """One of the five fields of cron's schedules, with the values and names that it allows."""
 
     noun: str
     values: range
@@ -48,6 +49,7 @@ class Field(NamedTuple):
         return self._number(found["first"]) > self._number(found["last"])
 
     def _item(self, item: str) -> range:
+        """The values that one item of the field's list names, such as `*`, `5` or `10-20/5`."""
         if not (found := _ITEM.fullmatch(item)) or not int(found["step"] or 1):
             raise ValueError(f'"{item}" is no {self.noun}; write one like *, 5, 1-5 or */2')
         first, last = self.values[0], self.values[-1]
@@ -64,6 +66,7 @@ class Field(NamedTuple):
         return range(first, last + 1, int(found["step"] or 1))
 
     def _number(self, written: str) -> int:
+        """The field's value that a number or a name such as `mon` stands for."""
         if written.isdigit() and len(written) < 5 and int(written) in self.values:
             return int(written)
         for number, name in zip(self.values, self.names, strict=False):
@@ -83,7 +86,10 @@ FIELDS = (
 
 
 class CronSchedule(NamedTuple):
-    """A schedule of five fields. Times are seconds since 1970, and a zone of None is the local."""
+    """A parsed schedule of cron's: the minutes, hours, days, months and weekdays that it names.
+
+    Its methods' times are seconds since 1970, and a zone of None is the local one.
+    """
 
     minutes: list[int]
     hours: list[int]
@@ -91,10 +97,10 @@ class CronSchedule(NamedTuple):
     months: list[int]
     weekdays: list[int]  # Sunday is 0
     takes_either_day: bool  # neither the day nor the weekday begins with a star
-    has_fixed_time: bool  # neither the minute nor the hour does
+    has_fixed_time: bool  # neither the minute nor the hour begins with a star
 
     def next_time(self, after: float, zone: tzinfo | None) -> int | None:
-        """The first time after `after` at which it runs, or None if its date never comes."""
+        """The schedule's first Unix time after `after`, or None if its date never comes."""
         # A run that the clock skipped late yesterday is today's.
         yesterday = datetime.fromtimestamp(after, zone).date() - timedelta(days=1)
         for days in range(_LONGEST_WAIT):
@@ -105,18 +111,19 @@ class CronSchedule(NamedTuple):
         return None
 
     def readings_on(self, day: date) -> Iterator[datetime]:
-        """The readings of the clock that it names on a day."""
+        """The clock times, without a zone, that the schedule names on this day."""
         matches = (day.day in self.days, day.isoweekday() % 7 in self.weekdays)
-        if day.month in self.months and (any if self.takes_either_day else all)(matches):
+        day_matches = any(matches) if self.takes_either_day else all(matches)
+        if day.month in self.months and day_matches:
             for hour in self.hours:
                 for minute in self.minutes:
                     yield datetime.combine(day, time(hour, minute))
 
     def times_for(self, reading: datetime, zone: tzinfo | None) -> list[int]:
-        """The times at which it runs for a reading that the clock shows once, twice or never.
+        """The Unix times at which a job runs for a time that the clock shows once, twice or never.
 
-        As cron(8) has it, a job with a fixed time runs once whatever the clock does: when the
-        clock skips that time, or when it first shows it. Any other job follows the clock.
+        As cron(8) has it, a job with a fixed time runs once whatever the clock does: when the clock
+        skips that time, or when it first shows it. Any other job follows the clock.
         """
         first, second = (int(reading.replace(tzinfo=zone, fold=n).timestamp()) for n in (0, 1))
         if first == second:
@@ -132,9 +139,10 @@ class CronSchedule(NamedTuple):
 
 
 def parse(schedule: str) -> CronSchedule | None:
-    """A schedule's five fields, or None for @reboot and for a calendar expression of systemd's.
+    """Parses a schedule of cron's: five fields, or a nickname such as @daily.
 
-    Raises `ValueError` for a bad one of cron's.
+    Returns None for @reboot and for a calendar expression of systemd's. Raises `ValueError` for a
+    bad schedule of cron's.
     """
     if schedule.lower() == AT_BOOT:
         return None
@@ -148,10 +156,10 @@ def parse(schedule: str) -> CronSchedule | None:
     minutes, hours, days, months, weekdays = map(Field.read, FIELDS, fields)
     any_minute, any_hour, any_day, _, any_weekday = (each.startswith("*") for each in fields)
     return CronSchedule(
-        minutes,
-        hours,
-        days,
-        months,
+        minutes=minutes,
+        hours=hours,
+        days=days,
+        months=months,
         weekdays=sorted({number % 7 for number in weekdays}),
         takes_either_day=not (any_day or any_weekday),
         has_fixed_time=not (any_minute or any_hour),
@@ -159,10 +167,12 @@ def parse(schedule: str) -> CronSchedule | None:
 
 
 def _reading_at(at: int, zone: tzinfo | None) -> datetime:
+    """The date and time, without a zone, that a clock in `zone` shows at the Unix time `at`."""
     return datetime.fromtimestamp(at, zone).replace(tzinfo=None)
 
 
 def main(schedule: str, zone: str, after: str) -> None:
+    """Prints the schedule's next Unix time after `after`, or an empty line if it has none."""
     if parsed := parse(schedule):
         print(parsed.next_time(int(after), ZoneInfo(zone) if zone else None) or "")
 

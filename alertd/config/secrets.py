@@ -1,4 +1,4 @@
-"""Password files are read at each use, so that a changed password needs no reload."""
+"""Reading password files. They are read at each use, so a changed password needs no reload."""
 
 from pathlib import Path
 
@@ -7,6 +7,10 @@ from alertd.errors import Outage
 
 
 def read_password(path: Path) -> str:
+    """The one line of a password file, stripped.
+
+    Raises `Outage`, with the fix, if there is none.
+    """
     try:
         password = path.read_text(encoding="utf-8-sig").strip()
     except OSError as error:

@@ -15,19 +15,24 @@ _BACKENDS: dict[str, Backend] = {
     **dict.fromkeys(("sqlite", "sqlite3"), "sqlite"),
 }
 # What Doctrine, Prisma and Rails put in a URL for themselves.
-_FOREIGN = (
+_FRAMEWORK_OPTIONS = (
     "serverVersion charset encoding schema pool reconnect pgbouncer connection_limit pool_timeout"
 ).split()
 _IPV6 = "[0-9a-fA-F:.]+"
-_HOST = rf"(\[{_IPV6}\]|[^:/?@,\s\[\]]*)(?::([0-9]{{1,5}}))?"
+_HOST = rf"(\[{_IPV6}\]|[^:/?@,\s\[\]]*)(?::([0-9]{{1,5}}))?"  # with its port, if it has one
+# What follows :// in a server's URL, such as: ann:secret@db1:5432,db2/shop?sslmode=require
 _SERVER = re.compile(
-    r"(?:(?P<user>[^:/?]*)(?::(?P<password>[^/?]*))?@)?"
-    rf"(?P<hosts>{_HOST}(?:,{_HOST})*)(?:/(?P<name>[^?@]*))?(?:\?(?P<options>.*))?"
+    r"(?:(?P<user>[^:/?]*)(?::(?P<password>[^/?]*))?@)?"  # ann:secret@
+    rf"(?P<hosts>{_HOST}(?:,{_HOST})*)"  # db1:5432,db2
+    r"(?:/(?P<name>[^?@]*))?"  # /shop
+    r"(?:\?(?P<options>.*))?"  # ?sslmode=require
 )
 
 
 @dataclass(frozen=True)
 class DatabaseUrl:
+    """The parts of a database's URL. Its `repr` leaves out the password and the options."""
+
     backend: Backend
     name: str  # the database, or SQLite's file
     host: str = ""
@@ -39,7 +44,11 @@ class DatabaseUrl:
 
     @classmethod
     def parse(cls, written: str, base: Path) -> "DatabaseUrl":
-        """No message of this method quotes the URL: a broken one may hold a password anywhere."""
+        """Parses a URL as the config or a framework writes it. Raises `ValueError` for a bad one.
+
+        A relative SQLite path starts at `base`. No error quotes the URL, since a broken one may
+        hold a password anywhere.
+        """
         scheme, separator, rest = written.strip().partition("://")
         backend = _BACKENDS.get(scheme.lower().partition("+")[0])  # "+" names a driver
         if not separator or backend is None:
@@ -54,14 +63,17 @@ class DatabaseUrl:
                 )
             return cls(backend, os.path.normpath(base / rest[1:]))
         match = _SERVER.fullmatch(rest)
-        pairs = [pair.partition("=") for pair in ((match and match["options"]) or "").split("&")]
+        query = (match and match["options"]) or ""
+        pairs = [pair.partition("=") for pair in query.split("&")]
         odd = any(key and not re.fullmatch(r"[\w-]+=", key + eq) for key, eq, _ in pairs)
         if not match or odd or "\0" in unquote(rest):
             raise ValueError(
                 f'this URL cannot be read; write it like "{backend}://user:password@host:port/'
                 'database", with any / ? or % in the password as %2F %3F or %25'
             )
-        options = {key: unquote(value) for key, _, value in pairs if key and key not in _FOREIGN}
+        options = {
+            key: unquote(value) for key, _, value in pairs if key and key not in _FRAMEWORK_OPTIONS
+        }
         (host, port), *standbys = map(_server, match["hosts"].split(","))
         if standbys and backend != "postgresql":
             raise ValueError("only PostgreSQL takes several hosts; write one")
@@ -78,16 +90,18 @@ class DatabaseUrl:
 
     @property
     def servers(self) -> list[tuple[str, int | None]]:
+        """The host and port of each server in the URL, in the order in which they are tried."""
         return [(self.host, self.port), *self.standbys]
 
     @property
     def is_local(self) -> bool:
-        """A file or a socket, which means something else on each host."""
+        """Whether the URL names a file or a socket, and so means something else on each host."""
         if self.backend == "mysql" and self.host == "localhost" and not self.port:
             return True
         return not self.host or self.host.startswith("/") or "unix_socket" in dict(self.options)
 
     def without_password(self) -> str:
+        """The URL as text without its password, to be shown or written to a config."""
         if self.backend == "sqlite":
             return f"sqlite:///{self.name}"
         user = f"{quote(self.user, safe='')}@" if self.user else ""
@@ -97,10 +111,12 @@ class DatabaseUrl:
 
 
 def _server(written: str) -> tuple[str, int | None]:
+    """The host and the port in text such as "db1:5432". The port is None if it is missing or 0."""
     [(host, port), *_] = re.findall(_HOST, written)
-    return unquote(host.strip("[]")), int(port) or None if port else None
+    return unquote(host.strip("[]")), int(port or 0) or None
 
 
 def _written(host: str, port: int | None) -> str:
+    """A host and its port as a URL writes them, such as "db1:5432" or "[::1]"."""
     name = f"[{host}]" if ":" in host and re.fullmatch(_IPV6, host) else quote(host, safe="")
     return f"{name}:{port}" if port else name

@@ -20,20 +20,27 @@ from alertd.display import invisible_in, one_line
 from alertd.durations import Duration, Limit
 from alertd.levels import NAMES, Level
 
+# A mail address, such as ops@example.com, or just root.
 _ADDRESS = re.compile(
-    r"([A-Za-z0-9!#$%&'*+/=?^_`{|}~.-]{1,64})(?:@((?:[\w.-]|[^\0-\x7f]){1,180}))?"
+    r"([A-Za-z0-9!#$%&'*+/=?^_`{|}~.-]{1,64})"  # the mailbox
+    r"(?:@((?:[\w.-]|[^\0-\x7f]){1,180}))?"  # the domain, in any script
 )
+# A word that only a shell would understand, such as |, && or 2>&1.
+_SHELL_OPERATOR = re.compile(r"(^|\s)(\|\|?|&&?|;|<|[12&]?>>?(&\d|/\S*)?)(\s|$)")
 _SHELL_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
 _SQL_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`""")
 
 
 @dataclass(frozen=True)
 class Sender:
+    """The sender of alertd's mails: a mail address, and perhaps a name to show with it."""
+
     address: str
     name: str = ""
 
 
 def _text(value: object) -> str:
+    """A value as stripped text. Raises `ValueError` if it is no text, is empty or holds a NUL."""
     if not isinstance(value, str):
         raise ValueError("this must be text; put it in quotes")
     if not value.strip():
@@ -44,17 +51,24 @@ def _text(value: object) -> str:
 
 
 def _require_plain_spaces(code: str) -> None:
-    """To a database or a program, any other is part of a word."""
+    """Raises `ValueError` if SQL or a command has an invisible character, like a no-break space.
+
+    To a database or a program, such a character is part of a word.
+    """
     if odd := invisible_in(code):
         raise ValueError(f"there is a {odd} in this; type it afresh")
 
 
 def _parsed(parse: Callable[[str], Any]) -> PlainValidator:
+    """A validator that requires a value to be text, and converts that with `parse`."""
     return PlainValidator(lambda value: parse(_text(value)))
 
 
 def _base(info: ValidationInfo) -> Path:
-    """Relative paths start at the main file, since a daemon's working directory is `/`."""
+    """The directory at which the config's relative paths start: that of the main file.
+
+    The working directory will not do, since a daemon's is `/`. It is used only outside loading.
+    """
     return info.context["base"] if info.context else Path.cwd()
 
 
@@ -67,11 +81,13 @@ def _url(value: object, info: ValidationInfo) -> DatabaseUrl:
 
 
 def _secret(value: object) -> SecretStr:
+    """A password exactly as it is written, wrapped so that it is never printed."""
     _text(value)
     return SecretStr(str(value))  # its spaces may be part of it
 
 
 def _host(text: str) -> str:
+    """A host name as it is written, or an IP address in its usual form. Refuses anything else."""
     try:
         return str(ipaddress.ip_address(text.strip("[]")))
     except ValueError:
@@ -83,6 +99,7 @@ def _host(text: str) -> str:
 
 
 def is_loopback(host: str) -> bool:
+    """Whether a host is "localhost" or a loopback IP address. No name is looked up."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -90,6 +107,7 @@ def is_loopback(host: str) -> bool:
 
 
 def parse_address(text: str) -> str:
+    """A mail address with its domain in ASCII. Raises `ValueError` if the text is no address."""
     match = _ADDRESS.fullmatch(text)
     try:
         if match and "=?" not in text:
@@ -101,6 +119,7 @@ def parse_address(text: str) -> str:
 
 
 def _ascii_domain(domain: str) -> str:
+    """A domain in its ASCII (IDNA) form. Raises `UnicodeError` if it has none."""
     if not domain.isascii():
         import idna  # Python's own codec is the old standard, in which ß is ss
 
@@ -109,6 +128,7 @@ def _ascii_domain(domain: str) -> str:
 
 
 def _sender(text: str) -> Sender:
+    """The sender that is written as "ops@example.com" or "Shop alerts <ops@example.com>"."""
     name, bracket, rest = text.rpartition("<")
     if not bracket:
         return Sender(parse_address(text))
@@ -136,17 +156,23 @@ def _time_of_day(value: object) -> time:
 
 
 def _size(value: object) -> int:
+    """The number of bytes in a size such as "512M", which has to be 1 MiB or more."""
     match = re.fullmatch(r"(?i)\s*([0-9]{1,9}(?:\.[0-9]{1,3})?) *([KMGT])(?:i?B)?\s*", str(value))
-    if (
-        not match
-        or (size := float(match[1]) * 1024 ** ("KMGT".index(match[2].upper()) + 1)) < 2**20
-    ):
+    size = 0.0
+    if match:
+        power = "KMGT".index(match[2].upper()) + 1
+        size = float(match[1]) * 1024**power
+    if size < 2**20:
         raise ValueError(f'"{value}" is no size of 1M or more; write one like "512M" or "2G"')
     return int(size)
 
 
 def _command(value: object) -> tuple[str, ...]:
-    """No message quotes it, since it may hold a password."""
+    """A command's words, from a list or from text that is split as a shell would.
+
+    It refuses what only a shell could run. No error quotes the command, since it may hold a
+    password.
+    """
     if isinstance(value, list):
         if not all(isinstance(word, str) and "\0" not in word for word in value):
             raise ValueError("each word of this list must be text, in quotes")
@@ -156,8 +182,9 @@ def _command(value: object) -> tuple[str, ...]:
             words = shlex.split(_text(value))
         except ValueError as error:
             raise ValueError(f"this cannot be split into words: {error}") from None
-        _require_plain_spaces(bare := _SHELL_QUOTED.sub("x", _text(value)))
-        if re.search(r"(^|\s)(\|\|?|&&?|;|<|[12&]?>>?(&\d|/\S*)?)(\s|$)", bare):
+        bare = _SHELL_QUOTED.sub("x", _text(value))
+        _require_plain_spaces(bare)
+        if _SHELL_OPERATOR.search(bare):
             raise ValueError('no shell runs this; for | > && or ; write ["sh", "-c", "..."]')
     if not words or not words[0] or re.match(r"\w+=", words[0]):
         raise ValueError("begin with the program, and put variables under `environment`")
@@ -165,6 +192,7 @@ def _command(value: object) -> tuple[str, ...]:
 
 
 def _environment(value: object) -> dict[str, str]:
+    """A TOML table of environment variables, with their names checked and their values as text."""
     if not isinstance(value, dict):
         raise ValueError('write it like { NAME = "value" }')
     for name, each in value.items():
@@ -176,6 +204,8 @@ def _environment(value: object) -> dict[str, str]:
 
 
 def _matching(pattern: str, problem: str) -> PlainValidator:
+    """A validator for text that matches `pattern` in full. Other text is refused with `problem`."""
+
     def parse(text: str) -> str:
         if not re.fullmatch(pattern, text):
             raise ValueError(problem)
@@ -185,7 +215,7 @@ def _matching(pattern: str, problem: str) -> PlainValidator:
 
 
 def _unit_path(value: object, info: ValidationInfo) -> Path:
-    """A unit file has no way to quote these."""
+    """An absolute path for a unit file. Refuses the characters that such a file cannot quote."""
     if re.search(r"[\0-\x1f\\*?\[]", _text(value)):
         raise ValueError("this path may not hold a backslash, *, ?, [ or a line break; use a link")
     return Path(os.path.normpath(_path(value, info)))
@@ -197,7 +227,11 @@ def _pattern(value: object) -> patterns.Pattern:
 
 
 def _sql(text: str) -> str:
-    """One expression that cannot reach beyond the parentheses that it will be put in."""
+    """The text, once it is known to be one SQL expression that is safe to put in parentheses.
+
+    Raises `ValueError` for anything that could reach beyond them, such as a comment or an open
+    quote.
+    """
     bare = _SQL_QUOTED.sub(" ", text)
     _require_plain_spaces(bare)
     if re.search("['\"`]", bare):
@@ -208,7 +242,10 @@ def _sql(text: str) -> str:
         raise ValueError("databases differ on a backslash before a quote; double the quote instead")
     depth = 0
     for character in bare:
-        depth += (character == "(") - (character == ")")
+        if character == "(":
+            depth += 1
+        elif character == ")":
+            depth -= 1
         if depth < 0:
             break
     if depth:
@@ -219,6 +256,7 @@ def _sql(text: str) -> str:
 
 
 def _query(text: str) -> str:
+    """The text without a final semicolon, once it is known to be a single SELECT or the like."""
     text = text.removesuffix(";").rstrip()
     bare = re.sub(rf"{_SQL_QUOTED.pattern}|--.*|(?s:/\*.*?\*/)", " ", text)
     if not re.match(r"(?i)[\s(]*(select|with|values|table)\b", bare) or ";" in bare:
@@ -228,6 +266,11 @@ def _query(text: str) -> str:
 
 
 def _url_of(what: str, schemes: str) -> PlainValidator:
+    """A validator for a secret URL whose scheme matches `schemes`.
+
+    `what` is the example to show.
+    """
+
     def parse(text: str) -> SecretStr:
         if not re.fullmatch(rf"({schemes})://\S+", text):
             raise ValueError(f"this is no URL; write one like {what}")
@@ -237,7 +280,7 @@ def _url_of(what: str, schemes: str) -> PlainValidator:
 
 
 def _private_url(text: str) -> str:
-    """A URL that secrets can be sent to."""
+    """The text, once it is known to be a URL that secrets can be sent to: HTTPS, or on loopback."""
     parts = urlsplit(text)
     is_private = parts.scheme == "https" or is_loopback(parts.hostname or "")
     if not (re.fullmatch(r"https?://[!-~]+", text) and is_private):
@@ -246,6 +289,10 @@ def _private_url(text: str) -> str:
 
 
 def _schedule(text: str) -> str:
+    """A schedule with single spaces, once it is known to be no faulty one of cron's.
+
+    Calendar expressions of systemd's are not checked here.
+    """
     if not re.fullmatch(r"[\t -\[\]-~]+", text):
         raise ValueError('write a schedule such as "30 3 * * *" or "daily"')
     schedules.parse(text)
@@ -267,7 +314,7 @@ _ZONE_LINKS = {
 
 
 def schedule_zone(text: str) -> ZoneInfo:
-    """A zone, under a name that systemd can follow in a schedule."""
+    """The time zone of this name, renamed if systemd would misread the name in a schedule."""
     return _zone(_ZONE_LINKS.get(text, text))
 
 

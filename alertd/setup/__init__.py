@@ -1,4 +1,4 @@
-"""`alertd init`: from a database URL to a working drop-in.
+"""`alertd init` and `alertd import`: finding what to watch or run, and writing a drop-in for it.
 
-It writes only new files, and only once the config is known to load with them.
+They write only new files, and only once the config is known to load with them.
 """

@@ -1,4 +1,4 @@
-"""What `init` has to say about one table."""
+"""The record of what `init` proposes for a watch on one table."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -6,8 +6,10 @@ from typing import Any
 
 @dataclass
 class Advice:
-    keys: dict[str, tuple[Any, str]] = field(default_factory=dict)  # each with its reason
+    """The keys that `init` proposes for a watch on one table, or why it proposes none."""
+
+    keys: dict[str, tuple[Any, str]] = field(default_factory=dict)  # each key's value and reason
     warnings: list[str] = field(default_factory=list)
-    table: str = ""  # another one, to be watched in its place
-    doubt: str = ""  # why no watch is written
+    table: str = ""  # another table that is to be watched in this one's place, if any
+    problem: str = ""  # why no watch is written
     to_write: dict[str, str] = field(default_factory=dict)  # the keys to write by hand instead

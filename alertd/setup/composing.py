@@ -19,7 +19,7 @@ from alertd.setup.logs import Log
 
 
 class TablesToWatch(NamedTuple):
-    """Those that are to be watched in one database."""
+    """One database, and those of its tables that `init` is to add watches for."""
 
     url: DatabaseUrl
     candidates: Sequence[Candidate]
@@ -27,23 +27,25 @@ class TablesToWatch(NamedTuple):
 
 @dataclass
 class InitDropIn(DropIn):
-    """With what is in its sections, by their names."""
+    """The drop-in that `init` writes, with the table or log behind each section, by its name."""
 
     watches: dict[str, Candidate] = field(default_factory=dict)
     files: dict[str, Log] = field(default_factory=dict)
 
 
 def section_of(config: Config, url: DatabaseUrl) -> str | None:
-    """The section that already has this database under this login."""
+    """The name of the `[database.NAME]` that has this URL, apart from its password, or None."""
     same = (
-        n
-        for n, each in config.database.items()
+        name
+        for name, each in config.database.items()
         if replace(each.url, password="") == replace(url, password="")
     )
     return next(same, None)
 
 
 def is_watched(config: Config, url: DatabaseUrl, table: str) -> bool:
+    """Whether the config already watches a table of this name, in a database of the URL's name."""
+
     def place(each: DatabaseUrl) -> tuple[str, str]:
         return each.backend, each.name
 
@@ -55,7 +57,7 @@ def is_watched(config: Config, url: DatabaseUrl, table: str) -> bool:
 
 
 def manual_watch_lines(config: Config, url: DatabaseUrl, candidate: Candidate) -> list[str]:
-    """The lines to write for a table that `init` is unsure of."""
+    """The lines that tell the user what watch to write for a table that `init` is unsure of."""
     if not candidate.to_write:
         return []
     name = unique(split_name(candidate.table)[1], config.watch)
@@ -75,43 +77,49 @@ def compose(
     addresses: Sequence[str],
     smtp: dict[str, object],
 ) -> tuple[InitDropIn, Config]:
-    """`main` is the main file, if it has yet to be written. Also gives the resulting config."""
+    """The drop-in for what `init` has found, and the config that results once it is written.
+
+    It has sections for the databases and their tables, the logs, the mail addresses and `smtp`.
+    `main` has the text of the main file, if that has yet to be written.
+    """
     written = files.read(config.path, main).data  # with the sections that are switched off
 
     def taken(kind: str) -> list[str]:
+        """The names that sections of this kind, such as "watch", have already."""
         return list(written.get(kind, ()))
 
     names = [*(_stem(each.url) for each in databases), *(log.name for log in logs)]
-    drop_in = InitDropIn.beside(config, "host" if names[1:] else names[0])
+    drop_in = InitDropIn.beside(config, "host" if len(names) > 1 else names[0])
     drop_in.comment("Written by `alertd init`. It is yours to edit; see alertd.conf(5).")
 
     for log in logs:
-        _file(drop_in, unique(log.name, [*taken("file"), *drop_in.files]), log)
+        _add_file(drop_in, unique(log.name, [*taken("file"), *drop_in.files]), log)
     added: list[str] = []
     for url, candidates in databases:
         if (database := section_of(config, url)) is None:
-            added.append(database := unique(_stem(url), [*taken("database"), *added]))
+            database = unique(_stem(url), [*taken("database"), *added])
+            added.append(database)
             drop_in.section("database", database)
             drop_in.set("url", url.without_password())
             if url.password:
-                drop_in.set_password(database if databases[1:] else "database", url.password)
+                drop_in.set_password(database if len(databases) > 1 else "database", url.password)
         for candidate in candidates:
             name = unique(split_name(candidate.table)[1], [*taken("watch"), *drop_in.watches])
-            _watch(drop_in, name, database, candidate)
+            _add_watch(drop_in, name, database, candidate)
             if candidate.cleanable_by:
                 _suggest_cleaning(drop_in, unique(name, taken("clean")), database, candidate)
     if added:
-        _pin(drop_in, config, written)
+        _name_old_database(drop_in, config, written)
 
     sources = [
         *(f"watch.{name}" for name in drop_in.watches),
-        *(f"file.{n}" for n in drop_in.files),
+        *(f"file.{name}" for name in drop_in.files),
     ]
     served = {
-        a.lower()
-        for r in config.recipient.values()
-        if all(map(r.wants, sources))
-        for a in r.to or ()
+        address.lower()
+        for recipient in config.recipient.values()
+        if all(map(recipient.wants, sources))
+        for address in recipient.to or ()
     }
     if new := [address for address in addresses if address.lower() not in served]:
         drop_in.section("recipient", unique(new[0].partition("@")[0], taken("recipient")))
@@ -135,10 +143,13 @@ def compose(
     return drop_in, configs.load(config.path, {**main, drop_in.path: drop_in.text})
 
 
-def _pin(
+def _name_old_database(
     drop_in: InitDropIn, config: Config, written: dict[str, dict[str, dict[str, object]]]
 ) -> None:
-    """With a second database, the sections that took the only one for granted have to name it."""
+    """Sets `database` in the existing sections that took the only database for granted.
+
+    They have to name it, now that the drop-in adds a second one.
+    """
     if len(config.database) == 1:
         for kind in USE_DATABASES:
             for name, table in written.get(kind, {}).items():
@@ -148,18 +159,22 @@ def _pin(
 
 
 def _stem(url: DatabaseUrl) -> str:
+    """A short name for a database: its own, or for SQLite its file's without the extension."""
     return Path(url.name).stem if url.backend == "sqlite" else url.name
 
 
-def _file(drop_in: InitDropIn, name: str, log: Log) -> None:
+def _add_file(drop_in: InitDropIn, name: str, log: Log) -> None:
+    """Adds a `[file.NAME]` for a log to the drop-in."""
     drop_in.files[name] = log
     drop_in.section("file", name)
-    drop_in.set("path", list(map(str, log.paths)) if log.paths[1:] else str(log.paths[0]))
+    paths = list(map(str, log.paths))
+    drop_in.set("path", paths if len(paths) > 1 else paths[0])
     for key, (value, reason) in log.keys.items():
         drop_in.set(key, value, reason)
 
 
-def _watch(drop_in: InitDropIn, name: str, database: str, candidate: Candidate) -> None:
+def _add_watch(drop_in: InitDropIn, name: str, database: str, candidate: Candidate) -> None:
+    """Adds a `[watch.NAME]` for a table to the drop-in, with reasons and warnings as comments."""
     drop_in.watches[name] = candidate
     drop_in.section("watch", name, f"Recognised: {candidate.roles}")
     drop_in.set("database", database)
@@ -171,10 +186,12 @@ def _watch(drop_in: InitDropIn, name: str, database: str, candidate: Candidate) 
 
 
 def _suggest_cleaning(drop_in: InitDropIn, name: str, database: str, candidate: Candidate) -> None:
+    """Adds a commented-out `[clean.NAME]` for a table to the drop-in."""
     assert candidate.layout
     how = "To delete its old rows, remove the # below, and run: alertd clean --dry-run"
     drop_in.section("clean", name, how, live=False)
     keys = {"database": database, "table": candidate.table, "time": candidate.cleanable_by}
-    keys |= {"timezone": "UTC"} if candidate.layout.zone else {}
+    if candidate.layout.zone:
+        keys["timezone"] = "UTC"
     for key, value in {**keys, "keep": "1 month"}.items():
         drop_in.set(key, value, live=False)

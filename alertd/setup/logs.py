@@ -1,4 +1,4 @@
-"""What `init` has to say about some log files."""
+"""The log files that `init` may watch, and what a look into them shows."""
 
 import os
 from dataclasses import dataclass, field
@@ -18,30 +18,36 @@ _BIG = 10 * 2**20  # bytes; the history of larger logs is not worth mailing
 
 @dataclass
 class Log:
+    """The log files of one server or application, for which `init` may write a `[file.NAME]`."""
+
     name: str
     paths: list[Path]  # globs
     home: Path | None = None  # the application's directory, out of which nothing is read
-    keys: dict[str, tuple[Any, str]] = field(default_factory=dict)  # each with its reason
-    summary: str = ""
+    keys: dict[str, tuple[Any, str]] = field(default_factory=dict)  # each key's value and reason
+    summary: str = ""  # how many files there are, and how large
     needs_rights: bool = False  # the daemon cannot read it yet
-    latest: tuple[str, list[Entry]] = field(default_factory=lambda: ("", []))  # errors, and where
+    # The path of the newest file that has errors, and its last ones.
+    latest: tuple[str, list[Entry]] = field(default_factory=lambda: ("", []))
 
     @property
     def section(self) -> schema.File:
+        """The `[file.NAME]` that the log's paths and the proposed keys make."""
         keys = {key: value for key, (value, _) in self.keys.items()}
         return schema.File.model_validate({"path": list(map(str, self.paths)), **keys})
 
 
 def examine(log: Log, own_files: PathCheck) -> None:
-    """Fills in what its files show."""
+    """Fills in a log's summary and latest errors from its files.
+
+    A big log also gets `start = "now"`. `own_files` keeps alertd's own files from being read.
+    """
     homes = [refuse_outside(log.home or fixed_part(path.parent)) for path in log.paths]
 
     def path_check(path: str, status: os.stat_result) -> str:
         return own_files(path, status) or min(home(path, status) for home in homes)
 
-    files = [
-        f for f in FileListing(list(map(str, log.paths)), (), (), own_files).files if f.is_named
-    ]
+    listing = FileListing(list(map(str, log.paths)), (), (), own_files)
+    files = [file for file in listing.files if file.is_named]
     size = sum(file.stamp.size for file in files)
     log.summary = f"{plural(len(files), 'file')}, {size / 1000:,.0f} kB" if files else "No file yet"
     if size > _BIG:

@@ -8,9 +8,9 @@ from fnmatch import fnmatchcase
 from alertd.cleaner.databases import mysql_replicas
 from alertd.cleaner.databases.deleter import (
     Dependents,
-    SaveRows,
     KeyedDeleter,
     Reference,
+    SaveRows,
     json_line,
 )
 from alertd.cleaner.databases.foreign_keys import reach
@@ -278,7 +278,7 @@ class MysqlDeleter(KeyedDeleter):
         return False
 
     def _has_few_expired(self, table: Table, expired: str) -> bool:
-        """Whether so few rows meet the SQL `expired` that the time's index is faster than a scan."""
+        """Whether so few rows meet the SQL `expired` that the time's index beats a scan."""
         this = about(self.session, table.name)
         size = self.session.one(f"SELECT table_rows FROM information_schema.tables WHERE {this}")
         most = min(max(_FEW_ROWS, int((size or 0) * _SCAN_SHARE)), 50 * _FEW_ROWS)

@@ -14,7 +14,7 @@ _POLL = 0.01  # seconds
 
 
 def may_replicate_rows(primary: MysqlSession) -> bool:
-    """Whether the server may have a row-based replica, which looks for each deleted row by itself."""
+    """Whether the server may have a row-based replica, which looks up each deleted row itself."""
     if not primary.one("SELECT @@log_bin AND @@binlog_format <> 'STATEMENT'"):
         return False
     connected = primary.rows("SHOW GLOBAL STATUS LIKE 'Slaves_connected'")  # MariaDB's alone

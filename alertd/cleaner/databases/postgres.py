@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 
 from alertd.cleaner.databases import postgres_relations
-from alertd.cleaner.databases.deleter import Deleter, Dependents, SaveRows, Partition
+from alertd.cleaner.databases.deleter import Deleter, Dependents, Partition, SaveRows
 from alertd.cleaner.databases.postgres_walks import PageWalk, TimeWalk
 from alertd.cleaner.databases.walks import Walk
 from alertd.config import schema
@@ -215,8 +215,7 @@ class PostgresDeleter(Deleter):
 
     @contextmanager
     def _short_timeouts(self, timeout: float) -> Iterator[None]:
-        """Limits the transaction's waits for locks to 25 ms, and its statements to `timeout`
-        seconds.
+        """Limits the transaction's lock waits to 25 ms, and its statements to `timeout` seconds.
 
         Within the block, a lock that is not granted in time raises `Held`.
         """
@@ -230,7 +229,7 @@ class PostgresDeleter(Deleter):
             raise Held(error.cause) from None
 
     def _has_few_expired(self, table: Table, expired: str) -> bool:
-        """Whether so few rows meet the SQL `expired` that the time's index is faster than a scan."""
+        """Whether so few rows meet the SQL `expired` that the time's index beats a scan."""
         rows = f"SELECT FROM {table.name} WHERE {expired}"
         if self.session.one(f"SELECT count(*) FROM ({rows} LIMIT {_FEW_ROWS}) few") < _FEW_ROWS:
             return True

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from alertd import access
 from alertd.cleaner.databases import sqlite_relations
-from alertd.cleaner.databases.deleter import Dependents, SaveRows, KeyedDeleter, json_line
+from alertd.cleaner.databases.deleter import Dependents, KeyedDeleter, SaveRows, json_line
 from alertd.cleaner.databases.walks import KeyWalk, Walk
 from alertd.config import schema
 from alertd.databases.errors import DatabaseError, Unsafe
@@ -106,8 +106,7 @@ class SqliteDeleter(KeyedDeleter):
 
 
 def _require_shared_side_files(path: Path) -> None:
-    """Raises `Unsafe` if the database's owner could not write to the journal files that alertd
-    makes.
+    """Raises `Unsafe` if the database's owner could not write to alertd's journal files.
 
     Writing to a SQLite database makes such files beside it, and the application needs them too.
     """

@@ -1,4 +1,4 @@
-"""Every section and key. The descriptions are the reference that users read."""
+"""The config's schema: every section and key. Their descriptions are the users' reference."""
 
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -22,7 +22,10 @@ from alertd.model import SourceName
 
 
 class Config(Section):
-    """The enabled sections of all files, in the order of the reference."""
+    """The whole config: the enabled sections of all its files.
+
+    The fields for the sections are in the order of the reference.
+    """
 
     path: Path
     files: tuple[Path, ...]
@@ -45,50 +48,57 @@ class Config(Section):
 
     @property
     def sources(self) -> list[SourceName]:
-        """All that a recipient can hear from."""
+        """The names of all sources that a recipient can hear from, such as "watch.errors"."""
         silent = [("process", name) for name in self.process if self.mail_output(name) == "never"]
         named = ((section, name) for section in SOURCES for name in getattr(self, section))
         return [SourceName.of(*each) for each in named if each not in silent]
 
     def sources_called(self, written: str) -> list[SourceName]:
-        """By their whole name, a glob, or the name without its section."""
+        """The sources that a user means by a whole name, a glob, or a name without its section."""
         return [each for each in self.sources if fnmatchcase(each, written) or each.name == written]
 
     def section_of(self, source: SourceName) -> SourceSection:
+        """The section of the config that defines a source."""
         section: SourceSection = getattr(self, source.section)[source.name]
         return section
 
     def database_of(self, source: SourceName) -> str | None:
+        """The name of the `[database.NAME]` that a source uses, or None if it uses none."""
         section = self.section_of(source)
         return section.database if isinstance(section, UsesDatabase) else None
 
     def is_local(self, source: SourceName) -> bool:
-        """Whether the same section means something else on each host."""
+        """Whether a source is local to this host, so that each host has one of its own."""
         database = self.database_of(source)
         return not database or database in self.own_servers or self.database[database].url.is_local
 
     def key_of(self, source: SourceName) -> str:
+        """The name under which the state keeps a source, which may include this host's name."""
         return self.state.key_of(source, is_local=self.is_local(source))
 
     def redactions(self, source: SourceName) -> tuple[Pattern, ...]:
+        """The patterns of text to mask in a source's events: the mailer's `redact` and its own."""
         section = self.section_of(source) if source in self.sources else None
         return self.mailer.redact + (section.redact if isinstance(section, EventSource) else ())
 
     def ignored(self, source: SourceName) -> tuple[Pattern, ...]:
+        """The `ignore` patterns of a source, whose matches are never mailed."""
         section = self.section_of(source) if source in self.sources else None
         return section.ignore if isinstance(section, EventSource) else ()
 
     def quiet(self, source: SourceName) -> tuple[Pattern, ...]:
+        """The `quiet` patterns that hold for a source: the mailer's and its own."""
         section = self.section_of(source)
         return self.mailer.quiet + (section.quiet if isinstance(section, LogSource) else ())
 
     def loud(self, source: SourceName) -> tuple[Pattern, ...]:
+        """The `loud` patterns that hold for a source: the mailer's and its own."""
         section = self.section_of(source)
         return self.mailer.loud + (section.loud if isinstance(section, LogSource) else ())
 
     @property
     def secret_files(self) -> list[tuple[str, Path]]:
-        """Each with the section that names it."""
+        """The files of passwords and tokens in the config, each after the section that names it."""
         smtp = self.smtp
         of_smtp = (smtp.password_file, smtp.oauth_client_secret_file, smtp.oauth_refresh_token_file)
         files = [("state", self.state.password_file), *(("smtp", file) for file in of_smtp)]
@@ -96,10 +106,11 @@ class Config(Section):
         return [(section, file) for section, file in files if file]
 
     def mail_output(self, process: str) -> Output:
+        """Which output of a process is mailed: its own `mail_output`, or else the mailer's."""
         return self.process[process].mail_output or self.mailer.mail_output
 
     def origin(self, *place: str) -> Path:
-        """The file that a key, or else its section, was last set in."""
+        """The file that last set a key such as `("smtp", "host")`, or else its section."""
         return self.origins.get(place) or self.origins.get(place[:-1], self.path)
 
 

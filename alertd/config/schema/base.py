@@ -1,4 +1,4 @@
-"""What all sections are made of."""
+"""The base classes of the config's sections, and `key`, which declares a key in one."""
 
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -10,7 +10,11 @@ Output = Literal["errors", "stderr", "all", "never"]
 
 
 def key(description: str, default: Any = ..., *, example: Any = None, **rules: Any) -> Any:
-    """A key whose default is written as it would be in the file. None means "not set"."""
+    """Declares a key of a section, with its description and example for the reference.
+
+    The default is written as it would be in the file. None means "not set", and a key without a
+    default is required. `rules` go to pydantic's `Field`.
+    """
     return Field(
         default,
         description=description,
@@ -21,24 +25,28 @@ def key(description: str, default: Any = ..., *, example: Any = None, **rules: A
 
 
 class Section(BaseModel):
+    """The base of all sections of the config. It is frozen, and refuses unknown keys."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
 
 
 class Named(Section):
-    example_name: ClassVar[str]
+    """A section that may stand many times, each with a name, as `[watch.NAME]` does."""
+
+    example_name: ClassVar[str]  # its NAME in the sample config
 
     enabled: bool = key("With false, the section is as good as absent.", True)
 
 
 class SourceSection(Named):
-    """A section that recipients can hear from."""
+    """A section that defines a source, which recipients can hear from."""
 
-    # Whether it has a use of its own, so that being heard by no one is only worth a warning.
+    # Whether it has a use of its own, so that having no recipient is only worth a warning.
     is_useful_without_recipient: ClassVar[bool] = False
 
 
 class EventSource(SourceSection):
-    """One whose events have text from outside alertd."""
+    """The section of a source whose events have text from outside alertd."""
 
     ignore: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key(
         "Patterns. What one is found in counts as read, and is never mailed.",
@@ -51,7 +59,7 @@ class EventSource(SourceSection):
 
 
 class LogSource(EventSource):
-    """One whose events are the entries of a log, or a table's rows."""
+    """The section of a source whose events are the entries of a log, or a table's rows."""
 
     quiet: Annotated[tuple[v.Pattern, ...], v.OneOrMore] = key(
         "Patterns. An error in which one is found is only counted and listed.",
@@ -66,9 +74,12 @@ class LogSource(EventSource):
 
 
 class UsesDatabase(Named):
+    """A section that works on one of the config's databases."""
+
     database: v.Text | None = key("Needless when there is only one.", None, example="app")
 
     @property
     def database_name(self) -> str:
+        """The name of the section's `[database.NAME]`. Loading fills it in if it is left out."""
         assert self.database, "filled in by loading"
         return self.database

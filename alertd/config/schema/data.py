@@ -1,4 +1,4 @@
-"""Databases, and what is watched and cleaned in them."""
+"""The sections for databases, for what is watched and cleaned in them, and for the state."""
 
 import socket
 from typing import Annotated, Literal
@@ -184,8 +184,12 @@ class State(Section):
 
     @property
     def host_name(self) -> str:
+        """This host's name in a shared state: the key `host`, or else the system's name for it."""
         return self.host or socket.gethostname()
 
     def key_of(self, job: str, *, is_local: bool) -> str:
-        """What the state calls a job. One that is local to this host carries the host's name."""
+        """The name under which the state keeps a job.
+
+        In a shared state, a job that is local to this host gets "@HOST" after its name.
+        """
         return f"{job}@{self.host_name}" if self.url and is_local else job

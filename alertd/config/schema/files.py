@@ -1,4 +1,4 @@
-"""Log files."""
+"""The section for log files, `[file.NAME]`."""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,4 @@
-"""Who gets mail, and how."""
+"""The sections that say who gets mail, and how: `[smtp]`, `[mailer]` and `[recipient.NAME]`."""
 
 from fnmatch import fnmatchcase
 from typing import Annotated, Literal
@@ -69,19 +69,28 @@ class Smtp(Section):
 
     @property
     def token_url(self) -> str:
+        """The URL that gives OAuth tokens: the config's, Microsoft's for a tenant, or Google's."""
         microsoft = f"https://login.microsoftonline.com/{self.oauth_tenant}/oauth2/v2.0/token"
         google = "https://oauth2.googleapis.com/token"
         return self.oauth_token_url or (microsoft if self.oauth_tenant else google)
 
     @property
     def chosen_tls(self) -> str:
+        """The TLS mode to use: the key `tls`, or else the default for the port and the host."""
         if self.tls:
             return self.tls
-        return "tls" if self.port == 465 else "none" if self.is_loopback else "starttls"
+        if self.port == 465:
+            return "tls"
+        return "none" if self.is_loopback else "starttls"
 
     @property
     def chosen_port(self) -> int:
-        return self.port or (465 if self.tls == "tls" else 25 if self.is_loopback else 587)
+        """The port to use: the key `port`, or else the default for `tls` and the host."""
+        if self.port:
+            return self.port
+        if self.tls == "tls":
+            return 465
+        return 25 if self.is_loopback else 587
 
 
 class Mailer(Section):
@@ -166,4 +175,5 @@ class Recipient(Named):
     )
 
     def wants(self, source: str) -> bool:
+        """Whether the recipient's `sources` match this source's name, or are not set."""
         return self.sources is None or any(fnmatchcase(source, glob) for glob in self.sources)

@@ -1,4 +1,4 @@
-"""Processes, and other units."""
+"""The sections for systemd's units: `[process.NAME]` for the user's jobs, and `[journal.NAME]`."""
 
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -29,7 +29,7 @@ class Journal(LogSource):
 
     @property
     def least_level(self) -> Level | None:
-        """The least level of the lines that are mailed, if any are."""
+        """The lowest level of the units' log lines that are mailed, or None if no lines are."""
         return self.priority or (Level.ERROR if self.match or self.loud else None)
 
 
@@ -145,6 +145,8 @@ class Process(LogSource):
         return [self._numbered(self.first_number + index) for index in range(self.count)]
 
     def _numbered(self, number: int) -> Self:
+        """A copy of the process's settings with this number in place of the placeholder."""
+
         def fill(text: str) -> str:
             return placeholders.filled(text, self.placeholder, number) if self.placeholder else text
 

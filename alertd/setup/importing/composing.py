@@ -1,4 +1,4 @@
-"""The drop-in that an import comes to."""
+"""Composing the drop-in that `alertd import` writes."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -24,11 +24,17 @@ def _identity(instance: schema.Process) -> tuple[object, ...]:
 
 
 def compose(config: Config, source: Path, jobs: list[Job]) -> tuple[DropIn, Config]:
-    """Gives each job its final name. Also returns the resulting config."""
+    """The drop-in for jobs imported from `source`, and the config that results once it is written.
+
+    It also changes each job's name to its final one, which no other process has.
+    """
     written = files.read(config.path, {}).data  # with the sections that are switched off
     drop_in = DropIn.beside(config, source.stem)
     drop_in.comment(f"Written by `alertd import` from {source}. See alertd.conf(5).")
-    taken, readers = [*_RESERVED, *written.get("process", ())], defaultdict[str, list[str]](list)
+    taken = [*_RESERVED, *written.get("process", ())]
+    sources_by_address = defaultdict[str, list[str]](
+        list
+    )  # the sources that each address hears from
     for job in jobs:
         job.name = unique(job.name, taken)
         taken.append(job.name)
@@ -39,10 +45,11 @@ def compose(config: Config, source: Path, jobs: list[Job]) -> tuple[DropIn, Conf
             if value != schema.Process.model_fields[key].default:
                 drop_in.set(key, value)
         for address in job.mail_to:
-            readers[address].append(f"process.{job.name}")
+            sources_by_address[address].append(f"process.{job.name}")
     taken = list(written.get("recipient", ()))
-    for address, sources in readers.items():
-        taken.append(name := unique(f"{address.partition('@')[0]}-cron", taken))
+    for address, sources in sources_by_address.items():
+        name = unique(f"{address.partition('@')[0]}-cron", taken)
+        taken.append(name)
         drop_in.section("recipient", name, "Who gets the output, as with MAILTO.")
         drop_in.set("to", address)
         drop_in.set("sources", sources)

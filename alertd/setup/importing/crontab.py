@@ -1,4 +1,4 @@
-"""A crontab, read as Debian's cron does."""
+"""Reading a crontab as Debian's cron does, and turning its jobs into processes."""
 
 import re
 import shlex
@@ -15,21 +15,33 @@ from alertd.systemd.naming import uid_of
 SPOOL = Path("/var/spool/cron/crontabs")
 
 _DEFAULTS = {"SHELL": "/bin/sh", "PATH": "/usr/bin:/bin"}
-_VARIABLE = re.compile(r"""(["']?)([A-Za-z_]\w*)\1\s*=\s*("([^"]*)"|'([^']*)'|(.*))""")
+# A line that sets a variable, such as: MAILTO = "ops@example.com"
+_VARIABLE = re.compile(
+    r"""(["']?)(?P<name>[A-Za-z_]\w*)\1\s*=\s*"""  # the name may be in quotes too
+    r"""(?P<written>"(?P<double>[^"]*)"|'(?P<single>[^']*)'|(?P<bare>.*))"""
+)
+# A job's line, such as: 30 3 * * * root /usr/local/bin/backup
 _ENTRY = re.compile(
-    r"-?(?P<schedule>@\S+|(?:\S+\s+){4}\S+)\s+(?P<rest>(?:(?P<word>\w[\w.@-]*)\s+)?(?P<command>.+))"
+    r"-?(?P<schedule>@\S+|(?:\S+\s+){4}\S+)\s+"  # a nickname, or five fields
+    r"(?P<rest>(?:(?P<word>\w[\w.@-]*)\s+)?(?P<command>.+))"  # the first word may be a user
 )
 _NOT_CARRIED_OVER = ("MAILFROM", "CONTENT_TYPE", "CONTENT_TRANSFER_ENCODING")
 _OF_CRON_ITSELF = ("MAILTO", "CRON_TZ", "LOGNAME", *_NOT_CARRIED_OVER)
-# Words of a command that say nothing about its purpose.
-_PLUMBING = re.compile(
-    r"cd|if|then|fi|else|test|command|exec|env|nice|ionice|flock|timeout|chronic|sudo|sleep|true"
-    r"|echo|(?:ba|da)?sh|php[\d.]*|python[\d.]*|perl|ruby|node|bundle|artisan|manage|console|rake|null"
-    r"|system|run-parts|anacron|source|export|activate|\.?(?:bash_?)?(?:profile|rc)|su|runuser"
+# Words that say nothing of a command's purpose, like all but the last in "nice php artisan mail".
+_GENERIC_WORDS = re.compile(
+    r"cd|if|then|fi|else|test|command|exec|source|export|sleep|true|echo"  # the shell's own
+    r"|env|nice|ionice|flock|timeout|chronic|sudo|su|runuser|run-parts|anacron"  # wrappers
+    r"|(?:ba|da)?sh|php[\d.]*|python[\d.]*|perl|ruby|node"  # interpreters
+    r"|bundle|artisan|manage|console|rake"  # frameworks' task runners
+    r"|null|system|activate|\.?(?:bash_?)?(?:profile|rc)"  # the ends of usual paths
 )
-# Tests, redirections, locks, variables and users.
+# The parts of a command in which its name is not looked for.
 _NOT_WORDS = re.compile(
-    r"\[[^\]]*\]|[12&]?>>?\s*\S+|\S+\.(?:lock|lck|pid)\b|\w+=\S*|(?:\bsu(?: -l?)?| -u) \w[\w-]*"
+    r"\[[^\]]*\]"  # a test: [ -x /usr/bin/backup ]
+    r"|[12&]?>>?\s*\S+"  # a redirection: >> /var/log/backup.log
+    r"|\S+\.(?:lock|lck|pid)\b"  # a lock file: /run/backup.lock
+    r"|\w+=\S*"  # a variable: APP_ENV=production
+    r"|(?:\bsu(?: -l?)?| -u) \w[\w-]*"  # a user: su - postgres
 )
 _DIFFERENCES = [
     "A run that exits with another status than 0 is mailed even if it prints nothing, and so is "
@@ -44,8 +56,17 @@ class _NeverRuns(Exception):
 
 
 def read(text: str, path: Path, user: str | None, has_secret: Callable[[str], bool]) -> Import:
-    """The jobs of a crontab. Without a `user`, each line names its own."""
-    found = Import([], [], list(debian_cron.file_notes(path, text)), _switch_off(path, user))
+    """The jobs in a crontab's text, with notes on how they will differ under alertd.
+
+    Without a `user`, each line names its own. `has_secret` says whether a command has to be hidden
+    from other users. Raises `AlertdError` for a line that cannot be read.
+    """
+    found = Import(
+        jobs=[],
+        left_out=[],
+        differences=list(debian_cron.file_notes(path, text)),
+        switch_off=_switch_off(path, user),
+    )
     variables = dict(_DEFAULTS)
     faults: dict[str, int] = {}  # the first line that has each
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
@@ -55,12 +76,20 @@ def read(text: str, path: Path, user: str | None, has_secret: Callable[[str], bo
             if "\ufffd" in line:
                 raise ValueError("it is not UTF-8; save the file as UTF-8")
             if variable := _VARIABLE.fullmatch(line):
-                value = variable[4] or variable[5] or variable[6] or ""
-                variables[variable[2]] = value.rstrip()  # even within quotes
-                of_line = debian_cron.variable_faults(variable[3])
+                value = variable["double"] or variable["single"] or variable["bare"] or ""
+                variables[variable["name"]] = value.rstrip()  # even within quotes
+                of_line = debian_cron.variable_faults(variable["written"])
             else:
                 schedule, owner, command = _fields(line, user)
-                found.jobs.append(_job(line, schedule, owner, command, variables, has_secret))
+                job = _job(
+                    line,
+                    schedule=schedule,
+                    user=owner,
+                    written=command,
+                    variables=variables,
+                    has_secret=has_secret,
+                )
+                found.jobs.append(job)
                 of_line = debian_cron.job_faults(line, schedule, owner, command)
             for fault in of_line:
                 faults.setdefault(fault, number)
@@ -76,7 +105,11 @@ def read(text: str, path: Path, user: str | None, has_secret: Callable[[str], bo
 
 
 def _fields(line: str, user: str | None) -> tuple[str, str, str]:
-    """Its schedule, user and command."""
+    """The schedule, user and command in a job's line of a crontab.
+
+    `user` is the crontab's owner, or None if each line names one. Raises `ValueError` if the line
+    seems to be of the other sort.
+    """
     if not (entry := _ENTRY.fullmatch(line)):
         raise ValueError("it takes a schedule and a command")
     schedule = " ".join(entry["schedule"].split())
@@ -91,21 +124,27 @@ def _fields(line: str, user: str | None) -> tuple[str, str, str]:
 
 def _job(
     line: str,
+    *,
     schedule: str,
     user: str,
     written: str,
     variables: dict[str, str],
     has_secret: Callable[[str], bool],
 ) -> Job:
+    """The job for one line of a crontab, under the variables that were set above that line.
+
+    `written` is its command as the line has it, with any input after a %.
+    """
     command, input_ = _split(written)
-    job = Job(_name(command), line, {})
+    job = Job(_name(command), origin=line, keys={})
     _set_schedule(job, schedule)
     if schedule.lower() != schedules.AT_BOOT:
         _set_timezone(job, variables)
     script = f"printf %s {shlex.quote(input_)} | ({command}\n)" if input_ else command
     environment = {name: value for name, value in variables.items() if name not in _OF_CRON_ITSELF}
     if has_secret(script):  # any user can read a unit's command, but not its environment
-        environment["SECRET_COMMAND"], script = script, 'eval "$SECRET_COMMAND"'
+        environment["SECRET_COMMAND"] = script
+        script = 'eval "$SECRET_COMMAND"'
     addresses = variables.get("MAILTO", user).partition("#")[0].replace(",", " ").split()
     job.keys |= {"overlap": True, "user": user, "command": [variables["SHELL"], "-c", script]}
     if home := variables.get("HOME"):
@@ -113,7 +152,7 @@ def _job(
     job.keys |= {"environment": environment, "mail_output": "all" if addresses else "never"}
     job.mail_to = tuple(each if "@" in each else f"{each}@localhost" for each in addresses)
     job.differences += _differences(command, input_, variables)
-    job.process()
+    job.process()  # raises if the config would refuse it
     return job
 
 
@@ -156,30 +195,39 @@ def _set_timezone(job: Job, variables: dict[str, str]) -> None:
 
 
 def _split(written: str) -> tuple[str, str]:
-    """The command, and its input: what follows the first bare %, in which each ends a line."""
-    command, percent, rest = re.split(r"(%|\Z)", re.sub(r"\\%|\\\\", _hidden, written), maxsplit=1)
+    """Splits a crontab's command at its first bare % into the command and its standard input.
+
+    In the input, each further bare % ends a line.
+    """
+    command, _, rest = re.sub(r"\\%|\\\\", _stand_in, written).partition("%")
     input_ = rest.replace("%", "\n").replace("\0", "%").replace("\1", "\\\\")
-    input_ += "\n" * bool(percent and input_ and not input_.endswith("\n"))
+    if input_ and not input_.endswith("\n"):
+        input_ += "\n"
     return command.replace("\0", "%").replace("\1", "\\").rstrip(), input_
 
 
-def _hidden(escaped: re.Match[str]) -> str:
+def _stand_in(escaped: re.Match[str]) -> str:
+    """The control character that stands for an escaped % or backslash while a command is split."""
     return "\0" if escaped[0].endswith("%") else "\1"
 
 
 def _name(command: str) -> str:
-    """Its program, or its task, with the directory that it is in."""
+    """A name for a job, from its command's program or task and the directory that it changes to.
+
+    For example, `cd /srv/shop && php backup.php` gives "shop-backup".
+    """
     directory = re.match(r"\s*cd\s+(\S+?)(?:/current)?/?\s*(?:&&|;)", command)
     rest = _NOT_WORDS.sub(" ", command[directory.end() if directory else 0 :])
     words = (Path(word).name for word in re.findall(r"(?<![\w$-])[A-Za-z/.][\w/.:-]*", rest))
     stems = (re.sub(r"\.(sh|php|py|pl|rb|js)$", "", word) for word in words)
     task = next(
-        (stem for stem in stems if stem.strip(".") and not _PLUMBING.fullmatch(stem)), "job"
+        (stem for stem in stems if stem.strip(".") and not _GENERIC_WORDS.fullmatch(stem)), "job"
     )
     return f"{Path(directory[1]).name}-{task}".strip("-") if directory else task
 
 
 def _differences(command: str, input_: str, variables: dict[str, str]) -> Iterator[str]:
+    """Warnings for the user about what in this job's command or variables may not work as meant."""
     if "/run/systemd/system" in command:
         yield "It is meant to do nothing under systemd, and may then count as failed. Remove it."
     elif re.match(r"(\[|test |command -v )[^;|]*&&", command):
@@ -198,6 +246,7 @@ def _differences(command: str, input_: str, variables: dict[str, str]) -> Iterat
 
 
 def _switch_off(path: Path, user: str | None) -> list[str]:
+    """The commands with which the user stops cron from running the imported crontab."""
     name = shlex.quote(user or "")
     if user and path.parent == SPOOL:
         return [f"sudo crontab -u {name} -l > {name}.crontab && sudo crontab -u {name} -r"]

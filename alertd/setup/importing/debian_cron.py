@@ -1,4 +1,7 @@
-"""Where Debian's cron runs less than a crontab seems to say. Other crons take much of it."""
+"""The cases in which Debian's cron runs less than a crontab seems to say.
+
+Other crons accept much of what it ignores.
+"""
 
 import codecs
 import re
@@ -30,6 +33,7 @@ def schedule_as_run(schedule: str) -> str | None:
 
 
 def _without_empty_ranges(field: schedules.Field, written: str) -> str:
+    """One field of a schedule, without the ranges in it that run backwards."""
     kept = ",".join(item for item in written.split(",") if not field.runs_backwards(item))
     if written.startswith("*"):
         return kept
@@ -65,6 +69,7 @@ def variable_faults(value: str) -> Iterator[str]:
 
 
 def line_note(number: int, fault: str) -> str:
+    """The warning that Debian's cron may not run a crontab because of a fault in this line."""
     return _NOTE.format(f"ignores or misreads a file with {fault}, as in line {number}")
 
 

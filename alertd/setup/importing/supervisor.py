@@ -1,4 +1,4 @@
-"""Supervisor's programs as processes."""
+"""Turning Supervisor's programs into processes."""
 
 import re
 import shlex
@@ -39,7 +39,10 @@ _PROCESS_NUM = re.compile(r"%%|%\(process_num\)(?:0(?P<width>[1-9]))?[dis]")
 
 
 def read(path: Path) -> Import:
-    """The programs of a config. One that cannot be carried over does not hold up the others."""
+    """The programs in a config of Supervisor's as jobs, with notes on how they will differ.
+
+    A program that cannot be carried over is left out, and does not hold up the others.
+    """
     config = supervisor_config.read(path)
     daemon = config.sections.get("supervisord", Section({}))
     try:
@@ -47,7 +50,8 @@ def read(path: Path) -> Import:
         groups = _groups(config)
     except ValueError as error:
         raise AlertdError(f"{path}: {error}") from None
-    jobs, left_out = dict[str, Job](), list(config.unread)
+    jobs: dict[str, Job] = {}  # by the name of the section
+    left_out = list(config.unread)
     for name, section in config.sections.items():
         kind, _, program = (each.strip() for each in name.partition(":"))
         file = next(file for file, names in config.files.items() if name in names)
@@ -60,7 +64,7 @@ def read(path: Path) -> Import:
             )
             try:
                 job = Job(program, origin, _keys(named, daemon, inherited))
-                job.process()
+                job.process()  # raises if the config would refuse it
             except ValueError as error:
                 left_out.append(f"{origin}: {error}")
             else:
@@ -69,11 +73,13 @@ def read(path: Path) -> Import:
     for group in dict.fromkeys(groups.values()):
         differences.append(f"There are no groups. Name each process of {group}.")
     switch_off = list(_switch_off(config, set(jobs), groups))
-    return Import(list(jobs.values()), left_out, differences, switch_off)
+    return Import(
+        jobs=list(jobs.values()), left_out=left_out, differences=differences, switch_off=switch_off
+    )
 
 
 def _groups(config: SupervisorConfig) -> dict[str, str]:
-    """The group of each program that is in one."""
+    """The name of the `[group:NAME]` of each program that is in one, by the program's name."""
     return {
         program.strip(): name.removeprefix("group:").strip()
         for name, section in config.sections.items()
@@ -99,7 +105,10 @@ def _daemons_variables(daemon: Section) -> tuple[dict[str, str], list[str]]:
 
 
 def _keys(program: Section, daemon: Section, inherited: dict[str, str]) -> dict[str, object]:
-    """The keys of the process that a program comes to."""
+    """The keys of the `[process.NAME]` for one of Supervisor's programs.
+
+    `daemon` is the section [supervisord], and `inherited` has its variables.
+    """
     program = program.with_environment(inherited)
     total, first = program.integer("numprocs", 1), program.integer("numprocs_start", 0)
     if total < 1:
@@ -125,7 +134,7 @@ def _free_placeholder(program: Section, inherited: dict[str, str]) -> str:
 
 
 def _with_number_marks(program: Section) -> Section:
-    """The program with `_NUMBER` for each `%(process_num)d`."""
+    """A copy of the program's section with the stand-in `_NUMBER` for each `%(process_num)d`."""
 
     def mark(found: re.Match[str]) -> str:
         return found[0] if found[0] == "%%" else _NUMBER.format(width=found["width"] or "")
@@ -140,7 +149,10 @@ def _with_number_marks(program: Section) -> Section:
 def _invocation(
     program: Section, daemon: Section, inherited: dict[str, str], placeholder: str = "n"
 ) -> dict[str, object]:
-    """The keys that say what runs and where, with the placeholder for each `_NUMBER`."""
+    """A program's `command`, `directory` and `environment`, as keys of a `[process.NAME]`.
+
+    Each stand-in for the process's number becomes the `placeholder`, in braces.
+    """
 
     def place(found: re.Match[str]) -> str:
         return f"{{{placeholder}:0{found[1]}}}" if found[1] else f"{{{placeholder}}}"
@@ -169,6 +181,7 @@ def _invocation(
 
 
 def _limits(program: Section, daemon: Section) -> dict[str, object]:
+    """The keys `umask` and `open_files` for a program, where they differ from the usual."""
     keys: dict[str, object] = {}
     umask = (program if "umask" in program.keys else daemon).octal("umask", _USUAL_UMASK) & 0o777
     if umask != _USUAL_UMASK:
@@ -179,6 +192,7 @@ def _limits(program: Section, daemon: Section) -> dict[str, object]:
 
 
 def _starting(program: Section) -> dict[str, object]:
+    """The keys `autostart` and `restart` for one of Supervisor's programs."""
     restart = "on-failure"
     if program.text("autorestart", "unexpected").lower() != "unexpected":
         restart = "always" if program.boolean("autorestart", True) else "never"
@@ -186,6 +200,7 @@ def _starting(program: Section) -> dict[str, object]:
 
 
 def _stopping(program: Section) -> dict[str, object]:
+    """The keys that say how one of Supervisor's programs is stopped, and how long that may take."""
     keys: dict[str, object] = {"stop_timeout": f"{max(program.integer('stopwaitsecs', 10), 1)}s"}
     signal, as_group = program.stop_signal(), program.boolean("stopasgroup", False)
     if signal in _STOP_SIGNALS:
@@ -195,6 +210,7 @@ def _stopping(program: Section) -> dict[str, object]:
 
 
 def _not_carried_over(program: Section) -> Iterator[str]:
+    """A note for each setting of a program that has an effect, and that alertd leaves behind."""
     for key, value in program.keys.items():
         is_for_logs = key.startswith(("stdout_", "stderr_"))
         if key not in _CARRIED_OVER and not is_for_logs and value != _DEFAULTS.get(key):
@@ -202,6 +218,10 @@ def _not_carried_over(program: Section) -> Iterator[str]:
 
 
 def _daemons_differences(config: SupervisorConfig, unknown: list[str]) -> Iterator[str]:
+    """Notes on how the settings of [supervisord] are carried over, or on its absence.
+
+    `unknown` names its variables whose values only supervisord knows.
+    """
     if not (daemon := config.sections.get("supervisord")):
         yield (
             "This file has no [supervisord], whose environment, umask and minfds hold for all "

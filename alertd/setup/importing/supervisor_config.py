@@ -19,29 +19,31 @@ T = TypeVar("T")
 
 
 class UnknownName(ValueError):
-    """A `%(NAME)s` whose value is not in the config."""
+    """The error for a `%(NAME)s` in Supervisor's config whose value is not in that config."""
 
     def __init__(self, key: str, name: str) -> None:
-        knower = "only supervisord knows" if name.startswith("ENV_") else "Supervisor has no"
-        super().__init__(f"{knower} %({name})s; write its value in {key}")
+        lead = "only supervisord knows" if name.startswith("ENV_") else "Supervisor has no"
+        super().__init__(f"{lead} %({name})s; write its value in {key}")
         self.name = name
 
 
 @dataclass(frozen=True)
 class Section:
-    """A section's keys as they are written, and the names that they may use as `%(NAME)s`."""
+    """A section of Supervisor's config: its keys as written, and the values for `%(NAME)s`."""
 
     keys: Mapping[str, str]
     names: Mapping[str, object] = field(default_factory=dict)
 
     def with_names(self, **names: object) -> Self:
+        """A copy of the section whose keys may also use these names as `%(NAME)s`."""
         return replace(self, names={**self.names, **names})
 
     def with_environment(self, variables: Mapping[str, str]) -> Self:
+        """A copy of the section whose keys may also use these variables as `%(ENV_NAME)s`."""
         return self.with_names(**{f"ENV_{name}": value for name, value in variables.items()})
 
     def text(self, key: str, default: str = "") -> str:
-        """A key's text, with the names in it expanded."""
+        """The text of a key, or else the default, with each `%(NAME)s` in it expanded."""
         try:
             return self.keys.get(key, default) % self.names
         except KeyError as error:
@@ -60,10 +62,11 @@ class Section:
         return self._value(key, str(default), lambda text: states[text.lower()], "true or false")
 
     def stop_signal(self) -> str:
-        """The name of its `stopsignal`, without SIG."""
+        """The name of the section's `stopsignal` without SIG, such as "TERM"."""
         return self._value("stopsignal", "TERM", _signal_name, "a signal's name or number")
 
     def words(self, key: str) -> list[str]:
+        """The text of a key, split into words as a shell would."""
         text = self.text(key)
         try:
             return shlex.split(text)
@@ -71,9 +74,10 @@ class Section:
             raise ValueError(f"its {key} has a quote that is not closed, or ends in \\") from None
 
     def variables(self) -> dict[str, str]:
-        """Its `environment`. No message quotes that, since it may hold a password.
+        """The variables in the section's `environment`, by name.
 
-        Supervisor takes any one token for the comma between two variables.
+        No error quotes that key, since it may hold a password. Supervisor takes any one token for
+        the comma between two variables.
         """
         problem = 'its environment is not of the form A="1",B="2"; put each value in quotes'
         lexer = shlex.shlex(self.text("environment"))
@@ -92,6 +96,7 @@ class Section:
         return variables
 
     def _value(self, key: str, default: str, parse: Callable[[str], T], what: str) -> T:
+        """The text of a key, converted by `parse`. If that fails, the error asks for `what`."""
         text = self.text(key, default)
         try:
             return parse(text)
@@ -102,7 +107,7 @@ class Section:
 
 @dataclass
 class SupervisorConfig:
-    """A config with the files that it includes."""
+    """The sections of a config of Supervisor's, merged with those of the files that it includes."""
 
     sections: dict[str, Section]
     files: dict[Path, list[str]]  # the names of each one's sections
@@ -110,7 +115,10 @@ class SupervisorConfig:
 
 
 def read(path: Path) -> SupervisorConfig:
-    """A config's sections. Where files have the same one, the later file's keys win."""
+    """Reads a config of Supervisor's, with the files that it includes.
+
+    Where several files have the same section, the later file's keys win.
+    """
     # supervisord has the environment of a unit, since systemd starts it.
     names = {"host_node_name": socket.gethostname(), "ENV_PATH": unitfile.PATH}
     parsed, unread = {path: _parse(path)}, []
@@ -128,14 +136,17 @@ def read(path: Path) -> SupervisorConfig:
             merged[name] |= keys
     defaults = merged.pop("DEFAULT", {})
     return SupervisorConfig(
-        {name: Section(defaults | keys, names) for name, keys in merged.items()},
-        {file: list(sections) for file, sections in parsed.items()},
-        unread,
+        sections={name: Section(defaults | keys, names) for name, keys in merged.items()},
+        files={file: list(sections) for file, sections in parsed.items()},
+        unread=unread,
     )
 
 
 def _parse(path: Path) -> dict[str, dict[str, str]]:
-    """One file's sections. [DEFAULT] is among them, since it holds for the other files too."""
+    """The keys in each section of one file, with only `%(here)s` expanded.
+
+    [DEFAULT] is among the sections, since it holds for the other files too.
+    """
     parser = configparser.RawConfigParser(
         inline_comment_prefixes=(";", "#"), strict=False, default_section=""
     )
@@ -151,6 +162,7 @@ def _parse(path: Path) -> dict[str, dict[str, str]]:
 
 
 def _signal_name(written: str) -> str:
+    """A signal's name without SIG, such as "TERM", from its number or its name in any case."""
     if written.isdigit():
         found = signal.Signals(int(written))
     else:
