@@ -94,3 +94,15 @@ class Limit:
 
     def __str__(self) -> str:
         return f"{self.count}/{span(self.window)}"
+
+
+@dataclass(frozen=True)
+class RepeatAfter:
+    """The seconds between the mails about something that goes on, which double up to `most`."""
+
+    least: float
+    most: float
+
+    def wait(self, known_for: float) -> float:
+        """The seconds after a mail that came `known_for` seconds after the first."""
+        return min(self.least + max(known_for, 0), self.most)

@@ -45,6 +45,7 @@ class SourceName(str):
 
 
 SUMMARY = SourceName("summary")  # of the notices that are summaries
+INCIDENT = SourceName("incident")  # of the notices that head the mails about an incident
 
 
 class Nature(Enum):
@@ -153,6 +154,7 @@ class KindCount:
     quiet_for: Annotated[float, As("quiet_for")] = 0  # seconds without it, if it is back
     is_urgent: Annotated[bool, As("is_urgent")] = False  # whatever its level
     is_regression: Annotated[bool, As("is_regression")] = False  # it had been resolved
+    is_surge: Annotated[bool, As("is_surge")] = False  # it has just become far more frequent
 
     @property
     def events(self) -> int:
@@ -200,6 +202,7 @@ class KindCount:
             count=self.count + later.count,
             quiet_for=max(self.quiet_for, later.quiet_for),
             is_regression=self.is_regression or later.is_regression,
+            is_surge=self.is_surge or later.is_surge,
             severity=worse.severity,
             level=worse.level,
             first_time=min(times, key=instant, default=None),

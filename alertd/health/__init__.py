@@ -17,10 +17,10 @@ from alertd.config.commands import command_for
 from alertd.errors import AlertdError
 from alertd.health import daemons
 from alertd.health.daemons import JobReports
-from alertd.model import SourceName
+from alertd.model import INCIDENT, SourceName
 from alertd.processes import status as processes
 from alertd.runtime.daemons import DAEMONS, work
-from alertd.state import cleanings, conditions, leases, mutes, servers
+from alertd.state import cleanings, conditions, incidents, leases, mutes, servers
 from alertd.state.store import Store, Transaction
 from alertd.threads import in_thread
 
@@ -104,7 +104,12 @@ def stored(config: Config, now: float, tx: Transaction) -> list[Listed]:
         if jobs and each.is_shown(now) and not (kind and any(map(kind.is_of, ignored))):
             is_muted = bool(kind and not muted.keys().isdisjoint((kind.source, kind.family)))
             found.append(_listed(replace(each.condition, since=each.since), jobs, is_muted))
-    return found
+    declared = (
+        each for each in incidents.open_on(tx, config.state.host_in_state) if each.is_declared
+    )
+    fix = "Its mails have the errors. It ends when they have stopped."
+    outages = (Condition(each.id, INCIDENT, each.title(), fix, each.began) for each in declared)
+    return [*map(_listed, outages), *found]
 
 
 def of_jobs(jobs: JobReports, listed: Sequence[Listed]) -> Iterator[Listed]:
@@ -129,7 +134,7 @@ def _with_stored(
     if not work("mailer").has_work(config):
         return seen + found
     known = conditions.everything(tx).keys() - over
-    kept = (each for each in stored(config, now, tx) if each.condition.id in known)
+    kept = (each for each in stored(config, now, tx) if each.condition.id not in over)
     found += (each for each in kept if not each.condition.subject.startswith("clean."))
     return [each for each in seen if each.condition.id not in known] + found
 

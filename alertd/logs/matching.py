@@ -357,6 +357,7 @@ class Matching:
             opening=crc32(head[:OPENING]),
             head=crc32(head),
             tail=tail,
+            formats=old.formats if old else (),
         )
         self.found[file] = placed(bookmark, file, old)
 

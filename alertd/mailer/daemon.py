@@ -19,6 +19,8 @@ from alertd.mailer.delivery import job as delivery
 from alertd.mailer.delivery.checking import check_delivery
 from alertd.mailer.delivery.job import DeliveryJob
 from alertd.mailer.delivery.state_failure import StateFailureNotices
+from alertd.mailer.incidents import job as incidents
+from alertd.mailer.incidents.job import IncidentsJob
 from alertd.mailer.leased import Leased
 from alertd.mailer.reading import ReadingJob
 from alertd.mailer.sources.source import DEADLINE, Source
@@ -66,9 +68,15 @@ class Mailer(Work):
             for job in senders:
                 job.wake()
 
+        def wake_after_batch() -> None:
+            following.wake()
+            wake()
+
         def has_read() -> bool:
             return all(job.last_success or job.outage for job in readers)
 
+        step = IncidentsJob(config, routes, store, wake, has_read, once=self._once).step
+        following = Job("incidents", step, incidents.INTERVAL, stage=_SUMMING)
         async with AsyncExitStack() as stack:
             self._sources = sources.of(config, stack.enter_context(opened(config)), store)
             summary_jobs = [
@@ -80,7 +88,7 @@ class Mailer(Work):
             keys += [each.name for each in summary_jobs]
             stack.push_async_callback(store.release, *keys)
             for source in self._sources:
-                reader = ReadingJob(source, store, routes, wake)
+                reader = ReadingJob(source, store, routes, wake_after_batch)
                 stack.push_async_callback(reader.close)
                 readers.append(_reading(source, reader, store))
             for route in routes:
@@ -102,7 +110,8 @@ class Mailer(Work):
                 Job(s.name, Leased(s.name, store, s).step, summaries.INTERVAL, stage=_SUMMING)
                 for s in summary_jobs
             ]
-            yield [first, *readers, *summing, *senders, *self._monitors(config, readers + senders)]
+            monitors = self._monitors(config, readers + senders)
+            yield [first, *readers, following, *summing, *senders, *monitors]
 
     def summary(self, config: Config) -> str:
         if (

@@ -15,6 +15,7 @@ from alertd.mailer import conditions
 from alertd.mailer.conditions.changes import Change, Step
 from alertd.mailer.delivery import routing, waiting
 from alertd.mailer.delivery.routing import Route
+from alertd.mailer.incidents import gathering, signs
 from alertd.mailer.kinds import counting, history
 from alertd.mailer.kinds.sightings import Noted, Sighting
 from alertd.mailer.sources.source import Batch, Source
@@ -74,6 +75,11 @@ def commit(
         for route in routes:
             heard = [each for each in errors if route.hears(each.kind, audience)]
             _add_for(tx, route, heard, now)
+        found = (
+            signs.of_error(each.kind, each.time, _hearers(routes, each.kind, audience))
+            for each in errors
+        )
+        gathering.gather(tx, source.config.state.host_in_state, list(filter(None, found)), now)
     for notice in batch.notices:
         hearing = routing.listeners(routes, [notice.source])
         waiting.tell(tx, [route.address for route in hearing], notice, now)
@@ -84,11 +90,11 @@ def commit(
 
 
 def report(
-    tx: Transaction, reporter: str, holding: Report, routes: Sequence[Route], now: float
+    tx: Transaction, reporter: str, holding: Report, routes: Sequence[Route], host: str, now: float
 ) -> float | None:
     """Stores which of a reporter's conditions hold, and queues mail about any that change.
 
-    Returns when the same report would next change anything.
+    `host` is this one's name in the state. Returns when the same report would next change anything.
     """
     outcome = conditions.settle(tx, reporter, holding, partial(routing.hearers, routes), now)
     for change in outcome.changes:
@@ -100,7 +106,22 @@ def report(
             for route in routes:
                 if route.address in change.addresses:
                     _add_for(tx, route, [noted], now, as_news=True)
+            _add_to_incident(tx, host, change, noted, now)
     return outcome.due_at
+
+
+def _add_to_incident(tx: Transaction, host: str, change: Change, noted: Noted, now: float) -> None:
+    """Has a condition that is raised join an incident, and its later mails go with that one's."""
+    if change.step is Step.RAISED:
+        sign = signs.of_condition(noted.kind, change.condition, noted.time or now, change.addresses)
+        gathering.gather(tx, host, [sign] if sign else [], now)
+    else:
+        news_to = () if change.step is Step.REMINDED else change.addresses
+        gathering.follow(tx, host, change.condition.id, noted.kind, news_to, now)
+
+
+def _hearers(routes: Sequence[Route], kind: KindCount, audience: Audience) -> tuple[str, ...]:
+    return tuple(route.address for route in routes if route.hears(kind, audience))
 
 
 def _not_ignored(tx: Transaction, found: list[Noted]) -> list[Noted]:

@@ -43,6 +43,8 @@ def _localised(
     if row.get("name") in local and table != "counter":
         moved = {"is_moved": 1} if table == "source" else {}
         return row | moved | {"name": config.state.key_of(row["name"], is_local=True)}
+    if table == "incident":
+        return row | {"host": host}
     if table == "open_condition":
         return _localised_condition(from_json(OpenCondition, row["record"]), config, local)
     if row.get("source") not in local:

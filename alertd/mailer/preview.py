@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from alertd.conditions import Alert
 from alertd.config import Config
 from alertd.databases.pool import opened
+from alertd.durations import RepeatAfter
 from alertd.mailer import conditions, sources
 from alertd.mailer.conditions.changes import Step
 from alertd.mailer.delivery import listing
@@ -48,7 +49,7 @@ async def kinds(
                 now = time.time()
                 batch = await source.read(position, now)
                 sightings = _sightings(state, name, batch, now)
-                for kind, is_quiet, _ in history.note(state, sightings, now):
+                for kind, is_quiet, *_ in history.note(state, sightings, now):
                     found = quiet if is_quiet else errors
                     _add(found, overflow.admitted(kind, found, is_quiet=is_quiet))
                 progress(sum(len(each.events) for each in batch.events))
@@ -73,7 +74,7 @@ def _sightings(
     return [each for each in found if each.kind.source == name and each.kind.events]
 
 
-def _no_one(_: Alert) -> dict[str, float]:
+def _no_one(_: Alert) -> dict[str, RepeatAfter]:
     """An empty set of hearers, since a preview mails no one."""
     return {}
 

@@ -44,6 +44,7 @@ class ReadingJob(Generic[P]):
         self._source = source
         self._store = store
         self._routes = routes
+        self._host = source.config.state.host_in_state
         self._wake = wake
         self._is_unheard = source.noun and source.names and not self._has_listeners()
         self._described: counting.Described = {}
@@ -168,9 +169,9 @@ class ReadingJob(Generic[P]):
         source, routes, due_at = self._source, self._routes, self._due_at
         ingest.commit(tx, source, batch, counted, routes, now)
         if self._has_to_report(last, batch, now):
-            due_at = ingest.report(tx, source.key, batch.conditions, routes, now)
+            due_at = ingest.report(tx, source.key, batch.conditions, routes, self._host, now)
         if not last:  # which is so after any outage
-            ingest.report(tx, reader_of(source.key), Report(), routes, now)
+            ingest.report(tx, reader_of(source.key), Report(), routes, self._host, now)
         # While it has more to read, no budget is spent on it, for a while.
         self._backlog_since = (self._backlog_since or now) if batch.more else None
         if batch.position:
@@ -192,7 +193,9 @@ class ReadingJob(Generic[P]):
         )
         reporter = reader_of(source.key)
         await self._write(
-            lambda tx: ingest.report(tx, reporter, report, self._routes, self._store.now())
+            lambda tx: ingest.report(
+                tx, reporter, report, self._routes, self._host, self._store.now()
+            )
         )
 
     async def _write(self, operation: Callable[[Transaction], T]) -> T:

@@ -38,7 +38,7 @@ def look(config: Config | None) -> Processes:
     """Looks at the processes that the config has, and those that have been applied."""
     found = Processes()
     applied = installed.processes() if systemctl.is_running() else []
-    host = config.state.host_name if config and config.state.url else ""
+    host = config.state.host_in_state if config else ""
     for name in dict.fromkeys([*(config.process if config else ()), *applied]):
         process = config.process.get(name) if config else None
         if name not in applied:

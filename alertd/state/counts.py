@@ -22,10 +22,16 @@ class Waiting(NamedTuple):
     total: int  # 0 if a mail has counted it, and it is yet to be named in one
     since: float
     mailed_at: float | None = None
-    mailed_count: int = 0
-    hold_until: float = 0
+    known_since: float | None = None  # when it was last mailed as news
+    hold_until: float = 0  # its source is reading a backlog
     muted_until: float = 0
     is_urgent: bool = False
+    incident: str = ""  # with whose next mail it goes
+    held_until: float = 0  # when it goes without that
+
+    @property
+    def is_all_clear(self) -> bool:
+        return self.id.endswith(f"/{Nature.CLEARED.value}")
 
     @property
     def events(self) -> int:
@@ -39,7 +45,7 @@ class Tally(NamedTuple):
     total: int
     since: float
     mailed_at: float | None
-    mailed_count: int
+    known_since: float | None
 
 
 def put(tx: Transaction, address: str, kinds: Iterable[tuple[KindCount, float]]) -> None:
@@ -64,7 +70,7 @@ def put(tx: Transaction, address: str, kinds: Iterable[tuple[KindCount, float]])
                 since,
                 to_json(kind),
                 kind.family,
-                int(kind.is_urgent),
+                int(kind.is_urgent or kind.is_surge),
             )
             for kind, since in kinds
         ],
@@ -87,7 +93,7 @@ def remove(tx: Transaction, kind: str) -> dict[str, Tally]:
     rows = tx.execute(
         """
         DELETE FROM tally WHERE kind = ?
-        RETURNING address, details, count, since, mailed_at, mailed_count
+        RETURNING address, details, count, since, mailed_at, known_since
         """,
         kind,
     )
@@ -103,14 +109,25 @@ def restore(tx: Transaction, address: str, kind: str, source: str, tally: Tally)
     tx.execute(
         """
         INSERT INTO tally (address, kind, family, source, nature, severity, is_urgent, details,
-            count, since, mailed_at, mailed_count)
+            count, since, mailed_at, known_since)
         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
         """,
         *(address, kind, family_of(kind), source, Nature.ERROR.value),
         *((int(details.severity), int(details.is_urgent)) if details else (0, 0)),
         details and to_json(details),
-        *(tally.total, tally.since, tally.mailed_at, tally.mailed_count),
+        *(tally.total, tally.since, tally.mailed_at, tally.known_since),
     )
+
+
+def hold(tx: Transaction, families: Iterable[str], incident: str, until: float) -> None:
+    """Has what waits of some families go with an incident's next mail, or else at `until`."""
+    sql = "UPDATE tally SET incident = ?, held_until = ? WHERE family = ? AND count > 0"
+    tx.execute_many(sql, [(incident, until, family) for family in families])
+
+
+def release(tx: Transaction, incident: str) -> None:
+    """Lets an incident's counts go by themselves, unless its last mail takes them along first."""
+    tx.execute("UPDATE tally SET held_until = 0 WHERE incident = ? AND held_until > 0", incident)
 
 
 def withdraw(tx: Transaction, kind: str) -> None:
@@ -136,9 +153,10 @@ def waiting(tx: Transaction, address: str) -> list[Waiting]:
     """The kinds that wait to be counted or named in a mail to an address."""
     rows = tx.execute(
         """
-        SELECT kind, source, nature, severity, count, since, mailed_at, mailed_count,
+        SELECT kind, source, nature, severity, count, since, mailed_at, known_since,
             coalesce(hold_until, 0),
-            coalesce((SELECT max(until) FROM mute WHERE target IN (family, source)), 0), is_urgent
+            coalesce((SELECT max(until) FROM mute WHERE target IN (family, source)), 0), is_urgent,
+            incident, held_until
         FROM tally LEFT JOIN source ON source.name = tally.source
         WHERE address = ? AND details IS NOT NULL
         """,
@@ -159,22 +177,28 @@ def take(
     tx: Transaction,
     address: str,
     kinds: Iterable[str],
-    known: Iterable[tuple[str, int]],
+    known: Iterable[str],
     unnamed: Collection[str],
     now: float,
 ) -> None:
     """Clears the kinds that a mail to an address has counted, and remembers those that it names.
 
-    `known` has the id and count of each kind that is a repeat from now on. Those that are `unnamed`
+    `known` has the id of each kind that is a repeat from now on. Those that are `unnamed`
     wait on, with nothing to count.
     """
     this = "WHERE address = ? AND kind = ?"
     tx.execute_many(
-        f"UPDATE tally SET mailed_at = ?, mailed_count = ? {this}",
-        [(now, count, address, kind) for kind, count in known],
+        f"""
+        UPDATE tally SET mailed_at = ?,
+            known_since = CASE WHEN mailed_at IS NULL THEN ? ELSE known_since END {this}
+        """,
+        [(now, now, address, kind) for kind in known],
     )
     tx.execute_many(
-        f"UPDATE tally SET count = 0, details = CASE WHEN ? = 1 THEN details END {this}",
+        f"""
+        UPDATE tally SET count = 0, details = CASE WHEN ? = 1 THEN details END,
+            incident = '', held_until = 0 {this}
+        """,
         [(int(kind in unnamed), address, kind) for kind in kinds],
     )
     tx.execute(

@@ -18,6 +18,17 @@ _PAGE = 200
 
 
 @dataclass(frozen=True)
+class Rate:
+    """What tells whether a kind is surging. See `mailer/kinds/surges.py`."""
+
+    # The events of the last minutes, by the number of their step since 1970.
+    recent: Annotated[dict[int, int], As("recent")] = field(default_factory=dict)
+    opening: Annotated[int, As("opening")] = 0  # how many events it had when it was first read
+    # Its latest surges: when each was last seen, and the most events that it had in a window.
+    peaks: Annotated[tuple[tuple[float, int], ...], As("peaks")] = ()
+
+
+@dataclass(frozen=True)
 class History:
     """The stored record of one kind: its total count, and when its events happened."""
 
@@ -30,6 +41,7 @@ class History:
     by_day: Annotated[dict[int, int], As("by_day")] = field(default_factory=dict)  # by ordinal
     began: Annotated[float | None, As("began")] = None
     latest: Annotated[tuple[tuple[float, Key | None], ...], As("latest")] = ()  # oldest first
+    rate: Annotated[Rate, As("rate")] = Rate()
     quiet: Annotated[int, As("quiet")] = 0  # how many of its events were quiet
 
     @property

@@ -5,6 +5,7 @@ import signal
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from alertd.systemd import naming
 from alertd.systemd.journal import Entry, Journal
@@ -12,6 +13,7 @@ from alertd.systemd.journal import Entry, Journal
 LAG = 0.5  # seconds by which journald may take in a run's last lines after the news of its end
 
 _SLIP = 0.1  # seconds by which it may take in the first lines before the news of the start
+_STOP = 90.0  # seconds that a stop may take, by systemd's default
 
 # What systemd says, from systemd's catalog.
 FAILED = "d9b373ed55a64feb8242e02dbe79a49c"
@@ -194,3 +196,31 @@ def _reason(cause: Entry) -> str:
         return f"was killed by {signal.Signals(int(cause['EXIT_STATUS'])).name}"
     except ValueError:
         return f"was killed by signal {cause['EXIT_STATUS']}"
+
+
+class Stop(NamedTuple):
+    """The latest end of a service."""
+
+    unit: str
+    time: float
+    how: str  # follows the unit's name
+    has_finished: bool = False  # it has ended by itself and well, as a timer's service does
+
+
+def stops(since: float) -> list[Stop]:
+    """The services that have been stopped, have failed or have ended since a time, latest first."""
+    found: dict[str, Stop] = {}
+    with Journal(matches(_STOPPING, FAILED, SUCCEEDED)) as journal:
+        journal.seek_time(since)
+        for entry in journal.entries(FIELDS):
+            unit, news = entry["UNIT"], entry["MESSAGE_ID"]
+            earlier = found.pop(unit, None)
+            if news == _STOPPING:
+                found[unit] = Stop(unit, entry.time, "was stopped")
+            elif earlier and earlier.how == "was stopped" and entry.time - earlier.time < _STOP:
+                found[unit] = earlier
+            elif news == FAILED:
+                found[unit] = Stop(unit, entry.time, "has failed")
+            else:
+                found[unit] = Stop(unit, entry.time, "has ended", has_finished=True)
+    return [stop for stop in reversed(found.values()) if stop.unit.endswith(".service")]

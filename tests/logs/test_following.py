@@ -320,3 +320,12 @@ def test_a_trace_that_comes_late_is_not_dropped(logs, first, late):
     assert [entry.text.endswith(late) for entry in logs.entries] == [True]
     logs.write(text="07:30:09 INFO fine\n")
     assert logs.poll() == []
+
+
+def test_a_log_keeps_its_formats_as_it_grows(logs):
+    logs.write(text="[2026-01-02 10:00:02] shop.ERROR: No rates [] []\n")
+    logs.poll()
+    for _ in range(2):
+        logs.write(text="  more\n" * 4000)
+        logs.poll()
+    assert "monolog" in logs.stored

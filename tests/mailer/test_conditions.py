@@ -6,13 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alertd.conditions import Alert, Condition, OpenCondition, Report, Rest
+from alertd.durations import RepeatAfter
 from alertd.levels import Level
 from alertd.mailer.conditions.changes import advance
 from alertd.model import Audience, KindCount, Nature, SourceName
 from alertd.stored import from_json, to_json
 
 START, GRACE = 1_800_000_000, 60
-WAITS = {"quick": 600, "slow": 3600}
+WAITS = {"quick": RepeatAfter(600, 600), "slow": RepeatAfter(3600, 3600)}
 KIND = KindCount("full", SourceName("query.a"), "a", "It is full", Level.ERROR, 1, Nature.ALARM)
 FULL = Condition("full", "query.a", "It is full", grace=GRACE, alert=Alert(KIND, Audience()))
 
@@ -42,13 +43,13 @@ def test_each_address_hears_one_raise_then_reminders_then_one_all_clear(timeline
         for change in outcome.changes:
             for address in change.addresses:
                 if change.kind.nature is Nature.REMINDER:
-                    assert now - last[address] >= WAITS[address]
+                    assert now - last[address] >= WAITS[address].least
                 heard[address] += change.kind.nature.value[0]
                 last[address] = now
         if report.holding:
             is_raised = heard["slow"].endswith(("a", "r"))
             assert is_raised == (now - since >= GRACE)
-            due = min(last[a] + WAITS[a] for a in WAITS) if is_raised else since + GRACE
+            due = min(last[a] + WAITS[a].least for a in WAITS) if is_raised else since + GRACE
             assert now < outcome.due_at == due
     for letters in heard.values():
         assert re.fullmatch("(ar*c)*(ar*)?" if reporters else "(ar*c)*", letters)

@@ -137,7 +137,7 @@ async def test_a_kind_of_earlier_rules_keeps_its_mute_and_hides_no_other_bug(db,
             kind = replace(kind, id=name, sample=Sample(clip_middle(text, 4000)))
             kinds.keep(tx, kinds.History(kind, now, now, {}))
             counts.put(tx, "ops@example.com", [(kind, now)])
-            counts.take(tx, "ops@example.com", [name], [(name, 1)], (), now)
+            counts.take(tx, "ops@example.com", [name], [name], (), now)
         mutes.mute(tx, "muted", now + 9 * HOUR, now)
         tx.execute("UPDATE kind SET likeness = ''")  # as the migration does
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from alertd.durations import Limit
+from alertd.durations import Limit, RepeatAfter
 from alertd.mailer.delivery import digests
 from alertd.mailer.delivery.budget import BudgetRules, clock_corrected, with_uptime
 from alertd.model import Budget, Nature
@@ -16,7 +16,7 @@ from alertd.stored import from_json, to_json
 EPOCH = 1_800_000_000.0
 
 limits = st.builds(Limit, st.integers(1, 25), st.sampled_from([20, 600, 3600, 86400]))
-# The pause before each event, in windows, and its kind.
+# The pause before each event, in windows, and its kind. Those from 50 to 54 are all-clears.
 arrivals = st.lists(
     st.tuples(st.sampled_from([0, 0, 0.001, 0.01, 0.05, 0.3, 1.5]), st.integers(0, 60)),
     min_size=30,
@@ -24,16 +24,16 @@ arrivals = st.lists(
 )
 
 
-def waiting(kind, total=1, severity=40, mailed_at=None, mailed_count=0, hold_until=0, since=0):
+def waiting(kind, total=1, severity=40, mailed_at=None, known_since=None, hold_until=0, since=0):
     return Waiting(
-        kind, "a", Nature.ERROR, severity, total, since, mailed_at, mailed_count, hold_until
+        kind, "a", Nature.ERROR, severity, total, since, mailed_at, known_since, hold_until
     )
 
 
 def simulate(limit, events):
     """The mails, as (time, kinds)."""
     pace, budget, now = BudgetRules([limit]), Budget(), EPOCH
-    kinds, mails, repeat_after = {}, [], limit.window / 3
+    kinds, mails, repeat_after = {}, [], RepeatAfter(limit.window / 3, limit.window)
 
     def run_until(end):
         nonlocal budget, now
@@ -47,13 +47,14 @@ def simulate(limit, events):
             mails.append((now, chosen))
             budget = from_json(Budget, to_json(pace.spend(budget, now)))  # as after a restart
             for each in chosen:
-                kinds[each.id] = each._replace(total=0, mailed_at=now, mailed_count=each.total)
+                kinds[each.id] = each._replace(total=0, mailed_at=now)
         now = end
 
     for pause, kind in events:
         run_until(now + pause * limit.window)
-        known = kinds.get(kind) or waiting(kind, 0, 50 if kind > 55 else 40, since=now)
-        kinds[kind] = known._replace(total=known.total + 1)
+        id_ = f"{now}/cleared" if 50 <= kind < 55 else str(kind)
+        known = kinds.get(id_) or waiting(id_, 0, 50 if kind > 55 else 40, since=now)
+        kinds[id_] = known._replace(total=known.total + 1)
     run_until(math.inf)
     return mails
 
@@ -73,7 +74,7 @@ def test_the_three_promises(limit, events):
 @given(limits.filter(lambda limit: limit.count > 2), arrivals)
 def test_the_first_urgent_news_goes_at_once_after_any_trifles(limit, events):
     events = [*((pause, kind % 50) for pause, kind in events), (events[0][0], 60)]
-    [wait] = [t - e.since for t, kinds in simulate(limit, events) for e in kinds if e.id == 60]
+    [wait] = [t - e.since for t, kinds in simulate(limit, events) for e in kinds if e.id == "60"]
     assert wait == 0
 
 
@@ -109,11 +110,13 @@ def chosen(counts, spare, now):
     """With so many mails at hand, beside the one in reserve."""
     pace = BudgetRules([Limit(10, 3600)])
     budget = Budget(now + (pace.capacity - pace.reserve - spare) * pace.period)
-    return sorted(each.id for each in digests.choose(counts, pace, budget, 3600, now))
+    return sorted(
+        each.id for each in digests.choose(counts, pace, budget, RepeatAfter(3600, 86400), now)
+    )
 
 
 def test_new_kinds_go_singly_while_they_fit_and_else_all_together():
-    repeat = waiting("repeat", mailed_at=90, mailed_count=1)
+    repeat = waiting("repeat", mailed_at=90)
     counts = [repeat, waiting("flood", 5000), waiting("rare", since=1), waiting("worst", 9, 50)]
     assert chosen(counts, 3, 100) == ["worst"]
     assert chosen(counts, 2, 100) == chosen(counts, 0, 100) == ["flood", "rare", "repeat", "worst"]
@@ -136,9 +139,9 @@ def test_what_may_take_the_reserve(changes, is_urgent):
     assert chosen([waiting("a")._replace(**changes)], 0, 100) == ["a"] * is_urgent
 
 
-def test_repeats_wait_unless_they_have_grown_a_hundredfold_and_then_share_a_mail():
-    counts = [waiting(name, n, mailed_at=0, mailed_count=1) for name, n in [("a", 98), ("b", 99)]]
-    assert chosen(counts, 4, 3599) == ["b"]
+def test_repeats_wait_and_take_along_those_that_are_half_due():
+    counts = [waiting(name, mailed_at=time) for name, time in [("a", 0), ("b", 1800), ("c", 1801)]]
+    assert chosen(counts, 4, 3599) == []
     assert chosen(counts, 4, 3600) == ["a", "b"]
 
 

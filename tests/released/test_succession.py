@@ -42,7 +42,7 @@ def store(tx, id_, message, source="file.shop", level="error", fields=(), **more
     kind = replace(kind, sample=sample, **more)
     kinds.keep(tx, kinds.History(kind, then, then, {}))
     counts.put(tx, "ops", [(kind, then)])
-    counts.take(tx, "ops", [id_], [(id_, 1)], (), then)
+    counts.take(tx, "ops", [id_], [id_], (), then)
     tx.execute("UPDATE kind SET likeness = '' WHERE kind = ?", id_)
 
 
@@ -205,7 +205,7 @@ def test_several_kinds_that_are_now_one_go_on_as_the_one_that_was_decided_on(tx,
     assert (first.id, second.id) == ("decided", "decided")
     assert first.is_regression == (decision == "resolve")
     assert [(line.id, line.total) for line in kinds.all_rows(tx)] == [("decided", 5)]
-    assert tx.execute("SELECT kind, mailed_count FROM tally") == [("decided", 3)]
+    assert tx.execute("SELECT kind, mailed_at FROM tally") == [("decided", NOW - 3600)]
 
 
 def test_kinds_whose_samples_do_not_show_them_to_be_one_are_not_merged(tx):

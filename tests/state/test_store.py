@@ -106,7 +106,7 @@ async def test_kinds_past_the_limit_are_counted_in_an_overflow(store):
 async def test_pruning_forgets_old_kinds_but_never_a_count(store):
     def story(tx):
         add(tx, "a", kinds(["mailed", "recurs"]))
-        counts.take(tx, "a", ["mailed", "recurs"], [("mailed", 1), ("recurs", 1)], (), 0)
+        counts.take(tx, "a", ["mailed", "recurs"], ["mailed", "recurs"], (), 0)
         add(tx, "a", kinds(["recurs", "unmailed"]))
         counts.take(tx, "a", [], [], (), 10**9)
         return tx.execute("SELECT kind, count FROM tally ORDER BY 1")

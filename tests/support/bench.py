@@ -13,6 +13,7 @@ class Bench:
         self.site = site
         self.clock = Clock()
         self.jobs = {}
+        self.is_once = True  # so that no sign of an incident waits for others
         self._stack = AsyncExitStack()
 
     async def restart(self):
@@ -22,7 +23,7 @@ class Bench:
         self.store = stores.of(config)
         self._stack.callback(self.store.close)
         self.store.now, self.store.uptime = self.clock, lambda: None
-        mailer = Mailer(self.store)
+        mailer = Mailer(self.store, once=self.is_once)
         jobs = await self._stack.enter_async_context(mailer.jobs(config))
         self.jobs = {job.name: job for job in jobs}
 

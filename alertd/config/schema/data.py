@@ -187,6 +187,11 @@ class State(Section):
         """This host's name in a shared state: the key `host`, or else the system's name for it."""
         return self.host or socket.gethostname()
 
+    @property
+    def host_in_state(self) -> str:
+        """What the state calls this host: its name where several share the state, or else ""."""
+        return self.host_name if self.url else ""
+
     def key_of(self, job: str, *, is_local: bool) -> str:
         """The name under which the state keeps a job.
 

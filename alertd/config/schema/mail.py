@@ -144,10 +144,11 @@ class Recipient(Named):
     limit: v.Rate = key(
         'The most mails in any sliding window, such as "3/10min". The rest is merged.', "10/hour"
     )
-    repeat_after: v.Seconds = key(
-        "A kind that was mailed is counted on, and mailed again after this long, or when it "
-        "has grown a hundredfold.",
-        "1h",
+    repeat_after: v.Seconds | None = key(
+        "A kind that was mailed is counted on, and mailed again after this long. By default the "
+        "wait doubles, from an hour to a day.",
+        None,
+        example="1h",
     )
     sources: Annotated[tuple[v.Text, ...], v.OneOrMore, v.NotEmpty] | None = key(
         "The sources to hear from, as globs. By default all, except that a process's output, "

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from alertd.conditions import Alert, Condition, OpenCondition, Raised, Report, Rest
 from alertd.display import span
+from alertd.durations import RepeatAfter
 from alertd.levels import Level
 from alertd.model import KindCount, Nature, Sample, sequel_id
 from alertd.times import instant
@@ -15,7 +16,7 @@ from alertd.times import instant
 MOST_CONDITIONS = 501  # of one reporter: the rows of a query, and the alarm that there are more
 
 # The addresses that hear of an alert, each with its `repeat_after`.
-Hearers = Callable[[Alert], Mapping[str, float]]
+Hearers = Callable[[Alert], Mapping[str, RepeatAfter]]
 
 
 class Step(Enum):
@@ -32,6 +33,7 @@ class Change(NamedTuple):
     """One step of a condition, with what its history gets and the addresses are told."""
 
     step: Step
+    condition: Condition
     kind: KindCount
     addresses: tuple[str, ...]
 
@@ -104,13 +106,16 @@ class _Ledger:
         told, due, times = dict(each.raised.told), [], []
         for address, repeat_after in self._hearers(alert).items():
             told_at = told.get(address, 0)
-            if abs(now - told_at) >= _gap(alert, told_at, repeat_after):  # the clock may be set
+            # The difference is negative if the clock has been set back.
+            if abs(now - told_at) >= _gap(each, alert, told_at, repeat_after):
                 told[address] = now
                 due.append(address)
-            times.append(told[address] + _gap(alert, told[address], repeat_after))
+            times.append(told[address] + _gap(each, alert, told[address], repeat_after))
         if due:
             self.conditions[id_] = replace(each, raised=replace(each.raised, told=told))
-            self.changes.append(Change(Step.REMINDED, _reminder(each, alert, now), tuple(due)))
+            self.changes.append(
+                Change(Step.REMINDED, each.condition, _reminder(each, alert, now), tuple(due))
+            )
         return times
 
     def end(self, id_: str, step: Step, time: float, ending: Sample | None = None) -> None:
@@ -124,7 +129,7 @@ class _Ledger:
         elif each.raised and (alert := each.condition.alert):
             kind = _all_clear(each, alert, alert.all_clear or each.raised.title, time, ending)
             addresses = tuple(self._hearers(alert)) if step is Step.CLEARED else ()
-            self.changes.append(Change(step, kind, addresses))
+            self.changes.append(Change(step, each.condition, kind, addresses))
 
     def _raise(self, each: OpenCondition, alert: Alert) -> Raised:
         """Raises a condition that is new or has another cause, and counts what else is new."""
@@ -133,7 +138,8 @@ class _Ledger:
         kind = replace(_dated(alert.kind, each.since, self._now), count=max(uncounted, 1))
         is_news = old.cause != alert.cause if old else not alert.is_told
         if is_news or uncounted > 0:
-            self.changes.append(Change(Step.RAISED if is_news else Step.RECURRED, kind, addresses))
+            step = Step.RAISED if is_news else Step.RECURRED
+            self.changes.append(Change(step, each.condition, kind, addresses))
         if old and not is_news:
             return replace(old, counted=alert.kind.count)
         told = dict.fromkeys(addresses, self._now)
@@ -144,10 +150,11 @@ def _raise_at(each: OpenCondition, alert: Alert) -> float:
     return each.since + max(each.condition.grace, alert.patience)
 
 
-def _gap(alert: Alert, told_at: float, repeat_after: float) -> float:
+def _gap(each: OpenCondition, alert: Alert, told_at: float, repeat_after: RepeatAfter) -> float:
     """Seconds from when an address has heard of a condition to its next reminder."""
     has_recurred = alert.kind.last_time is not None and instant(alert.kind.last_time) > told_at
-    return repeat_after if has_recurred else alert.reminder_gap or repeat_after
+    usual = repeat_after.wait(told_at - _raise_at(each, alert))
+    return usual if has_recurred else alert.reminder_gap or usual
 
 
 def _dated(kind: KindCount, since: float, now: float) -> KindCount:

@@ -2,7 +2,8 @@
 
 A budget holds half the limit, rounded up, so that the other half can be spread over the window:
 in a flood, a new error never waits for the whole window to pass. Some of it is kept in reserve for
-urgent news. Other news takes that only when it would else wait too long.
+urgent news. Other news takes that only when it would else wait too long. An all-clear goes
+even when the budget is empty, as long as the limit and that longest wait still hold.
 """
 
 import math
@@ -40,11 +41,29 @@ class BudgetRules:
             limit.count - sum(sent + limit.window >= now for sent in budget.sent)
             for limit in self._limits
         )
+        if now < self.room_at(budget):
+            return 0
         return max(min(self.capacity - math.ceil(owed - 1e-4), *room), 0)
+
+    def room_at(self, budget: Budget) -> float:
+        """The time from which the limits allow a mail, even one that the budget does not hold.
+
+        They have to leave room for one more after each longest wait from then on.
+        """
+        return max(
+            (
+                sent + limit.window + 1e-3 - later * self.longest_wait
+                for limit in self._limits
+                for later, sent in enumerate(
+                    budget.sent[-limit.count :], max(limit.count - len(budget.sent), 0)
+                )
+            ),
+            default=0,
+        )
 
     def ready_at(self, budget: Budget, mails: int = 1) -> float:
         """The time from which the budget allows that many mails."""
-        ready = budget.full_at - (self.capacity - mails) * self.period
+        ready = max(budget.full_at - (self.capacity - mails) * self.period, self.room_at(budget))
         for limit in self._limits:
             too_many = max(limit.count - mails + 1, 1)
             if len(budget.sent) >= too_many:  # the oldest of these has to leave the window first
@@ -54,7 +73,9 @@ class BudgetRules:
     def spend(self, budget: Budget, now: float) -> Budget:
         """The budget after one more mail, sent at `now`."""
         recent = (sent for sent in budget.sent if sent + self.window >= now)
-        return Budget(max(budget.full_at, now) + self.period, tuple(sorted((*recent, now))))
+        empty = now + self.capacity * self.period  # an all-clear may go on an empty budget
+        full_at = min(max(budget.full_at, now) + self.period, empty)
+        return Budget(full_at, tuple(sorted((*recent, now))))
 
     def clamped(self, budget: Budget, now: float) -> Budget:
         """The budget, with no mail sent in the future and no more owed than its capacity.

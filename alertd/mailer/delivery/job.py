@@ -14,10 +14,11 @@ from alertd.mailer.delivery.budget import BudgetRules, clock_corrected, with_upt
 from alertd.mailer.delivery.render import mime, wording
 from alertd.mailer.delivery.routing import Route
 from alertd.mailer.delivery.state_failure import StateFailureNotices
-from alertd.model import SUMMARY, Budget, Mail, Nature, Thread
+from alertd.model import INCIDENT, SUMMARY, Budget, Mail, Nature, Thread, family_of
 from alertd.runtime.control import JobReport
 from alertd.runtime.jobs import finishing
 from alertd.state import counters, counts, kinds, outbox, threads, told
+from alertd.state.counts import Waiting
 from alertd.state.store import Store, Transaction
 
 log = logging.getLogger(__name__)
@@ -153,21 +154,27 @@ class DeliveryJob:
         )
         # A kind that the mail only counts is not thereby known, and is named in a later one.
         named = {entry.kind.id: entry.kind for entry in mail.entries}
-        known = [(kind.id, kind.count) for kind in named.values() if kind.nature is Nature.ERROR]
+        known = [kind.id for kind in named.values() if kind.nature is Nature.ERROR]
         news = {w.id for w in chosen if w.mailed_at is None and w.nature is not Nature.REMINDER}
         unnamed = news - named.keys() if room != 0 else ()  # an SMS for each would cost too much
         counts.take(
             tx, self._address, [w.id for w in chosen], known=known, unnamed=unnamed, now=now
         )
-        if (
-            len(chosen) == 1
-            and chosen[0].nature is not Nature.REPORT
-            and chosen[0].source != SUMMARY
-        ):
-            own, family = Thread(mail.id, wording.subject(mail)), mail.entries[0].kind.family
-            mail = replace(mail, thread=threads.join(tx, self._address, family, own, now))
+        mail = self._threaded(tx, mail, chosen, now)
         outbox.post(tx, self._address, mail)
         return mail, 0
+
+    def _threaded(self, tx: Transaction, mail: Mail, chosen: list[Waiting], now: float) -> Mail:
+        """The mail in the thread of its incident or of its one kind, which it may begin."""
+        first, thread = chosen[0], Thread(mail.id, wording.subject(mail))
+        if heads := [each for each in chosen if each.source == INCIDENT]:
+            families = [family_of(each.id) for each in heads]
+        elif chosen[1:] or first.nature is Nature.REPORT or first.source == SUMMARY:
+            families = []
+        else:  # a first sign is mailed as itself, and may yet turn out to begin an incident
+            families = [family_of(first.id), *filter(None, [first.incident])]
+        joined = [threads.join(tx, self._address, family, thread, now) for family in families]
+        return replace(mail, thread=joined[0]) if joined else mail
 
     async def _deliver(self, mail: Mail) -> None:
         """Sends a mail, or sets it aside if its text is refused. Any other failure is raised."""

@@ -9,7 +9,7 @@ from itertools import chain, zip_longest
 from typing import TypeVar
 
 from alertd.display import clip
-from alertd.model import VALUES_IN_LIST, Listed, Mail, Nature, SourceName, Unlisted
+from alertd.model import INCIDENT, VALUES_IN_LIST, Listed, Mail, Nature, SourceName, Unlisted
 from alertd.state.counts import Waiting
 
 T = TypeVar("T")
@@ -103,12 +103,12 @@ def _ranked(groups: Sequence[Group]) -> list[Group]:
 
 
 def _tier(entry: Listed) -> tuple[int, ...]:
-    """An entry's sort key: severe first, then new before repeated, and urgent before the rest."""
+    """An entry's sort key: incidents, then the severe, the new, and the urgent."""
     kind = entry.kind
     severity = 0 if kind.nature is Nature.CLEARED else kind.severity
     is_repeat = entry.mailed_at is not None or kind.nature is Nature.REMINDER
     is_urgent = kind.is_urgent or kind.is_regression or kind.nature in (Nature.ALARM, Nature.NOTICE)
-    return -severity, is_repeat, entry.is_counted, not is_urgent
+    return kind.source != INCIDENT, -severity, is_repeat, entry.is_counted, not is_urgent
 
 
 def _from_both_ends(groups: list[Group]) -> list[Group]:

@@ -8,12 +8,14 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
-from alertd.conditions import Alert
+from alertd.conditions import DAY, Alert
 from alertd.config import Config, schema
-from alertd.durations import Limit
+from alertd.durations import Limit, RepeatAfter
 from alertd.errors import Outage
 from alertd.model import Audience, KindCount, Nature
 from alertd.systemd import naming
+
+_HOUR = 3600.0  # seconds
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,9 @@ class Route:
         return [recipient.limit for recipient in self.recipients.values()]
 
     @property
-    def repeat_after(self) -> float:
-        return min(recipient.repeat_after for recipient in self.recipients.values())
+    def repeat_after(self) -> RepeatAfter:
+        waits = [recipient.repeat_after for recipient in self.recipients.values()]
+        return RepeatAfter(min(w or _HOUR for w in waits), min(w or DAY for w in waits))
 
     @property
     def url(self) -> SecretStr | None:
@@ -131,7 +134,7 @@ def unheard() -> Outage:
     )
 
 
-def hearers(routes: Iterable[Route], alert: Alert) -> dict[str, float]:
+def hearers(routes: Iterable[Route], alert: Alert) -> dict[str, RepeatAfter]:
     """The addresses that hear of a condition, each with its `repeat_after`."""
     hearing = (route for route in routes if route.hears(alert.kind, alert.audience))
     return {route.address: route.repeat_after for route in hearing}

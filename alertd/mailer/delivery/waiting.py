@@ -39,7 +39,11 @@ def add(
         waiting[kind.id], merged[kind.id] = since, (kind, since)
     counts.put(tx, address, merged.values())
     added = (kind for kind, _ in merged.values())
-    new_again = (kind.id for kind in added if as_news or kind.quiet_for or kind.is_regression)
+    new_again = (
+        kind.id
+        for kind in added
+        if as_news or kind.quiet_for or kind.is_regression or kind.is_surge
+    )
     counts.forget_mailing(tx, address, new_again)
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from alertd.mailer.kinds import learning, merging, moments, overflow
+from alertd.mailer.kinds import learning, merging, moments, overflow, surges
 from alertd.mailer.kinds.known_ids import KnownIds
 from alertd.mailer.kinds.moments import Clock
 from alertd.mailer.kinds.sightings import Noted, Occurrence, Sighting
@@ -60,7 +60,9 @@ def _moved(tx: Transaction, noted: Noted, values: Mapping[str, str]) -> Noted:
     """
     kind = merging.with_value(noted.kind, values[noted.kind.id])
     target = aliases.target_of(tx, kind.id)
-    return Noted(replace(kind, id=target), noted.is_quiet) if target else noted._replace(kind=kind)
+    if not target:
+        return noted._replace(kind=kind)
+    return noted._replace(kind=replace(kind, id=target), is_first=False)
 
 
 def _prune(tx: Transaction, source: str, now: float) -> None:
@@ -90,12 +92,15 @@ def _note(tx: Transaction, seen: Sighting, clock: Clock) -> Noted:
     """
     kind, own, now = seen.kind, _own_id(seen.kind), clock.now
     old = kinds.history(tx, own)
-    kinds.keep(tx, _with_sighting(old, replace(seen, kind=replace(kind, id=own)), clock))
+    first, last = clock.when(kind.first_time), clock.when(kind.last_time)
+    rate, is_surge = surges.after(old, 0 if seen.is_quiet else kind.count, first, last, now)
+    new = _with_sighting(old, replace(seen, kind=replace(kind, id=own)), clock)
+    kinds.keep(tx, replace(new, rate=rate))
     if not old or seen.is_quiet:
-        return Noted(kind, seen.is_quiet, is_first=not old)
+        return Noted(kind, seen.is_quiet, is_first=not old, time=last)
     if old.is_quiet:
         kinds.reopen(tx, own, None)
-        return Noted(kind, is_first=True)
+        return Noted(kind, is_first=True, time=last)
     is_error, resolved_at = kind.nature is Nature.ERROR, kinds.resolved_at(tx, own)
     if resolved_at and kind.nature is Nature.ALARM:
         kinds.reopen(tx, own, None)
@@ -105,7 +110,9 @@ def _note(tx: Transaction, seen: Sighting, clock: Clock) -> Noted:
             kind = replace(kind, is_regression=is_error)
     elif is_error and now - old.last_seen >= _ABSENCE:
         kind = replace(kind, quiet_for=now - old.last_seen)
-    return Noted(kind)
+    elif is_error and is_surge:
+        kind = replace(kind, is_surge=True)
+    return Noted(kind, time=last)
 
 
 def _own_id(kind: KindCount) -> str:

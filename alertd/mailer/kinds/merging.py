@@ -73,12 +73,12 @@ def _merged_tally(tallies: Sequence[Tally]) -> Tally:
     described = waiting or ([] if mailed_at else tallies)
     parts = [each.kind for each in described if each.kind]
     kind = reduce(KindCount.plus, parts) if parts else None
-    if kind and (kind.is_regression or kind.quiet_for):
+    if kind and (kind.is_regression or kind.quiet_for or kind.is_surge):
         mailed_at = None
     return Tally(
         kind,
         total=sum(each.total for each in waiting),
         since=min(each.since for each in waiting or tallies),
         mailed_at=mailed_at,
-        mailed_count=sum(each.mailed_count for each in tallies),
+        known_since=min((each.known_since for each in tallies if each.known_since), default=None),
     )

@@ -38,3 +38,4 @@ class Noted(NamedTuple):
     kind: KindCount
     is_quiet: bool = False
     is_first: bool = False  # the kind had no history, or only a quiet one
+    time: float = 0  # when the last of these events happened, by this host's clock

@@ -16,6 +16,17 @@ FAILED_REQUEST = re.compile(
 _TIMING = re.compile(r" (?:in |\()?\d[\d.]* ?m?s\)?(?: - (?:\d+|-))?$")
 _PARTS = re.compile(rf"\b({_METHOD}|[A-Z]{{3,10}}(?= /)) +\"?([^\s\"?]+)")
 
+# A 5xx answer as the formats below word it: "GET /cart 502", "Completed 503 Unavailable".
+_ANSWERED_5XX = re.compile(
+    r"(?:[A-Z]{3,10} \S+ (?:HTTP/[\d.]+ )?(?:\S+ |status=)?|Completed )5\d\d\b"
+)
+
+
+def is_failed_request(message: str) -> bool:
+    """Whether a message says only that a request was answered with a 5xx, and not why."""
+    is_answer = _ANSWERED_5XX.match(message) or FAILED_REQUEST.match(message)
+    return bool(is_answer) and "\n" not in message
+
 
 def _in_brief(status_pattern: str) -> Callable[[str, Level | None], Wording]:
     """Makes a function that words a request as its method, its path and its status."""

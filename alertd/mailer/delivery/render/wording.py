@@ -12,7 +12,7 @@ from alertd.display import clip, clock_time, plural, span
 from alertd.levels import Level
 from alertd.mailer.kinds.excerpts import fitted, stressed
 from alertd.mailer.kinds.overflow import MOST_KINDS
-from alertd.model import SUMMARY, VALUES_IN_LIST, KindCount, Listed, Mail, Nature
+from alertd.model import INCIDENT, SUMMARY, VALUES_IN_LIST, KindCount, Listed, Mail, Nature
 
 _LONGEST_SUBJECT = 180
 _MOST_IN_SUBJECT = 20  # titles, which are more than fit
@@ -84,7 +84,9 @@ def subject(mail: Mail) -> str:
     places |= {rest.source.name for rest in mail.unlisted}
     tag = f"[{places.pop() if len(places) == 1 else 'alertd'}]"
     title = _title(first.kind)
-    if mail.is_digest and mail.events:
+    if first.kind.source == INCIDENT:
+        tag = "[alertd]"
+    elif mail.is_digest and mail.events:
         kinds = plural(mail.kinds, "kind") + " again" * (not is_new)
         *_, holds = (e for e in mail.entries if e.kind.family == first.kind.family)
         title = f"{kinds}, {plural(mail.events, 'event')}: {_title_with_state(holds)}"
@@ -93,7 +95,7 @@ def subject(mail: Mail) -> str:
         title = lead + "; ".join(map(_title_with_state, mail.entries[:_MOST_IN_SUBJECT]))
     elif not is_new and mail.thread:  # Gmail threads only mails of one subject
         return f"Re: {_COUNT.sub('', mail.thread.subject, count=1)}"
-    elif first.kind.nature.is_of_alarm or state(first) in ("Again", "Back", "Regression"):
+    elif first.kind.nature.is_of_alarm or state(first) in ("Again", "Back", "Regression", "Surge"):
         title = f"{state(first)}: {title}"
     return clip(f"{tag} {title}", _LONGEST_SUBJECT)
 
@@ -178,6 +180,8 @@ def state(entry: Listed) -> str:
         )
     if entry.kind.is_regression:
         return "Regression"
+    if entry.kind.is_surge:
+        return "Surge"
     return "Back" if entry.kind.quiet_for else "Again" if entry.mailed_at else "New"
 
 

@@ -1,0 +1,52 @@
+"""When an incident is mailed, and when it is over. These are pure functions of the time."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from alertd.durations import RepeatAfter
+from alertd.incidents import Incident
+from alertd.mailer.incidents.joining import TOGETHER
+
+GATHERING = 4.0  # seconds from the first sign to the first mail, in which others come in
+FOLLOW_UP = 300.0  # seconds between mails, unless an address's longest wait is shorter
+
+
+class Pace(NamedTuple):
+    """How often one address hears of an incident."""
+
+    follow_up: float  # seconds after a mail, if there is news
+    repeat_after: RepeatAfter  # and if there is none
+
+
+def due_times(incident: Incident, paces: Mapping[str, Pace], gathering: float) -> dict[str, float]:
+    """When each address is next to hear of a declared incident."""
+    times = {}
+    for address, pace in paces.items():
+        if (told := incident.told.get(address)) is None:
+            if address in incident.news:
+                times[address] = incident.noticed + gathering
+        elif address in incident.news:
+            times[address] = told + pace.follow_up
+        else:
+            times[address] = told + pace.repeat_after.wait(told - incident.noticed)
+    return times
+
+
+def ends_at(incident: Incident) -> float | None:
+    """When an incident is over if nothing more happens, or None while a condition holds it open.
+
+    One that is only suspected waits a minute for more signs, or while its service keeps failing.
+    """
+    signs = incident.signs
+    if incident.calm is None and not incident.cause.is_known:
+        return incident.noticed + TOGETHER
+    if signs.is_held:
+        return None
+    if incident.calm is None:
+        return max(incident.noticed, last_sign(incident)) + TOGETHER
+    return max(signs.last_error, incident.noticed) + incident.calm if signs.last_error else 0
+
+
+def last_sign(incident: Incident) -> float:
+    """When an incident that nothing holds open was last seen: its last error, or its return."""
+    return max(incident.signs.last_error or 0, incident.signs.released, incident.began)

@@ -1,0 +1,54 @@
+"""Adding a batch's signs to the open incidents, and holding their counts for those."""
+
+import uuid
+from collections.abc import Iterable, Sequence
+
+from alertd.incidents import Incident
+from alertd.mailer.incidents import joining
+from alertd.mailer.incidents.course import GATHERING
+from alertd.mailer.incidents.signs import Sign
+from alertd.model import KindCount
+from alertd.state import counts, incidents, mutes
+from alertd.state.store import Transaction
+
+FRESH = 300.0  # seconds. What is older, as in a backlog, tells of no outage that is going on
+_LONGEST_HOLD = 25 * 3600.0  # seconds for which a count waits for an incident that says nothing
+
+
+def gather(tx: Transaction, host: str, signs: Sequence[Sign], now: float) -> None:
+    """Has some signs join the incidents that they belong to, or begin new ones."""
+    if not (signs := [sign for sign in signs if now - sign.time < FRESH]):
+        return
+    muted = mutes.muted(tx, now).keys()
+    open_ = {each.id: each for each in incidents.open_on(tx, host)}
+    joined: dict[str, list[str]] = {}  # families, by incident
+    # Those that name a service come first, so that the others find its incident.
+    for sign in sorted(signs, key=lambda sign: not any(sign.service)):
+        if muted.isdisjoint((sign.kind.family, sign.kind.source)):
+            incident = joining.incident_for(sign, list(open_.values()), now)
+            incident = incident or joining.begun_by(sign, f"incident.{uuid.uuid4().hex[:12]}", now)
+            open_[incident.id] = joining.joined(incident, sign, now)
+            joined.setdefault(incident.id, []).append(sign.kind.family)
+    for id_, families in joined.items():
+        keep(tx, host, open_[id_], families, now)
+
+
+def follow(
+    tx: Transaction, host: str, condition: str, kind: KindCount, news_to: Sequence[str], now: float
+) -> None:
+    """Holds a condition's reminder or all-clear for its incident, if it is part of one."""
+    for incident in incidents.open_on(tx, host):
+        if condition in incident.signs.conditions:
+            keep(tx, host, joining.with_news(incident, news_to, now), [kind.family], now)
+
+
+def keep(
+    tx: Transaction, host: str, incident: Incident, families: Iterable[str], now: float
+) -> None:
+    """Stores an incident, declared if it now has signs enough, and holds some families' counts."""
+    if not incident.is_declared and joining.is_outage(incident):
+        incident = joining.declared(incident, incidents.declared(tx, now - joining.RELAPSE))
+        families = {*families, *incident.signs.families}
+    incidents.keep(tx, host, incident)
+    until = now + _LONGEST_HOLD if incident.is_declared else incident.noticed + GATHERING
+    counts.hold(tx, families, incident.id, until)

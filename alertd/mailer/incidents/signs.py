@@ -1,0 +1,56 @@
+"""Which errors and conditions may be signs of an outage, and of which."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from alertd.conditions import Condition
+from alertd.incidents import Witness
+from alertd.model import KindCount, Nature, Sample
+from alertd.text import services
+from alertd.text.formats.requests import is_failed_request
+from alertd.text.services import Service
+from alertd.text.traces.exceptions import type_in
+
+
+class Sign(NamedTuple):
+    """A count or a raised condition that may come from an outage."""
+
+    kind: KindCount
+    time: float  # when it last happened
+    addresses: tuple[str, ...]  # that hear of it
+    service: Service = Service()  # that it has failed to reach, if it says which
+    condition: Condition | None = None
+    witness: Witness | None = None  # if it is the death of that service's unit
+
+
+def of_error(kind: KindCount, time: float, addresses: tuple[str, ...]) -> Sign | None:
+    """The sign that a count is, if it is a failure to reach something or a 5xx answer."""
+    if kind.nature is not Nature.ERROR or not kind.sample:
+        return None
+    service = _unreached(kind.sample)
+    if service is None and not is_failed_request(kind.sample.message):
+        return None
+    return Sign(kind, time, addresses, service or Service())
+
+
+def of_condition(
+    kind: KindCount, condition: Condition, time: float, addresses: tuple[str, ...]
+) -> Sign | None:
+    """The sign that a raised condition is, unless it has died of an exception of its own."""
+    sign, sample = Sign(kind, time, addresses, condition=condition), kind.sample or Sample("")
+    if product := services.product_of(condition.subject):
+        how = condition.reason.partition(": ")[0]
+        return sign._replace(
+            service=Service(product), witness=Witness(condition.subject, how, time)
+        )
+    if (service := _unreached(sample)) is not None:
+        return sign._replace(service=service)
+    return None if type_in(dict(sample.fields).get("Last output", "")) else sign
+
+
+@lru_cache(maxsize=256)  # a storm has the same sample in batch after batch
+def _unreached(sample: Sample) -> Service | None:
+    """The service that a sample says could not be reached, in its message or in a field."""
+    texts = (sample.message, *(value for _, value in sample.fields))
+    found = [service for text in texts if (service := services.unreached_in(text)) is not None]
+    return max(found, key=lambda service: sum(map(bool, service)), default=None)

@@ -1,0 +1,221 @@
+"""The services that applications depend on, and how a message says that one cannot be reached."""
+
+import re
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from alertd.text.parts import parts_of_masked
+
+
+class Service(NamedTuple):
+    """Something that could not be reached. Either part is empty if the message does not give it."""
+
+    product: str = ""
+    address: str = ""  # a host, a host and its port, or the path of a socket
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it may be on this host."""
+        return not self.address or bool(_LOCAL.match(self.address))
+
+    def is_same(self, other: "Service") -> bool:
+        """Whether two messages name one service, as far as both say."""
+        if self.product and self.product == other.product and self.is_local and other.is_local:
+            return True
+        if self.address and other.address:
+            host, port = _host_and_port(self.address)
+            other_host, other_port = _host_and_port(other.address)
+            return host == other_host and (port == other_port or not (port and other_port))
+        return bool(self.product) and self.product == other.product
+
+    def __str__(self) -> str:
+        both = f"{self.product} ({self.address})"
+        return both if self.product and self.address else self.product or self.address
+
+
+class Product(NamedTuple):
+    """A server that applications connect to."""
+
+    name: str
+    ports: tuple[int, ...]
+    units: tuple[str, ...]  # globs for its systemd units, less ".service"
+    named_by: str  # a pattern for its name, its drivers' and its socket's, in any case
+    # A pattern for the words by which only it, or a driver of it, says that it is away.
+    is_away: str
+    samples: dict[str, str]  # messages, each with the address that it gives
+
+
+PRODUCTS = (
+    Product(
+        "PostgreSQL",
+        ports=(5432, 6432),
+        units=("postgresql@*", "pgbouncer"),
+        named_by=r"postgres|psycopg|asyncpg|pgsql|\bPG::|\bpq:|PSQLException|Npgsql",
+        is_away=r"""the\ database\ system\ is\ (?:shutting|starting|in\ recovery|not\ (?:yet\ )?acc)
+            | terminating\ connection\ (?:due\ to\ (?:admin|unexpected)|because\ of\ crash)
+            | server\ closed\ the\ connection\ unexpectedly | no\ connection\ to\ the\ server
+            | SSL\ (?:connection\ has\ been\ closed\ unexpectedly|SYSCALL\ error:\ EOF)
+            | InterfaceError:\ connection\ already\ closed
+            | OperationalError:\ the\ connection\ is\ (?:closed|lost)
+            | Connection\ terminated\ unexpectedly | PG::ConnectionBad:\ PQ""",
+        samples={
+            'OperationalError: connection to server at "127.0.0.1", port 5432 failed: '
+            "Connection refused": "127.0.0.1:5432",
+            'connection to server on socket "/var/run/postgresql/.s.PGSQL.5432" failed: '
+            "No such file or directory": "/var/run/postgresql/.s.PGSQL.5432",
+            "Error: connect ECONNREFUSED 10.0.0.5:5432": "10.0.0.5:5432",
+            "error: terminating connection due to administrator command": "",
+        },
+    ),
+    Product(
+        "MySQL",
+        ports=(3306,),
+        units=("mariadb", "mysql", "mariadb@*"),
+        named_by=r"mysql|mariadb",
+        is_away=r"""server\ has\ gone\ away | Lost\ connection\ to\ (?:MySQL\ )?server
+            | Server\ shutdown\ in\ progress | PROTOCOL_CONNECTION_LOST
+            | Connection\ lost:\ The\ server\ closed | Communications\ link\ failure
+            | (?:\[HY000\]\ \[|\(HY000/)200[236]\b
+            | Error\ establishing\ a\ database\ connection""",
+        samples={
+            "SQLSTATE[HY000] [2002] No such file or directory": "",
+            "(2003, \"Can't connect to MySQL server on 'db.internal' (111)\")": "db.internal",
+        },
+    ),
+    Product(
+        "Redis",
+        ports=(6379,),
+        units=("redis-server", "redis-server@*", "valkey-server"),
+        named_by=r"redis|valkey",
+        is_away=r"""Redis\ (?:server\ \S*\ ?went\ away|is\ loading\ the\ dataset)
+            | redis\.exceptions\.ConnectionError
+            | Redis(?:Client)?::(?:CannotConnect|Connection)Error""",
+        samples={"Error 111 connecting to localhost:6379. Connection refused.": "localhost:6379"},
+    ),
+    Product(
+        "PHP-FPM",
+        ports=(),
+        units=("php*-fpm",),
+        named_by=r"fastcgi://|\bFCGI\b|php[\d.]*-fpm",
+        is_away=r"AH01079:\ failed\ to\ make\ connection\ to\ backend:\ httpd-UDS",
+        samples={
+            "connect() to unix:/run/php/php8.2-fpm.sock failed (2: No such file or directory) "
+            "while connecting to upstream": "/run/php/php8.2-fpm.sock"
+        },
+    ),
+    Product(
+        "RabbitMQ",
+        ports=(5671, 5672),
+        units=("rabbitmq-server",),
+        named_by=r"rabbitmq|amqp|\bpika\b",
+        is_away=r"CONNECTION_FORCED | AMQPConnectionError",
+        samples={"Cannot connect to amqp://guest:***@127.0.0.1:5672//": "127.0.0.1:5672"},
+    ),
+    Product(
+        "MongoDB",
+        ports=(27017,),
+        units=("mongod",),
+        named_by=r"mongo",
+        is_away=r"Mongo\w*ServerSelectionError | ServerSelectionTimeoutError",
+        samples={"MongoServerSelectionError: connect ECONNREFUSED ::1:27017": "::1:27017"},
+    ),
+    Product(
+        "Elasticsearch",
+        ports=(9200,),
+        units=("elasticsearch", "opensearch"),
+        named_by=r"elastic|opensearch",
+        is_away=r"No\ alive\ nodes",
+        samples={"cURL error 7: Failed to connect to search port 9200": "search:9200"},
+    ),
+    Product(
+        "Memcached",
+        ports=(11211,),
+        units=("memcached",),
+        named_by=r"memcache|\bDalli::",
+        is_away=r"Dalli::RingError",
+        samples={"dial tcp 127.0.0.1:11211: connect: connection refused": "127.0.0.1:11211"},
+    ),
+    Product(
+        "The mail server",
+        ports=(25, 465, 587),
+        units=("postfix@*", "exim4"),
+        named_by=r"smtp",
+        is_away=r"SMTPServerDisconnected",
+        samples={
+            'Connection could not be established with host "mail.example.com:587"': (
+                "mail.example.com:587"
+            )
+        },
+    ),
+)
+
+# How any client says that it has found no one at an address.
+_UNREACHED = r"""connection\ ?refused | ECONNREFUSED | E(?:HOST|NET)UNREACH | no\ route\ to\ host
+    | (?:could\ not|couldn't|can't|cannot|unable\ to|failed\ to)
+      \ (?:connect|establish\ a\ new\ connection|resolve\ host|translate\ host|make\ connection)
+    | connect(?:\(\)|ion)\ (?:to\ [^\n]{1,150}?\ )?failed | Connection\ could\ not\ be\ established
+    | connect\ ETIMEDOUT | ConnectTimeout | timed\ out[^\n]{0,40}\ while\ connecting
+    | ENOTFOUND | EAI_AGAIN | getaddrinfo\ (?:for\ \S+\ )?failed | no\ live\ upstreams
+    | attempt\ to\ connect\ to\ [^\n]{1,150}?\ failed"""
+_SAYS_SO = re.compile("|".join([_UNREACHED, *(each.is_away for each in PRODUCTS)]), re.I | re.X)
+_HOST = r"(?:\[[0-9a-f:]++\]|::1|[a-z0-9][\w.-]*+)"
+# The ways in which a message gives the address, the surest first. Each has its example.
+_ADDRESSES = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        # /run/a.sock
+        r"(?<![\w/])(?P<host>/\w[\w./-]{0,150}(?:\.sock(?:et)?|\.s\.PGSQL\.\d++))\b",
+        rf"upstream: \"\w++://(?P<host>{_HOST})(?::(?P<port>\d++))?",  # upstream: "http://a:80/"
+        # at "db" (10.0.0.5), port 5432; host='db', port=80; to db port 80
+        rf"(?P<host>{_HOST})[\"']?(?: \([\w.:]++\))?,? port[ =]\"?(?P<port>\d{{2,5}})\b",
+        # db:5432, but neither a visitor's address nor a file and its line
+        rf"(?<![\w./\\:-])(?<!client )(?<!client: )(?<!from )(?P<host>{_HOST})"
+        r"(?<!\.py)(?<!\.js)(?<!\.ts)(?<!\.rb)(?<!\.go)(?<!\.php)(?<!\.java)(?<!\b\d\d)"
+        r":(?P<port>\d{2,5})(?![\w:]\d)\b",
+        rf"\w://(?:[^\s@/]*+@)?(?P<host>{_HOST})(?::(?P<port>\d++))?",  # tcp://db:5432
+        # server on 'db'; ENOTFOUND db
+        rf"(?:server on '|host name \"|resolve host: |ENOTFOUND |EAI_AGAIN |addrinfo for )"
+        rf"(?P<host>{_HOST})",
+    )
+]
+_LOCAL = re.compile(r"/|(?:localhost|127\.[\d.]+|\[?::1\]?)(?::|$)")
+_LONGEST = 1_500  # characters of one exception's message that are looked at
+
+
+def unreached_in(text: str) -> Service | None:
+    """The service that a masked message says could not be reached, or None if there is none.
+
+    Only what is said counts, and not the frames of a trace, whose source may speak of anything.
+    """
+    if not _SAYS_SO.search(text):
+        return None
+    parts = parts_of_masked(text)
+    thrown = (f"{each.type}: {each.message[:_LONGEST]}" for each in parts.thrown)
+    said = "\n".join([*thrown, parts.before[-_LONGEST:], parts.after[:_LONGEST]])
+    return _service_in(said) if _SAYS_SO.search(said) else None
+
+
+def product_of(unit: str) -> str:
+    """The name of the product that a systemd unit runs, or "" if that is not known."""
+    name = unit.removesuffix(".service")
+    return next((p.name for p in PRODUCTS if any(fnmatchcase(name, g) for g in p.units)), "")
+
+
+def _service_in(said: str) -> Service:
+    """The product and the address in what a failure says. Its port is surer than any word."""
+    found = next(filter(None, (pattern.search(said) for pattern in _ADDRESSES)), None)
+    host, port = (found["host"], found.groupdict().get("port")) if found else ("", None)
+    candidates = (
+        *(each for each in PRODUCTS if port and int(port) in each.ports),
+        *(each for each in PRODUCTS if re.search(each.is_away, said, re.I | re.X)),
+        *(each for each in PRODUCTS if re.search(each.named_by, said, re.IGNORECASE)),
+    )
+    return Service(candidates[0].name if candidates else "", f"{host}:{port}" if port else host)
+
+
+def _host_and_port(address: str) -> tuple[str, str]:
+    """An address's host, with the loopback under one name, and its port or else ""."""
+    host, port = address.lower(), ""
+    if found := re.fullmatch(r"(.*[^:]):(\d{2,5})", host):
+        host, port = found.groups()
+    return "localhost" if _LOCAL.match(host) and "/" not in host else host, port

@@ -1,0 +1,181 @@
+"""An outage is one thread, on the mailer's real jobs and the test's own clock."""
+
+import os
+from functools import partial
+
+import pytest
+
+from alertd import health
+from alertd.systemd import journal, systemctl
+from tests.support.journal import FakeHost
+
+REFUSED = 'connection to server at "127.0.0.1", port 5432 failed: Connection refused'
+DOWN = "[alertd] PostgreSQL (127.0.0.1:5432) is unreachable: shop, api"
+UNIT = "postgresql@15-main.service"
+
+
+def unreached(view):
+    return (
+        f"ERROR Internal Server Error: /{view}\nTraceback (most recent call last):\n"
+        f'  File "/srv/shop/views.py", line 3, in {view}\npsycopg.OperationalError: {REFUSED}'
+    )
+
+
+@pytest.fixture
+async def logs(site, bench, smtp, monkeypatch):
+    host = FakeHost(site.directory / "journal", bench.clock)
+    monkeypatch.setattr(journal, "directory", host.directory)
+    monkeypatch.setattr(systemctl, "unit_states", host.unit_states)
+    monkeypatch.setattr(systemctl, "is_running", lambda: True)
+    for name in ("shop", "api", "access"):
+        (site.directory / f"{name}.log").touch()
+        site.set(f"file.{name}", path=f"{name}.log")
+    bench.is_once = False
+    await bench.turn()
+
+    async def log(after=1, **entries):
+        """Writes entries that are dated now, and lets time pass."""
+        for name, texts in entries.items():
+            with (path := site.directory / f"{name}.log").open("a") as file:
+                file.writelines(f"{text}\n" for text in texts)
+            os.utime(path, (bench.clock(), bench.clock()))
+        await bench.turn()
+        await bench.turn(after)
+
+    log.host = host
+    return log
+
+
+async def test_an_outage_is_a_first_mail_follow_ups_and_an_all_clear(logs, site, bench, smtp):
+    await logs(access=["GET /cart 500"], shop=map(unreached, ["cart", "home"]))
+    await logs(3, api=["ERROR Error: connect ECONNREFUSED 127.0.0.1:5432"])
+    [first] = smtp.mails
+    assert (first.subject, first.events) == (f"{DOWN[:-9]}shop, access, api", 4)
+    [listed] = await bench.store.read(partial(health.stored, site.config(), bench.clock()))
+    assert listed.condition.reason in first.subject
+
+    await logs(shop=[unreached("search"), "ERROR KeyError: 'coupon'"])
+    assert smtp.subjects()[1:] == ["[shop] KeyError: 'coupon'"]
+    for _ in range(9):
+        await bench.restart()
+        await logs(100, shop=[unreached("cart")])
+    await bench.turn(19)
+    assert len(smtp.mails) == 3
+    await bench.turn(1)
+    _, _, follow_up, all_clear = smtp.mails
+    assert follow_up.subject.startswith("[alertd] Still: PostgreSQL")
+    assert all_clear.subject.startswith("[alertd] Cleared after 13min")
+    assert "with 14 events: file.shop 12, file.access 1, file.api 1" in all_clear.text
+    assert {mail.message["In-Reply-To"] for mail in (follow_up, all_clear)} == {first.id}
+    await bench.turn(86400)
+    assert (len(smtp.mails), smtp.events()) == (4, 15)
+
+
+async def test_a_known_kind_is_news_in_a_new_incident_until_it_flaps(logs, bench, smtp):
+    for _ in range(12):
+        await logs(5, shop=[unreached("cart")] * 3)
+        await bench.turn(200)
+        await bench.turn(600)
+    assert ["Cleared" in subject for subject in smtp.subjects()[:7]] == [False, True] * 3 + [False]
+    assert len(smtp.mails) <= 8
+
+
+async def test_a_stray_failure_to_connect_is_an_error_like_any_other(logs, bench, smtp):
+    for _ in range(3):
+        await logs(5, shop=[unreached("cart")])
+        await bench.turn(600)
+    assert [subject[:23] for subject in smtp.subjects()] == ["[shop] OperationalError"]
+
+
+async def test_two_services_are_two_incidents(logs, smtp):
+    redis = "ERROR Error 111 connecting to localhost:6379. Connection refused."
+    await logs(5, shop=[unreached("cart")] * 3, api=[redis] * 3)
+    assert sorted(smtp.subjects()) == [
+        "[alertd] PostgreSQL (127.0.0.1:5432) is unreachable: shop",
+        "[alertd] Redis (localhost:6379) is unreachable: api",
+    ]
+
+
+async def test_a_stopped_unit_names_the_cause_and_holds_the_incident_open(logs, bench, smtp):
+    logs.host.start(UNIT)
+    logs.host.stop(UNIT)
+    await logs(5, access=["GET /cart 500"])
+    await bench.turn(1800)
+    [first] = smtp.mails
+    assert first.subject == "[alertd] PostgreSQL is unreachable: access"
+    assert f"{UNIT} was stopped at" in first.text
+    logs.host.start(UNIT)
+    await bench.turn(10)
+    assert smtp.subjects()[1].startswith("[alertd] Cleared after 30min")
+
+
+async def test_what_follows_a_crash_goes_into_its_thread(logs, site, bench, smtp):
+    site.set("journal.failures")
+    await bench.restart()
+    await bench.turn()
+    logs.host.start(UNIT)
+    logs.host.end(UNIT, 1)
+    await logs(1)
+    await logs(90)
+    await logs(5, shop=[unreached("cart")])
+    logs.host.start(UNIT)
+    await bench.turn(60)
+    await bench.turn(60)
+    crash, outage, all_clear = smtp.mails
+    assert "PostgreSQL (127.0.0.1:5432) is unreachable" in outage.subject
+    assert f"{UNIT} works again" in all_clear.text
+    assert {mail.message["In-Reply-To"] for mail in (outage, all_clear)} == {crash.id}
+
+
+async def test_an_address_learns_only_of_its_own_sources(logs, site, bench, smtp):
+    site.set("recipient.client", to="client@example.com", sources="file.api")
+    await bench.restart()
+    await logs(5, shop=[unreached("cart")] * 3, api=[unreached("list")])
+    await bench.turn(200)
+    mails = [mail for mail in smtp.mails if mail.message["To"] == "client@example.com"]
+    assert [mail.subject.rpartition(": ")[2] for mail in mails] == ["api", "api"]
+    assert not any("file.shop" in mail.text for mail in mails)
+
+
+async def test_the_first_mail_and_the_all_clear_go_on_a_spent_budget(logs, bench, smtp):
+    for word in ("Cart", "Invoice", "Coupon", "Search"):
+        await logs(shop=[f"ERROR {word}Error: no"])
+    await logs(5, shop=[unreached("cart")] * 3)
+    await bench.turn(120)
+    assert ["PostgreSQL" in subject for subject in smtp.subjects()] == [False] * 4 + [True] * 2
+
+
+async def test_old_errors_begin_no_incident(logs, smtp):
+    await logs(5, shop=[f"2020-01-01 10:00:00 {unreached('cart')}"] * 5)
+    assert [subject[:6] for subject in smtp.subjects()] == ["[shop]"]
+
+
+async def test_repeats_fade_from_an_hour_to_a_day(logs, smtp):
+    hours = []
+    for hour in range(80):
+        await logs(0, shop=["ERROR No rates"])
+        hours += [hour] * (len(smtp.mails) - len(hours))
+        await logs(3599.5)
+        logs.host._clock.now += 0.5
+    assert hours == [0, 1, 3, 7, 15, 31, 55, 79]
+
+
+async def test_a_surge_is_mailed_once(logs, bench, smtp):
+    await logs(shop=["ERROR No rates"])
+    await logs(shop=["ERROR No rates"] * 18)
+    for _ in range(10):
+        await logs(30, shop=["ERROR No rates"] * 90)
+    assert [(mail.subject, mail.events) for mail in smtp.mails] == [
+        ("[shop] No rates", 1),
+        ("[shop] Surge: No rates", 108),
+    ]
+
+
+async def test_a_busy_error_surges_only_at_ten_times_its_rate(logs, site, bench, smtp):
+    site.set("recipient.ops", repeat_after="1d")
+    await bench.restart()
+    for count in [10] * 24 + [90, 10, 10]:
+        await logs(301, shop=["ERROR No rates"] * count)
+    assert len(smtp.mails) == 1
+    await logs(shop=["ERROR No rates"] * 200)
+    assert smtp.subjects()[1:] == ["[shop] Surge: No rates"]
