@@ -88,7 +88,8 @@ function controls(view, state, name, whole = name) {
 function daemons(view, items) {
   const rows = items.map((each) => [
     each.name,
-    stateOf(each, each.state),
+    // A daemon with a condition, such as that it would not start at boot, may still do its work.
+    each.error ? badge(each.state, "bad") : stateOf(each, each.state),
     prose(each.summary),
     controls(view, each.state, each.name),
   ]);

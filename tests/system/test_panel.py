@@ -60,7 +60,8 @@ def cockpit(shop):
         useradd --create-home --groups sudo admin; useradd --create-home guest
         printf '%s:{PASSWORD}\\n' admin guest | chpasswd
         mkdir -p /srv/shop/storage/logs; touch /srv/shop/storage/logs/laravel.log
-        systemctl start cockpit.socket alertd@mailer alertd@cleaner; alertd apply
+        systemctl start cockpit.socket; systemctl enable --now alertd@mailer alertd@cleaner
+        alertd apply
     """)
     return shop
 
