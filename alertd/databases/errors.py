@@ -7,11 +7,11 @@ from alertd.errors import Outage
 
 
 class DatabaseError(Outage):
-    """A statement failed."""
+    """A statement or a connection to a database has failed."""
 
     @property
     def unquoted(self) -> str:
-        """Its cause, up to where that may quote a row."""
+        """The error's cause up to its first quotation mark, after which it may quote a row."""
         return re.split(r"""["']""", self.cause)[0].rstrip(": ")
 
 
@@ -20,27 +20,31 @@ class Unreachable(DatabaseError):
 
 
 class NoSuchLogin(Unreachable):
-    """The fix creates the login, which will then need rights as well."""
+    """The database does not know the login, or does not let it in.
+
+    The fix creates the login, which will then need rights as well.
+    """
 
     def __init__(self, cause: str, fix: str, grant: str) -> None:
         super().__init__(cause, fix)
         self._grant = grant  # a statement, with places for {rights} and {table}
 
     def with_grants(self, needs: Iterable[tuple[str, str]]) -> Unreachable:
+        """The same error, with a GRANT for each pair of rights and table added to its fix."""
         grants = (self._grant.format(rights=rights, table=table) for rights, table in needs)
         lead = self.fix if self.fix.endswith(";") else f"{self.fix} To give them, run:"
         return Unreachable(self.cause, " ".join([lead, *dict.fromkeys(grants)]))
 
 
 class WrongPassword(Unreachable):
-    """The server wants a password, or another one."""
+    """The server has refused the login, because its password is missing or wrong."""
 
     def __init__(self, cause: str) -> None:
         super().__init__(cause, "Check the user in the url, and its password or password_file.")
 
 
 class NoSuchTable(DatabaseError):
-    pass
+    """The table or view that the config names is not there, or the login cannot see it."""
 
 
 class Locked(DatabaseError):
@@ -66,4 +70,4 @@ class BadValue(DatabaseError):
 
 
 class TooSlow(DatabaseError):
-    """The statement ran into its timeout. A smaller one may not."""
+    """A statement ran into its timeout. A smaller one may not."""

@@ -11,7 +11,10 @@ R = TypeVar("R")
 
 
 def halves(failed: Sequence[T]) -> list[Sequence[T]]:
-    """What to try next. Nothing, once the one that is at fault has been found."""
+    """The two halves of some items on which a statement has failed, to be tried next.
+
+    There are none for a single item, which is then the one at fault.
+    """
     half = len(failed) // 2
     return [failed[:half], failed[half:]] if half else []
 
@@ -22,7 +25,10 @@ def sift(
     fetch: Callable[[Sequence[T]], list[R]],
     instead: Callable[[T, BadValue], list[R]],
 ) -> list[R]:
-    """What `fetch` gives, with what `instead` gives for each item that it fails on."""
+    """Calls `fetch` on the items, and on ever smaller halves of them where a bad value fails it.
+
+    Returns all the results, with those of `instead` for each single item that `fetch` fails on.
+    """
     try:
         with session.attempt():
             return fetch(items) if items else []

@@ -27,15 +27,21 @@ _SESSIONS = {
 
 
 def connect(config: schema.Database) -> Session:
+    """Opens a blocking session with a database, and loads its driver if need be."""
     session: Session = lazy.load(_SESSIONS[config.url.backend])(config)
     return session
 
 
 class Database:
+    """A pool of a few connections to one database, each on a thread of its own.
+
+    With `repeat`, work must be safe to do twice, and gets past a stale connection. `needs` are the
+    rights to suggest if the login does not exist.
+    """
+
     def __init__(
         self, name: str, config: schema.Database, *, repeat: bool = True, needs: Needs = ()
     ) -> None:
-        """With `repeat`, work must be safe to do twice, and gets past a stale connection."""
         self._needs = needs
         self._repeat = repeat
         self.name = name
@@ -45,7 +51,7 @@ class Database:
         self._last_outage: Unreachable | None = None
 
     async def run(self, work: Callable[[Session], T]) -> T:
-        """Calls `work` on a thread."""
+        """Calls `work` with a session on that session's thread, and returns its result."""
         known_outage = self._last_outage
         async with self._slots:
             # Those who queued behind a dead connection need not each wait to find that out.
@@ -59,7 +65,7 @@ class Database:
                 raise
 
     async def ask(self, question: Callable[[Session], T]) -> T:
-        """Like `run`, inside a read-only transaction."""
+        """Calls `question` with a session on its thread, inside a read-only transaction."""
 
         def work(session: Session) -> T:
             with session.reading():
@@ -68,10 +74,15 @@ class Database:
         return await self.run(work)
 
     def close(self) -> None:
+        """Closes the connections that are idle."""
         while self._idle:
             self._idle.pop().close()
 
     async def _run(self, work: Callable[[Session], T]) -> T:
+        """Runs `work` on an idle or a new connection, which is kept for later unless it is lost.
+
+        With `repeat`, work that meets a stale connection is run again on a new one.
+        """
         was_idle = bool(self._idle)
         connection = self._idle.pop() if was_idle else _Connection(self.name, self.config)
         try:
@@ -96,7 +107,10 @@ class Database:
 
 @contextmanager
 def opened(config: Config) -> Iterator[dict[str, Database]]:
-    """All databases of the config. None is connected to before it is used."""
+    """A pool for each database of the config, by name, all closed on leaving.
+
+    None is connected to before it is used.
+    """
     databases = {
         name: Database(name, each, needs=_needs(config, name))
         for name, each in config.database.items()
@@ -109,6 +123,7 @@ def opened(config: Config) -> Iterator[dict[str, Database]]:
 
 
 def _needs(config: Config, database: str) -> Needs:
+    """The rights that the config's sections need in a database, each with its table."""
     rights = {"watch": "SELECT", "query": "SELECT", "clean": "SELECT, DELETE"}
     return [
         (rights[name.section], as_typed(getattr(config.section_of(name), "table", "its_tables")))
@@ -127,6 +142,7 @@ class _Connection:
         self.silent = False
 
     async def run(self, work: Callable[[Session], T]) -> T:
+        """Calls `work` on the connection's thread, and gives up if the server stays silent."""
         began = time.monotonic()
         call = self._worker.call(partial(self._work, work))
         try:
@@ -146,5 +162,6 @@ class _Connection:
         self._worker.retire(lambda: self._session and self._session.close())
 
     def _work(self, work: Callable[[Session], T]) -> T:
+        """Connects if that has not been done yet, and calls `work` with the session."""
         self._session = self._session or connect(self._config)
         return self._session.perform(work)

@@ -32,6 +32,7 @@ Rows = list[tuple[Any, ...]]
 
 
 def password_of(config: schema.Database) -> str:
+    """A database's password, from its `password_file` or else from its URL."""
     try:
         return read_password(config.password_file) if config.password_file else config.url.password
     except Outage as error:
@@ -39,14 +40,17 @@ def password_of(config: schema.Database) -> str:
 
 
 class Server(NamedTuple):
-    lineage: str  # which a restart leaves as it is
-    instance: str  # which tells it from a clone
+    """What identifies a database server, so that hosts can tell whether they reach the same one."""
+
+    lineage: str  # stays the same when the server is restarted, and may be shared with a clone
+    instance: str  # tells the server from a clone. Empty if nothing does
 
 
 class Session(ABC):
-    """A blocking connection. Every failure of its driver is raised as a `DatabaseError`.
+    """A blocking connection to a database, which also writes SQL in that database's dialect.
 
-    Statements take no parameters, so that a `%` or `?` in a user's SQL is just text.
+    Every failure of its driver is raised as a `DatabaseError`. Statements take no parameters, so
+    that a `%` or `?` in a user's SQL is just text.
     """
 
     times: Times
@@ -57,26 +61,33 @@ class Session(ABC):
         self.last_heard = time.monotonic()
 
     def perform(self, work: Callable[["Session"], T]) -> T:
-        """Calls `work`, which has to be safe to call again."""
+        """Calls `work` with this session, and returns its result.
+
+        `work` has to be safe to call again.
+        """
         return work(self)
 
     def rows(self, sql: str) -> Rows:
+        """Runs a statement, and returns all its rows."""
         try:
             return self._execute(sql)
         finally:
             self.last_heard = time.monotonic()
 
     def one(self, sql: str) -> Any:
+        """Runs a query, and returns the first value of its first row."""
         return self.rows(sql)[0][0]
 
     def quote(self, name: str) -> str:
+        """A name as a quoted SQL identifier."""
         return '"' + name.replace('"', '""') + '"'
 
     def literal(self, text: str) -> str:
+        """A text as an SQL string literal."""
         return "'" + text.replace("'", "''") + "'"
 
     def value(self, value: object) -> str:
-        """A literal for what the driver has returned."""
+        """An SQL literal for a value that the driver has returned."""
         if isinstance(value, bytes):
             return f"x'{value.hex()}'"
         if value is None or isinstance(value, int | float):
@@ -87,7 +98,10 @@ class Session(ABC):
         return Term(column.name, self.quote(column.name), column.type, column)
 
     def term(self, table: Table, key: str, written: str) -> Term:
-        """What the config has under `key`: a column, or else an expression."""
+        """The column that the config has `written` under `key`, or else that as an expression.
+
+        A plain word that names no column raises a `DatabaseError`.
+        """
         if column := table.column(written):
             return self.term_of(column)
         if key == "columns" or (re.fullmatch(r"\w+", written) and written.lower() != "rowid"):
@@ -98,23 +112,34 @@ class Session(ABC):
         return Term(written, f"({written})")
 
     @abstractmethod
-    def _execute(self, sql: str) -> Rows: ...
+    def _execute(self, sql: str) -> Rows:
+        """Runs a statement through the driver, and returns all its rows."""
 
     @abstractmethod
-    def column_names(self, sql: str) -> list[str]: ...
+    def column_names(self, sql: str) -> list[str]:
+        """Runs a query, and returns the names of its result's columns."""
 
     @abstractmethod
     def stream(self, sql: str) -> Generator[tuple[Any, ...], None, None]:
-        """Row by row, with values that cannot fail to be fetched. It has to be read or closed."""
+        """Yields a query's rows one by one, with values that cannot fail to be fetched.
+
+        The generator has to be read to its end or closed.
+        """
 
     def pages(self, sql: str) -> Generator[Rows, None, None]:
-        """What `rows` gives, a little at a time. It has to be read or closed."""
+        """Yields a query's rows a few at a time, in lists.
+
+        The generator has to be read to its end or closed.
+        """
         with closing(self.stream(sql)) as rows:
             yield from iter(lambda: list(islice(rows, PAGE)), [])
 
     @abstractmethod
     def abort(self) -> None:
-        """Makes the statement in progress fail. The only method for other threads to call."""
+        """Makes the statement in progress fail.
+
+        No other method may be called from another thread.
+        """
 
     @abstractmethod
     def close(self) -> None: ...
@@ -125,11 +150,14 @@ class Session(ABC):
 
     @abstractmethod
     def attempt(self) -> AbstractContextManager[None]:
-        """Statements that may fail without spoiling the transaction."""
+        """A block of statements that may fail without spoiling the transaction."""
 
     @abstractmethod
     def tables(self) -> list[str]:
-        """As a config would name them. Partitions are left out."""
+        """The names of the database's tables and views, as a config would write them.
+
+        Partitions are left out.
+        """
 
     @abstractmethod
     def resolve(self, written: str) -> str:
@@ -137,7 +165,10 @@ class Session(ABC):
 
     @abstractmethod
     def describe(self, written: str, rights: str = "SELECT") -> Table:
-        """`rights` are those to ask for, if the login has none."""
+        """The columns, keys and indexes of the table or view that a config names.
+
+        `rights` are those that the error asks for, if the login may not read it.
+        """
 
     @abstractmethod
     def definition(self, name: str) -> Rows:
@@ -145,29 +176,39 @@ class Session(ABC):
 
     @abstractmethod
     def as_text(self, sql: str, type_: Type, length: int) -> str:
-        """SQL for a value that cannot fail to be fetched, less its middle if it is longer."""
+        """SQL for a value as text that cannot fail to be fetched.
+
+        A text of more than `length` characters loses its middle, and binary data its end.
+        """
 
     @abstractmethod
     def checksum(self, values: Sequence[str]) -> str:
-        """SQL for 32 bits that tell rows apart, as a number from 0."""
+        """SQL for a 32-bit checksum of some SQL values, as a number from 0."""
 
     @abstractmethod
     def checksum_input(self, term: Term) -> str:
-        """SQL for a value to take a checksum of: cheap however large, and alike in any session."""
+        """SQL for as much of a term's value as goes into a row's checksum.
+
+        It is cheap however large the value is, and alike in any session.
+        """
 
     @abstractmethod
     def begins_as_time(self, sql: str) -> str:
         """SQL for whether a text begins with a date and a time to the second, as in ISO 8601."""
 
     def server(self) -> Server:
+        """What identifies the server at the other end of this connection."""
         raise NotImplementedError("only asked of a database that is reached over the network")
 
     @abstractmethod
     def change_marker(self, table: Table) -> str | None:
-        """SQL for a text that changes, perhaps a little later, whenever rows do."""
+        """SQL for a text that changes, perhaps a little later, whenever the table's rows do.
+
+        None if the database has no such thing for this table.
+        """
 
     def whole_text(self, term: Term, length: int) -> str:
-        """As `as_text`, but a value that is cut is followed by a checksum of all of it."""
+        """SQL for a term's value as text, with a checksum of the whole added if it is cut."""
         text = self.as_text(sql := self.readable(term), term.type, length)
         if term.type in ("integer", "time", "binary"):
             return text
@@ -175,23 +216,26 @@ class Session(ABC):
         return f"CASE WHEN {text} LIKE {self.literal(f'%{CUT}%')} THEN {whole} ELSE {text} END"
 
     def joined(self, *texts: str) -> str:
+        """SQL that concatenates some SQL values."""
         return f"concat({', '.join(texts)})"
 
     def integer(self, sql: str) -> str:
+        """SQL that casts a value to a 64-bit integer."""
         return f"CAST({sql} AS bigint)"
 
     def whole(self, sql: str) -> str:
-        """SQL for a number, rounded, that arrives as an integer."""
+        """SQL that rounds a number, and gives it as an integer."""
         return self.integer(f"round({sql})")
 
     def readable(self, term: Term) -> str:
-        """SQL for a value in the form that is best made text of."""
+        """SQL for a term's value in the form that makes the best text, such as an array's lines."""
         return term.sql
 
     def create_index(self, table: Table, column: Column) -> str:
-        """The statement, for the user to run."""
+        """The statement that would create an index on a column, for the user to run."""
         name = re.sub(r"\W+", "_", f"{table.name} {column.name}").strip("_")
         return f"CREATE INDEX {name} ON {table.name} ({self.quote(column.name)});"
 
     def generation(self, table: Table) -> Generation:
+        """The table's present generation: values that change when it is rebuilt."""
         return Generation()

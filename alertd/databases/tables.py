@@ -13,7 +13,7 @@ Type = Literal["integer", "number", "text", "time", "json", "array", "binary", "
 
 
 class Generation(NamedTuple):
-    """Marks that change when a table is rebuilt. Empty where the database has none."""
+    """Values that change when a table is rebuilt. Each is empty where the database has none."""
 
     storage: str = ""  # by TRUNCATE, but also by harmless rewrites such as VACUUM FULL
     numbering: str = ""  # by restarting or re-creating the sequence
@@ -22,6 +22,8 @@ class Generation(NamedTuple):
 
 @dataclass(frozen=True)
 class Column:
+    """A column of a table or view, as the database's catalog describes it."""
+
     name: str
     type: Type
     declared: str  # the type, as the database calls it
@@ -37,7 +39,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Term:
-    """A column or an expression."""
+    """A column or an SQL expression, which gives one value for each row of a table."""
 
     name: str
     sql: str
@@ -47,6 +49,8 @@ class Term:
 
 @dataclass(frozen=True)
 class Table:
+    """A table or view, as the database's catalog describes it."""
+
     name: str  # in full and quoted, so the same however the config spells it
     columns: tuple[Column, ...]
     generation: Generation = Generation()  # noqa: RUF009 (immutable)
@@ -59,14 +63,20 @@ class Table:
     engine: str = ""  # MySQL's
 
     def column(self, written: str) -> Column | None:
-        """The column that a config means, whether or not it minds quotes and case."""
+        """The column with the name that a config has written, with or without quotes.
+
+        Case matters only if several columns would fit.
+        """
         name = unquote(written)
         exact = [column for column in self.columns if column.name == name]
         alike = [column for column in self.columns if column.name.casefold() == name.casefold()]
-        return exact[0] if exact else alike[0] if len(alike) == 1 else None
+        if exact:
+            return exact[0]
+        return alike[0] if len(alike) == 1 else None
 
 
 def unquote(written: str) -> str:
+    """An identifier without the double quotes or backticks around it, if it has any."""
     quote = written[:1]
     if len(written) > 2 and quote in '"`' and written.endswith(quote):
         return written[1:-1].replace(quote * 2, quote)
@@ -74,18 +84,19 @@ def unquote(written: str) -> str:
 
 
 def split_name(written: str) -> tuple[str, str]:
-    """The schema, which may be empty, and the table."""
+    """A table's name split into its schema, which may be empty, and its own name, unquoted."""
     match = re.fullmatch(r"""("(?:[^"]|"")+"|`(?:[^`]|``)+`|[^."`]+)\.(.+)""", written)
     return (unquote(match[1]), unquote(match[2])) if match else ("", unquote(written))
 
 
 def as_typed(written: str) -> str:
-    """A config's name of a table, for a statement that the user is to run."""
+    """A table's name from the config, quoted only where needed, for SQL that the user is to run."""
     parts = filter(None, split_name(written))
     return ".".join(p if re.fullmatch(r"[a-z_][a-z0-9_]*", p) else f'"{p}"' for p in parts)
 
 
 def no_such_table(written: str, names: Sequence[str]) -> NoSuchTable:
+    """The error for a table that is not there, which suggests similar ones among `names`."""
     close = get_close_matches(written, names, n=3)
     alike = " or ".join(map(quoted, close))
     fix = f"Did you mean {alike}?" if close else "Check `table`, and the database."

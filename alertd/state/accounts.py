@@ -10,6 +10,7 @@ from alertd.tables.marks import Digest, Mark
 
 
 def summaries(tx: Transaction, source: str) -> list[ChunkSummary]:
+    """The summary of each chunk that is stored of a watch's account."""
     rows = tx.execute("SELECT low, present, total, expires FROM account WHERE source = ?", source)
     return [
         ChunkSummary(int(low), Digest(present, total), day) for low, present, total, day in rows
@@ -17,12 +18,18 @@ def summaries(tx: Transaction, source: str) -> list[ChunkSummary]:
 
 
 def opened(store: Store, source: str, known: Iterable[ChunkSummary]) -> Account:
-    """For use on another thread than the loop's, from which it fetches its chunks."""
+    """A watch's account with the given summaries, which loads its chunks from the state as needed.
+
+    Call this on the event loop, and use the account on another thread, since it waits for the loop.
+    """
     return Account(known, partial(_load, store, source, asyncio.get_running_loop()))
 
 
 def opener(store: Store, source: str) -> Callable[[], Account]:
-    """What opens the account as it then is, on another thread."""
+    """A function that opens a watch's account as the state has it at the time of the call.
+
+    Call this on the event loop, and the function on another thread.
+    """
     loop = asyncio.get_running_loop()
 
     def open_now() -> Account:
@@ -34,6 +41,7 @@ def opener(store: Store, source: str) -> Callable[[], Account]:
 
 
 def _load(store: Store, source: str, loop: asyncio.AbstractEventLoop, low: Mark) -> bytes | None:
+    """The stored bytes of the account's chunk that begins at `low`, read through the event loop."""
     sql = "SELECT marks FROM account WHERE source = ? AND low = ?"
     read = store.read(lambda tx: tx.execute(sql, source, str(low)))
     rows = asyncio.run_coroutine_threadsafe(read, loop).result()
@@ -43,6 +51,7 @@ def _load(store: Store, source: str, loop: asyncio.AbstractEventLoop, low: Mark)
 def keep(
     source: str, changes: Iterable[tuple[Mark, tuple[ChunkSummary, bytes] | None]], tx: Transaction
 ) -> None:
+    """Stores the changed chunks of a watch's account, and deletes those that have gone."""
     for low, chunk in changes:
         tx.execute("DELETE FROM account WHERE source = ? AND low = ?", source, str(low))
         if chunk:

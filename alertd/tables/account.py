@@ -25,25 +25,30 @@ _MOST_UNPACKED = 4 * _CACHED  # changed chunks
 class Absence(NamedTuple):
     """How long the mark of a row that has gone is kept, and for how many identical rows."""
 
-    expires: int  # a day
+    expires: int  # in days since 1970
     rows: int = 1
 
     @classmethod
     def unpack(cls, number: int) -> "Absence":
+        """The absence that `pack` has turned into this number."""
         further_rows, expires = divmod(number, 2**32)
         return cls(expires, further_rows + 1)
 
     def pack(self) -> int:
+        """The absence as one number, for storing."""
         return (self.rows - 1) * 2**32 + self.expires
 
 
 @dataclass(frozen=True)
 class Chunk:
+    """Neighbouring marks of an account: those of rows in the table, and of rows that have gone."""
+
     present: list[Mark] = field(default_factory=list)  # in order, once for each row
     absent: dict[Mark, Absence] = field(default_factory=dict)
 
     @classmethod
     def unpack(cls, packed: bytes) -> "Chunk":
+        """The chunk that `pack` has turned into these bytes."""
         raw = zlib.decompress(packed)
         count, *numbers = (int.from_bytes(raw[n : n + _WIDTH]) for n in range(0, len(raw), _WIDTH))
         present, absent = numbers[:count], numbers[count::2]
@@ -57,6 +62,7 @@ class Chunk:
         return rows
 
     def pack(self) -> bytes:
+        """The chunk as compressed bytes, with each mark written as the step from the one before."""
         absent = sorted(self.absent)
         pairs = zip(_steps(absent), (self.absent[mark].pack() for mark in absent), strict=True)
         numbers = [len(self.present), *_steps(self.present), *(n for pair in pairs for n in pair)]
@@ -65,27 +71,39 @@ class Chunk:
 
 @dataclass(frozen=True)
 class ChunkSummary:
-    """What is known of a chunk without loading it. It reaches from `low` to the next chunk's."""
+    """What is known of a chunk of marks without loading it.
+
+    The chunk reaches from `low` to the next chunk's `low`.
+    """
 
     low: Mark
     digest: Digest
-    expires: int | None  # the first of its absent marks
+    expires: int | None  # the day on which the first of the chunk's absent marks expires
 
 
 class Account:
+    """The marks of the rows that a watch has counted, with the changes that are yet to be stored.
+
+    `load` gives the packed chunk that begins at a mark, as it was last stored. Every range here
+    reaches from `low` up to before `high`.
+    """
+
     def __init__(
         self,
         summaries: Iterable[ChunkSummary] = (),
         load: Callable[[Mark], bytes | None] = lambda _: None,
     ) -> None:
-        """`load` gives the packed chunk that begins at a mark, as it was last stored."""
         self._summaries = sorted(summaries, key=lambda each: each.low)
         self._load = load
         self._cache: dict[Mark, Chunk] = {}
-        self._changed: dict[Mark, Chunk | bytes | None] = {}  # the older of many are packed
+        # None stands for a chunk that has gone. If many have changed, the older ones are packed.
+        self._changed: dict[Mark, Chunk | bytes | None] = {}
 
     def draft(self) -> "Account":
-        """A copy to work on, once the changes to this one have been stored."""
+        """A copy of the account to make further changes to.
+
+        The changes to this account must have been stored.
+        """
         copy = Account(self._summaries, self._load)
         known = self._cache | self._changed
         chunks = [(low, chunk) for low, chunk in known.items() if isinstance(chunk, Chunk)]
@@ -98,18 +116,21 @@ class Account:
 
     @property
     def is_large_change(self) -> bool:
-        """Whether it is time to store it, so as to bound the memory."""
+        """Whether so many chunks have changed that they should be stored, to bound the memory."""
         return sum(map(bool, self._changed.values())) >= _CACHED
 
     def changes(self) -> Iterator[tuple[Mark, tuple[ChunkSummary, bytes] | None]]:
-        """What is to be stored. None is for a chunk that has gone."""
+        """Each changed chunk's lowest mark, with its summary and packed bytes, for storing.
+
+        A chunk that has gone has None in their place.
+        """
         summaries = {each.low: each for each in self._summaries}
         for low, chunk in self._changed.items():
             packed = chunk.pack() if isinstance(chunk, Chunk) else chunk
             yield low, (summaries[low], packed) if packed else None
 
     def digest(self, low: Mark, high: Mark) -> Digest:
-        """Of the present marks from `low` up to before `high`, as with every range here."""
+        """The count and the sum of the account's present marks in a range."""
         numbers = self._overlapping(low, high)
         edges = {*numbers[:1], *numbers[-1:]}
         inner = (self._summaries[number].digest for number in numbers[1:-1])
@@ -117,6 +138,7 @@ class Account:
         return Digest.sum([*inner, *outer])
 
     def within(self, low: Mark, high: Mark) -> Chunk:
+        """The account's present and absent marks in a range, as one chunk."""
         chunks = [self._chunk(number) for number in self._overlapping(low, high)]
         return Chunk(
             [mark for chunk in chunks for mark in _between(chunk.present, low, high)],
@@ -124,18 +146,23 @@ class Account:
         )
 
     def chunks(self) -> Iterator[Chunk]:
+        """All of the account's chunks in order, each loaded when it is reached."""
         return map(self._chunk, range(len(self._summaries)))
 
     def boundaries(self, low: Mark, high: Mark) -> list[Mark]:
-        """Where chunks begin inside the range."""
+        """The marks at which the account's chunks begin inside a range."""
         return [self._summaries[number].low for number in self._overlapping(low, high)[1:]]
 
     def has_expired(self, low: Mark, high: Mark, today: int) -> bool:
+        """Whether a chunk that overlaps the range has an absent mark that is due to be dropped."""
         days = (self._summaries[number].expires for number in self._overlapping(low, high))
         return any(day is not None and day <= today for day in days)
 
     def replace(self, low: Mark, high: Mark, new: Chunk, today: int) -> None:
-        """Makes that the content of the range. What has expired around it goes too."""
+        """Replaces the account's marks in a range with those of `new`.
+
+        Absent marks that have expired are dropped from every chunk that the range touches.
+        """
         numbers = self._overlapping(low, high) or range(min(len(self._summaries), 1))
         old = [self._chunk(number) for number in numbers]
         present = [mark for chunk in old for mark in chunk.present]
@@ -152,7 +179,7 @@ class Account:
         self._changed |= {at: each.pack() for at, each in unpacked[:-_MOST_UNPACKED]}
 
     def clear(self, low: Mark = START) -> None:
-        """Forgets all marks from there on."""
+        """Removes all marks from `low` on from the account."""
         whole = bisect_left(self._summaries, low, key=lambda each: each.low)
         self._changed |= dict.fromkeys(each.low for each in self._summaries[whole:])
         del self._summaries[whole:]
@@ -160,10 +187,12 @@ class Account:
             self.replace(low, END, Chunk(), today=0)
 
     def _overlapping(self, low: Mark, high: Mark) -> range:
+        """The numbers of the chunks that may have marks in a range."""
         first = bisect_right(self._summaries, low, key=lambda each: each.low)
         return range(max(first - 1, 0), bisect_left(self._summaries, high, key=lambda s: s.low))
 
     def _chunk(self, number: int) -> Chunk:
+        """The chunk with this number: as changed, else as cached, else loaded from the state."""
         low = self._summaries[number].low
         if chunk := self._changed.get(low):
             return chunk if isinstance(chunk, Chunk) else Chunk.unpack(chunk)
@@ -174,11 +203,12 @@ class Account:
 
 
 def _first_expiry(chunk: Chunk) -> int | None:
+    """The day on which the first of a chunk's absent marks expires, if it has any."""
     return min(chunk.absent.values()).expires if chunk.absent else None
 
 
 def _split(present: list[Mark], absent: dict[Mark, Absence]) -> Iterator[tuple[Mark, Chunk]]:
-    """Into chunks of like size."""
+    """Splits marks into chunks of like size, and yields each with its lowest mark."""
     if every := sorted([*present, *absent]):
         size = math.ceil(len(every) / math.ceil(len(every) / CHUNK))
         for low, high in pairwise([*dict.fromkeys(every[::size]), END]):
@@ -187,12 +217,15 @@ def _split(present: list[Mark], absent: dict[Mark, Absence]) -> Iterator[tuple[M
 
 
 def _between(marks: list[Mark], low: Mark, high: Mark) -> list[Mark]:
+    """The part of a sorted list of marks that lies in a range."""
     return marks[bisect_left(marks, low) : bisect_left(marks, high)]
 
 
 def _steps(marks: Sequence[Mark]) -> list[int]:
+    """The difference from each mark to the one before, which compresses better than the marks."""
     return list(map(sub, marks, [START, *marks]))
 
 
 def _from_steps(steps: Sequence[int]) -> list[Mark]:
+    """The marks that a list of differences adds up to."""
     return list(accumulate(steps, initial=START))[1:]

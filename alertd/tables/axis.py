@@ -1,4 +1,4 @@
-"""A key or a time as a whole number, the ordinal of a row, in the order that its index has."""
+"""A row's ordinal: its key or its time as a whole number, in the order that the index has."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,37 +17,51 @@ _TEXT = 2**62  # is added to the ordinal of a text, since SQLite sorts numbers f
 
 @dataclass(frozen=True)
 class Axis:
-    """That of a table with neither key nor time, on which no row has an ordinal."""
+    """The SQL that gives each row of a table its ordinal, and finds rows by their ordinals.
+
+    The defaults are for a table with neither key nor time, in which no row has an ordinal.
+    """
 
     sql: str = "NULL"  # of the column
-    ordinal: str = "NULL"  # SQL, which is NULL for a stray: a row that has no ordinal
-    no_ordinal: str = "1 = 1"  # SQL for those. Empty if there can be none
-    no_ordinal_needs_scan: bool = True  # an index does not find them
+    ordinal: str = "NULL"  # SQL for a row's ordinal, which is NULL if the row has none
+    no_ordinal: str = "1 = 1"  # SQL for the rows without an ordinal. Empty if there can be none
+    no_ordinal_needs_scan: bool = True  # no index finds those rows
 
     def within(self, session: Session, low: int | None, high: int | None) -> str:
-        """SQL that an index can use, for at least the ordinals from `low` up to before `high`."""
+        """An SQL condition that an index can use, for the rows with ordinals in a range.
+
+        The range is from `low` up to before `high`, and None leaves an end open. The condition may
+        hold for some more rows.
+        """
         ends = ((">=", low), ("<", high))
         tests = [f"{self.sql} {sign} {self._literal(end)}" for sign, end in ends if end is not None]
         return " AND ".join(tests or [f"{self.sql} IS NOT NULL"])
 
     def _literal(self, ordinal: int) -> str:
+        """The SQL literal of the column's value that has this ordinal."""
         return str(ordinal)
 
 
 @dataclass(frozen=True)
 class _TextAxis(Axis):
-    """2026-10-02T07:32:48 is 20261002, 1 for the T, and 073248. Its zone plays no part."""
+    """The axis of a time that is stored as text, whose digits make the ordinal.
+
+    2026-10-02T07:32:48 is 20261002, 1 for the T, and 073248. Its zone plays no part.
+    """
 
     def _literal(self, ordinal: int) -> str:
         if ordinal < _TEXT:
             return str(ordinal)
-        d = f"{ordinal - _TEXT:015}"
-        return f"'{d[:4]}-{d[4:6]}-{d[6:8]}{' TU'[int(d[8])]}{d[9:11]}:{d[11:13]}:{d[13:]}'"
+        digits = f"{ordinal - _TEXT:015}"
+        date = f"{digits[:4]}-{digits[4:6]}-{digits[6:8]}"
+        separator = " TU"[int(digits[8])]
+        time = f"{digits[9:11]}:{digits[11:13]}:{digits[13:]}"
+        return f"'{date}{separator}{time}'"
 
 
 @dataclass(frozen=True)
 class _TimeAxis(Axis):
-    """In microseconds of Unix time."""
+    """The axis of a column with a type of time, whose ordinals are Unix time in microseconds."""
 
     form: Form = "zoned"
 
@@ -63,6 +77,7 @@ class _TimeAxis(Axis):
 
 
 def of_key(session: Session, key: Term) -> Axis:
+    """The axis for following a table by a key: the SQL that makes a whole number of that key."""
     if key.column and key.column.serial:
         return Axis(key.sql, key.sql, no_ordinal="")
     if not session.is_loosely_typed:
@@ -73,6 +88,7 @@ def of_key(session: Session, key: Term) -> Axis:
 
 
 def of_time(session: Session, table: Table, time: Term) -> Axis:
+    """The axis for following a table by a time: the SQL that makes a whole number of that time."""
     form, sql = session.times.form(table, time), time.sql
     if form is None:
         return Axis()
@@ -94,14 +110,15 @@ def of_time(session: Session, table: Table, time: Term) -> Axis:
     [valid] = session.times.ranges(form, FLOOR, LAST_TIME)
     seconds = session.times.seconds(session.times.as_real(sql, form), form)
     micros = session.whole(f"{seconds} * {_MILLION}")
-    ordinal, strays = f"CASE WHEN {valid.of(sql)} THEN {micros} END", outside([valid], sql)
-    return _TimeAxis(sql, ordinal, " OR ".join(strays), no_ordinal_needs_scan=False, form=form)
+    ordinal = f"CASE WHEN {valid.of(sql)} THEN {micros} END"
+    no_ordinal = " OR ".join(outside([valid], sql))
+    return _TimeAxis(sql, ordinal, no_ordinal, no_ordinal_needs_scan=False, form=form)
 
 
 def seconds_at(ordinal: int) -> int | None:
     """The Unix time of an ordinal on any axis of time, in UTC where that has no zone.
 
-    None if it is no time since 1990, such as that of a stray.
+    It is None if the ordinal is no time since 1990, as for a row that has no ordinal.
     """
     if ordinal >= _TEXT:
         digits = f"{ordinal - _TEXT:015}"
@@ -115,9 +132,12 @@ def seconds_at(ordinal: int) -> int | None:
 
 
 def without_undated(session: Session, axis: Axis) -> Axis:
-    """For a time that is set when a job fails. Only as text can it be set and have no ordinal."""
+    """The axis changed to leave out the rows whose time is not set.
+
+    That is for a time which is set when a job fails. Only as text can such a time be set and still
+    give no ordinal.
+    """
+    if not isinstance(axis, _TextAxis):
+        return replace(axis, no_ordinal="")
     is_set = f"{session.joined(axis.sql, session.literal(''))} NOT IN ('', '0')"
-    is_text = isinstance(axis, _TextAxis)
-    return replace(
-        axis, no_ordinal=f"{axis.sql} IS NOT NULL AND {is_set} AND {axis.no_ordinal}" * is_text
-    )
+    return replace(axis, no_ordinal=f"{axis.sql} IS NOT NULL AND {is_set} AND {axis.no_ordinal}")

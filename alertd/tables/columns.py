@@ -1,4 +1,4 @@
-"""Choosing what a watch reads: the config's word first, then what can be recognised."""
+"""Choosing the columns that a watch reads: those that the config names, else by guessing."""
 
 from alertd.config import schema
 from alertd.config.urls import DatabaseUrl
@@ -19,16 +19,20 @@ def choose_columns(
     url: DatabaseUrl,
     before: Followed | None = None,
 ) -> Layout:
+    """The layout of a watch's table: which column has which role, and how rows are followed.
+
+    `before` is how the watch has followed its table so far, which is kept where possible. Raises a
+    `DatabaseError` if no message can be found, or if the followed column has gone.
+    """
+
     def choose(key: str, written: str | None, found: Column | None) -> Term | None:
+        """The term that the config has under `key`, or else the column that was guessed."""
         if written:
             return session.term(table, key, written)
         return session.term_of(found) if found else None
 
-    if before and (before.backend, before.database, before.table) != (
-        url.backend,
-        url.name,
-        table.name,
-    ):
+    this_table = (url.backend, url.name, table.name)
+    if before and (before.backend, before.database, before.table) != this_table:
         before = None
     was_by_time = bool(before and before.method == "time")
     named_key = choose("key", watch.key_, None)
@@ -56,15 +60,10 @@ def choose_columns(
     followed_time = named_key if is_time_key else time
     if before and was_by_time and not (named_key or watch.time):
         followed_time = _time_as_before(session, table, before.column, time)
-    followed_time = (
-        followed_time
-        if followed_time and not key and session.times.form(table, followed_time)
-        else None
-    )
+    if followed_time and (key or not session.times.form(table, followed_time)):
+        followed_time = None
     by = key or followed_time
-    followed = Followed(
-        url.backend, url.name, table.name, "key" if key else "time", by.name if by else ""
-    )
+    followed = Followed(*this_table, method="key" if key else "time", column=by.name if by else "")
     if before and before.column and not named_key and not (by and followed.method == before.method):
         raise DatabaseError(
             f"{table.name} has lost {before.column}, by which it was followed",
@@ -79,6 +78,7 @@ def choose_columns(
     taken = {each.column for each in (name, time, level, message) if each}
 
     def others(columns: list[Column]) -> tuple[Term, ...]:
+        """Terms for those of the columns that have no role yet, which then count as taken."""
         fresh = [column for column in dict.fromkeys(columns) if column not in taken]
         taken.update(fresh)
         return tuple(map(session.term_of, fresh))
@@ -91,11 +91,9 @@ def choose_columns(
     text = message if message.column else choose("message", None, found_message)
     content = [term for term in (text, level, *traces, *codes) if term and term.column]
     recurrence = tuple(map(session.term_of, identity.recurrence(table)))
-    dates_marks, message_checksum = (
-        bool(key and written and identity.shows_reused_keys(written)),
-        "",
-    )
+    message_checksum = ""
     if key:
+        dates_marks = bool(written and identity.shows_reused_keys(written))
         # Keys are given out again after TRUNCATE, a restore or a failover.
         marked_by = [key, *filter(None, [written if dates_marks else text])]
         if dates_marks and written and text and not table.is_view:
@@ -110,19 +108,18 @@ def choose_columns(
             and not is_time_key
             and not identity.is_kept_on_edit(followed_time)
         )
-        axis = (
-            axes.of_time(session, table, followed_time) if followed_time and not moves else Axis()
-        )
-        axis = axes.without_undated(session, axis) if is_time_key else axis
         marked_time = None if moves else followed_time
+        axis = axes.of_time(session, table, marked_time) if marked_time else Axis()
+        if is_time_key:
+            axis = axes.without_undated(session, axis)
         dates_marks = bool(marked_time and not identity.is_date(marked_time))
     scale = watch.level_scale or column_guessing.scale(table, level.column if level else None)
     return Layout(
-        table,
-        followed,
-        name,
-        followed_time,
-        axis,
+        table=table,
+        followed=followed,
+        key=name,
+        followed_time=followed_time,
+        axis=axis,
         counts_undated=not is_time_key,
         time=time,
         level=level,
@@ -154,6 +151,7 @@ def _repeats(session: Session, table: Table, key: Term) -> bool:
 
 
 def _type_of(session: Session, table: Table, time: Term) -> str:
+    """A time's declared type if it is a column, and its form if it is an expression."""
     return time.column.declared.lower() if time.column else session.times.form(table, time) or ""
 
 
@@ -164,7 +162,10 @@ def _key_as_before(table: Table, before: Followed | None) -> Column | None:
 
 
 def _time_as_before(session: Session, table: Table, name: str, found: Term | None) -> Term | None:
-    """The time that was followed so far. By another, rows that have been read would look new."""
+    """The time column that was followed so far, or `found` if that seems to be its new name.
+
+    By another time, rows that have been read would look new.
+    """
     if column := table.column(name):
         return session.term_of(column)
     is_renamed = name and found and found.column and not column_guessing.is_later(found.column)
@@ -172,6 +173,7 @@ def _time_as_before(session: Session, table: Table, name: str, found: Term | Non
 
 
 def _is_time(session: Session, table: Table, key: Term) -> bool:
+    """Whether what the config names as `key` is a time, and not a number that rises."""
     if not key.column:
         return session.times.form(table, key) in ("zoned", "naive", "date")
     return key.column in column_guessing.possible_times(table) and not key.column.serial
@@ -184,7 +186,10 @@ def _where(
     least: Level | None,
     scale: Scale | None,
 ) -> str:
-    """Rows that are plainly below `min_level` need not even be fetched."""
+    """The SQL condition for the rows that a watch wants: its `where` and its `min_level`.
+
+    Rows that are plainly below `min_level` need not even be fetched. Empty if all are wanted.
+    """
     conditions = [f"({written})"] if written else []
     if level and level.column and least and (lesser := below(least, scale)):
         text = f"lower({session.as_text(level.sql, 'other', 30)})"

@@ -26,61 +26,78 @@ _KEPT_ABSENT = 30  # days
 
 
 class Difference(NamedTuple):
+    """How a range of the table differs from the account, in numbers of rows for each mark."""
+
     high: Mark  # how far the comparison has come
     known: Counter[Mark]  # the rows that need no counting
-    new: Counter[Mark]
-    before: Chunk
+    new: Counter[Mark]  # the rows that are to be counted
+    before: Chunk  # what the account has in the range
 
 
 class Comparer:
+    """Compares ranges of a table with the account in one poll, and makes events of new rows."""
+
     def __init__(
         self, table: Statements, account: Account, adoption: Adoption | None, now: float
     ) -> None:
         self.events: list[Event] = []
         self.deleted = 0  # rows that have been found gone
         self.adoption = adoption
-        self.size, self.characters = MOST_ROWS, math.inf  # of a batch, in rows and in characters
+        self.size = MOST_ROWS  # the most rows in a batch
+        self.characters = math.inf  # the most characters in a batch
         self.today = int(now // 86400)
         self._table = table
         self._layout = table.layout
         self._account = account
         self._ahead: MarkList | None = None
-        self._noted = "0"  # SQL for what the adoption needs to know of a row
+        self._note = "0"  # SQL for what the adoption needs to know of a row
         self._parse_old_mark: Callable[[object], Mark] | None = None  # after format 4
         if adoption and adoption.unless:
-            self._noted = f"CASE WHEN {adoption.unless} THEN 1 ELSE 0 END"
+            self._note = f"CASE WHEN {adoption.unless} THEN 1 ELSE 0 END"
         elif adoption and adoption.by_old_marks:
             old_mark_sql = lazy.load("alertd.upgrade.watches:old_mark_sql")
             self._parse_old_mark = lazy.load("alertd.upgrade.watches:parse_old_mark")
             with table.session.reading():
-                self._noted = old_mark_sql(table.session, table.layout)
+                self._note = old_mark_sql(table.session, table.layout)
 
     @property
-    def _noted_safely(self) -> str:
-        return "0" if self.adoption and self.adoption.unless else self._noted
+    def _safe_note(self) -> str:
+        """SQL for what the adoption needs to know of a row, in a form that no value can fail."""
+        return "0" if self.adoption and self.adoption.unless else self._note
 
     def read_ahead(self, low: Mark, high: Mark, most: int) -> None:
-        """Fetches the marks for many comparisons at once, where each would read the whole table."""
+        """Fetches up to `most` marks of a range at once, for many comparisons to use.
+
+        That is for a table of which each comparison would read the whole.
+        """
         if not self.has_read_ahead(low):
             self._ahead = self._marks(low, high, most)
 
     def has_read_ahead(self, low: Mark) -> bool:
+        """Whether the marks from `low` on have already been fetched by `read_ahead`."""
         return self._ahead is not None and self._ahead.covers(low)
 
     def reconcile(self, low: Mark, high: Mark, *, is_ahead: bool = False) -> Mark:
-        """Returns how far it has come. `is_ahead` says that most rows there will be new."""
-        is_whole = not checksum_of(low)  # or it has an ordinal with more rows than fit a batch
+        """Makes events of a range's new rows, and brings the account in line with the table there.
+
+        Returns the mark up to which that is done, which may be before `high`. `is_ahead` says that
+        most rows there will be new.
+        """
+        is_whole = not checksum_of(low)  # false amid an ordinal whose rows did not fit a batch
         if is_ahead and is_whole and not self.adoption and self._take_all(low, high):
             return high
         difference = self.compare(low, high)
         while True:
             try:
-                return self._settle(low, difference)
+                return self._apply(low, difference)
             except BatchTooLarge as error:
                 self._shrink(error)
 
     def compare(self, low: Mark, high: Mark) -> Difference:
-        """As much of the range as is quick to do. It changes nothing."""
+        """How the table differs from the account, in as much of a range as is quick to compare.
+
+        Neither the account nor the events change.
+        """
         high = min([high, *self._account.boundaries(low, high)[_MOST_CHUNKS - 1 :]])
         listed = self._ahead
         if listed is None or not listed.covers(low):
@@ -95,10 +112,13 @@ class Comparer:
         return Difference(high, known, present - known, before)
 
     def _marks(self, low: Mark, high: Mark, most: int) -> MarkList:
-        return self._table.wanted_marks(low, high, most, self._noted, self._noted_safely)
+        return self._table.wanted_marks(low, high, most, self._note, self._safe_note)
 
     def _take_all(self, low: Mark, high: Mark) -> bool:
-        """The short way, for a range of which the account knows nothing."""
+        """Makes events of all rows in a range of which the account has no marks, without comparing.
+
+        Returns False, having counted nothing, if the account may have some or the fetch fails.
+        """
         if self._account.boundaries(low, high) or self._account.within(low, high) != Chunk():
             return False
         try:
@@ -113,7 +133,11 @@ class Comparer:
             self._account.replace(low, high, Chunk(marks), self.today)
         return True
 
-    def _settle(self, low: Mark, difference: Difference) -> Mark:
+    def _apply(self, low: Mark, difference: Difference) -> Mark:
+        """Counts as many of a difference's new rows as fit the batch, and updates the account.
+
+        Returns the mark up to which no row is left to count.
+        """
         high, known, new, before = difference
         wanted, left = Counter[Mark](), self.size
         for mark in sorted(new):
@@ -144,7 +168,10 @@ class Comparer:
         return absent
 
     def _count(self, wanted: Counter[Mark]) -> Counter[Mark]:
-        """Makes events of so many rows of each mark. Returns those of them that it has found."""
+        """Makes events of the wanted number of rows of each mark.
+
+        Returns the part of `wanted` whose marks were found in the table.
+        """
         fetched = defaultdict[Mark, list[Event]](list)
         for mark, event in self._fetch(list(wanted)) if wanted else ():
             fetched[mark].append(event)
@@ -154,15 +181,24 @@ class Comparer:
         return Counter({mark: wanted[mark] for mark in fetched})
 
     def _fetch(self, marks: Sequence[Mark]) -> list[tuple[Mark, Event]]:
+        """The events of the rows with these marks, each with its mark.
+
+        A row that cannot be read gets an event which says so.
+        """
         try:
             rows = self._table.rows_of(marks, self.characters if marks[1:] else math.inf)
         except BadValue as error:
+            if len(marks) > 1:
+                return [each for part in halves(marks) for each in self._fetch(part)]
             key = ordinal_of(marks[0]) if self._layout.is_by_key else None
-            alone = [] if marks[1:] else [(marks[0], unreadable(error.unquoted, key))]
-            return alone or [each for part in halves(marks) for each in self._fetch(part)]
+            return [(marks[0], unreadable(error.unquoted, key))]
         return list(zip(rows.marks, self._layout.events(rows.columns), strict=True))
 
     def _adopted(self, found: Rows, known: Counter[Mark], before: Chunk) -> Counter[Mark]:
+        """How many rows of each found mark the adoption takes into the account without an event.
+
+        They are taken off the adoption's `counts`, if it has any.
+        """
         adopted = Counter[Mark]()
         if not (adoption := self.adoption):
             return adopted
@@ -182,4 +218,5 @@ class Comparer:
         return adopted
 
     def _shrink(self, error: BatchTooLarge) -> None:
+        """Lowers the number of rows in a batch, after one has turned out too large."""
         self.size = max(min(error.fitting, self.size // 2), 1)

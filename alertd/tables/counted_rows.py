@@ -10,21 +10,24 @@ from alertd.tables.layout import Layout
 from alertd.tables.marks import END, ORDINALS_START, START, Mark, checksum_of, mark_of, ordinal_of
 
 _MODULUS = 2**31 - 1
-_CACHED = 2_500  # chunks, at 4 bytes a row
+_CACHED = 2_500  # chunks whose fingerprints are kept, at 4 bytes a row
 
 
 class CountedRows:
+    """Tells the cleaner which rows of a table are in a watch's account."""
+
     def __init__(self, layout: Layout, open_account: Callable[[], Account]) -> None:
         self._layout = layout
         self._open_account = open_account
         self._account = Account()
-        self._edges: list[Mark] = []
+        self._edges: list[Mark] = []  # where the account's chunks began when it was first opened
         self._cache: dict[int, array[int]] = {}  # the sorted fingerprints after each edge
 
     def among(self, session: Session, rows: str) -> str:
-        """SQL that holds for those of the rows that it has counted, and those that it filters out.
+        """An SQL condition for those of some rows that the watch has counted or does not want.
 
-        It names the counted ones, so it holds for none that comes or changes afterwards.
+        `rows` is the SQL condition for the rows in question. The result names the counted ones, so
+        it holds for no wanted row that comes or changes afterwards.
         """
         layout = self._layout
         ordinal = layout.axis.ordinal if layout.followed_by else session.integer("NULL")
@@ -39,6 +42,7 @@ class CountedRows:
         return f"NOT ({is_wanted}) OR {fingerprint} IN ({named})"
 
     def _counted(self, marks: Sequence[Mark]) -> list[Mark]:
+        """The given marks that the account has, looked up afresh if they are not in the cache."""
         if not self._edges:
             self._account = self._open_account()
             self._edges = [START, *self._account.boundaries(START, END), END]
@@ -50,6 +54,7 @@ class CountedRows:
         return [mark for mark in marks if mark not in missing or self._has(mark)]
 
     def _has(self, mark: Mark) -> bool:
+        """Whether the account has a mark with the same fingerprint, in the chunk for this mark."""
         number = bisect_right(self._edges, mark)
         if (known := self._cache.get(number)) is None:
             if len(self._cache) == _CACHED:
@@ -62,5 +67,6 @@ class CountedRows:
 
 
 def _fingerprint(mark: Mark) -> int:
+    """A mark reduced to 31 bits, in a way that SQL can also work out for a row."""
     ordinal = abs(ordinal_of(mark)) if mark >= ORDINALS_START else 0
     return (checksum_of(mark) + ordinal) % _MODULUS

@@ -30,11 +30,13 @@ class ReadProgress:
     """Which rows a watch has read, so that the cleaner may delete them."""
 
     layout: Layout
-    unread: list[Mark]  # the first few
-    until: Mark  # before this, it has read all others
+    unread: list[Mark]  # the marks of the first few rows that it has not read
+    until: Mark  # before this mark, it has read all rows but those
 
 
 class Follower:
+    """Polls one watch's table, and chooses its columns anew when the table changes."""
+
     def __init__(
         self, watch: schema.Watch, database: schema.Database, *, from_beginning: bool = False
     ) -> None:
@@ -59,7 +61,12 @@ class Follower:
         characters: int = BATCH_CHARACTERS,
         idle: float = MOST_IDLE,
     ) -> PollResult:
-        """`position` is None for a watch that has never read. Neither it nor `account` changes."""
+        """Polls the table once, and returns the new events with the next position and account.
+
+        `position` is None for a watch that has never read. Neither it nor `account` changes.
+        `characters` limits the batch's size, and `idle` is how many seconds before now may count as
+        the audit's rest.
+        """
 
         def work() -> PollResult:
             table = self._statements(session, position)
@@ -74,11 +81,14 @@ class Follower:
         return self._with_current_columns(work)
 
     def shrink(self) -> None:
-        """Makes the next statements much smaller."""
+        """Makes the watch's next statements take far fewer rows, as after a timeout."""
         self._sizes = self._sizes.shrunk()
 
     def backlog(self, position: Position | None, most: int, session: Session) -> int | None:
-        """How many rows lie past the cursor. None for a table that has none just now."""
+        """How many rows lie past the watch's cursor, up to `most`.
+
+        It is None if the table has no cursor just now.
+        """
         table = self._statements(session, position)
         if not table.layout.followed_by or self._needs_translation(table.layout, position):
             return None
@@ -88,7 +98,10 @@ class Follower:
     def progress(
         self, position: Position | None, account: Account, most: int, session: Session
     ) -> ReadProgress:
-        """Compares the whole table with the account, until it has found so many unread rows."""
+        """Which rows the watch has read, found by comparing the whole table with the account.
+
+        The comparison stops when it has found `most` unread rows.
+        """
         table = self._statements(session, position)
         if self._needs_translation(table.layout, position):
             raise DatabaseError("the watch has yet to follow a change to the type of its time")
@@ -99,6 +112,10 @@ class Follower:
         return ReadProgress(table.layout, unread, until)
 
     def _with_current_columns(self, work: Callable[[], PollResult]) -> PollResult:
+        """Runs a poll, and if a statement fails, runs it once more with the columns chosen anew.
+
+        After a timeout it only makes the next statements smaller, and raises the error.
+        """
         try:
             return work()
         except Unreachable:
@@ -111,7 +128,7 @@ class Follower:
             return work()
 
     def _statements(self, session: Session, position: Position | None) -> Statements:
-        """The statements for the table with the columns that it has now."""
+        """The queries for the watch's table, with its columns chosen anew if it has changed."""
         with session.reading():
             layout = self._layout
             is_fresh = layout and time.monotonic() < self._layout_expires
@@ -120,40 +137,50 @@ class Follower:
         return Statements(session, layout)
 
     def _is_current(self, session: Session, layout: Layout) -> bool:
+        """Whether the table has been neither rebuilt nor altered since the layout was chosen."""
         is_same_table = session.generation(layout.table) == layout.table.generation
         return is_same_table and session.definition(layout.table.name) == self._definition
 
     def _check_unaltered(self, session: Session, layout: Layout) -> None:
-        """Fails if the table was altered during a poll, to which old rows would then seem new."""
+        """Raises a `DatabaseError` if the table has been altered since its layout was chosen.
+
+        Old rows would seem new to a poll during which that happened.
+        """
         with session.reading():
             if session.definition(layout.table.name) != self._definition:
                 raise DatabaseError(f"{layout.table.name} is being altered")
 
     def _continued(self, layout: Layout, position: Position | None) -> Position | None:
-        """The position, unless it is one in another table or by another key."""
+        """The given position, or None if it is one in another table or by another key."""
         is_named = bool(self._watch.key_)
         is_same = position and layout.continues(position.followed, is_named=is_named)
         return position if is_same else None
 
     def _needs_translation(self, layout: Layout, position: Position | None) -> bool:
+        """Whether the followed time has changed its type since the position was stored."""
         old = self._continued(layout, position)
         return old is not None and resuming.has_moved_rows(layout, old)
 
     def _open(
         self, table: Statements, position: Position | None, account: Account, now: float
     ) -> Poll:
+        """A poll that is ready to run from the position, on a draft of the account."""
         draft, old = account.draft(), self._continued(table.layout, position)
         if old:
             position = resuming.resume(table, old, draft)
         else:
             position = resuming.begin(table, draft, skips_old=self._skips_old)
         comparer = Comparer(table, draft, position.adoption, now)
-        return Poll(table, draft, comparer, position, self._sizes, self._hints)
+        return Poll(table, draft, comparer, position, sizes=self._sizes, hints=self._hints)
 
     def _wait_or_translate(
         self, table: Statements, position: Position | None, account: Account, now: float
     ) -> PollResult | None:
-        """What stands in for a poll while the account does not fit the table. It has no events."""
+        """Waits for a restore or translates the account, while the account does not fit the table.
+
+        Returns a result without events in place of a poll's, or None if an ordinary poll can be
+        made.
+        """
         translation, self._translation = self._translation, None
         if not (old := self._continued(table.layout, position)):
             return None
@@ -189,6 +216,7 @@ class Follower:
         return reading(old, account.draft(), more=True)
 
     def _choose_columns(self, session: Session, position: Position | None) -> Layout:
+        """Reads the table's definition, and chooses, tries out and remembers the layout for it."""
         definition = session.definition(session.resolve(self._watch.table))
         table = _with_key_as_before(session.describe(self._watch.table), position)
         try:
@@ -218,7 +246,10 @@ class Follower:
 
 
 def _with_key_as_before(table: Table, position: Position | None) -> Table:
-    """The table with the primary key that it has lost, as it has until a restore is over."""
+    """The table with the primary key that the position remembers, if it has none just now.
+
+    A table lacks its key until a restore is over.
+    """
     if table.key or not position or position.followed.table != table.name:
         return table
     if not all(map(table.column, position.primary_key)):

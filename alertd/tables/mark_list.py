@@ -9,7 +9,10 @@ from alertd.tables.marks import Mark, mark_of
 
 
 class MarkList:
-    """The first so many marks of a range, each with the number of its rows and a note on them."""
+    """The first `most` marks of a range of a table, each with its number of rows and a note.
+
+    The note is the value of some SQL that the caller has asked for.
+    """
 
     def __init__(self, low: Mark, high: Mark, most: int) -> None:
         self.high = high  # how far it is complete
@@ -20,7 +23,7 @@ class MarkList:
         self._notes: dict[Mark, Any] = {}  # those that are not 0
 
     def add(self, rows: Iterable[tuple[Any, ...]]) -> None:
-        """Takes in the answer of one statement: ordinals, checksums, counts and notes."""
+        """Adds the rows that one statement has returned: ordinals, checksums, counts and notes."""
         marks, earlier = self._marks, len(self._marks)
         for ordinal, checksum, count, note in rows:
             mark = mark_of(ordinal, checksum)
@@ -42,14 +45,16 @@ class MarkList:
         return map(self._entry, self._marks)
 
     def covers(self, mark: Mark) -> bool:
+        """Whether a mark lies in the range for which the list is complete."""
         return self._low <= mark < self.high
 
     def part(self, low: Mark, high: Mark, most: int) -> tuple[Rows, Mark]:
-        """The first so many entries of a range, and how far those are complete."""
+        """The list's first `most` entries in a range, and the mark up to which they are all."""
         first = bisect_left(self._marks, low)
         marks = self._marks[first : min(bisect_left(self._marks, high), first + most)]
         end = marks[-1] + 1 if len(marks) == most else min(high, self.high)
         return list(map(self._entry, marks)), end
 
     def _entry(self, mark: Mark) -> tuple[Mark, int, Any]:
+        """A mark with its number of rows and its note."""
         return mark, self._extra_rows.get(mark, 0) + 1, self._notes.get(mark, 0)

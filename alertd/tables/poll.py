@@ -18,12 +18,12 @@ from alertd.tables.statements import MOST_ROWS, Statements
 
 _SHARE = 0.015  # of the time, that the audit's statements take
 _LONGEST_REST = 600.0
-_LONGEST_AUDIT = 0.1  # seconds of auditing, before the cursor has its turn again
+_LONGEST_AUDIT = 0.1  # seconds of auditing, before the cursor is followed again
 _MOST_BEHIND = 1_000  # rows behind the cursor, among which late commits are looked for at once
 _LARGEST_BATCH = 25_000  # rows. Its statements and its commit cost as much as 4,000 rows do
 _MOST_ADOPTED = 20_000  # rows in a poll
 _PURGE = 400  # rows gone from one slice, which make it worth scanning for the marks of the rest
-# Seconds for each row that has gone, which need no rest. Writing and deleting it cost more.
+# Seconds of auditing without rest, for each row that has gone. Writing and deleting it cost more.
 _PER_DELETED = 5e-6
 _SLOW_END = 0.01  # seconds. A view that takes longer to find its last row has no index for that
 _DIGEST_RATE = 2_000_000  # rows a second, roughly
@@ -31,20 +31,24 @@ _DIGEST_RATE = 2_000_000  # rows a second, roughly
 
 @dataclass
 class Sizes:
-    """In rows. They follow how long statements take, and how large rows are."""
+    """How many rows a watch's statements take at a time.
+
+    The numbers follow how long statements take, and how large rows are.
+    """
 
     batch: int = 500
     audit: StatementSize = field(default_factory=StatementSize)
     ahead: int = 1_000_000  # marks that one scan fetches, at 50 bytes each
 
     def shrunk(self) -> "Sizes":
+        """Much smaller sizes, for use after a statement has timed out."""
         audit = StatementSize(self.audit.rows // 8 + 1)
         return Sizes(self.batch // 8 + 1, audit, max(self.ahead // 2, MOST_ROWS))
 
 
 @dataclass
 class Hints:
-    """What the last poll has found out about the table, which only saves time."""
+    """What the last poll has found out about the table, by which the next can save time."""
 
     end_took: float = math.inf  # seconds, to find the end of a view
     deleted: int = 0  # rows that the last slice of the audit had lost
@@ -52,20 +56,22 @@ class Hints:
 
 @dataclass(frozen=True)
 class PollResult:
-    """What one poll brings."""
+    """What one poll of a table brings: new events, and the position and account after them."""
 
     layout: Layout
     events: list[Event]
     position: Position
     account: Account
     more: bool  # further rows are waiting
-    is_audit_due: bool  # more of it, right now
+    is_audit_due: bool  # the audit is to go on at once
     behind: int  # how many ordinals the cursor is from the end, or without one, how many rows
     took: float  # seconds, without the audit
     scans: bool  # each statement reads the whole table
 
 
 class Poll:
+    """One poll of a table, which follows the cursor and then goes on with the audit."""
+
     def __init__(
         self,
         table: Statements,
@@ -82,20 +88,25 @@ class Poll:
         self._comparer = comparer
         self._sizes = sizes
         self._hints = hints
-        self._scan_took = 0.0  # seconds, if it is a view without an index
-        self._start = (
-            START if self._layout.axis.no_ordinal else ORDINALS_START
-        )  # of the table's marks
+        self._scan_took = 0.0  # seconds to find the end, if the table is a view without an index
+        # The lowest mark that a row of the table can have.
+        self._start = START if self._layout.axis.no_ordinal else ORDINALS_START
         self._more = False
 
     def run(self, now: float, characters: int, idle: float, *, begins_pass: bool) -> PollResult:
-        """`idle` is how many seconds before now may count as the audit's rest."""
+        """Reads the rows past the cursor, does what is due of the audit, and returns the result.
+
+        `characters` limits the batch's size. `idle` is how many seconds before now may count as the
+        audit's rest.
+        """
         comparer, sizes = self._comparer, self._sizes
         comparer.size, comparer.characters = sizes.batch, characters
         if begins_pass and self.position.audited is None:
             self.position = replace(self.position, audited=START)
-        behind, took = ordinal_of(self._follow_cursor() - self.position.cursor), self.table.spent
-        is_due = len(comparer.events) >= comparer.size > 1 or self._audit(now, idle)
+        top = self._follow_cursor()
+        behind, took = ordinal_of(top - self.position.cursor), self.table.spent
+        is_full = len(comparer.events) >= comparer.size > 1
+        is_due = is_full or self._audit(now, idle)
         if self._more and not self._layout.followed_by:
             with suppress(BadValue):
                 behind = (
@@ -117,7 +128,10 @@ class Poll:
         )
 
     def unread(self) -> Iterator[Mark]:
-        """The marks of the rows that have not been counted, in order. It changes nothing."""
+        """The marks of the table's rows that have not been counted, in order.
+
+        Neither the position nor the account changes.
+        """
         low = self._start
         while low < END:
             high, is_same = self._narrow(low, END)
@@ -128,20 +142,28 @@ class Poll:
 
     @property
     def _scans(self) -> bool:
+        """Whether each statement has to read the whole table, for lack of an index."""
         return not self._layout.is_indexed or self._scan_took > 0
 
     def _top(self) -> Mark:
-        """The end of the table's marks. The time that takes shows whether a view has an index."""
+        """The mark above all of the table's rows.
+
+        The time that it takes to find shows whether a view has an index.
+        """
         before = self.table.spent
         top = self.table.top()
         if self._layout.table.is_view:
             took = self.table.spent - before
             least = min(took, self._hints.end_took)  # one slow statement may be chance
-            self._hints.end_took, self._scan_took = took, least if least > _SLOW_END else 0
+            self._hints.end_took = took
+            self._scan_took = least if least > _SLOW_END else 0
         return top
 
     def _next_batch(self, characters: int) -> int:
-        """It doubles through a backlog, as far as its rows fit."""
+        """The number of rows for the next batch.
+
+        It doubles through a backlog, as far as the rows fit into `characters`.
+        """
         size, rows = self._comparer.size, len(self._comparer.events)
         if self._more and size == self._sizes.batch:
             fitting = int(0.9 * characters * rows / max(self.table.fetched, 1))
@@ -150,7 +172,10 @@ class Poll:
         return min(size, MOST_ROWS if holds_writers else _LARGEST_BATCH)
 
     def _follow_cursor(self) -> Mark:
-        """Returns the end of the table's marks."""
+        """Counts a batch of the rows past the cursor, and then any late commits just behind it.
+
+        Returns the mark above all of the table's rows.
+        """
         self._check_reused_keys()
         top, cursor = self._top(), self.position.cursor
         if top < cursor and not self._layout.keeps_absent(top):
@@ -162,31 +187,31 @@ class Poll:
             if self._is_audited_until(cursor):  # then the pass need not compare those again
                 self.position = replace(self.position, audited=reached)
         self.position, self._more = replace(self.position, cursor=reached), reached < top
-        if (
-            self._layout.is_indexed
-            and not self._more
-            and (behind := min(cursor, top)) > ORDINALS_START
-        ):
+        behind = min(cursor, top)
+        if self._layout.is_indexed and not self._more and behind > ORDINALS_START:
             rows = min(self._sizes.audit.rows // 4 + 1, _MOST_BEHIND)
             low = self.table.step(behind, -rows - 1) or ORDINALS_START
             low = min(low, mark_of(ordinal_of(behind - 1)))  # more rows may come at its last time
-            if (
-                not self._matches(low, behind)
-                and (end := self._comparer.reconcile(low, behind)) < behind
-            ):
-                self.position, self._more = replace(self.position, cursor=end), True
+            if not self._matches(low, behind):
+                end = self._comparer.reconcile(low, behind)
+                if end < behind:
+                    self.position, self._more = replace(self.position, cursor=end), True
         if self.position.cursor != cursor or self._comparer.events:
             last_counted = reused_keys.last_counted(self.table, self._account, self.position.cursor)
             self.position = replace(self.position, last_counted=last_counted)
         return top
 
     def _is_audited_until(self, cursor: Mark) -> bool:
+        """Whether the audit's present pass has come exactly as far as the cursor."""
         if (self.position.audited, cursor) == (START, ORDINALS_START):
             return self._start == ORDINALS_START or self._matches(START, ORDINALS_START)
         return self.position.audited == cursor
 
     def _audit(self, now: float, idle: float) -> bool:
-        """Goes on with the pass, as far as its rest allows. Returns whether more of it is due."""
+        """Goes on with the audit's pass, as far as its rest allows.
+
+        Returns whether more of the pass is due at once.
+        """
         comparer, began = self._comparer, self.table.spent
         rested = max(self.position.rested_at, now - idle)
         if rested > now + _LONGEST_REST:  # the clock has been set back
@@ -195,7 +220,8 @@ class Poll:
         # So it needs no rest with an index. Without, it rests only after the marks of a whole scan.
         is_free = self.position.adoption and not self._scans
         is_hurried = is_free or (self.position.adoption and rested <= now)
-        owed, has_found = 0.0, False  # seconds of statements to rest for
+        owed = 0.0  # seconds of statements to rest for
+        has_found = False
         while (low := self.position.audited) is not None:
             if not comparer.has_read_ahead(low):
                 if has_found:
@@ -223,10 +249,19 @@ class Poll:
         return has_found
 
     def _audit_slice(self, low: Mark) -> Mark:
-        """What lies past the cursor is left to that, but for marks of rows that have gone."""
+        """Audits one slice of the table from `low` on, and returns the mark at which it ends.
+
+        New rows past the cursor are as a rule left to the cursor. The audit goes there for the
+        marks of rows that have gone.
+        """
         comparer, cursor = self._comparer, self.position.cursor
         low = max(low, self._start)
-        end = ORDINALS_START if low < ORDINALS_START else cursor if low < cursor else END
+        if low < ORDINALS_START:
+            end = ORDINALS_START
+        elif low < cursor:
+            end = cursor
+        else:
+            end = END
         # Where the table is likely to differ from the account, digests would only cost time.
         if self._scans and (self.position.adoption or self._hints.deleted >= _PURGE):
             comparer.read_ahead(low, end, self._sizes.ahead)
@@ -239,7 +274,10 @@ class Poll:
         return comparer.reconcile(low, high)
 
     def _narrow(self, low: Mark, end: Mark) -> tuple[Mark, bool]:
-        """The end of the next slice, and whether that is the same in the table and the account."""
+        """The end of the audit's next slice, and whether table and account agree in that slice.
+
+        A slice in which they differ is halved until it agrees or has only a few chunks.
+        """
         before, rows = self.table.spent, self._sizes.audit.rows
         rows = min(rows, _MOST_ADOPTED) if self.position.adoption else rows
         # Fewer rows would be no quicker, and a pass would take quadratic time.
@@ -255,11 +293,19 @@ class Poll:
         return high, is_same
 
     def _matches(self, low: Mark, high: Mark) -> bool:
+        """Whether the table and the account have the same digest in a range.
+
+        False if a row's value makes the statement fail.
+        """
         with suppress(BadValue):
             return self.table.digest(low, high) == self._account.digest(low, high)
         return False
 
     def _check_reused_keys(self) -> None:
+        """Moves the cursor back if the keys that were last counted now belong to other rows.
+
+        It also notes the table's generation in the position.
+        """
         was, now = self.position, self._layout.table.generation
         self.position = replace(was, generation=now)
         if (

@@ -12,18 +12,20 @@ from alertd.tables.marks import NO_ORDINAL, ORDINALS_START, Mark
 
 @dataclass(frozen=True)
 class Adoption:
-    """Rows that the next pass takes into the account without counting them as events."""
+    """The rows that the audit's next pass takes into the account without making events of them."""
 
-    until: Annotated[int, As("until")]  # the last of their ordinals
+    until: Annotated[int, As("until")]  # the last ordinal that is adopted
     # If the watch's `where` has changed, the old one. Rows that meet it are events as before.
     unless: Annotated[str, As("unless")] = ""
     only_known: Annotated[bool, As("only_known")] = False  # at ordinals that have had a mark
-    # For the strays, and for ordinals after `until`: how many of their rows. None for all strays.
+    # How many rows are adopted at NO_ORDINAL, and at each ordinal after `until`. If this is None,
+    # all rows without an ordinal are.
     counts: Annotated[dict[int, int] | None, As("counts")] = None
     gaps: Annotated[tuple[tuple[int, int], ...], As("gaps")] = ()  # keys that were yet to commit
     by_old_marks: Annotated[bool, As("by_old_marks")] = False  # format 4's, in place of ordinals
 
     def covers(self, ordinal: int) -> bool:
+        """Whether all rows at this ordinal count as old, and are adopted without events."""
         gap = bisect_left(self.gaps, ordinal, key=lambda each: each[1])
         is_in_gap = gap < len(self.gaps) and self.gaps[gap][0] <= ordinal
         has_no_ordinal = ordinal < ORDINALS_START if self.by_old_marks else ordinal == NO_ORDINAL
@@ -34,8 +36,11 @@ class Adoption:
 
 @dataclass(frozen=True)
 class Position:
+    """How far a watch's cursor and audit have come in its table, as stored in the state."""
+
     followed: Annotated[Followed, As("origin")]
-    basis: Annotated[str, As("marked_by")]  # what the marks are made of
+    # What the marks are made of. Empty from a conversion of format 4 until the first poll.
+    basis: Annotated[str, As("marked_by")]
     where: Annotated[str, As("where")] = ""
     cursor: Annotated[Mark, As("next")] = ORDINALS_START
     # The last keys that were counted, each with a checksum of its message. See `reused_keys.py`.
@@ -53,10 +58,11 @@ class Position:
 
     @property
     def axis_basis(self) -> str:
+        """The part of `basis` that names the type of the followed key or time."""
         return self.basis.partition(";")[0]
 
     def fits(self, layout: Layout) -> bool:
-        """Whether the layout gives each row the mark that it had."""
+        """Whether the layout gives each row the mark that it had when this position was stored."""
         return self.basis == layout.basis and self.time_type in ("", layout.time_type)
 
     def has_checksums_of(self, layout: Layout) -> bool:

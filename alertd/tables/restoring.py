@@ -20,6 +20,7 @@ _LONGEST_PAUSE = 60.0  # seconds in the middle of a table's rows, after which no
 
 
 def is_recreated(layout: Layout, old: Position) -> bool:
+    """Whether the table has been dropped and created again since the position was stored."""
     # Older positions have no `creation`, but PostgreSQL's `storage` begins with it.
     was = old.generation.creation or old.generation.storage.partition(":")[0]
     return was not in ("", layout.table.generation.creation)
@@ -28,9 +29,10 @@ def is_recreated(layout: Layout, old: Position) -> bool:
 def waiting(
     table: Statements, old: Position, account: Account, now: float, has_unread: Callable[[], bool]
 ) -> Position | None:
-    """The position to keep while old rows may yet come back. None if the watch is to go on.
+    """The position to keep while a restore may yet bring a table's old rows back.
 
-    It waits only while the table has no unread row, so nothing is mailed later for it.
+    It is None if the watch is to go on. The watch waits only while the table has no unread row, so
+    nothing is mailed later for the wait.
     """
     layout = table.layout
     # Under other marks, only the checksum of a key can tell an old row from a new one.
@@ -61,15 +63,21 @@ def has_started_over(table: Statements, old: Position, account: Account) -> bool
 
 
 def _has_any(account: Account) -> bool:
+    """Whether the account has any mark, present or absent."""
     return next(account.chunks(), None) is not None
 
 
 def _is_too_few(rows: int, account: Account) -> bool:
+    """Whether a table has too few rows, beside those in the account, to be amid a restore."""
     return rows < min(_BULK, account.digest(START, END).rows / 2)
 
 
 def _rows_of_part(table: Statements, old: Position, account: Account) -> int | None:
-    """How many rows the table has, if that is fewer than before and their marks would be lost."""
+    """How many wanted rows the table has, if it may hold only a part of its old ones.
+
+    That is so if they are fewer than were counted, and the marks of the others would be lost.
+    Otherwise it is None.
+    """
     layout, counted = table.layout, account.digest(START, END).rows
     if layout.keeps_absent(ORDINALS_START if layout.followed_by else START):
         return None
@@ -83,6 +91,7 @@ def _rows_of_part(table: Statements, old: Position, account: Account) -> int | N
 
 
 def _has_newest_rows(table: Statements, old: Position, account: Account) -> bool:
+    """Whether the table still has as many rows just before the cursor as were counted there."""
     last = max(mark_of(ordinal_of(old.cursor - 1)), ORDINALS_START)
     has_as_many = table.digest(last, old.cursor).rows >= account.digest(last, old.cursor).rows
     return has_as_many and table.top() >= old.cursor

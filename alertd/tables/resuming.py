@@ -14,7 +14,7 @@ from alertd.tables.statements import Statements
 
 
 def first_position(layout: Layout) -> Position:
-    """The position before all rows."""
+    """The position of a watch that has read none of its table's rows."""
     return Position(
         layout.followed,
         layout.basis,
@@ -27,7 +27,10 @@ def first_position(layout: Layout) -> Position:
 
 
 def begin(table: Statements, account: Account, *, skips_old: bool) -> Position:
-    """The position of a watch that starts, or starts anew. It empties the account."""
+    """Empties the account, and returns the position of a watch that starts, or starts anew.
+
+    With `skips_old`, the rows that are there already will make no events.
+    """
     account.clear()
     new = first_position(table.layout)
     return _adopting(new, table.top()) if skips_old else new
@@ -40,7 +43,10 @@ def has_moved_rows(layout: Layout, old: Position) -> bool:
 
 
 def resume(table: Statements, old: Position, account: Account) -> Position:
-    """The position to go on from. It changes the account to fit."""
+    """The position to go on from, given a stored one and the table and watch as they are now.
+
+    It empties the account if the table has started over, or its rows have other ordinals.
+    """
     layout = table.layout
     new = first_position(layout)
     if not old.basis:  # converted from format 4, and not polled since
@@ -82,14 +88,17 @@ def _is_truncated(layout: Layout, old: Position) -> bool:
 
 
 def _has_other_axis(layout: Layout, old: Position) -> bool:
-    """Whether the same row may now have another ordinal."""
+    """Whether a row may now have another ordinal than when the position was stored."""
     if layout.is_by_key:
         return old.axis_basis.split()[:1] != layout.axis_basis.split()[:1]
     return old.axis_basis != layout.axis_basis or old.time_type not in ("", layout.time_type)
 
 
 def _adopting(position: Position, cursor: Mark, unless: str = "") -> Position:
-    """The position in which what is there up to the cursor is no news."""
+    """The position changed so that the rows before `cursor` are adopted, and make no events.
+
+    Rows that meet the SQL condition `unless` make events all the same.
+    """
     adoption = Adoption(ordinal_of(max(cursor, ORDINALS_START) - 1), unless)
     return replace(position, cursor=cursor, adoption=adoption, audited=START)
 
@@ -103,6 +112,9 @@ def _marking_anew(new: Position, old: Position, account: Account, table: Stateme
         account.clear()
         return _adopting(new, table.top())
     last = ordinal_of(max(old.cursor, ORDINALS_START) - 1)
-    counts = {a: account.digest(mark_of(a), mark_of(a + 1)).rows for a in (NO_ORDINAL, last)}
+    counts = {
+        ordinal: account.digest(mark_of(ordinal), mark_of(ordinal + 1)).rows
+        for ordinal in (NO_ORDINAL, last)
+    }
     adoption = old.adoption or Adoption(last - 1, only_known=True, counts=counts)
     return replace(new, cursor=old.cursor, adoption=adoption, audited=START)

@@ -1,4 +1,4 @@
-"""Keys that are given out again, where the marks alone would not show it."""
+"""Noticing that a table's keys have been given out again, where the marks alone do not show it."""
 
 from collections import Counter
 
@@ -13,7 +13,11 @@ _MOST_IN_A_SECOND = 10_000
 
 
 def without_reused(known: Counter[Mark], present: Counter[Mark], before: Chunk) -> Counter[Mark]:
-    """Where most keys have got other messages, those among them with the same are so by chance."""
+    """The known marks, less those that only match by chance after keys were given out again.
+
+    Where most keys of a stretch have got other messages, the rows among them with the same message
+    are new as well.
+    """
     lost = {ordinal_of(mark) for mark in before.present if mark not in present}
     changed = [mark for mark in present if mark not in known and ordinal_of(mark) in lost]
     among = {mark for mark in known if changed and changed[0] < mark < changed[-1]}
@@ -23,7 +27,10 @@ def without_reused(known: Counter[Mark], present: Counter[Mark], before: Chunk) 
 
 
 def last_counted(table: Statements, account: Account, cursor: Mark) -> LastCounted:
-    """A key that is given out again within the second differs only in its message."""
+    """The last few counted keys before the cursor, each with a checksum of its row's message.
+
+    A key that is given out again within the second differs only in its message.
+    """
     if not table.layout.message_checksum or cursor <= ORDINALS_START:
         return ()
     low = table.step(cursor, -_LAST_COUNTED - 1) or ORDINALS_START
@@ -35,14 +42,16 @@ def last_counted(table: Statements, account: Account, cursor: Mark) -> LastCount
 
 
 def forget_reused(
-    table: Statements, account: Account, were: LastCounted, today: int, *, is_singly: bool
+    table: Statements, account: Account, counted: LastCounted, today: int, *, is_singly: bool
 ) -> Mark | None:
-    """Returns where to read from again, if the last last_counted have all become other rows.
+    """Takes rows out of the account if the last counted keys now have other messages.
 
-    `is_singly` says that the last few keys can be given out again, and not only all of them.
+    Returns the mark to read from again, or None if no key was given out again. `is_singly` says
+    that the last few keys can be given out again, and not only all of them.
     """
-    old, high = dict(were), mark_of(were[-1][0] + 1)
-    found = {ordinal_of(m): now for m, now in _messages(table, mark_of(were[0][0]), high).items()}
+    old, high = dict(counted), mark_of(counted[-1][0] + 1)
+    messages = _messages(table, mark_of(counted[0][0]), high)
+    found = {ordinal_of(mark): checksum for mark, checksum in messages.items()}
     same = [key for key in old if found.get(key) == old[key]]
     changed = [key for key in old if key in found and key > max(same, default=key - 1)]
     if not changed or (same and not is_singly):
@@ -58,5 +67,6 @@ def forget_reused(
 
 
 def _messages(table: Statements, low: Mark, high: Mark) -> dict[Mark, int]:
+    """The checksum of the message for each of a range's first marks whose time is in seconds."""
     found = table.marks(low, high, _LAST_COUNTED * 2, table.layout.message_checksum, filtered=False)
     return {mark: checksum for mark, _, checksum in found if checksum is not None}

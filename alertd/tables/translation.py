@@ -33,7 +33,10 @@ _LONGEST_ADVANCE = 2.0  # seconds
 
 
 class _OldMarks:
-    """The checksums and times of the old marks, at nine bytes each. Each can be taken once."""
+    """The checksums and times of an account's marks before a translation, at nine bytes each.
+
+    Each mark can be paired with a row once.
+    """
 
     def __init__(self, marks: Iterator[tuple[int, int]], rounding: int) -> None:
         # Sorted part by part, which takes less memory.
@@ -47,12 +50,16 @@ class _OldMarks:
         self._rounding = rounding
 
     def has(self, checksum: int, seconds: int) -> bool:
-        """Whether there is a mark of that time, give or take the rounding."""
+        """Whether an old mark has this checksum and this time, give or take the rounding."""
         low = self._place(checksum, max(seconds - self._rounding, _UNDATED + 1))
         return low < self._place(checksum, seconds + self._rounding + 1)
 
     def take(self, checksum: int, seconds: int, earliest: int, latest: int) -> bool:
-        """Takes the first mark between two times that is whole quarters of an hour from a third."""
+        """Uses up the first old mark that can be that of a row, and returns whether there was one.
+
+        Such a mark has the row's checksum, lies between `earliest` and `latest`, and is whole
+        quarters of an hour from the row's `seconds`.
+        """
         place, end = self._place(checksum, earliest), self._place(checksum, latest + 1)
         while (place := self._taken.find(0, place, end)) >= 0:
             its = self._keys[place] & _LAST_SECOND
@@ -64,11 +71,15 @@ class _OldMarks:
         return False
 
     def _place(self, checksum: int, seconds: int) -> int:
+        """The index of the first old mark that is not before this checksum and time."""
         return bisect_left(self._keys, (checksum << 32) + min(seconds, _LAST_SECOND + 1))
 
 
 class Translation:
-    """The new account while it is being made, in the order of the table's new marks."""
+    """The making of a new account from the old, after the followed time has changed its type.
+
+    It goes through the table in the order of the new marks.
+    """
 
     def __init__(self, table: Statements, old: Position, old_account: Account) -> None:
         self.account = old_account.draft()
@@ -92,10 +103,14 @@ class Translation:
         self._marks = _OldMarks(self._old_marks(old_account), self._rounding)
 
     def is_for(self, old: Position, layout: Layout) -> bool:
+        """Whether this translation was begun from the same position and for the same layout."""
         return old == self._old and layout == self._layout
 
     def advance(self, table: Statements, most_ahead: int) -> bool:
-        """Goes on for a few seconds. Returns whether it is done."""
+        """Pairs the table's rows with old marks for a few seconds, and says whether all are done.
+
+        `most_ahead` is how many marks one scan fetches, where there is no index.
+        """
         layout, give_up = self._layout, time.monotonic() + _LONGEST_ADVANCE
         most = MOST_ROWS if layout.is_indexed and not layout.table.is_view else most_ahead
         end = END if layout.followed_by else ORDINALS_START
@@ -115,6 +130,10 @@ class Translation:
         return self._low >= end
 
     def _old_marks(self, account: Account) -> Iterator[tuple[int, int]]:
+        """The checksum and the time of each of the account's marks that a row may be paired with.
+
+        It also notes the earliest of those times.
+        """
         for chunk in account.chunks():
             # Otherwise the mark of a row that has gone might be paired with an unread one like it.
             for mark in chunk.counted().elements() if self._is_distinct else chunk.present:
@@ -129,6 +148,7 @@ class Translation:
         return checksum_of(mark) if self._by_checksum else 0, since_1990
 
     def _old_among(self, marks: list[Mark]) -> list[Mark]:
+        """The new marks whose rows could be paired with an old mark, and so have been counted."""
         parts = list(map(self._parts, marks))
         if self._first_kept is None and (dated := [each for each in parts if each[1]]):
             self._first_kept = self._find_first(dated[:_SAMPLE])

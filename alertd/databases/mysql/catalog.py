@@ -1,4 +1,7 @@
-"""What information_schema says about a table. It shows a login only what that has rights on."""
+"""What MySQL's information_schema says about a table.
+
+It shows a login only what that has rights on.
+"""
 
 from alertd.databases.errors import DatabaseError
 from alertd.databases.session import Session
@@ -25,18 +28,26 @@ _IS_USED = "1 /*!80000 AND is_visible = 'YES' */ /*M!100600 AND ignored = 'NO' *
 def about(
     session: Session, name: str, schema: str = "table_schema", table: str = "table_name"
 ) -> str:
-    """A condition for the rows of information_schema that are about this table."""
+    """An SQL condition for the rows of information_schema that are about the named table.
+
+    `schema` and `table` are the columns to compare its name with.
+    """
     its_schema, its_name = map(session.literal, split_name(name))
     return f"{schema} = {its_schema} AND {table} = {its_name}"
 
 
 def names(session: Session, schema: str = "") -> list[tuple[str, str]]:
+    """The schema and the name of each table and view in a schema, by default the session's."""
     wanted = session.literal(schema) if schema else "database()"
     tables = f"information_schema.tables WHERE table_schema = {wanted}"
     return session.rows(f"SELECT table_schema, table_name FROM {tables} ORDER BY 2")
 
 
 def resolve(session: Session, written: str, grant: str) -> str:
+    """The full, quoted name of the table or view that a config names.
+
+    `grant` is the statement that the error suggests if there is none, with a place for {table}.
+    """
     schema, table = split_name(written)
     visible = names(session, schema)
     found = sorted(
@@ -52,6 +63,10 @@ def resolve(session: Session, written: str, grant: str) -> str:
 
 
 def describe(session: Session, name: str, grant: str) -> Table:
+    """The columns, keys and indexes of the table with this full name.
+
+    `grant` is the statement that the error suggests if the login may not read it.
+    """
     this = about(session, name)
     indexes: dict[str, list[str]] = {}
     unique, nullable, used = set(), set(), set()
@@ -61,9 +76,12 @@ def describe(session: Session, name: str, grant: str) -> Table:
         WHERE {this} AND index_type = 'BTREE' ORDER BY index_name <> 'PRIMARY', 1, seq_in_index
     """):
         indexes.setdefault(index, []).append(column)
-        unique |= set() if int(non_unique) else {index}
-        nullable |= {index} if null else set()
-        used |= {index} if is_used else set()
+        if not int(non_unique):
+            unique.add(index)
+        if null:
+            nullable.add(index)
+        if is_used:
+            used.add(index)
     columns = tuple(
         Column(
             column,

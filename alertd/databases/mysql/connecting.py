@@ -30,9 +30,12 @@ _ERROR_CLASSES: dict[int, type[errors.DatabaseError]] = {
     3141: errors.BadValue,  # invalid JSON, in MySQL
 }
 _DENIED = (ER.ACCESS_DENIED_ERROR, 1698)
+# PostgreSQL's names for the modes of TLS, with MySQL's.
+_MODE_ALIASES = {"disable": "disabled", "require": "required", "verify-full": "verify_identity"}
 
 
 def connect(url: DatabaseUrl, password: str) -> "pymysql.Connection[Any]":
+    """Opens a connection to the MySQL server of a URL, or raises `Unreachable` with a fix."""
     options = {name.lower().replace("-", "_"): value for name, value in url.options}
     path = options.pop("unix_socket", "") or options.pop("socket", "")
     if url.host.startswith("/") or (url.host in ("", "localhost") and not url.port):
@@ -67,11 +70,15 @@ def connect(url: DatabaseUrl, password: str) -> "pymysql.Connection[Any]":
         connection.connect()
     except (pymysql.Error, OSError, RuntimeError) as error:
         server = getattr(connection, "server_version", "") if path and not password else ""
-        raise _at_connect(error, url, user, path, server) from None
+        raise _at_connect(error, url, user=user, path=path, server=server) from None
     return connection
 
 
 def in_statement(error: pymysql.Error, *, lost: bool) -> errors.DatabaseError:
+    """alertd's error for one that PyMySQL has raised in a statement.
+
+    `lost` says that the connection has gone.
+    """
     code, cause = _parts(error)
     if lost:
         return errors.Unreachable(f"lost the connection to MySQL: {cause}")
@@ -82,18 +89,21 @@ def in_statement(error: pymysql.Error, *, lost: bool) -> errors.DatabaseError:
 
 
 def account(user: str, host: str = "localhost") -> str:
+    """A MySQL account as it is written in SQL: 'user'@'host'."""
     return "@".join("'" + part.replace("'", "''") + "'" for part in (user, host))
 
 
 def _tls(options: dict[str, str], *, is_local: bool) -> ssl.SSLContext | None:
-    """Beyond this host, a connection is encrypted and verified unless the URL says otherwise."""
+    """The TLS context that a URL's options ask for, or None for no TLS.
+
+    It takes those options out of `options`. Beyond this host, a connection is encrypted and
+    verified unless the URL says otherwise.
+    """
     authority = options.pop("ssl_ca", None) or options.pop("sslca", None)
     certificate, key = options.pop("ssl_cert", None), options.pop("ssl_key", None)
     default = "disabled" if is_local and not (authority or certificate) else "verify_identity"
     mode = (options.pop("ssl_mode", "") or options.pop("sslmode", default)).lower()
-    mode = {"disable": "disabled", "require": "required", "verify-full": "verify_identity"}.get(
-        mode, mode
-    )
+    mode = _MODE_ALIASES.get(mode, mode)
     if mode not in (*_MODES, "required"):
         raise errors.Unreachable(
             f"there is no ssl-mode {mode}", f"Correct the options in the url: {', '.join(_MODES)}."
@@ -111,7 +121,11 @@ def _tls(options: dict[str, str], *, is_local: bool) -> ssl.SSLContext | None:
 def _at_connect(
     error: Exception, url: DatabaseUrl, user: str, path: str, server: str
 ) -> errors.Unreachable:
-    """`server` is its version, if the login was one by socket."""
+    """alertd's error, with a fix, for a failure to connect to MySQL.
+
+    `path` is that of the socket, if any. `server` is the server's version, if the login was one by
+    socket without a password.
+    """
     code, cause = _parts(error)
     cause, login = f"cannot connect to MySQL: {cause}", account(user)
     grant = f"GRANT {{rights}} ON {{table}} TO {login};"
@@ -139,6 +153,7 @@ def _at_connect(
 
 
 def _parts(error: Exception) -> tuple[int, str]:
+    """An error's MySQL code, or 0 if it has none, and its message on one line."""
     if isinstance(error, pymysql.Error) and len(error.args) == 2:
         return error.args[0], one_line(str(error.args[1]))
     return 0, one_line(str(error))

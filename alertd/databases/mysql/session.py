@@ -36,6 +36,8 @@ _CREATED = "SELECT unix_timestamp(create_time) FROM information_schema.tables"
 
 
 class MysqlSession(Session):
+    """A blocking connection to MySQL or MariaDB."""
+
     def __init__(self, config: schema.Database) -> None:
         super().__init__(config)
         self.times = MysqlTimes(self, self._type_of)
@@ -71,13 +73,17 @@ class MysqlSession(Session):
             return [column[0] for column in cursor.description]
 
     def change(self, sql: str) -> int:
+        """Runs a statement that changes rows, and returns how many it has changed."""
         limit = nullcontext() if self.is_mariadb else self._stopped_at_timeout()
         with limit, self._explained(), self._connection.cursor() as cursor:
             return int(cursor.execute(sql))
 
     @contextmanager
     def _stopped_at_timeout(self) -> Iterator[None]:
-        """MySQL times out only SELECTs, so any other statement is ended from a second session."""
+        """A block whose statement is killed from a second session if it runs past the timeout.
+
+        MySQL itself times out only SELECTs.
+        """
         [(thread, *server)] = self.rows(f"SELECT connection_id(), {_SERVER}")
 
         ended = threading.Event()
@@ -100,7 +106,7 @@ class MysqlSession(Session):
             stopper.join()  # lest it stop the next statement
 
     def stream(self, sql: str) -> Generator[tuple[Any, ...], None, None]:
-        """Row by row, and with text that is not UTF-8 kept whole."""
+        """Yields a query's rows one by one, with text that is not UTF-8 kept whole."""
         return self._stream(sql, "surrogateescape")
 
     def pages(self, sql: str) -> Generator[Rows, None, None]:
@@ -108,17 +114,20 @@ class MysqlSession(Session):
             yield from iter(lambda: list(islice(rows, PAGE)), [])
 
     def _stream(self, sql: str, errors: str) -> Generator[tuple[Any, ...], None, None]:
+        """Yields a query's rows as they arrive. `errors` is for bad text, as in `bytes.decode`."""
         with self._explained(), self._connection.cursor(SSCursor) as cursor:
             cursor.execute(sql)
             yield from rows_of(cursor, errors)
 
     def _type_of(self, table: Table, sql: str) -> int:
+        """MySQL's code for the type of an SQL expression over a table."""
         with self._explained(), self._connection.cursor() as cursor:
             cursor.execute(f"SELECT {sql} FROM {table.name} LIMIT 0")
             return int(cursor.description[0][1])
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
+        """A block in which PyMySQL's errors are raised as alertd's."""
         try:
             yield
         except pymysql.Error as error:
@@ -144,6 +153,10 @@ class MysqlSession(Session):
 
     @contextmanager
     def transaction(self, mode: str, timeout: float) -> Iterator[None]:
+        """A transaction whose statements may each take `timeout` seconds.
+
+        `mode` is READ ONLY or READ WRITE.
+        """
         if timeout != self._timeout:
             in_mysql = f"max_execution_time = {timeout * 1000:.0f}"
             self.rows(f"SET {f'max_statement_time = {timeout}' if self.is_mariadb else in_mysql}")
@@ -177,7 +190,10 @@ class MysqlSession(Session):
         return replace(table, generation=self.generation(table))
 
     def _is_dump_placeholder(self, table: Table) -> bool:
-        """Whether it is the view that mysqldump makes first: one row, of ones or of NULLs."""
+        """Whether a view is the placeholder that a restore from mysqldump creates first.
+
+        That has one row, of ones or of NULLs.
+        """
         types = {column.type for column in table.columns}
         if not table.is_view or len(types) > 1 or "text" in types:
             return False
@@ -197,6 +213,7 @@ class MysqlSession(Session):
         return Generation(creation=str(found[0][0]) if found else "")
 
     def _grant(self, rights: str) -> str:
+        """The statement that gives this login some rights, with a place for {table}."""
         return f"GRANT {rights} ON {{table}} TO {self.account};"
 
     def as_text(self, sql: str, type_: Type, length: int) -> str:
@@ -227,7 +244,10 @@ class MysqlSession(Session):
         return f"convert({sql} USING utf8mb4) COLLATE utf8mb4_bin REGEXP '^{ISO_START}'"
 
     def change_marker(self, table: Table) -> str | None:
-        """The time of the last change is in whole seconds, so it counts only once it has passed."""
+        """SQL for the times of a table's creation and last change, or None unless it is InnoDB's.
+
+        The time of a change is in whole seconds, so it counts only once it has passed.
+        """
         if table.engine != "InnoDB":
             return None
         return f"""(
@@ -243,4 +263,5 @@ class MysqlSession(Session):
         return Server(self.one(f"SELECT concat_ws(' ', {_SERVER}, database())"), "")
 
     def is_read_only(self) -> bool:
+        """Whether the server has `read_only` set, as a replica usually has."""
         return bool(self.one("SELECT concat(@@read_only) NOT IN ('0', 'OFF')"))

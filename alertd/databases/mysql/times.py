@@ -21,6 +21,8 @@ _FORMS: dict[int, Form] = {
 
 
 class MysqlTimes(Times):
+    """Writes the SQL for comparing and converting times in MySQL and MariaDB."""
+
     def __init__(self, session: Session, type_of: Callable[[Table, str], int]) -> None:
         self._type_of = type_of
         self._session = session

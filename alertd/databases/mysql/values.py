@@ -26,6 +26,7 @@ _TEXTS = {
 
 
 def _decimal(digits: bytes) -> int | float:
+    """A DECIMAL's value: an int if it is whole, and else a float."""
     number = Decimal(digits.decode())
     return int(number) if number == int(number) else float(number)
 

@@ -19,6 +19,10 @@ _TYPES: dict[str, Type] = {
 
 
 def describe(session: Session, written: str, user: str, rights: str) -> Table:
+    """The columns, keys and indexes of the table or view that a config names.
+
+    If the role `user` may not read it, the error suggests granting it `rights`.
+    """
     name, role = resolve(session, written), identifier(user)
     [(oid, is_view, schema, usable)] = session.rows(
         "SELECT pg_class.oid, relkind = 'v', nspname, has_schema_privilege(relnamespace, 'USAGE')"
@@ -84,7 +88,10 @@ def describe(session: Session, written: str, user: str, rights: str) -> Table:
 
 
 def generation(session: Session, table: Table) -> Generation:
+    """A table's present generation, from its oid and the files of its rows and sequences."""
+
     def files(relations: tuple[int, ...]) -> str:
+        """SQL for a checksum of the numbers of some relations' files."""
         return (
             "(SELECT coalesce(md5(string_agg(pg_relation_filenode(oid)::text, ',')), '')"
             f" FROM unnest({oids(relations)}) oid)"
@@ -98,6 +105,7 @@ def generation(session: Session, table: Table) -> Generation:
 
 
 def definition(session: Session, name: str) -> Rows:
+    """The table's oid with the name and type of each column, to tell when it is altered."""
     return session.rows(f"""
         SELECT attrelid, attname, atttypid, atttypmod FROM pg_attribute
         WHERE attrelid = {oid_of(session, name)} AND attnum > 0 ORDER BY attnum
@@ -105,7 +113,11 @@ def definition(session: Session, name: str) -> Rows:
 
 
 def change_marker(table: Table) -> str:
-    """The counters of rows stand still on a replica, and do not see a TRUNCATE."""
+    """SQL for a text that changes whenever a table's rows do, from the server's statistics.
+
+    The counters of rows stand still on a replica, and do not see a TRUNCATE. So the text also has
+    the position of the replay, and the numbers of the files.
+    """
     counters = " + ".join(
         f"pg_stat_get_tuples_{what}(oid)" for what in ("inserted", "updated", "deleted")
     )
@@ -117,6 +129,7 @@ def change_marker(table: Table) -> str:
 
 
 def oids(values: tuple[int, ...]) -> str:
+    """An SQL literal for an array of oids."""
     return f"'{{{','.join(map(str, values))}}}'::oid[]"
 
 
@@ -126,6 +139,7 @@ def oid_of(session: Session, name: str) -> str:
 
 
 def resolve(session: Session, written: str) -> str:
+    """The full name of the table or view that a config names, or raises `NoSuchTable`."""
     schema, table = split_name(written)
     found = session.rows(f"""
         SELECT format('%I.%I', nspname, relname), pg_table_is_visible(pg_class.oid)
@@ -147,6 +161,7 @@ def resolve(session: Session, written: str) -> str:
 
 
 def tables(session: Session) -> list[str]:
+    """The names of the users' tables and views, without partitions and children."""
     names = session.rows("""
         SELECT oid::regclass::text FROM pg_class WHERE relkind IN ('r', 'p', 'v', 'm', 'f')
             AND relnamespace::regnamespace::text !~ '^pg_|^information_schema$'
@@ -157,19 +172,23 @@ def tables(session: Session) -> list[str]:
 
 
 def parts(session: Session, name: str) -> tuple[int, ...]:
-    """A relation, its partitions and children, and whatever it is a view of."""
+    """The oids of a relation, of its partitions and children, and of whatever it is a view of."""
     rows = session.rows(f"WITH RECURSIVE {_below(session, name)} SELECT oid FROM below")
     return tuple(oid for (oid,) in rows)
 
 
 def _by_name(session: Session, name: str) -> str:
-    """Unlike a cast to regclass, this takes no right to the schema."""
+    """SQL to follow FROM, for the row in pg_class of the relation with this full name.
+
+    Unlike a cast to regclass, it takes no right to the schema.
+    """
     schema, table = map(session.literal, split_name(name))
     return f"""pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
         WHERE nspname = {schema} AND relname = {table}"""
 
 
 def _below(session: Session, name: str) -> str:
+    """SQL for the recursive query `below`: the oids of a relation and of all it gets rows from."""
     return f"""below (oid) AS (
         SELECT {oid_of(session, name)}
         UNION SELECT part FROM below, LATERAL (
@@ -183,7 +202,7 @@ def _below(session: Session, name: str) -> str:
 
 
 def _stores_and_sequences(session: Session, name: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """The relations through which rows reach this one, and the sequences of all of them."""
+    """The oids of the relations through which rows reach the named one, and of their sequences."""
     rows = session.rows(f"""
         WITH RECURSIVE {_below(session, name)}, family (oid) AS (
             SELECT oid FROM below

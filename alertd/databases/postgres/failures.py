@@ -26,13 +26,16 @@ _ROW_ERRORS = ("21", "22", "54", "2F", "38", "39", "P0")
 
 
 def identifier(name: str) -> str:
-    """A name as a person would type it into psql."""
+    """A name as a person would type it into psql: quoted only where it has to be."""
     plain = re.fullmatch(r"[a-z_][a-z0-9_]*", name) and name != "user"
     return name if plain else '"' + name.replace('"', '""') + '"'
 
 
 def at_connect(error: psycopg.Error, url: DatabaseUrl, user: str) -> Unreachable:
-    """libpq gives no SQLSTATE before it is connected, so this goes by the text."""
+    """alertd's error, with a fix, for a failure to connect to PostgreSQL.
+
+    libpq gives no SQLSTATE before it is connected, so this goes by the text.
+    """
     first_line = str(error).partition("\n")[0]
     cause = one_line(re.sub(r"^connection (failed|is bad): |FATAL: +", "", first_line))
     role = identifier(user)
@@ -64,6 +67,10 @@ def at_connect(error: psycopg.Error, url: DatabaseUrl, user: str) -> Unreachable
 
 
 def in_statement(error: psycopg.Error, *, lost: bool) -> DatabaseError:
+    """alertd's error for one that psycopg has raised in a statement.
+
+    `lost` says that the connection has gone.
+    """
     cause = one_line(error.diag.message_primary or str(error).partition("\n")[0])
     if lost:
         return Unreachable(f"lost the connection to PostgreSQL: {cause}")

@@ -14,7 +14,10 @@ from alertd.databases.session import Rows
 
 
 def one_by_one(connection: psycopg.Connection[Any], statements: str) -> Generator[Rows, None, None]:
-    """The statements are short, and each returns rows."""
+    """Sends several statements at once, and yields the rows of each as they arrive.
+
+    The statements must be short, and each must return rows.
+    """
     link, transformer = connection.pgconn, Transformer(connection)
     link.send_query(statements.encode())
     try:
@@ -31,6 +34,7 @@ def one_by_one(connection: psycopg.Connection[Any], statements: str) -> Generato
 
 
 def _next_result(link: PGconn) -> PGresult | None:
+    """Waits for the next statement's result. None when there are no more."""
     while link.is_busy():
         _wait(link, select.POLLIN)
         link.consume_input()
@@ -38,7 +42,10 @@ def _next_result(link: PGconn) -> PGresult | None:
 
 
 def _wait(link: PGconn, event: int) -> None:
-    """A server that has gone silent is dealt with by shutting the socket down."""
+    """Blocks until the connection's socket is ready for a poll event, with no timeout.
+
+    A server that has gone silent is dealt with by shutting the socket down.
+    """
     poll = select.poll()
     poll.register(link.socket, event)
     poll.poll()

@@ -61,12 +61,17 @@ _SETTINGS = f"""
 
 
 class _AnyBytes(Loader):
+    """Decodes text from a SQL_ASCII database, and keeps the bytes that are not UTF-8."""
+
     def load(self, data: Buffer) -> str:
         return bytes(data).decode(errors="surrogateescape")
 
 
 def _connect(conninfo: str) -> psycopg.Connection[Any]:
-    """From text, so that no option of the URL is taken for an argument of psycopg's."""
+    """Opens a connection to PostgreSQL, which can also read any text of a SQL_ASCII database.
+
+    The parameters come as text, so that no option of the URL is taken for an argument of psycopg's.
+    """
     connection = psycopg.connect(conninfo, autocommit=True, prepare_threshold=None)
     if connection.info.parameter_status("server_encoding") == "SQL_ASCII":
         # Such a database holds any bytes, and asked for UTF-8 fails on one that is not.
@@ -79,6 +84,8 @@ def _connect(conninfo: str) -> psycopg.Connection[Any]:
 
 
 class PostgresSession(Session):
+    """A blocking connection to PostgreSQL."""
+
     def __init__(self, config: schema.Database) -> None:
         super().__init__(config)
         url = config.url
@@ -89,7 +96,7 @@ class PostgresSession(Session):
             "port": ",".join(str(port or "") for _, port in url.servers),
             "dbname": url.name,
             "user": url.user,
-            "connect_timeout": max(_CONNECT_TIMEOUT // len(url.servers), 2),  # it is for each
+            "connect_timeout": max(_CONNECT_TIMEOUT // len(url.servers), 2),  # for each server
         }
         parameters: dict[str, Any] = {
             **_CONNECTION_DEFAULTS,
@@ -127,6 +134,7 @@ class PostgresSession(Session):
                     yield page
 
     def change(self, sql: str) -> int:
+        """Runs a statement that changes rows, and returns how many it has changed."""
         with self._explained():
             return self._connection.execute(sql.encode()).rowcount
 
@@ -138,6 +146,7 @@ class PostgresSession(Session):
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
+        """A block in which psycopg's errors are raised as alertd's."""
         try:
             yield
         except psycopg.Error as error:
@@ -160,6 +169,7 @@ class PostgresSession(Session):
 
     @contextmanager
     def transaction(self, mode: str) -> Iterator[None]:
+        """A transaction with alertd's timeouts and settings. `mode` is READ ONLY or READ WRITE."""
         # Under a stricter level, a table that ALTER TABLE has just rewritten would look empty.
         self.rows(f"BEGIN ISOLATION LEVEL READ COMMITTED {mode}; {_SETTINGS}")
         try:

@@ -17,6 +17,8 @@ _FORMS: dict[str, Form] = {
 
 
 class PostgresTimes(Times):
+    """Writes the SQL for comparing and converting times in PostgreSQL."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
 

@@ -28,11 +28,12 @@ _WAL_VERSION = b"\x02"  # at offset 19 of the header
 
 
 class OpenedMeanwhile(Unreachable):
-    """The application opened the file while it was read as `immutable`."""
+    """The application opened its SQLite file while alertd was reading it as `immutable`."""
 
 
 @contextmanager
 def transaction(path: Path) -> Iterator[sqlite3.Connection]:
+    """A connection to a SQLite file inside a read-only transaction, which creates no side files."""
     path = path.resolve()  # side files lie beside the real file
     wal, shm = Path(f"{path}-wal"), Path(f"{path}-shm")
     with sharing.using(path, writes=False), keeping_side_files(path) as in_wal_mode:
@@ -51,7 +52,10 @@ def transaction(path: Path) -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def keeping_side_files(path: Path) -> Iterator[bool]:
-    """Keeps the application from removing them. Gives whether the file is in WAL mode."""
+    """A block in which the application cannot remove a SQLite file's `-wal` and `-shm` files.
+
+    It gives whether the file is in WAL mode.
+    """
     try:
         with sharing.descriptor(path) as file:
             try:
@@ -67,6 +71,7 @@ def keeping_side_files(path: Path) -> Iterator[bool]:
 
 
 def _begin(connection: sqlite3.Connection) -> None:
+    """Begins a read transaction, waiting briefly if the application is recovering its WAL."""
     give_up = time.monotonic() + LOCK_TIMEOUT
     connection.execute("BEGIN")
     while True:
@@ -86,12 +91,16 @@ def _begin(connection: sqlite3.Connection) -> None:
 
 
 def _lock(fd: int, kind: int, region: tuple[int, int]) -> None:
+    """Sets or removes a lock on some bytes of a file, without waiting."""
     # Unlike a POSIX lock, this one is the descriptor's, so SQLite's own unlocking leaves it.
     fcntl.fcntl(fd, fcntl.F_OFD_SETLK, struct.pack("hhqqi4x", kind, os.SEEK_SET, *region, 0))
 
 
 def _lock_shared(fd: int) -> None:
-    """As SQLite does it: through the pending byte, so that a waiting writer goes first."""
+    """Takes SQLite's shared lock on a file, waiting for up to the lock timeout.
+
+    Like SQLite it goes through the pending byte, so that a waiting writer goes first.
+    """
     give_up = time.monotonic() + LOCK_TIMEOUT
     while True:
         try:
@@ -107,6 +116,7 @@ def _lock_shared(fd: int) -> None:
 
 
 def _await_readable(wal: Path, shm: Path) -> None:
+    """Waits briefly for the `-shm` file, and raises an `OSError` unless both files are readable."""
     for _ in range(20):  # the application creates one just after the other
         if shm.exists():
             break
@@ -119,6 +129,7 @@ def _await_readable(wal: Path, shm: Path) -> None:
 
 
 def _unreadable(path: Path, error: OSError) -> Unreachable:
+    """The error, with a fix, for a SQLite file or side file that cannot be read."""
     if path.name.endswith("-shm"):
         fix = "The application makes it when it next opens the database."
     else:

@@ -1,4 +1,4 @@
-"""A SQLite file. It is open only during a transaction, so a replaced file is followed."""
+"""A session with a SQLite file, which is open only during a transaction."""
 
 import sqlite3
 import time
@@ -40,11 +40,16 @@ _TYPES: tuple[tuple[str, Type], ...] = (
     ("BOOL", "other"),
 )
 _PAGE = 8  # rows: few, so that a fetch of huge ones can be given up in time
-_WRITE_WAIT = 0.05  # seconds, for which new readers queue behind
+_WRITE_WAIT = 0.05  # seconds to wait for the write lock, while new readers queue behind
 _BAD_VALUES = ("malformed JSON", "integer overflow", "too big")
 
 
 class SqliteSession(Session):
+    """A session with an application's SQLite file.
+
+    The file is open only during a transaction, so one that has been replaced is followed.
+    """
+
     is_loosely_typed = True
 
     def __init__(self, config: schema.Database) -> None:
@@ -71,17 +76,19 @@ class SqliteSession(Session):
             yield from iter(partial(cursor.fetchmany, _PAGE), [])
 
     def change(self, sql: str) -> int:
+        """Runs a statement that changes rows, and returns how many it has changed."""
         with self._statement() as connection:
             return connection.execute(sql).rowcount
 
     def stream(self, sql: str) -> Generator[tuple[Any, ...], None, None]:
-        """Row by row, and with text that is not UTF-8 kept whole."""
+        """Yields a query's rows one by one, with text that is not UTF-8 kept whole."""
         with self._statement() as connection:
             connection.text_factory = partial(bytes.decode, errors="surrogateescape")
             yield from connection.execute(sql)
 
     @contextmanager
     def _statement(self) -> Iterator[sqlite3.Connection]:
+        """The connection for one statement, which is timed, and whose errors become alertd's."""
         assert self._connection, "outside a transaction"
         self._connection.text_factory = partial(bytes.decode, errors="replace")
         self._give_up = time.monotonic() + self._timeout
@@ -94,10 +101,13 @@ class SqliteSession(Session):
         self._aborted = True
 
     def close(self) -> None:
-        """Nothing is open between transactions."""
+        """Does nothing, since the file is not open between transactions."""
 
     def perform(self, work: Callable[[Session], T]) -> T:
-        """Work that the application overtakes is done again. Its side files stay for that."""
+        """Calls `work` with this session, and again if the application opens the file meanwhile.
+
+        The application's side files are kept in place for the second call.
+        """
         with self._holding:
             self._keeps_side_files = False
             try:
@@ -114,12 +124,17 @@ class SqliteSession(Session):
             yield
 
     def writing(self, timeout: float) -> AbstractContextManager[None]:
+        """An exclusive transaction, whose statements may each take `timeout` seconds."""
         return self._transaction(_as_writer(self.path), timeout)
 
     @contextmanager
     def _transaction(
         self, opening: AbstractContextManager[sqlite3.Connection], timeout: float
     ) -> Iterator[None]:
+        """A block in which the session uses the connection that `opening` gives.
+
+        The connection gets alertd's SQL functions, and each statement may take `timeout` seconds.
+        """
         self._timeout = timeout
         try:
             with opening as self._connection:
@@ -228,7 +243,10 @@ class SqliteSession(Session):
         )
 
     def _file_times(self) -> str:
-        """A file's time is coarse, so it counts only once it has passed."""
+        """A text that changes whenever the file or its WAL does, from their modification times.
+
+        A file's time is coarse, so it counts only once it has passed.
+        """
         times, path = [], self.path.resolve()
         for file in (path, Path(f"{path}-wal")):
             with suppress(OSError):
@@ -236,9 +254,11 @@ class SqliteSession(Session):
         return str(time.time() if abs(time.time() - max(times, default=0)) < 1 else times)
 
     def _should_stop(self) -> bool:
+        """Whether the running statement has been aborted, or has run past its timeout."""
         return self._aborted or time.monotonic() > self._give_up
 
     def _explain(self, error: sqlite3.Error) -> DatabaseError:
+        """alertd's error for one that SQLite has raised."""
         name = getattr(error, "sqlite_errorname", "SQLITE_ERROR")
         if name == "SQLITE_INTERRUPT":
             return TooSlow("a statement took too long", "An index may help.")
@@ -257,6 +277,7 @@ class SqliteSession(Session):
 
 @contextmanager
 def _as_writer(path: Path) -> Iterator[sqlite3.Connection]:
+    """A connection to a SQLite file in an exclusive transaction, which is committed on success."""
     path = path.resolve()
     uri = f"{path.as_uri()}?mode=rw"
     with (
@@ -271,4 +292,5 @@ def _as_writer(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def _checksum(*values: bytes | None) -> int:
+    """The CRC-32 of some values, which SQL calls as `alertd_checksum`."""
     return zlib.crc32(b"|".join(value or b"" for value in values))

@@ -20,7 +20,10 @@ _users = Counter[tuple[Path, bool]]()  # by file, and whether they write
 
 @contextmanager
 def descriptor(path: Path) -> Iterator[int]:
-    """Lends one that no other thread has. It is to be given back without locks."""
+    """Lends a read-only descriptor of a file, which no other thread has meanwhile.
+
+    It is to be given back without locks, and then stays open.
+    """
     status = path.stat()
     with _guard:
         for deleted in [each for each in _spare if not os.fstat(each).st_nlink]:
@@ -39,10 +42,10 @@ def descriptor(path: Path) -> Iterator[int]:
 
 @contextmanager
 def using(path: Path, *, writes: bool) -> Iterator[None]:
-    """Keeps readers and writers apart.
+    """A block in which this process's threads only read a SQLite file, or only write it.
 
-    Connections of one process share the index of a WAL, so one that has opened it read-only
-    would leave a writer unable to write.
+    It waits until those that do the other have finished. Connections of one process share the index
+    of a WAL, so one that has opened it read-only would leave a writer unable to write.
     """
     with _guard:
         _guard.wait_for(lambda: not _users[path, not writes])

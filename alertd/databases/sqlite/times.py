@@ -9,6 +9,8 @@ from alertd.times import strict_seconds
 
 
 class SqliteTimes(Times):
+    """Writes the SQL for converting times in SQLite, where they are texts or numbers."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
 
@@ -16,7 +18,10 @@ class SqliteTimes(Times):
         return datetime.now(UTC).astimezone()  # it has no clock but this host's
 
     def form(self, table: Table, time: Term) -> Form:
-        """Any column may hold anything, so this goes by what it does hold."""
+        """Whether a column holds its times as numbers or as text, going by its first 1,000 rows.
+
+        Its declared type says nothing, since any column may hold anything.
+        """
         some = f"SELECT typeof({time.sql}) AS type FROM {table.name} LIMIT 1000"
         types = {type_ for (type_,) in self._session.rows(f"SELECT DISTINCT type FROM ({some})")}
         return "number" if types & {"integer", "real"} and "text" not in types else "text"
@@ -31,5 +36,9 @@ class SqliteTimes(Times):
 
 
 def alertd_seconds(text: bytes, naive_shift: float, date_shift: float) -> float | None:
+    """The Unix time that a text gives, or None if it is no time, as a function for SQLite's SQL.
+
+    `naive_shift` seconds are added to a time without a zone, and `date_shift` to a bare date.
+    """
     # As bytes, since text that is not UTF-8 would fail the statement. UTF-16 has NULs between.
     return strict_seconds(text.replace(b"\0", b"").decode("latin-1"), naive_shift, date_shift)

@@ -16,6 +16,7 @@ from alertd.tables.layout import Layout
 def check_watch(
     source: str, watch: schema.Watch, database: schema.Database, session: Session
 ) -> list[Finding]:
+    """Polls a watch's table once, storing nothing, and returns what `alertd check` says of it."""
     follower = Follower(watch, database, from_beginning=True)
     result = follower.read(None, Account(), time.time(), session, begins_pass=False)
     layout = result.layout
@@ -31,7 +32,7 @@ def check_watch(
 
 
 def _caveats(session: Session, layout: Layout) -> Iterator[tuple[str, str]]:
-    """What makes a watch slow, with its remedy."""
+    """The reasons why a watch will be slow, each with its fix."""
     if not (followed := layout.followed_by):
         fix = "Give the table a key that the database numbers."
         yield "with neither key nor time, polls read the whole table, and are rarer", fix

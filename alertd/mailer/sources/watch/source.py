@@ -1,4 +1,4 @@
-"""A watch: each new row of a table is an event."""
+"""The source for a watch, which makes an event of each new row of a table."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -34,7 +34,7 @@ from alertd.threads import in_thread
 # A poll that is slow, as without an index, is followed by a rest this many times as long.
 _REST = 50
 _LONGEST_REST = 120.0
-_STARTING = 3.0  # seconds, as of a run with --once
+_STARTING = 3.0  # seconds after loading in which a watch counts as starting, as with --once
 # Characters in a batch. Only watches with a backlog get more, and they share that.
 _LEAST_CHARACTERS = 200_000
 
@@ -42,13 +42,16 @@ _LEAST_CHARACTERS = 200_000
 def sources(
     config: Config, databases: Mapping[str, Database], store: Store
 ) -> Iterator["TableSource"]:
-    probes, behind = {name: ChangeProbe(each) for name, each in databases.items()}, set[str]()
+    """A source for each watch in the config. The watches of a database share one probe."""
+    probes = {name: ChangeProbe(each) for name, each in databases.items()}
+    behind = set[str]()
     for name, watch in config.watch.items():
         database = watch.database_name
         yield TableSource(config, name, databases[database], store, probes[database], behind)
 
 
 def origin(config: Config, name: str, layout: Layout) -> Origin:
+    """What all events of a watch have in common: their source, table, zone and settings."""
     source, watch = SourceName.of("watch", name), config.watch[name]
     rows = Rows(
         key_name=layout.key.name if layout.key else "",
@@ -63,6 +66,11 @@ def origin(config: Config, name: str, layout: Layout) -> Origin:
 
 
 class TableSource(Source[Position]):
+    """The source for one watch, which makes an event of each new row of its table.
+
+    `behind` is shared by all watches, and has the names of those with a backlog.
+    """
+
     noun = "table"
 
     def __init__(
@@ -74,7 +82,6 @@ class TableSource(Source[Position]):
         probe: ChangeProbe,
         behind: set[str],
     ) -> None:
-        """`behind` has the names of all watches that have a backlog."""
         self._name, self._watch = SourceName.of("watch", name), config.watch[name]
         interval = self._watch.interval or config.mailer.interval
         super().__init__(config, self._name, [self._name], interval)
@@ -101,12 +108,16 @@ class TableSource(Source[Position]):
             if self._detector.is_unchanged() and not (last.more or begins_pass or is_auditing):
                 return Batch(position, is_worth_storing=False)
         else:
-            (position, account), begins_pass = await self._load(position, now), True
+            position, account = await self._load(position, now)
+            begins_pass = True
             self._loaded_at = now
             self._detector.resume(position)
         result = await self._database.run(partial(self._read, position, account, now, begins_pass))
         self._last = replace(result, events=[])
-        (self._behind.add if result.more else self._behind.discard)(self._name)
+        if result.more:
+            self._behind.add(self._name)
+        else:
+            self._behind.discard(self._name)
         rows = with_quiet_rows(self.config, self._name, result.events)
         events = Events(origin(self.config, self._name.name, result.layout), rows)
         return Batch(
@@ -142,6 +153,10 @@ class TableSource(Source[Position]):
         self._follower.shrink()
 
     async def _load(self, position: Position | None, now: float) -> tuple[Position | None, Account]:
+        """The position to begin from, with the account that the state has for the watch.
+
+        Without a position, it takes over that of a renamed watch. A preview gets an empty account.
+        """
         if self._unstored is not None:
             return position, Account((), self._unstored.get)
         if position is None:
@@ -158,6 +173,7 @@ class TableSource(Source[Position]):
         begins_pass: bool,
         session: Session,
     ) -> PollResult:
+        """Polls the table on the database's thread, with this watch's share of the batch size."""
         share = BATCH_CHARACTERS // max(len(self._behind), 1) if self._name in self._behind else 0
         characters = max(share, _LEAST_CHARACTERS)
         # A pass that begins while it runs has saved up nothing, or the audit would come in bursts.
@@ -177,6 +193,7 @@ class TableSource(Source[Position]):
         return result
 
     async def _account_writer(self, account: Account) -> Callable[[Transaction], None] | None:
+        """A function that stores the account's changes in a transaction. None if it has none."""
         if not account.is_changed:
             return None
         changes = await in_thread(lambda: list(account.changes()))
@@ -185,6 +202,7 @@ class TableSource(Source[Position]):
         return partial(accounts.keep, self.key, changes)
 
     def _wait(self, result: PollResult) -> float | None:
+        """Seconds until the next poll, or None for the watch's usual interval."""
         if result.is_audit_due or self._detector.owes_pass(result.position):
             return 0
         rest = min(result.took * _REST, _LONGEST_REST)
@@ -193,5 +211,5 @@ class TableSource(Source[Position]):
 
 
 def _without_audit(position: Position) -> Position:
-    """How far the audit has come is not worth a write to the disk."""
+    """A position without the audit's progress, which is not worth a write to the disk."""
     return replace(position, audited=None, audited_at=None, rested_at=0)
