@@ -96,6 +96,16 @@ interface HourCount {
   count: number;
 }
 
+/** An outage, open or past. */
+interface Incident {
+  id: string;
+  title: string;
+  began: number;
+  ended: number | null;
+  events: Record<string, number>;
+  kinds: string[];
+}
+
 /** An instance of a worker, or a scheduled job, in `alertd status`. */
 interface Instance extends Row {
   name: string;

@@ -12,7 +12,7 @@ from alertd.cli import alerts_report, conditions, output, stored
 from alertd.cli.alerts_report import TREND_HOURS
 from alertd.cli.options import common, json_option, since_option
 from alertd.config import Config
-from alertd.display import clip, plural, printable, span
+from alertd.display import clip, one_line, plural, printable, span
 from alertd.mailer.kinds import recent
 from alertd.mailer.kinds.recent import Query
 from alertd.state import mutes
@@ -20,6 +20,7 @@ from alertd.state.store import Transaction
 
 _BARS = "▁▂▃▄▅▆▇█"
 _DAYS_IN_LINE = 30
+_INCIDENTS = 3  # that are named below the kinds
 
 
 @click.command()
@@ -35,6 +36,7 @@ _DAYS_IN_LINE = 30
     "--sort", type=click.Choice(["recent", "count"]), default="recent", help="What leads."
 )
 @click.option("--limit", "-n", default=30, type=click.IntRange(1), help="How many kinds to list.")
+@click.option("--incidents", is_flag=True, help="List outages instead of kinds.")
 @json_option
 @common
 def alerts(
@@ -44,6 +46,7 @@ def alerts(
     state: str | None,
     sort: str,
     limit: int,
+    incidents: bool,
     as_json: bool,
 ) -> None:
     """List kinds with their counts and trends, or show the history and the sample of one."""
@@ -56,6 +59,15 @@ def alerts(
         by_count=sort == "count",
         limit=limit + 1,  # the extra one shows that there are more
     )
+
+    if incidents:
+        found = stored.read(config, lambda tx: alerts_report.incidents_of(tx, config, query))
+        if as_json:
+            output.print_json(found[:limit])
+        else:
+            click.echo("\n".join(map(_incident, found[:limit])) or "There has been no incident.")
+        conditions.warn_of_hidden_errors(config)
+        return
 
     def read(tx: Transaction) -> tuple[Sequence[reports.Kind], list[str]]:
         kinds = alerts_report.gather(tx, config, query, now)
@@ -79,7 +91,7 @@ def alerts(
 
 
 def _remarks(tx: Transaction, config: Config, query: Query, now: float) -> Iterator[str]:
-    """The sentences below the list: on muted and ignored sources, and on quiet kinds left out."""
+    """The sentences below the list: on silenced sources, quiet kinds left out, and incidents."""
     muted, ignored = mutes.muted(tx, now), mutes.ignored(tx)
     for source in config.sources:
         if source in ignored:
@@ -88,6 +100,21 @@ def _remarks(tx: Transaction, config: Config, query: Query, now: float) -> Itera
             yield f"{source} is muted until {output.clock(muted[source])}."
     if quiet := recent.quiet_left_out(tx, config, query):
         yield f"Left out: {plural(quiet, 'quiet kind')}. See --state quiet."
+    found = [] if query.search or query.state else alerts_report.incidents_of(tx, config, query)
+    if found:
+        yield (
+            "\nThe latest incidents (--incidents has more):"
+            if found[_INCIDENTS:]
+            else "\nIncidents:"
+        )
+        yield from map(_incident, found[:_INCIDENTS])
+
+
+def _incident(incident: reports.Incident) -> str:
+    """An incident's line: when it began, how long it lasted, its events and its title."""
+    length = span(max(incident.ended - incident.began, 1)) if incident.ended else "open"
+    events = plural(sum(incident.events.values()), "event")
+    return one_line(f"{output.clock(incident.began)}  {incident.title} ({length}, {events})")
 
 
 def _cells(kind: reports.Kind, now: float) -> Sequence[object]:

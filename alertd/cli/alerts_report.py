@@ -1,4 +1,4 @@
-"""Gathering what `alertd alerts` shows: a record for each kind."""
+"""Gathering what `alertd alerts` shows: a record for each kind or incident."""
 
 from collections.abc import Iterator, Sequence
 from datetime import date
@@ -9,8 +9,8 @@ from alertd.mailer.delivery import routing
 from alertd.mailer.kinds import recent
 from alertd.mailer.kinds.excerpts import stressed
 from alertd.mailer.kinds.recent import Query, Recent
-from alertd.model import Sample
-from alertd.state import told
+from alertd.model import Sample, short_id
+from alertd.state import incidents, told
 from alertd.state.store import Transaction
 
 TREND_HOURS = 24
@@ -23,6 +23,23 @@ def gather(tx: Transaction, config: Config, query: Query, now: float) -> Sequenc
     if recent.is_of_one_kind(config, query):
         return [_in_full(tx, config, each, now) for each in found]
     return [_in_short(each, now) for each in found]
+
+
+def incidents_of(tx: Transaction, config: Config, query: Query) -> list[reports.Incident]:
+    """The incidents in a query's time, of its source if it names one. The latest comes first."""
+    sources = set(config.sources_called(query.which)) if query.which else None
+    return [
+        reports.Incident(
+            id=each.id.removeprefix("incident."),
+            title=each.title(),
+            began=each.began,
+            ended=each.ended,
+            events={str(source): count for source, count in each.signs.events.items()},
+            kinds=list(map(short_id, each.signs.families)),
+        )
+        for each in incidents.declared(tx, query.since or 0)
+        if sources is None or not sources.isdisjoint(each.signs.events)
+    ]
 
 
 def _in_short(found: Recent, now: float) -> reports.Kind:

@@ -6,6 +6,7 @@ from them. Users' programs read these fields, so a released one keeps its name a
 
 from alertd.findings import Finding
 from alertd.reports.cleaning import CleanResult, DryRunFailure, DryRunResult, RowGroup, RowsThatStay
+from alertd.reports.incidents import Incident
 from alertd.reports.kinds import (
     DayCount,
     HourCount,
@@ -42,6 +43,7 @@ __all__ = [
     "DryRunResult",
     "Finding",
     "HourCount",
+    "Incident",
     "Instance",
     "Kind",
     "KindInFull",

@@ -1,9 +1,9 @@
 // `alertd alerts`, with its filters in the page's address.
 
 import { bars } from "./chart.js";
-import { badge, el, link, quiet, select, table } from "./dom.js";
+import { badge, card, el, link, quiet, select, table } from "./dom.js";
 import { warningBanner } from "./view.js";
-import { number, when } from "./words.js";
+import { number, span, when } from "./words.js";
 
 /** @import { View } from "./view.js" */
 
@@ -15,6 +15,7 @@ const OPTIONS = ["search", "state", "since", "sort"];
 export function errors(view, main) {
   if (!main.firstChild) {
     main.append(el("section", { class: "card" }, el("h1", {}, "Errors"), filters(), el("div")));
+    main.append(el("div"));
   }
   const chosen = cockpit.location.options;
   const form = /** @type {HTMLFormElement} */ (main.querySelector("form"));
@@ -38,6 +39,22 @@ export function errors(view, main) {
       quiet(kinds.length > MOST && `These are the first ${MOST}. Search to find others.`),
     ],
   );
+  view.poll(
+    /** @type {Element} */ (main.lastElementChild),
+    ["alerts", "--incidents", ...words],
+    (/** @type {Incident[]} */ found) => found.length ? [card("Incidents", incidents(found))] : [],
+  );
+}
+
+/** @param {Incident[]} items */
+function incidents(items) {
+  const rows = items.map(({ title, began, ended, events }) => [
+    title,
+    when(began),
+    ended ? span(Math.max(ended - began, 1)) : badge("open", "bad"),
+    number(Object.values(events).reduce((sum, count) => sum + count, 0)),
+  ]);
+  return table(["Incident", "Began", "Lasted", "Events"], rows, "");
 }
 
 /** What stands in place of an empty list. @param {boolean} isFiltered @param {string} warning */

@@ -6,6 +6,7 @@ from functools import partial
 import pytest
 
 from alertd import health
+from alertd.state import mutes
 from alertd.systemd import journal, systemctl
 from tests.support.journal import FakeHost
 
@@ -85,6 +86,22 @@ async def test_a_stray_failure_to_connect_is_an_error_like_any_other(logs, bench
         await logs(5, shop=[unreached("cart")])
         await bench.turn(600)
     assert [subject[:23] for subject in smtp.subjects()] == ["[shop] OperationalError"]
+
+
+async def test_a_page_that_always_fails_keeps_no_incident_open(logs, smtp):
+    await logs(5, shop=[unreached("cart")] * 3)
+    for _ in range(3):
+        await logs(50, access=["GET /feed 500"])
+    assert "Cleared" in smtp.subjects()[1]
+
+
+async def test_a_mute_is_no_all_clear(logs, bench, smtp):
+    await logs(5, shop=[unreached("cart")] * 3)
+    now = bench.clock()
+    await bench.store.write(None, lambda tx: mutes.mute(tx, "file.shop", now + 3600, now))
+    for view in ("home", "search", "pay", "list"):
+        await logs(100, shop=[unreached(view)])
+    assert len(smtp.mails) == 1
 
 
 async def test_two_services_are_two_incidents(logs, smtp):

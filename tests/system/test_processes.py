@@ -152,7 +152,7 @@ def test_each_instance_gets_its_own_number(host):
     assert before.items() < host.pids().items()
 
     host.apply(web=SLEEPER)
-    assert host.run("pgrep -cu nobody; find /etc/systemd -name 'alertd-web@*.d'") == "1\n"
+    assert host.run("pgrep -cu nobody; find /etc/systemd -name 'alertd-web@[0-9]*.d'") == "1\n"
 
 
 def test_umask_and_open_files(host):

@@ -24,11 +24,14 @@ def gather(tx: Transaction, host: str, signs: Sequence[Sign], now: float) -> Non
     joined: dict[str, list[str]] = {}  # families, by incident
     # Those that name a service come first, so that the others find its incident.
     for sign in sorted(signs, key=lambda sign: not any(sign.service)):
-        if muted.isdisjoint((sign.kind.family, sign.kind.source)):
-            incident = joining.incident_for(sign, list(open_.values()), now)
-            incident = incident or joining.begun_by(sign, f"incident.{uuid.uuid4().hex[:12]}", now)
-            open_[incident.id] = joining.joined(incident, sign, now)
-            joined.setdefault(incident.id, []).append(sign.kind.family)
+        incident = joining.incident_for(sign, list(open_.values()), now)
+        if not muted.isdisjoint((sign.kind.family, sign.kind.source)):
+            if not (incident and incident.is_declared):
+                continue
+            sign = sign._replace(addresses=())  # it is no news, but shows that the outage goes on
+        incident = incident or joining.begun_by(sign, f"incident.{uuid.uuid4().hex[:12]}", now)
+        open_[incident.id] = joining.joined(incident, sign, now)
+        joined.setdefault(incident.id, []).append(sign.kind.family)
     for id_, families in joined.items():
         keep(tx, host, open_[id_], families, now)
 

@@ -85,12 +85,13 @@ class IncidentsJob:
     def _advance(self, now: float, tx: Transaction) -> float:
         """Moves each open incident on. Returns when the next step of any is due."""
         holding = conditions.everything(tx).keys()
-        # Errors have not stopped just because they have yet to be read.
-        is_current = self._has_read() and not sources.behind(tx)
+        behind = sources.behind(tx)
         due = [now + INTERVAL]
         for incident in self._with_witnesses(tx, now):
             incident = self._with_holding(tx, incident, holding, now)
             ends_at = course.ends_at(incident)
+            # Errors have not stopped just because they have yet to be read.
+            is_current = self._has_read() and behind.isdisjoint(incident.signs.events)
             if ends_at is not None and ends_at <= now and is_current:
                 self._end(tx, incident, now)
                 continue

@@ -59,8 +59,9 @@ def joined(incident: Incident, sign: Sign, now: float) -> Incident:
         old,
         events=dict(Counter(old.events) + Counter({kind.source: kind.events})),
         families=(*old.families, kind.family)[:_MOST_FAMILIES] if is_news else old.families,
-        last_error=old.last_error if sign.condition else max(old.last_error or 0, sign.time),
     )
+    if _prolongs(incident, sign):
+        signs = replace(signs, last_error=max(old.last_error or 0, sign.time))
     if sign.condition:
         signs = replace(
             signs, conditions=old.conditions | {sign.condition.id: sign.condition.subject}
@@ -75,6 +76,17 @@ def joined(incident: Incident, sign: Sign, now: float) -> Incident:
     )
     incident = replace(incident, signs=signs, cause=cause)
     return with_news(incident, sign.addresses, now) if is_news else incident
+
+
+def _prolongs(incident: Incident, sign: Sign) -> bool:
+    """Whether a sign is an error which shows that an incident goes on.
+
+    Once the cause is known, a 5xx that names none does not: some page may always have failed.
+    """
+    if sign.condition:
+        return False
+    is_first = incident.signs.last_error is None
+    return any(sign.service) or is_first or incident.signs.is_held or not incident.cause.is_known
 
 
 def with_news(incident: Incident, addresses: Sequence[str], now: float) -> Incident:
