@@ -109,7 +109,7 @@ async def test_an_idle_table_is_left_alone(postgres, site, bench):
     async def last_audit(after):
         for seconds in (after, *[10] * 8):  # with time for the rests of a pass
             await bench.turn(seconds)
-        return bench.jobs["watch.errors"].details()["last_audit"]
+        return bench.jobs["watch.errors"].details().last_audit
 
     postgres.create_errors()
     site.watch(postgres, late_window="1h")
@@ -130,11 +130,11 @@ async def test_a_watch_that_falls_ever_further_behind_says_so(sqlite, site, smtp
         await watch.step()
     step = asyncio.create_task(watch.step())  # and it is nearly always in the middle of one
     await asyncio.sleep(0)
-    assert "faster than they can be read" in watch.details()["error"]
+    assert "faster than they can be read" in watch.details().error
     await step
     for _ in range(2):
         await bench.turn(3600)
-    assert "error" not in watch.details()
+    assert watch.details().error is None
     assert any("has caught up" in mail.text for mail in smtp.mails)
     assert smtp.events() == 48_000
 
