@@ -8,8 +8,9 @@ import random
 import subprocess
 import time
 from contextlib import closing, suppress
+from types import SimpleNamespace
 
-from alertd.cleaner.daemon import Cleaner
+from alertd.cleaner import status as cleaner_status
 from alertd.state import stores
 from tests.support.cleaning import add_logs, archived, create_logs, left
 from tests.support.waiting import until
@@ -179,8 +180,10 @@ def test_status_knows_that_changed_settings_make_a_run_due(site, sqlite):
     def next_run():
         config = site.config()
         with closing(stores.of(config)) as store:
-            status = Cleaner(store).status(config, {"state": "running"}, {})
-            return asyncio.run(status)["tables"][0]["next_run"] - time.time()
+            healthy = SimpleNamespace(jobs={}, error_of=lambda source: None)
+            daemon = SimpleNamespace(state="running", next_run=None)
+            [table] = asyncio.run(cleaner_status.tables(config, store, healthy, daemon))
+            return table.next_run - time.time()
 
     assert next_run() > 80_000
     site.clean(sqlite, keep="7 days")
