@@ -26,7 +26,7 @@ from alertd.threads import in_thread
 
 
 class Listed(NamedTuple):
-    """A condition on the list."""
+    """Something that is wrong now, with the names of the rows in `status` that it concerns."""
 
     condition: Condition
     # The names of the sources, addresses, daemons, processes and jobs that it is about.
@@ -95,7 +95,7 @@ async def hiding_errors(config: Config, store: Store) -> list[Listed]:
 
 
 def stored(config: Config, now: float, tx: Transaction) -> list[Listed]:
-    """The conditions that the mailer has stored for this host, less those that are ignored."""
+    """This host's open incidents, and its stored conditions that are not ignored."""
     ignored, muted = mutes.ignored(tx), mutes.muted(tx, now)
     found = []
     for each in conditions.everything(tx).values():

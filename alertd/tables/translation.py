@@ -33,9 +33,10 @@ _LONGEST_ADVANCE = 2.0  # seconds
 
 
 class _OldMarks:
-    """The checksums and times of an account's marks before a translation, at nine bytes each.
+    """The checksums and times of the rows that were counted before a time column's type changed.
 
-    Each mark can be paired with a row once.
+    By these the rows are known again under their new times. Each can be paired with a row once,
+    and takes nine bytes.
     """
 
     def __init__(self, marks: Iterator[tuple[int, int]], rounding: int) -> None:

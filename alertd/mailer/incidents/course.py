@@ -48,5 +48,5 @@ def ends_at(incident: Incident) -> float | None:
 
 
 def last_sign(incident: Incident) -> float:
-    """When an incident that nothing holds open was last seen: its last error, or its return."""
+    """The time of an incident's last error, or when its conditions cleared if that was later."""
     return max(incident.signs.last_error or 0, incident.signs.released, incident.began)

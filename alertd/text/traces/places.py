@@ -35,7 +35,10 @@ def without_place(text: str, patterns: Iterable[str], language: str) -> tuple[st
 
 
 def _without(place: re.Match[str]) -> str:
-    """The text that was searched, without the place in the code that the match has found."""
+    """The text that was searched, with a match cut down to its exception's type and message.
+
+    What goes is the place in the code that the match also has.
+    """
     groups = place.groupdict()
     heading = f"{groups['type']}: " if groups.get("type") else ""
     before, after = place.string[: place.start()], place.string[place.end() :]
