@@ -50,21 +50,23 @@ PRODUCTS = (
         "PostgreSQL",
         ports=(5432, 6432),
         units=("postgresql@*", "pgbouncer"),
-        named_by=r"postgres|psycopg|asyncpg|pgsql|\bPG::|\bpq:|PSQLException|Npgsql",
+        named_by=r"postgres|psycopg|asyncpg|pgsql|\bPG::|\bpq:|PSQLException|Npgsql"
+        r'|connection to server at "|Is the server running',
         is_away=r"""the\ database\ system\ is\ (?:shutting|starting|in\ recovery|not\ (?:yet\ )?acc)
-            | terminating\ connection\ (?:due\ to\ (?:admin|unexpected)|because\ of\ crash)
+            | terminating\ connection\ (?:due\ to\ (?:administrator|unexpected|immediate)|because)
             | server\ closed\ the\ connection\ unexpectedly | no\ connection\ to\ the\ server
             | SSL\ (?:connection\ has\ been\ closed\ unexpectedly|SYSCALL\ error:\ EOF)
-            | InterfaceError:\ connection\ already\ closed
-            | OperationalError:\ the\ connection\ is\ (?:closed|lost)
-            | Connection\ terminated\ unexpectedly | PG::ConnectionBad:\ PQ""",
+            | Connection\ terminated\ unexpectedly""",
         samples={
-            'OperationalError: connection to server at "127.0.0.1", port 5432 failed: '
-            "Connection refused": "127.0.0.1:5432",
+            'psql: error: connection to server at "127.0.0.1", port 5433 failed: '
+            "Connection refused": "127.0.0.1:5433",
             'connection to server on socket "/var/run/postgresql/.s.PGSQL.5432" failed: '
             "No such file or directory": "/var/run/postgresql/.s.PGSQL.5432",
-            "Error: connect ECONNREFUSED 10.0.0.5:5432": "10.0.0.5:5432",
+            "Error: connect ENOENT /tmp/.s.PGSQL.5432": "/tmp/.s.PGSQL.5432",
+            "[Errno 111] Connect call failed ('10.0.0.5', 5432)": "10.0.0.5:5432",
             "error: terminating connection due to administrator command": "",
+            "(psycopg2.OperationalError) server closed the connection unexpectedly\n"
+            "(Background on this error at: https://sqlalche.me/e/21/e3q8)": "",
         },
     ),
     Product(
@@ -75,10 +77,14 @@ PRODUCTS = (
         is_away=r"""server\ has\ gone\ away | Lost\ connection\ to\ (?:MySQL\ )?server
             | Server\ shutdown\ in\ progress | PROTOCOL_CONNECTION_LOST
             | Connection\ lost:\ The\ server\ closed | Communications\ link\ failure
-            | (?:\[HY000\]\ \[|\(HY000/)200[236]\b
+            | (?:\[HY000\]\ \[|\(HY000/)200[236]\b | \b200[236]\ \(HY000\)
+            | mysqli_sql_exception:\ No\ such\ file
             | Error\ establishing\ a\ database\ connection""",
         samples={
             "SQLSTATE[HY000] [2002] No such file or directory": "",
+            "Uncaught mysqli_sql_exception: No such file or directory": "",
+            "ERROR 2002 (HY000): Can't connect to server on '127.0.0.1' (115)": "127.0.0.1",
+            "(2013, 'Lost connection to MySQL server during query')": "",
             "(2003, \"Can't connect to MySQL server on 'db.internal' (111)\")": "db.internal",
         },
     ),
@@ -88,9 +94,14 @@ PRODUCTS = (
         units=("redis-server", "redis-server@*", "valkey-server"),
         named_by=r"redis|valkey",
         is_away=r"""Redis\ (?:server\ \S*\ ?went\ away|is\ loading\ the\ dataset)
-            | redis\.exceptions\.ConnectionError
+            | redis\.exceptions\.ConnectionError | MaxRetriesPerRequestError
+            | RedisException:\ (?:Connection\ lost|socket\ error\ on\ read|No\ such\ file)
             | Redis(?:Client)?::(?:CannotConnect|Connection)Error""",
-        samples={"Error 111 connecting to localhost:6379. Connection refused.": "localhost:6379"},
+        samples={
+            "Error 111 connecting to localhost:6379. Connection refused.": "localhost:6379",
+            "Uncaught RedisException: Connection lost": "",
+            "MaxRetriesPerRequestError: Reached the max retries per request limit": "",
+        },
     ),
     Product(
         "PHP-FPM",
@@ -116,7 +127,7 @@ PRODUCTS = (
         ports=(27017,),
         units=("mongod",),
         named_by=r"mongo",
-        is_away=r"Mongo\w*ServerSelectionError | ServerSelectionTimeoutError",
+        is_away=r"Mongo(?:ose)?ServerSelectionError | ServerSelectionTimeoutError",
         samples={"MongoServerSelectionError: connect ECONNREFUSED ::1:27017": "::1:27017"},
     ),
     Product(
@@ -149,56 +160,92 @@ PRODUCTS = (
     ),
 )
 
-# How any client says that it has found no one at an address.
-_UNREACHED = r"""connection\ ?refused | ECONNREFUSED | E(?:HOST|NET)UNREACH | no\ route\ to\ host
+# How any client says that it has found no one at an address. Codes count only in their own case,
+# since FileNotFoundError has "eNotFound" in it.
+_UNREACHED = r"""connection\ ?refused | no\ route\ to\ host | no\ live\ upstreams
+    | (?-i:\bE(?:CONNREFUSED|HOSTUNREACH|NETUNREACH|NOTFOUND|AI_AGAIN)\b | ConnectTimeout)
+    | connect\ (?:ETIMEDOUT|ENOENT) | timed\ out[^\n]{0,40}\ while\ connecting
     | (?:could\ not|couldn't|can't|cannot|unable\ to|failed\ to)
       \ (?:connect|establish\ a\ new\ connection|resolve\ host|translate\ host|make\ connection)
-    | connect(?:\(\)|ion)\ (?:to\ [^\n]{1,150}?\ )?failed | Connection\ could\ not\ be\ established
-    | connect\ ETIMEDOUT | ConnectTimeout | timed\ out[^\n]{0,40}\ while\ connecting
-    | ENOTFOUND | EAI_AGAIN | getaddrinfo\ (?:for\ \S+\ )?failed | no\ live\ upstreams
-    | attempt\ to\ connect\ to\ [^\n]{1,150}?\ failed"""
-_SAYS_SO = re.compile("|".join([_UNREACHED, *(each.is_away for each in PRODUCTS)]), re.I | re.X)
+    | connect(?:\(\)|ion|\ call)\ (?:to\ [^\n]{1,150}?\ )?failed
+    | attempt\ to\ connect\ to\ [^\n]{1,150}?\ failed
+    | Connection\ could\ not\ be\ established | getaddrinfo\ (?:for\ \S+\ )?failed"""
+_IS_AWAY = re.compile("|".join([_UNREACHED, *(each.is_away for each in PRODUCTS)]), re.I | re.X)
+
+# How clients say that a connection has ended, as it does when its service stops. But so it does
+# when one request kills its worker, or a program uses what it has closed.
+ENDED = (
+    "upstream prematurely closed connection while",  # nginx
+    "Connection reset by peer) while reading response header from upstream",
+    "Remote end closed connection without response",  # Python's http.client
+    "Server disconnected without sending a response",  # httpx
+    "SocketError: other side closed",  # Node's fetch
+    "InterfaceError: connection already closed",  # psycopg2
+    "OperationalError: the connection is closed",  # psycopg
+    "OperationalError: the connection is lost",
+    "InterfaceError: connection is closed",  # asyncpg
+    "connection was closed in the middle of operation",
+    "has encountered a connection error and is not queryable",  # Node's pg
+    "PQsocket() can't get socket descriptor",  # Ruby's pg
+    "InterfaceError: (0, '')",  # PyMySQL
+    "Can't add new command when connection is in closed state",  # Node's mysql2
+    "MySQL client is not connected",  # Ruby's mysql2
+)
+
 _HOST = r"(?:\[[0-9a-f:]++\]|::1|[a-z0-9][\w.-]*+)"
 # The ways in which a message gives the address, the surest first. Each has its example.
 _ADDRESSES = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         # /run/a.sock
-        r"(?<![\w/])(?P<host>/\w[\w./-]{0,150}(?:\.sock(?:et)?|\.s\.PGSQL\.\d++))\b",
+        r"(?<![\w/])(?P<host>/\w[\w./*-]{0,150}(?:\.sock(?:et)?|\.s\.PGSQL\.\d++))\b",
         rf"upstream: \"\w++://(?P<host>{_HOST})(?::(?P<port>\d++))?",  # upstream: "http://a:80/"
+        rf"\('(?P<host>{_HOST})', (?P<port>\d{{2,5}})[,)]",  # ('10.0.0.5', 5432)
+        # on host "db" (10.0.0.5) and accepting TCP/IP connections on port 5432
+        rf"on host \"(?P<host>{_HOST})\"[^?]{{0,120}}? on port (?P<port>\d++)",
         # at "db" (10.0.0.5), port 5432; host='db', port=80; to db port 80
-        rf"(?P<host>{_HOST})[\"']?(?: \([\w.:]++\))?,? port[ =]\"?(?P<port>\d{{2,5}})\b",
+        rf"(?<![\w.-])(?!on )(?P<host>{_HOST})"
+        r"[\"']?(?: \([\w.:]++\))?,? port[ =]\"?(?P<port>\d{2,5})\b",
         # db:5432, but neither a visitor's address nor a file and its line
         rf"(?<![\w./\\:-])(?<!client )(?<!client: )(?<!from )(?P<host>{_HOST})"
         r"(?<!\.py)(?<!\.js)(?<!\.ts)(?<!\.rb)(?<!\.go)(?<!\.php)(?<!\.java)(?<!\b\d\d)"
         r":(?P<port>\d{2,5})(?![\w:]\d)\b",
-        rf"\w://(?:[^\s@/]*+@)?(?P<host>{_HOST})(?::(?P<port>\d++))?",  # tcp://db:5432
         # server on 'db'; ENOTFOUND db
         rf"(?:server on '|host name \"|resolve host: |ENOTFOUND |EAI_AGAIN |addrinfo for )"
         rf"(?P<host>{_HOST})",
+        rf"\w://(?:[^\s@/]*+@)?(?P<host>{_HOST})(?::(?P<port>\d++))?",  # tcp://db:5432
     )
 ]
+_LINK_TO_DOCS = re.compile(r"\b(?:see|at:) https?://\S+", re.IGNORECASE)
 _LOCAL = re.compile(r"/|(?:localhost|127\.[\d.]+|\[?::1\]?)(?::|$)")
 _LONGEST = 1_500  # characters of one exception's message that are looked at
 
 
-def unreached_in(text: str) -> Service | None:
+def unreached_in(text: str, upstream: str = "") -> Service | None:
     """The service that a masked message says could not be reached, or None if there is none.
 
     Only what is said counts, and not the frames of a trace, whose source may speak of anything.
+    A connection that has only ended gives a service with no product or address, since that does not
+    show it to be away. `upstream` is the address that a proxy has logged beside the message.
     """
-    if not _SAYS_SO.search(text):
+    if not (_IS_AWAY.search(text) or _has_ended(text)):
         return None
     parts = parts_of_masked(text)
     thrown = (f"{each.type}: {each.message[:_LONGEST]}" for each in parts.thrown)
-    said = "\n".join([*thrown, parts.before[-_LONGEST:], parts.after[:_LONGEST]])
-    return _service_in(said) if _SAYS_SO.search(said) else None
+    said = "\n".join([upstream, *thrown, parts.before[-_LONGEST:], parts.after[:_LONGEST]])
+    if _IS_AWAY.search(said):
+        return _service_in(_LINK_TO_DOCS.sub("", said))
+    return Service() if _has_ended(said) else None
 
 
 def product_of(unit: str) -> str:
     """The name of the product that a systemd unit runs, or "" if that is not known."""
     name = unit.removesuffix(".service")
     return next((p.name for p in PRODUCTS if any(fnmatchcase(name, g) for g in p.units)), "")
+
+
+def _has_ended(text: str) -> bool:
+    return any(words in text for words in ENDED)
 
 
 def _service_in(said: str) -> Service:

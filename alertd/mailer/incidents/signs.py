@@ -52,5 +52,7 @@ def of_condition(
 def _unreached(sample: Sample) -> Service | None:
     """The service that a sample says could not be reached, in its message or in a field."""
     texts = (sample.message, *(value for _, value in sample.fields))
-    found = [service for text in texts if (service := services.unreached_in(text)) is not None]
+    upstream = dict(sample.fields).get("upstream", "")
+    said = (services.unreached_in(text, upstream) for text in texts)
+    found = [service for service in said if service is not None]
     return max(found, key=lambda service: sum(map(bool, service)), default=None)
