@@ -34,8 +34,8 @@ def check_config(config: Config) -> Iterator[Finding]:
             yield Finding.failure(name, routing.unheard())
     yield from check_templates(config)
     for section, recipient in config.recipient.items():
-        if recipient.summary:
-            yield _check_summary(f"recipient.{section}", recipient.summary)
+        if recipient.summary_schedule:
+            yield _check_summary(f"recipient.{section}", recipient.summary_schedule)
 
 
 def _listeners(config: Config, name: SourceName, routes: Sequence[Route]) -> list[Route]:

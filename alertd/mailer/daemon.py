@@ -82,7 +82,7 @@ class Mailer(Work):
             summary_jobs = [
                 SummaryJob(route, config, store, wake, has_read)
                 for route in routes
-                if route.summaries
+                if route.gets_summaries
             ]
             keys = [*(each.key for each in self._sources), *(route.job for route in routes)]
             keys += [each.name for each in summary_jobs]

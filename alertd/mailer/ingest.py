@@ -20,7 +20,7 @@ from alertd.mailer.kinds import counting, history
 from alertd.mailer.kinds.sightings import Noted, Sighting
 from alertd.mailer.sources.source import Batch, Source
 from alertd.model import Audience, KindCount, Nature, sequel_id
-from alertd.state import counts, kinds, mutes, sources, summaries
+from alertd.state import counts, kinds, mutes, new_quiet, sources, summaries
 from alertd.state.store import Transaction
 from alertd.stored import to_json
 
@@ -72,7 +72,10 @@ def commit(
     for sightings, audience in counted:
         noted = history.note(tx, sightings, now)
         errors = _not_ignored(tx, [each for each in noted if not each.is_quiet])
+        firsts = _not_ignored(tx, [each for each in noted if each.is_quiet and each.is_first])
+        quiet = [each.kind for each in firsts]
         for route in routes:
+            _add_new_quiet(tx, route, [each for each in quiet if route.hears(each, audience)], now)
             heard = [each for each in errors if route.hears(each.kind, audience)]
             _add_for(tx, route, heard, now)
         found = (
@@ -139,6 +142,12 @@ def _add_for(
     if route.summaries and (summed := [each for each in found if each.kind.nature in _SUMMED]):
         new = {each.kind.id for each in summed if each.is_first}
         summaries.add(tx, route.address, [each.kind for each in summed], new)
+
+
+def _add_new_quiet(tx: Transaction, route: Route, found: Sequence[KindCount], now: float) -> None:
+    """Has an address's next summary name some new quiet kinds, if it gets summaries."""
+    if found and route.gets_summaries:
+        new_quiet.add(tx, route.address, [kind.id for kind in found], now)
 
 
 def _is_worth_mailing(tx: Transaction, change: Change, kind: KindCount) -> bool:

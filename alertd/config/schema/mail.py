@@ -161,7 +161,8 @@ class Recipient(Named):
     )
     summary: v.Calendar | None = key(
         "When to send a mail on what has happened since the last such. Written like a process's "
-        "schedule.",
+        "schedule. By default one comes on Mondays, and only if there are new quiet kinds to "
+        'name. "never" turns that off.',
         None,
         example="0 8 * * mon-fri",
     )
@@ -174,6 +175,11 @@ class Recipient(Named):
         None,
         example="/etc/alertd.conf.d/body.txt",
     )
+
+    @property
+    def summary_schedule(self) -> str | None:
+        """The schedule that `summary` gives, or None if it is not set or is "never"."""
+        return self.summary if self.summary and self.summary.lower() != "never" else None
 
     def wants(self, source: str) -> bool:
         """Whether the recipient's `sources` match this source's name, or are not set."""

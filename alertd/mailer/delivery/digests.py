@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from alertd.durations import RepeatAfter
 from alertd.levels import Level
 from alertd.mailer.delivery.budget import BudgetRules
-from alertd.model import INCIDENT, Budget, Nature, family_of
+from alertd.model import INCIDENT, SUMMARY, Budget, Nature, family_of
 from alertd.state.counts import Waiting
 
 LONGEST_HOLD = 5.0  # seconds for a source to read its backlog before budget is spent on it
@@ -60,7 +60,9 @@ def next_mail(
             return rules.room_at(budget)
         if is_urgent(each):
             return at_all
-        return min(spare, max(at_all, each.since + rules.longest_wait)) if is_news(each) else spare
+        if is_news(each) and each.source != SUMMARY:  # a summary can wait for any length of time
+            return min(spare, max(at_all, each.since + rules.longest_wait))
+        return spare
 
     heads = {_incident_of(each) for each in waiting if each.source == INCIDENT}
     times = (

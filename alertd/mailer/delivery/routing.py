@@ -55,8 +55,14 @@ class Route:
 
     @property
     def summaries(self) -> list[str]:
-        """The schedules on which the address gets summaries."""
-        return [each.summary for each in self.recipients.values() if each.summary]
+        """The schedules that the config gives for the address's summaries."""
+        schedules = (each.summary_schedule for each in self.recipients.values())
+        return [each for each in schedules if each]
+
+    @property
+    def gets_summaries(self) -> bool:
+        """Whether the address gets summaries: on a schedule, or weekly as none says "never"."""
+        return bool(self.summaries) or not any(each.summary for each in self.recipients.values())
 
     @property
     def job(self) -> str:

@@ -17,3 +17,11 @@ CREATE INDEX tally_family ON tally (family);
 ALTER TABLE tally ADD COLUMN known_since DOUBLE PRECISION;
 UPDATE tally SET known_since = mailed_at;
 ALTER TABLE tally DROP COLUMN mailed_count;
+
+-- The quiet kinds that each address's next summary is to name.
+CREATE TABLE new_quiet (
+    address TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    since DOUBLE PRECISION NOT NULL,
+    PRIMARY KEY (address, kind)
+);
