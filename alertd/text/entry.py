@@ -20,6 +20,8 @@ class Entry(NamedTuple):
     codes: Fields = ()  # such as its logger. Entries with other values are of another kind
     context: Fields = ()  # such as its request. They are only shown
     times: int = 1  # how many entries it stands for, which differ only in their numbers
+    quiet_because: str = ""  # the reason, if its verdict is quiet
+    is_noise: bool = False  # it has the form of an error, and is known to need no action
 
 
 class Envelope(NamedTuple):

@@ -9,11 +9,14 @@ from alertd.text.drafts import Draft
 from alertd.text.entry import LONGEST, Entry
 from alertd.text.formats.format import Wording
 from alertd.text.general import GENERAL
+from alertd.text.noise import noise_in
 from alertd.text.traces.following import Role, has_role
 from alertd.text.verdicts import Verdict, is_crash, is_death, may_be_crash, says_failure
 
 _LINE_NUMBER = re.compile(r":\d+$")  # in a logger's name, where it would change with each deploy
 _TAGS = re.compile(r"(?:\[[^\]\n]{1,100}+\] )++")
+_SAYS_NO_FAILURE = "It has no level, and does not say that something failed"
+_HAS_LOW_LEVEL = "It has a trace, but a level below warning"
 
 
 def finished(draft: Draft, least: Level, *, has_plain_lines: bool) -> Entry | None:
@@ -27,16 +30,20 @@ def finished(draft: Draft, least: Level, *, has_plain_lines: bool) -> Entry | No
     message, level, context, codes = _wording(draft)
     if not message and not (level and draft.has_prefix):
         return None
+    reason = ""
     if level is None:
         is_ordinary = draft.envelope.is_output or has_plain_lines
-        harmless = Verdict.ROUTINE if is_ordinary else Verdict.QUIET
+        harmless, reason = Verdict.ROUTINE if is_ordinary else Verdict.QUIET, _SAYS_NO_FAILURE
         verdict = Verdict.ERROR if _tells_of_failure(draft, message) else harmless
     elif level >= Level.ERROR or _is_error_after_all(draft, message, level):
         level, verdict = max(level, Level.ERROR), Verdict.ERROR
     elif _has_foreign_trace(draft) and draft.has_frames and level > Level.DEBUG:
-        verdict = Verdict.QUIET  # it may have been logged with the entry, or printed after it
+        # It may have been logged with the entry, or printed after it.
+        verdict, reason = Verdict.QUIET, _HAS_LOW_LEVEL
     else:
         verdict = Verdict.ROUTINE
+    if noise := noise_in(draft, message) if verdict is Verdict.ERROR else None:
+        verdict, reason = Verdict.QUIET, noise.reason
     if logger := head.logger or draft.envelope.logger:
         codes += (("logger", _LINE_NUMBER.sub("", logger)),)
     text = draft.text
@@ -48,6 +55,8 @@ def finished(draft: Draft, least: Level, *, has_plain_lines: bool) -> Entry | No
         time=_time(draft),
         codes=codes,
         context=context,
+        quiet_because=reason if verdict is Verdict.QUIET else "",
+        is_noise=bool(noise),
     )
 
 

@@ -32,8 +32,10 @@ async def test_its_failures_and_nothing_else(site, name, wrapping):
     log.write_bytes("".join(f"{WRAPPINGS[wrapping](line)}\n" for line in lines).encode())
     os.utime(log, (0, 0))
     site.set("file.app", path="app.log")
-    errors, _ = await preview.kinds(SourceName("file.app"), site.config(), None, lambda _: None)
+    errors, quiet = await preview.kinds(SourceName("file.app"), site.config(), None, lambda _: None)
     expected = EXPECTED[name]["kinds"]
     assert sorted(kind.count for kind in errors) == sorted(each["count"] for each in expected)
     for each in expected:
         assert any(each["title"] in k.title and k.count == each["count"] for k in errors), errors
+    for each in EXPECTED[name].get("quiet", ()):
+        assert any(each["title"] in k.title and k.count == each["count"] for k in quiet), quiet

@@ -11,6 +11,9 @@ from alertd.model import Event, SourceName
 from alertd.text.entry import Entry
 from alertd.text.verdicts import Verdict
 
+_QUIET_BECAUSE = "Quiet because"
+_MATCHES_QUIET = "It matches a pattern in `quiet`"
+
 
 class Selection:
     """Turns one batch's log entries into events, by their verdicts and a source's patterns.
@@ -46,12 +49,15 @@ class Selection:
             return None
         elif entry.verdict is Verdict.ROUTINE and not self._match:
             level = level or Level.INFO
+        context = entry.context
+        if verdict is Verdict.QUIET:
+            context += ((_QUIET_BECAUSE, entry.quiet_because or _MATCHES_QUIET),)
         return Event(
             entry.message,
             entry.time,
             level and str(level),
             codes=entry.codes,
-            context=entry.context,
+            context=context,
             is_quiet=verdict is Verdict.QUIET,
             entry=entry.text,
         )
@@ -60,6 +66,8 @@ class Selection:
         """An entry's verdict, as the source's `match`, lowest level and `quiet` overrule it."""
         if self._match and not self._match.find(texts):
             return Verdict.ROUTINE
+        if entry.is_noise and not self._match:
+            return Verdict.QUIET
         if entry.level:
             is_asked_for = entry.level >= self._least
             verdict = Verdict.QUIET if entry.verdict is Verdict.QUIET else Verdict.ROUTINE
@@ -79,4 +87,8 @@ def with_quiet_rows(config: Config, name: SourceName, events: list[Event]) -> li
         texts = [message_of(event), *(to_text(value) for _, value in fields)]
         return quiet.find(texts) and not loud.find(texts)
 
-    return [event._replace(is_quiet=is_quiet(event)) for event in events] if quiet else events
+    def as_quiet(event: Event) -> Event:
+        reason = (_QUIET_BECAUSE, _MATCHES_QUIET)
+        return event._replace(is_quiet=True, context=(*event.context, reason))
+
+    return [as_quiet(event) if is_quiet(event) else event for event in events] if quiet else events

@@ -16,6 +16,8 @@ _EXCEPTION = re.compile(
 )
 # An exception as far as its line number, within one field of the context.
 _HEADING = re.compile(r'(?:(?!","|"\}).)*?:\d+\)(?=["\n]|\\n)', re.DOTALL)
+# What getTraceAsString() returns, under any name: "#0 /srv/a.php(6): Cart->total()"
+_TRACE = re.compile(r"#0 (?:[^\n(]{1,500}+\(\d+\): |\[internal function\]: |\{main\})")
 _DECODER = json.JSONDecoder(strict=False)
 _ESCAPED = re.compile(r"\\([nrt/])")
 _UNESCAPED = {"n": "\n", "r": "", "t": "\t", "/": "/"}
@@ -46,12 +48,19 @@ def without_context(text: str) -> str:
 
 
 def _with_error(message: str, context: dict[str, object]) -> str:
-    """A message, followed by the errors in its context that it does not already contain."""
+    """A message, followed by the errors in its context that it does not already contain.
+
+    A trace in the context follows too, since it tells one bug from another.
+    """
     said = [message.strip()]
     for name in _ERROR_KEYS:
         if isinstance(value := context.get(name), str) and value not in message:
             said.append(value)
-    return ": ".join(filter(None, said)) or "(no message)"
+    text = ": ".join(filter(None, said)) or "(no message)"
+    for value in context.values():
+        if isinstance(value, str) and _TRACE.match(value) and value not in text:
+            return f"{text}\nStack trace:\n{value.rstrip()}"
+    return text
 
 
 def _reword(message: str, level: Level | None) -> Wording:
@@ -89,6 +98,12 @@ FORMATS = (
                 '[2026-03-09 07:30:05] production.ERROR: No pay {"to":"ann","error":"timeout"} []',
                 "error",
                 "No pay: timeout",
+            ),
+            Sample(
+                '[2026-03-09 07:30:05] production.ERROR: No pay {"to":"ann","trace":'
+                '"#0 /srv/a.php(6): App\\\\Cart->pay()\n#1 {main}"} ',
+                "error",
+                "No pay\nStack trace:\n#0 /srv/a.php(6): App\\Cart->pay()\n#1 {main}",
             ),
             Sample(
                 '[2026-03-09T07:30:05.123456+00:00] request.CRITICAL: No card {"exception":'

@@ -1,12 +1,15 @@
 """The error logs of nginx and Apache, with the request after a message, and PHP's own inside it."""
 
 import re
+from functools import partial
 
 from alertd.levels import Level
 from alertd.text.formats.format import CLOCK, Format, Sample, Wording
 from alertd.text.formats.php import PHP_LEVELS, php_level
 
-_REQUEST = re.compile(r", client: \S+, server: |, referer:? \S*$")
+# Where each server's message ends, and what it says of the request begins.
+_NGINX_REQUEST = re.compile(r", client: \S+, server: ")
+_APACHE_REQUEST = re.compile(r", referer:? (?:(?!, referer:? ).)*+$")
 _DETAIL = re.compile(r', (request|upstream|host): "((?:[^"\\]|\\.)*+)"')
 _UPSTREAM = re.compile(r"\w+://(?:[^/@]*@)?(unix:[^:]*|[^/]*)")
 _QUOTED = re.compile(r"""(?:FastCGI sent in stderr: "|AH\d+: Got error ')(?=(?:; )?PHP )""")
@@ -21,13 +24,13 @@ APACHE_FIELDS = r"""(?:\ \[pid\ (?P<writer>[^\]\n]{1,60}+)\])?
     (?:\ \[(?:client|remote)\ [^\]\n]{1,100}+\])?\ ?"""
 
 
-def _reword(text: str, level: Level | None) -> Wording:
+def _reword(request_start: re.Pattern[str], text: str, level: Level | None) -> Wording:
     """A web server's message, with the request after it moved into the context.
 
     If it quotes messages of PHP's, the worst of those becomes the message and sets the level.
     """
     text, details = _SPLIT.sub("", text), {}
-    if request := _REQUEST.search(text):
+    if request := request_start.search(text):
         text, details = text[: request.start()], dict(_DETAIL.findall(text, request.start()))
     upstream = _UPSTREAM.match(details.pop("upstream", ""))
     context = tuple(details.items())
@@ -85,7 +88,7 @@ FORMATS = (
         has_long_messages=True,
         has_own_traces=True,
         crashes=("exited on signal",),
-        reword=_reword,
+        reword=partial(_reword, _NGINX_REQUEST),
     ),
     Format(
         name="apache",
@@ -101,14 +104,15 @@ FORMATS = (
                 "AH00052: child pid 9 exit signal Bus error (7)",
             ),
             Sample(f"{_APACHE}[php:notice] [pid 7] Sent the mail", None, "Sent the mail"),
+            Sample("[core:error] [pid 7] AH00124: Loop", "error", "AH00124: Loop"),
         ),
         # mod_php has a level of its own for whatever error_log() is given.
-        prefix=rf"""{APACHE_TIME}
+        prefix=rf"""(?: {APACHE_TIME} | (?=\[\w*+:\w++\]\ \[pid\ ) )  # syslog gets no time
             \[(?: php\d?:notice | (?:\w*+:)?(?P<level>[a-z]{{4,6}})\d? )\] {APACHE_FIELDS}""",
         levels=PHP_LEVELS,
         more=r"PHP\ (?:Stack\ trace:|\ *\d+\.\ )",
         has_own_traces=True,
         crashes=("exit signal",),
-        reword=_reword,
+        reword=partial(_reword, _APACHE_REQUEST),
     ),
 )
