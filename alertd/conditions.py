@@ -29,7 +29,8 @@ class Alert:
     # Seconds between reminders while it does not show itself anew. 0 is the address's repeat_after.
     reminder_gap: Annotated[float, As("reminder_gap")] = 0
     cause: Annotated[str, As("cause")] = ""  # when this changes, it is raised again
-    is_told: Annotated[bool, As("is_told")] = False  # by the mail about an event that began it
+    # It has begun with an error of the same kind, whose mail may have told of it already.
+    follows_error: Annotated[bool, As("follows_error")] = False
 
 
 @dataclass(frozen=True)

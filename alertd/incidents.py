@@ -1,6 +1,6 @@
 """Incidents: the failures to reach one service, and the conditions, that begin together."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Annotated, NamedTuple
 
@@ -23,7 +23,9 @@ class Witness(NamedTuple):
 class Cause:
     """What an incident is likely to come from."""
 
-    first_sign: Annotated[str, As("first_sign")]  # its title, which has to do if nothing is known
+    # The title of its first sign, which has to do if nothing is known, and that sign's source.
+    first_sign: Annotated[str, As("first_sign")]
+    first_source: Annotated[str, As("first_source")]
     service: Annotated[Service, As("service")] = field(default_factory=Service)
     witness: Annotated[Witness | None, As("witness")] = None
 
@@ -45,8 +47,13 @@ class Signs:
     families: Annotated[tuple[str, ...], As("families")] = ()  # of its kinds
     # The subject of each of its conditions, by the condition's id.
     conditions: Annotated[dict[str, str], As("conditions")] = field(default_factory=dict)
-    last_error: Annotated[float | None, As("last_error")] = None  # that belongs to no condition
-    # One of its conditions holds, or its witness is down. And when that last changed.
+    # The ids of those that hold exactly as long as the cause does, such as an unreadable database.
+    tracking: Annotated[tuple[str, ...], As("tracking")] = ()
+    # The time and the family of the last error that showed it to go on, and was no condition.
+    last_error: Annotated[float | None, As("last_error")] = None
+    last_family: Annotated[str, As("last_family")] = ""
+    last_failure: Annotated[float, As("last_failure")] = 0  # of a condition, likewise
+    # One of its conditions, or its witness, holds it open. And when that last changed.
     is_held: Annotated[bool, As("is_held")] = False
     released: Annotated[float, As("released")] = 0
 
@@ -71,8 +78,11 @@ class Incident:
     def is_declared(self) -> bool:
         return self.calm is not None
 
-    def title(self, sources: Iterable[SourceName] | None = None) -> str:
-        """Its cause, and who suffers: all of its sources, or these."""
-        names = list(dict.fromkeys(each.name or each for each in sources or self.signs.events))
+    def title(self, heard: Collection[SourceName] | None = None) -> str:
+        """Its cause and who suffers, for a reader who has `heard` of only some sources, or all."""
+        sources = [each for each in self.signs.events if heard is None or each in heard]
+        names = list(dict.fromkeys(each.name or each for each in sources))
         more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
-        return f"{self.cause}: {', '.join(names[:_MOST_NAMED])}{more}"
+        is_private = not self.cause.is_known and self.cause.first_source not in sources
+        cause = "Several things fail" if is_private else str(self.cause)
+        return f"{cause}: {', '.join(names[:_MOST_NAMED])}{more}" if names else cause

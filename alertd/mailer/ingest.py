@@ -78,10 +78,7 @@ def commit(
             _add_new_quiet(tx, route, [each for each in quiet if route.hears(each, audience)], now)
             heard = [each for each in errors if route.hears(each.kind, audience)]
             _add_for(tx, route, heard, now)
-        found = (
-            signs.of_error(each.kind, each.time, _hearers(routes, each.kind, audience))
-            for each in errors
-        )
+        found = (signs.of_error(each, _hearers(routes, each.kind, audience)) for each in errors)
         gathering.gather(tx, source.config.state.host_in_state, list(filter(None, found)), now)
     for notice in batch.notices:
         hearing = routing.listeners(routes, [notice.source])
@@ -105,22 +102,20 @@ def report(
         _drop_outdated(tx, change.step, noted.kind)
         if noted.kind.nature is Nature.CLEARED:
             kinds.resolve_alarm(tx, noted.kind.family, now)
-        if _is_worth_mailing(tx, change, noted.kind) and _not_ignored(tx, [noted]):
-            for route in routes:
-                if route.address in change.addresses:
-                    _add_for(tx, route, [noted], now, as_news=True)
-            _add_to_incident(tx, host, change, noted, now)
+        if not _not_ignored(tx, [noted]):
+            continue
+        for route in routes:
+            if route.address in change.addresses and _is_news(
+                tx, change, noted.kind, route.address
+            ):
+                _add_for(tx, route, [noted], now, as_news=True)
+        if change.step in (Step.RAISED, Step.CONFIRMED):
+            time = noted.time or now
+            sign = signs.of_condition(noted.kind, change.condition, time, change.addresses)
+            gathering.gather(tx, host, [sign] if sign else [], now)
+        else:
+            gathering.follow(tx, host, change, noted.kind, now)
     return outcome.due_at
-
-
-def _add_to_incident(tx: Transaction, host: str, change: Change, noted: Noted, now: float) -> None:
-    """Has a condition that is raised join an incident, and its later mails go with that one's."""
-    if change.step is Step.RAISED:
-        sign = signs.of_condition(noted.kind, change.condition, noted.time or now, change.addresses)
-        gathering.gather(tx, host, [sign] if sign else [], now)
-    else:
-        news_to = () if change.step is Step.REMINDED else change.addresses
-        gathering.follow(tx, host, change.condition.id, noted.kind, news_to, now)
 
 
 def _hearers(routes: Sequence[Route], kind: KindCount, audience: Audience) -> tuple[str, ...]:
@@ -150,11 +145,15 @@ def _add_new_quiet(tx: Transaction, route: Route, found: Sequence[KindCount], no
         new_quiet.add(tx, route.address, [kind.id for kind in found], now)
 
 
-def _is_worth_mailing(tx: Transaction, change: Change, kind: KindCount) -> bool:
-    """Whether a change in a condition is news, given what a person has resolved."""
-    if change.step is Step.RECURRED:
-        return kind.is_regression
-    return change.step is not Step.REMINDED or not kinds.resolved_at(tx, kind.family)
+def _is_news(tx: Transaction, change: Change, kind: KindCount, address: str) -> bool:
+    """Whether a change in a condition is news to an address, and has not been resolved."""
+    if kind.is_regression:
+        return True
+    if change.step is Step.CONFIRMED:
+        return not counts.has_heard(tx, address, kind.id, change.condition.since or 0)
+    if change.step is Step.REMINDED:
+        return not kinds.resolved_at(tx, kind.family)
+    return change.step is not Step.RECURRED
 
 
 def _drop_outdated(tx: Transaction, step: Step, kind: KindCount) -> None:
@@ -165,7 +164,7 @@ def _drop_outdated(tx: Transaction, step: Step, kind: KindCount) -> None:
     if step in (Step.RECURRED, Step.REMINDED) or kind.nature is Nature.NOTICE:
         return
     counts.withdraw(tx, sequel_id(kind.id.removesuffix("/cleared"), Nature.REMINDER))
-    if step is Step.RAISED:
+    if step in (Step.RAISED, Step.CONFIRMED):
         counts.leave_unnamed(tx, sequel_id(kind.id, Nature.CLEARED))
     else:
         counts.leave_unnamed(tx, kind.family)

@@ -23,7 +23,7 @@ from alertd.state.counts import Waiting
 from alertd.state.kinds import histories
 from alertd.state.store import Store, Transaction
 
-_COUNTED = (Step.RAISED, Step.RECURRED, Step.CLEARED)
+_COUNTED = (Step.RAISED, Step.CONFIRMED, Step.RECURRED, Step.CLEARED)
 
 
 class Preview(NamedTuple):

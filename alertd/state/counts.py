@@ -119,6 +119,13 @@ def restore(tx: Transaction, address: str, kind: str, source: str, tally: Tally)
     )
 
 
+def has_heard(tx: Transaction, address: str, kind: str, since: float) -> bool:
+    """Whether a kind has been mailed to an address since a time, or waits for it as news."""
+    is_told = "(mailed_at >= ? OR (mailed_at IS NULL AND count > 0))"
+    sql = f"SELECT 1 FROM tally WHERE address = ? AND kind = ? AND {is_told}"
+    return bool(tx.execute(sql, address, kind, since))
+
+
 def hold(tx: Transaction, families: Iterable[str], incident: str, until: float) -> None:
     """Has what waits of some families go with an incident's next mail, or else at `until`."""
     sql = "UPDATE tally SET incident = ?, held_until = ? WHERE family = ? AND count > 0"

@@ -166,7 +166,8 @@ _UNREACHED = r"""connection\ ?refused | no\ route\ to\ host | no\ live\ upstream
     | (?-i:\bE(?:CONNREFUSED|HOSTUNREACH|NETUNREACH|NOTFOUND|AI_AGAIN)\b | ConnectTimeout)
     | connect\ (?:ETIMEDOUT|ENOENT) | timed\ out[^\n]{0,40}\ while\ connecting
     | (?:could\ not|couldn't|can't|cannot|unable\ to|failed\ to)
-      \ (?:connect|establish\ a\ new\ connection|resolve\ host|translate\ host|make\ connection)
+      \ (?: connect(?!\ (?!to\b|via\b)\w) | establish\ a\ new\ connection | make\ connection
+          | (?:resolve|translate)\ host )
     | connect(?:\(\)|ion|\ call)\ (?:to\ [^\n]{1,150}?\ )?failed
     | attempt\ to\ connect\ to\ [^\n]{1,150}?\ failed
     | Connection\ could\ not\ be\ established | getaddrinfo\ (?:for\ \S+\ )?failed"""

@@ -218,3 +218,22 @@ async def test_output_is_mailed_once_through_a_restart(host, bench, smtp):
         ("[check] ", 1),
         ("[queue] ", 1),
     ]
+
+
+async def test_a_loop_is_news_though_its_first_death_was_held_as_a_repeat(host, smtp):
+    for pause in (5 * HOUR, 2 * HOUR):
+        await host.run(WORKER, 5, 1, restarts=True)
+        host.start(WORKER)
+        await host.wrong_after(pause)
+    before = len(smtp.mails)
+    for _ in range(3):
+        await host.run(WORKER, 1, 1, restarts=True)
+    assert len(smtp.mails) == before + 1
+
+
+async def test_another_instance_that_ends_well_clears_nothing(host, site, bench):
+    site.set("process.queue", restart="never")
+    await bench.restart()
+    await host.run(WORKER, 5, 1)
+    await host.run(OTHER, 20, 0)
+    assert await host.wrong_after(60) == {"process.queue": "exited with status 1"}

@@ -1,6 +1,10 @@
 """What reaches the inbox, and when."""
 
+from dataclasses import replace
+
 import pytest
+
+from alertd.tables.follower import Follower
 
 HOUR = 3600
 OPS, DEV = "ops@example.com", "dev@example.com"
@@ -277,3 +281,10 @@ async def test_an_unconfirmed_mail_is_sent_again_as_it_was_and_within_the_budget
         await bench.turn(failing="mail.ops@example.com")
     assert len(smtp.mails) == 5
     assert len({mail.raw for mail in smtp.mails}) == 1
+
+
+async def test_one_slow_poll_does_not_put_off_the_next(db, bench, monkeypatch):
+    read = Follower.read
+    monkeypatch.setattr(Follower, "read", lambda *a, **k: replace(read(*a, **k), took=2.0))
+    await bench.restart()
+    assert not await bench.jobs["watch.errors"].step()

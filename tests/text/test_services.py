@@ -2,6 +2,7 @@ import pytest
 
 from alertd.levels import Level
 from alertd.mailer.incidents import signs
+from alertd.mailer.kinds.sightings import Noted
 from alertd.model import KindCount, Sample
 from alertd.text.services import PRODUCTS, Service, product_of, unreached_in
 from alertd.text.whole_texts import entries_in
@@ -22,6 +23,7 @@ def test_a_sample_names_its_product_and_address(product, message, address):
         "jinja2.exceptions.TemplateNotFound: orders/receipt.html",
         "RangeError: connectTimeout must be positive",
         "Read timed out after 30 s for order 12",
+        "OAuthError: Unable to connect your Stripe account: invalid_grant",
         'Traceback (most recent call last):\n  File "/srv/a.py", line 3, in pay\n'
         '    log("could not connect" + cart["total"])\nKeyError: \'total\'',
     ],
@@ -66,7 +68,7 @@ def test_nginx_names_its_upstream_and_not_the_site():
     [entry] = entries_in(line)
     sample = Sample(entry.message, (*entry.codes, *entry.context))
     kind = KindCount("id", "file.nginx", "", "", Level.ERROR, count=1, sample=sample)
-    assert signs.of_error(kind, 0, ()).service == Service("", "127.0.0.1:8000")
+    assert signs.of_error(Noted(kind), ()).service == Service("", "127.0.0.1:8000")
 
 
 @pytest.mark.parametrize(

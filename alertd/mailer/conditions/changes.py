@@ -23,6 +23,7 @@ class Step(Enum):
     """What has happened to a condition."""
 
     RAISED = "raised"  # it has begun, or has another cause
+    CONFIRMED = "confirmed"  # it has begun with an error, which some addresses have heard of
     RECURRED = "recurred"  # it has shown itself again, which only adds to its history
     REMINDED = "reminded"
     CLEARED = "cleared"
@@ -136,12 +137,12 @@ class _Ledger:
         old, addresses = each.raised, tuple(self._hearers(alert))
         uncounted = alert.kind.count - (old.counted if old else 0)
         kind = replace(_dated(alert.kind, each.since, self._now), count=max(uncounted, 1))
-        is_news = old.cause != alert.cause if old else not alert.is_told
-        if is_news or uncounted > 0:
-            step = Step.RAISED if is_news else Step.RECURRED
-            self.changes.append(Change(step, each.condition, kind, addresses))
-        if old and not is_news:
+        if old and old.cause == alert.cause:
+            if uncounted > 0:
+                self.changes.append(Change(Step.RECURRED, each.condition, kind, addresses))
             return replace(old, counted=alert.kind.count)
+        step = Step.CONFIRMED if alert.follows_error and not old else Step.RAISED
+        self.changes.append(Change(step, each.condition, kind, addresses))
         told = dict.fromkeys(addresses, self._now)
         return Raised(alert.kind.title, alert.cause, alert.kind.count, told)
 

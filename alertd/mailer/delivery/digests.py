@@ -91,7 +91,11 @@ def choose(
     heads = {_incident_of(each) for each in waiting if each.source == INCIDENT}
     followers = [each for each in waiting if each.incident in heads and each.muted_until <= now]
     waiting = [each for each in waiting if each.incident not in heads or each.muted_until > now]
-    chosen = _chosen(waiting, rules.available(budget, now) - rules.reserve, repeat_after, now)
+    spare = rules.available(budget, now) - rules.reserve
+    chosen = _chosen(waiting, spare, repeat_after, now)
+    if spare <= 0:  # then the next mail is too far off for what an incident holds back as yet
+        held = (each for each in waiting if each.held_until > now and each.muted_until <= now)
+        chosen += filter(is_news, held)
     heads = {_incident_of(each) for each in chosen if each.source == INCIDENT}
     return chosen + [each for each in followers if each.incident in heads]
 

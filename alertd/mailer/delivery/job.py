@@ -168,7 +168,9 @@ class DeliveryJob:
         """The mail in the thread of its incident or of its one kind, which it may begin."""
         first, thread = chosen[0], Thread(mail.id, wording.subject(mail))
         if heads := [each for each in chosen if each.source == INCIDENT]:
-            families = [family_of(each.id) for each in heads]
+            # Its conditions may outlast it, and then go on in the same thread.
+            raised = (each for each in chosen if each.nature.is_state or each.is_urgent)
+            families = list(dict.fromkeys(family_of(each.id) for each in (*heads, *raised)))
         elif chosen[1:] or first.nature is Nature.REPORT or first.source == SUMMARY:
             families = []
         else:  # a first sign is mailed as itself, and may yet turn out to begin an incident

@@ -1,11 +1,12 @@
 """When an incident is mailed, and when it is over. These are pure functions of the time."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from alertd.conditions import DAY
 from alertd.durations import RepeatAfter
 from alertd.incidents import Incident
-from alertd.mailer.incidents.joining import TOGETHER
+from alertd.mailer.incidents.joining import LINGERING, TOGETHER
 
 GATHERING = 4.0  # seconds from the first sign to the first mail, in which others come in
 FOLLOW_UP = 300.0  # seconds between mails, unless an address's longest wait is shorter
@@ -30,6 +31,18 @@ def due_times(incident: Incident, paces: Mapping[str, Pace], gathering: float) -
         else:
             times[address] = told + pace.repeat_after.wait(told - incident.noticed)
     return times
+
+
+def is_held(incident: Incident, holding: Collection[str], now: float, *, is_down: bool) -> bool:
+    """Whether a condition among `holding`, or a witness that `is_down`, keeps an incident open.
+
+    Neither does for ever: a job may have failed for good, and a unit may have been replaced.
+    """
+    signs = incident.signs
+    lasting = [id_ for id_ in signs.conditions if id_ in holding]
+    if is_down or any(id_ in signs.tracking for id_ in lasting):
+        return now - incident.noticed < DAY
+    return bool(lasting) and now - max(signs.last_failure, signs.last_error or 0) < LINGERING
 
 
 def ends_at(incident: Incident) -> float | None:

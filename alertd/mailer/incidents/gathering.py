@@ -2,11 +2,13 @@
 
 import uuid
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from alertd.incidents import Incident
+from alertd.mailer.conditions.changes import Change, Step
 from alertd.mailer.incidents import joining
 from alertd.mailer.incidents.course import GATHERING
-from alertd.mailer.incidents.signs import Sign
+from alertd.mailer.incidents.signs import Sign, names_service
 from alertd.model import KindCount
 from alertd.state import counts, incidents, mutes
 from alertd.state.store import Transaction
@@ -20,7 +22,7 @@ def gather(tx: Transaction, host: str, signs: Sequence[Sign], now: float) -> Non
     if not (signs := [sign for sign in signs if now - sign.time < FRESH]):
         return
     muted = mutes.muted(tx, now).keys()
-    open_ = {each.id: each for each in incidents.open_on(tx, host)}
+    open_ = {each.id: each for each in incidents.open_on(tx, host) if each.noticed <= now + 1}
     joined: dict[str, list[str]] = {}  # families, by incident
     # Those that name a service come first, so that the others find its incident.
     for sign in sorted(signs, key=lambda sign: not any(sign.service)):
@@ -29,6 +31,8 @@ def gather(tx: Transaction, host: str, signs: Sequence[Sign], now: float) -> Non
             if not (incident and incident.is_declared):
                 continue
             sign = sign._replace(addresses=())  # it is no news, but shows that the outage goes on
+        if not incident and joining.is_chronic(sign):
+            continue
         incident = incident or joining.begun_by(sign, f"incident.{uuid.uuid4().hex[:12]}", now)
         open_[incident.id] = joining.joined(incident, sign, now)
         joined.setdefault(incident.id, []).append(sign.kind.family)
@@ -36,13 +40,20 @@ def gather(tx: Transaction, host: str, signs: Sequence[Sign], now: float) -> Non
         keep(tx, host, open_[id_], families, now)
 
 
-def follow(
-    tx: Transaction, host: str, condition: str, kind: KindCount, news_to: Sequence[str], now: float
-) -> None:
-    """Holds a condition's reminder or all-clear for its incident, if it is part of one."""
+def follow(tx: Transaction, host: str, change: Change, kind: KindCount, now: float) -> None:
+    """Notes a later step of a condition in its incident, if it has one, and holds its mail."""
     for incident in incidents.open_on(tx, host):
-        if condition in incident.signs.conditions:
-            keep(tx, host, joining.with_news(incident, news_to, now), [kind.family], now)
+        old = incident.signs
+        if change.condition.id not in old.conditions:
+            continue
+        if change.step is Step.WITHDRAWN:
+            rest = {id_: each for id_, each in old.conditions.items() if id_ != change.condition.id}
+            incident = replace(incident, signs=replace(old, conditions=rest))
+        elif change.step is Step.RECURRED and names_service(kind):
+            incident = replace(incident, signs=replace(old, last_failure=now))
+        elif change.step is Step.CLEARED:
+            incident = joining.with_news(incident, change.addresses, now)
+        keep(tx, host, incident, [kind.family], now)
 
 
 def keep(

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from alertd.conditions import DAY
 from alertd.config import Config
 from alertd.incidents import Incident, Witness
 from alertd.mailer.delivery import waiting
@@ -13,7 +12,7 @@ from alertd.mailer.delivery.budget import BudgetRules
 from alertd.mailer.delivery.routing import Route
 from alertd.mailer.incidents import course, gathering, witnesses, wording
 from alertd.mailer.incidents.course import Pace
-from alertd.state import conditions, counts, incidents, sources
+from alertd.state import conditions, counts, incidents, mutes, sources
 from alertd.state.store import Store, Transaction
 from alertd.text.services import Service, product_of
 from alertd.threads import in_thread
@@ -48,6 +47,7 @@ class IncidentsJob:
         once: bool,
     ) -> None:
         self._host = config.state.host_in_state
+        self._sources = set(config.sources)
         self._routes = {route.address: route for route in routes}
         self._paces = {
             route.address: Pace(
@@ -84,23 +84,23 @@ class IncidentsJob:
 
     def _advance(self, now: float, tx: Transaction) -> float:
         """Moves each open incident on. Returns when the next step of any is due."""
-        holding = conditions.everything(tx).keys()
-        behind = sources.behind(tx)
+        holding, behind = conditions.everything(tx).keys(), sources.behind(tx) & self._sources
         due = [now + INTERVAL]
         for incident in self._with_witnesses(tx, now):
             incident = self._with_holding(tx, incident, holding, now)
             ends_at = course.ends_at(incident)
             # Errors have not stopped just because they have yet to be read.
             is_current = self._has_read() and behind.isdisjoint(incident.signs.events)
-            if ends_at is not None and ends_at <= now and is_current:
-                self._end(tx, incident, now)
-                continue
-            due += [ends_at] if ends_at and ends_at > now else []
-            if incident.is_declared:
-                due += self._tell(tx, incident, now)
+            if incident.noticed > now + INTERVAL:  # the clock has been set back
+                incidents.forget(tx, incident.id)
+                counts.release(tx, incident.id)
+            elif ends_at is not None and ends_at <= now and is_current:
+                self._end(tx, incident, holding, now)
+            elif incident.is_declared:
+                due += [*self._tell(tx, incident, now), ends_at or 0]
             elif self._once:
                 counts.release(tx, incident.id)
-        return min(due)
+        return min(time for time in due if time > now)
 
     def _with_witnesses(self, tx: Transaction, now: float) -> list[Incident]:
         """The open incidents, after those have been stored whose witness has just been found."""
@@ -117,10 +117,8 @@ class IncidentsJob:
         self, tx: Transaction, incident: Incident, holding: Collection[str], now: float
     ) -> Incident:
         """The incident, with whether a condition of it holds or its unit is down and missed."""
-        look, signs = self._looks.get(incident.id), incident.signs
-        is_down = look.is_down if look else incident.cause.witness is not None
-        is_missed = now - (signs.last_error or incident.noticed) < DAY
-        is_held = (is_down and is_missed) or any(id_ in holding for id_ in signs.conditions)
+        signs = incident.signs
+        is_held = course.is_held(incident, holding, now, is_down=self._is_down(incident))
         if is_held == signs.is_held:
             return incident
         incident = replace(incident, signs=replace(signs, is_held=is_held, released=now))
@@ -142,26 +140,51 @@ class IncidentsJob:
             incidents.keep(tx, self._host, incident)
         return list(course.due_times(incident, self._paces, gathering_time).values())
 
-    def _end(self, tx: Transaction, incident: Incident, now: float) -> None:
-        """Has an incident's all-clear sent. One that was only suspected is forgotten."""
-        if incident.is_declared:
-            incident = replace(incident, ended=course.last_sign(incident))
-            counts.withdraw(tx, incident.id)
-            self._post(tx, incident, [*{*incident.told, *incident.news} & self._routes.keys()], now)
-            incidents.keep(tx, self._host, incident)
-        else:
-            incidents.forget(tx, incident.id)
+    def _is_down(self, incident: Incident) -> bool:
+        """Whether an incident's witness was down at the last look, or has yet to be looked at."""
+        look = self._looks.get(incident.id)
+        return look.is_down if look else incident.cause.witness is not None
+
+    def _end(
+        self, tx: Transaction, incident: Incident, holding: Collection[str], now: float
+    ) -> None:
+        """Ends an incident, and lets what is left of it go on by itself.
+
+        It gets an all-clear only if that would be true. If it was only suspected, it is forgotten.
+        """
         counts.release(tx, incident.id)
+        if not incident.is_declared:
+            incidents.forget(tx, incident.id)
+            return
+        signs, incident = incident.signs, replace(incident, ended=course.last_sign(incident))
+        incidents.keep(tx, self._host, incident)
+        lasting = [id_ for id_ in signs.conditions if id_ in holding]
+        is_cause_left = self._is_down(incident) or any(id_ in signs.tracking for id_ in lasting)
+        if not is_cause_left and (signs.last_error or (signs.conditions and not lasting)):
+            counts.withdraw(tx, incident.id)
+            addresses = [*{*incident.told, *incident.news} & self._routes.keys()]
+            self._post(tx, incident, addresses, now, lasting=len(lasting))
 
     def _post(
-        self, tx: Transaction, incident: Incident, addresses: Sequence[str], now: float
+        self,
+        tx: Transaction,
+        incident: Incident,
+        addresses: Sequence[str],
+        now: float,
+        *,
+        lasting: int = 0,
     ) -> None:
-        """Has an incident's head wait for some addresses. Each learns only of its own sources."""
+        """Has an incident's head wait for some addresses. Each learns only of its own sources.
+
+        `lasting` is how many of its conditions outlast it.
+        """
+        silenced = mutes.silenced(tx, now)
         for address in addresses:
             route = self._routes[address]
-            events = {
-                s: n for s, n in incident.signs.events.items() if route.threshold(s) is not None
-            }
-            head = wording.head(incident, events, now, is_first=address not in incident.told)
+            heard = [each for each in incident.signs.events if route.threshold(each) is not None]
+            if heard and not incident.ended and all(each in silenced for each in heard):
+                continue
+            is_first = address not in incident.told
+            head = wording.head(incident, heard, now, is_first=is_first, lasting=lasting)
             if head.id not in counts.waiting_since(tx, address, head.source):
                 waiting.tell(tx, [address], head, now)

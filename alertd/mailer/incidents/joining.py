@@ -1,14 +1,16 @@
 """Which incident a sign belongs to, and when signs are enough to declare one. All of it is pure."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from alertd.incidents import Cause, Incident
+from alertd.incidents import Cause, Incident, Signs
 from alertd.mailer.incidents.signs import Sign
+from alertd.model import Nature
 from alertd.text.services import Service
 
 TOGETHER = 60.0  # seconds within which signs that name no service have begun together
+# Seconds without a sign, after which a condition that has not cleared has a cause of its own.
+LINGERING = 900.0
 _ENOUGH = 3  # failures to reach a service, or pages that fail
 _MOST_FAMILIES = 2_000
 
@@ -38,6 +40,8 @@ def _explains(incident: Incident, sign: Sign, now: float) -> bool:
 
     Pages go on failing for as long as it lasts. A condition has to have begun with it.
     """
+    if is_chronic(sign) and not (incident.is_declared and incident.cause.is_known):
+        return False
     began = (sign.condition.since or now - sign.condition.grace) if sign.condition else now
     if abs(began - incident.began) < TOGETHER or now - incident.noticed < TOGETHER:
         return True
@@ -45,48 +49,69 @@ def _explains(incident: Incident, sign: Sign, now: float) -> bool:
     return incident.is_declared and not sign.condition and is_recent
 
 
+def is_chronic(sign: Sign) -> bool:
+    """Whether a sign is a page that has been failing anyway, and so begins no incident."""
+    return sign.was_known and not any(sign.service)
+
+
 def begun_by(sign: Sign, id_: str, now: float) -> Incident:
     """A suspected incident, which a sign has yet to join."""
     lead = sign.kind.title if sign.condition else "Requests fail"
-    return Incident(id_, began=sign.time, noticed=now, cause=Cause(lead))
+    return Incident(id_, began=sign.time, noticed=now, cause=Cause(lead, sign.kind.source))
 
 
 def joined(incident: Incident, sign: Sign, now: float) -> Incident:
-    """An incident with one more sign. A kind that it did not have is news to those who hear it."""
-    old, kind = incident.signs, sign.kind
-    is_news = kind.family not in old.families
-    signs = replace(
-        old,
-        events=dict(Counter(old.events) + Counter({kind.source: kind.events})),
-        families=(*old.families, kind.family)[:_MOST_FAMILIES] if is_news else old.families,
-    )
-    if _prolongs(incident, sign):
-        signs = replace(signs, last_error=max(old.last_error or 0, sign.time))
-    if sign.condition:
-        signs = replace(
-            signs, conditions=old.conditions | {sign.condition.id: sign.condition.subject}
-        )
-    known = incident.cause.service
+    """An incident with one more sign, and with news for those addresses to which that is any."""
+    known, found = incident.cause.service, sign.service
     cause = replace(
         incident.cause,
-        service=Service(
-            known.product or sign.service.product, known.address or sign.service.address
-        ),
+        service=Service(known.product or found.product, known.address or found.address),
         witness=incident.cause.witness or sign.witness,
     )
-    incident = replace(incident, signs=signs, cause=cause)
-    return with_news(incident, sign.addresses, now) if is_news else incident
+    is_news = _is_news(incident, sign)
+    hearing = [address for address in sign.addresses if is_news or address not in incident.told]
+    return with_news(replace(incident, signs=_with(incident, sign), cause=cause), hearing, now)
+
+
+def _is_news(incident: Incident, sign: Sign) -> bool:
+    """Whether a sign is a raised condition, another kind, a surge, or the outage's return."""
+    signs = incident.signs
+    is_back = any(sign.service) and sign.time - (signs.last_error or 0) > LINGERING
+    is_other = sign.kind.family not in signs.families
+    return bool(sign.condition) or is_other or sign.kind.is_surge or is_back
+
+
+def _with(incident: Incident, sign: Sign) -> Signs:
+    """An incident's signs, with one more."""
+    old, kind, condition = incident.signs, sign.kind, sign.condition
+    signs = replace(
+        old,
+        events=old.events | {kind.source: old.events.get(kind.source, 0) + kind.events},
+        families=tuple(dict.fromkeys([*old.families, kind.family]))[:_MOST_FAMILIES],
+    )
+    if condition:
+        is_tracking = sign.witness or (any(sign.service) and kind.nature is Nature.NOTICE)
+        return replace(
+            signs,
+            conditions=old.conditions | {condition.id: condition.subject},
+            tracking=tuple({*old.tracking, condition.id}) if is_tracking else old.tracking,
+            last_failure=max(old.last_failure, sign.time),
+        )
+    if not _prolongs(incident, sign):
+        return signs
+    return replace(signs, last_error=max(old.last_error or 0, sign.time), last_family=kind.family)
 
 
 def _prolongs(incident: Incident, sign: Sign) -> bool:
-    """Whether a sign is an error which shows that an incident goes on.
+    """Whether an error shows that an incident goes on.
 
-    Once the cause is known, a 5xx that names none does not: some page may always have failed.
+    A 5xx that names no cause may be of a page that always fails. So it does only while the cause
+    is known to last, or if none is known and other pages fail too.
     """
-    if sign.condition:
-        return False
-    is_first = incident.signs.last_error is None
-    return any(sign.service) or is_first or incident.signs.is_held or not incident.cause.is_known
+    signs = incident.signs
+    if any(sign.service) or signs.last_error is None or signs.is_held:
+        return True
+    return not incident.cause.is_known and sign.kind.family != signs.last_family
 
 
 def with_news(incident: Incident, addresses: Sequence[str], now: float) -> Incident:

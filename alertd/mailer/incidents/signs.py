@@ -5,11 +5,14 @@ from typing import NamedTuple
 
 from alertd.conditions import Condition
 from alertd.incidents import Witness
+from alertd.mailer.kinds.sightings import Noted
 from alertd.model import KindCount, Nature, Sample
 from alertd.text import services
 from alertd.text.formats.requests import is_failed_request
 from alertd.text.services import Service
 from alertd.text.traces.exceptions import type_in
+
+_CHRONIC = 3600.0  # seconds
 
 
 class Sign(NamedTuple):
@@ -20,17 +23,20 @@ class Sign(NamedTuple):
     addresses: tuple[str, ...]  # that hear of it
     service: Service = Service()  # that it has failed to reach, if it says which
     condition: Condition | None = None
+    was_known: bool = False  # it has also happened in the hour before
     witness: Witness | None = None  # if it is the death of that service's unit
 
 
-def of_error(kind: KindCount, time: float, addresses: tuple[str, ...]) -> Sign | None:
+def of_error(noted: Noted, addresses: tuple[str, ...]) -> Sign | None:
     """The sign that a count is, if it is a failure to reach something or a 5xx answer."""
+    kind = noted.kind
     if kind.nature is not Nature.ERROR or not kind.sample:
         return None
     service = _unreached(kind.sample)
     if service is None and not is_failed_request(kind.sample.message):
         return None
-    return Sign(kind, time, addresses, service or Service())
+    was_known = noted.time - noted.time_before < _CHRONIC
+    return Sign(kind, noted.time, addresses, service or Service(), was_known=was_known)
 
 
 def of_condition(
@@ -46,6 +52,11 @@ def of_condition(
     if (service := _unreached(sample)) is not None:
         return sign._replace(service=service)
     return None if type_in(dict(sample.fields).get("Last output", "")) else sign
+
+
+def names_service(kind: KindCount) -> bool:
+    """Whether a count's sample says which service could not be reached."""
+    return bool(kind.sample and any(_unreached(kind.sample) or ()))
 
 
 @lru_cache(maxsize=256)  # a storm has the same sample in batch after batch

@@ -1,6 +1,6 @@
 """What stands at the head of an incident's mails."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -12,25 +12,31 @@ from alertd.model import INCIDENT, KindCount, Nature, SourceName, sequel_id
 
 
 def head(
-    incident: Incident, events: Mapping[SourceName, int], now: float, *, is_first: bool
+    incident: Incident, heard: Collection[SourceName], now: float, *, is_first: bool, lasting: int
 ) -> KindCount:
-    """The notice that leads a mail about an incident. `events` has the sources that one hears."""
-    title, since = incident.title(events), _clock(incident.began)
+    """The notice that leads a mail about an incident, for an address that has `heard` some sources.
+
+    `lasting` is how many of its conditions still hold when it ends.
+    """
+    title, since = incident.title(heard), _clock(incident.began)
     lines = []
     if witness := incident.cause.witness:
         lines.append(f"{witness.unit} {witness.how} at {_clock(witness.time)}.")
+    events = {source: n for source, n in incident.signs.events.items() if n and source in heard}
     counts = ", ".join(f"{source} {count:,}" for source, count in events.items())
-    total = plural(sum(events.values()), "event")
+    extent = f", with {plural(sum(events.values()), 'event')}: {counts}" if events else ""
     if incident.ended:
         length = span(max(incident.ended - incident.began, 1))
-        lines.insert(0, f"It lasted {length} from {since}, with {total}: {counts}.")
+        lines.insert(0, f"It lasted {length} from {since}{extent}.")
+        if lasting:
+            lines.append("Not all that failed with it works again. `alertd status` has the rest.")
         title = f"Cleared after {length}: {title}"
     elif is_first:
         lines.append(
             f"It began at {since}. What else it causes follows in this thread, as does its end."
         )
     else:
-        lines.insert(0, f"It has lasted {span(now - incident.began)}, with {total}: {counts}.")
+        lines.insert(0, f"It has lasted {span(now - incident.began)}{extent}.")
         title = f"Still: {title}"
     level = Level.INFO if incident.ended else Level.CRITICAL
     notice = notices.notice("", INCIDENT, title, " ".join(lines), now, level)

@@ -112,7 +112,7 @@ def _note(tx: Transaction, seen: Sighting, clock: Clock) -> Noted:
         kind = replace(kind, quiet_for=now - old.last_seen)
     elif is_error and is_surge:
         kind = replace(kind, is_surge=True)
-    return Noted(kind, time=last)
+    return Noted(kind, time=last, time_before=old.last_at)
 
 
 def _own_id(kind: KindCount) -> str:

@@ -39,3 +39,4 @@ class Noted(NamedTuple):
     is_quiet: bool = False
     is_first: bool = False  # the kind had no history, or only a quiet one
     time: float = 0  # when the last of these events happened, by this host's clock
+    time_before: float = 0  # and when the last one before them did, if the kind was an error

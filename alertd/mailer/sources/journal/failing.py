@@ -53,8 +53,6 @@ class Failing:
     last: Annotated[Death, As("last")]
     since: Annotated[float, As("since")]
     is_lasting: Annotated[bool, As("is_lasting")]  # it is a condition
-    # The mail about a worker's first death has told of it, and was not held back as a repeat.
-    is_told: Annotated[bool, As("is_told")] = False
     is_over: Annotated[bool, As("is_over")] = False  # it was a condition, which has ended
     count: Annotated[int, As("count")] = 1
     # How many of those deaths came before it was a condition, and so were events of their own.
@@ -78,19 +76,16 @@ def after_death(old: Failing | None, death: Death, *, lasts_at_once: bool) -> Fa
             death,
             death.time,
             is_lasting,
-            is_told=not is_lasting and not (old and death.cause in old.causes),
             events=int(not is_lasting),
             causes=(death.cause,),
             units=(death.unit,),
             proof=proof,
         )
     is_lasting = old.is_lasting or lasts_at_once or _is_loop(old, death)
-    begins = is_lasting and not old.is_lasting
     return replace(
         old,
         last=death,
         is_lasting=is_lasting,
-        is_told=old.is_told and not (begins and death.cause not in old.causes),
         count=old.count + 1,
         events=old.events + (not is_lasting),
         causes=tuple(dict.fromkeys([*old.causes, death.cause]))[-_MOST_CAUSES:],

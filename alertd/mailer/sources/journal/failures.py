@@ -60,7 +60,8 @@ class Failures:
             self._note_death(batch, sources, run, entry.time, lasts=lasts)
         elif run.result == "ok":
             name = name_of(sources[0], run.unit)
-            if (state := batch.failing.get(name)) and not state.works_since:
+            state = batch.failing.get(name)
+            if state and run.unit in state.units and not state.works_since:
                 batch.failing[name] = replace(state, works_since=entry.time)
 
     def _note_death(

@@ -54,9 +54,8 @@ class Tracker:
         if not old and len(batch.failing) >= _MOST_FAILING:
             self.note_event(batch, sources, death)
             return True
-        state = failing.after_death(old, death, lasts_at_once=lasts)
+        state = batch.failing[name] = failing.after_death(old, death, lasts_at_once=lasts)
         has_grace = bool(self._grace(sources[0]))
-        state = batch.failing[name] = replace(state, is_told=state.is_told and not has_grace)
         if state.is_lasting:
             batch.past.append(Past(self._condition(name, state, sources), death.time))
         else:
@@ -126,7 +125,7 @@ class Tracker:
         """Ends a condition whose units have worked for long enough, or have been stopped."""
         state = batch.failing[name]
         started = [unit for unit in units if unit.state != "inactive"]
-        works_since = state.works_since
+        works_since = None if any(unit.state == "failed" for unit in units) else state.works_since
         if started and all(unit.state == "active" for unit in started) and not self._is_job(name):
             works_since = works_since or max(state.last.time, *(unit.since for unit in started))
         if works_since and now - works_since >= state.proof:
@@ -173,7 +172,7 @@ class Tracker:
             all_clear=f"{name} works again",
             reminder_gap=DAY if stays_down else 0,
             cause=cause_of(state, is_job=self._is_job(name)),
-            is_told=state.is_told,
+            follows_error=state.events > 0,
         )
         if not process:
             fix = (

@@ -73,7 +73,11 @@ class SchedulesSource(Source[SchedulesPosition]):
         host = self.host.name
         records = {name: self._advance(name, position, timer, now) for name, timer in found.items()}
         holding = [self._condition(n, each, found[n]) for n, each in records.items() if each.fault]
-        running = {name for name, timer in found.items() if timer.active_since is not None}
+        running = {
+            name
+            for name, timer in found.items()
+            if timer.active_since is not None and installed.is_in_force(name, self.config)
+        }
         withdrawn = [
             id_
             for name in sorted(position.jobs.keys() - running)

@@ -126,7 +126,7 @@ class TableSource(Source[Position]):
             conditions=Report(self._backlog.note(result.behind if result.more else None, now)),
             keep=await self._account_writer(result.account),
             more=result.more,
-            wait=self._wait(result),
+            wait=self._wait(result, last),
             is_worth_storing=not position
             or _without_audit(result.position) != _without_audit(position),
         )
@@ -201,11 +201,13 @@ class TableSource(Source[Position]):
             self._unstored.update((low, chunk and chunk[1]) for low, chunk in changes)
         return partial(accounts.keep, self.key, changes)
 
-    def _wait(self, result: PollResult) -> float | None:
+    def _wait(self, result: PollResult, before: PollResult | None) -> float | None:
         """Seconds until the next poll, or None for the watch's usual interval."""
         if result.is_audit_due or self._detector.owes_pass(result.position):
             return 0
-        rest = min(result.took * _REST, _LONGEST_REST)
+        # One poll that a lock or a busy host has held up must not keep the next error waiting.
+        took = result.took if result.scans else min(result.took, before.took if before else 0)
+        rest = min(took * _REST, _LONGEST_REST)
         is_idle_cost = result.scans or not result.events
         return rest if is_idle_cost and rest > max(self.interval, 1) else None
 
