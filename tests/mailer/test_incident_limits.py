@@ -113,6 +113,7 @@ async def test_a_clock_that_is_set_back_silences_no_outage(log, bench, smtp):
     await log(5, access=["GET /feed 500"])
     bench.clock.now -= 2 * HOUR
     await log(5, shop=OUTAGE)
+    await log(720, shop=OUTAGE)  # with no uptime to go by, the budget counts as spent
     assert "PostgreSQL" in smtp.subjects()[1]
 
 
