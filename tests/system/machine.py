@@ -122,7 +122,7 @@ class Machine:
         return done.stdout
 
     def json(self, command, expect=0):
-        return json.loads(self.run(f"{command} --json", expect))
+        return json.loads(self.run(f"{command} --json 2>/dev/null", expect))
 
     def write(self, path, text, mode=0o644):
         file = self.root / path.lstrip("/")

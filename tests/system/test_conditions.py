@@ -35,15 +35,17 @@ def test_jobs_that_do_not_run_and_workers_that_do_not_stay(host):
         "pile hangs",
     ):
         host.await_mail(words, "dev", timeout=90)
-    assert sorted(wrong(host)) == ["process.masked", "process.off", "process.php", "process.pile"]
+    troubled = ["masked", "off", "php", "pile"]
+    assert sorted(wrong(host).keys() - {"incident"}) == [f"process.{name}" for name in troubled]
     assert host.run("alertd status", expect=1).endswith("Unhealthy. Paused: paused\n")
 
     host.write("/srv/work.sh", "exec sleep infinity")
     host.run("touch /srv/mended; alertd start off; systemctl stop 'alertd-pile@*'")
     host.until(lambda: not wrong(host))
-    host.until(lambda: len(host.mails("dev")) >= 8)
-    cleared = re.findall(r"Cleared: (\w+)", str([mail.subject for mail in host.mails("dev")]))
-    assert (sorted(cleared), len(host.mails("dev"))) == (["masked", "off", "php", "pile"], 8)
+    host.until(lambda: sum(mail.events for mail in host.mails("dev")) == 2 * len(troubled))
+    said = "".join(mail.text for mail in host.mails("dev"))
+    assert sorted(set(re.findall(r"(\w+) (?:works|keeps to its schedule) again", said))) == troubled
+    assert not re.search(r"process\.(stopped|paused|batch)", said)
 
 
 def test_a_unit_that_comes_back_and_a_config_that_is_not_in_force(host):

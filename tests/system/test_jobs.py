@@ -160,13 +160,15 @@ def test_the_checks_in_the_manual(machine):
     machine.run(f"head -c 8M /dev/zero > /data/b; rm /srv/index.html; {certify.format(9)}; {every}")
     machine.run(f"rm /data/*; echo Open > /srv/index.html; {certify.format(90)}; {every}")
     machine.until(lambda: sum(mail.events for mail in machine.mails()) == 7)
-    subjects = "\n".join(mail.subject for mail in machine.mails())
-    for story in (
-        "disk exited with status 1: DISK WARNING.*status 2: DISK CRITICAL.*disk works again",
-        "site exited with status 2: HTTP CRITICAL.*site works again",
-        "certificate exited with status 1: .*expires in.*certificate works again",
+    said = "\n".join(mail.text for mail in machine.mails())  # they fail together, as an incident
+    for words in (
+        "disk exited with status 1: DISK WARNING",
+        "disk exited with status 2: DISK CRITICAL",
+        "site exited with status 2: HTTP CRITICAL",
+        "certificate exited with status 1: .*expires in",
+        *(f"{check} works again" for check in ("disk", "site", "certificate")),
     ):
-        assert re.search(story, subjects, re.DOTALL)
+        assert re.search(words, said)
 
 
 def test_a_summary_has_the_failed_runs(host):

@@ -8,7 +8,10 @@ from tests.support.site import toml
 from tests.system.machine import sh
 
 LOGS = Path(__file__).parents[1] / "text/logs"
-OPS = {"recipient.ops": {"to": "root@localhost", "limit": "1000/min"}}
+OPS = {
+    "recipient.ops": {"to": "root@localhost", "limit": "1000/min"},
+    "recipient.root": {"limit": "1000/min"},
+}
 # Its frames take about 12 s, with no pause long enough to end it.
 SLOW_TRACE = """
 seq -f 'order %.0f failed' 3; echo Served a page
