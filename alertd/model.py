@@ -155,6 +155,9 @@ class KindCount:
     is_urgent: Annotated[bool, As("is_urgent")] = False  # whatever its level
     is_regression: Annotated[bool, As("is_regression")] = False  # it had been resolved
     is_surge: Annotated[bool, As("is_surge")] = False  # it has just become far more frequent
+    host: Annotated[str, As("host")] = ""  # where it happened, if that is one of several hosts
+    # For the head of an incident: the sources that suffer from it.
+    affected: Annotated[tuple[SourceName, ...], As("affected")] = ()
 
     @property
     def events(self) -> int:
@@ -172,6 +175,16 @@ class KindCount:
     @property
     def short_id(self) -> str:
         return short_id(self.id)
+
+    @property
+    def is_head(self) -> bool:
+        """Whether the count is the notice that heads a mail about an incident."""
+        return self.source == INCIDENT
+
+    @property
+    def is_all_clear(self) -> bool:
+        """Whether the count says that an alarm, another condition or an incident is over."""
+        return self.nature is Nature.CLEARED or self.id.endswith(f"/{Nature.CLEARED.value}")
 
     @property
     def is_whole(self) -> bool:
@@ -225,6 +238,7 @@ class Listed:
     # If it is folded into the entry before: the words in which its title differs.
     differs_in: Annotated[str, As("differs_in")] = ""
     is_resolved: Annotated[bool, As("is_resolved")] = False  # a person did so after these events
+    incident: Annotated[str, As("incident")] = ""  # the id of the one that these events belong to
 
     @property
     def events(self) -> int:
@@ -260,6 +274,7 @@ class Mail:
     thread: Annotated[Thread | None, As("thread")] = None  # the thread that it continues
     # How often it has been refused even with its titles alone, if it is a mail of notices.
     refusals: Annotated[int, As("refusals")] = 0
+    host: Annotated[str, As("host")] = ""  # that has written it
 
     @property
     def events(self) -> int:
@@ -279,8 +294,11 @@ class Mail:
 
     @property
     def sources(self) -> list[SourceName]:
-        listed = {entry.kind.source for entry in self.entries}
-        return sorted(listed | {rest.source for rest in self.unlisted})
+        """The sources that the mail is about. An incident's head stands for those that suffer."""
+        found = {rest.source for rest in self.unlisted}
+        for kind in (entry.kind for entry in self.entries):
+            found.update(kind.affected if kind.is_head else [kind.source])
+        return sorted(found)
 
 
 @dataclass(frozen=True)

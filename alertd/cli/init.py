@@ -164,7 +164,8 @@ def _show_sample(drop_in: InitDropIn, config: Config) -> None:
     for each in found:
         sightings = counting.count(each.origin, each.events, now)
         if kinds := [seen.kind for seen in sightings if not seen.is_quiet]:
-            mail = mime.render(preview.mail(kinds[-1:], config, now), config, (1, 1000, 0))
+            detail = mime.Detail(samples=1, sample_room=1000, report_room=0)
+            mail = mime.render(preview.mail(kinds[-1:], config, now), config, detail)
             text = printable(f"Subject: {mail.subject}\n\n{mail.text}")
             click.echo(f"A mail would look like this:\n\n{textwrap.indent(text, '  │ ', bool)}\n")
             return

@@ -11,7 +11,7 @@ from alertd.cli.options import common, json_option
 from alertd.config import Config
 from alertd.display import clip, one_line, plural, quoted, span
 from alertd.mailer.delivery import routing
-from alertd.mailer.delivery.render import wording
+from alertd.mailer.delivery.render import subjects
 from alertd.mailer.delivery.routing import Route
 from alertd.mailer.delivery.status import recipient_status
 from alertd.reports import OutboxItem
@@ -89,7 +89,7 @@ def _mail_item(kept: StoredMail, route: Route | None) -> OutboxItem:
         state="refused" if kept.refused_at else "waiting",
         written=kept.mail.written_at,
         events=kept.mail.events,
-        subject=wording.subject(kept.mail),
+        subject=subjects.subject(kept.mail),
         reply=kept.reply,
         remark=kept.reply or ("Not tried yet" if route else _REMOVED),
     )

@@ -82,7 +82,8 @@ def commit(
         gathering.gather(tx, source.config.state.host_in_state, list(filter(None, found)), now)
     for notice in batch.notices:
         hearing = routing.listeners(routes, [notice.source])
-        waiting.tell(tx, [route.address for route in hearing], notice, now)
+        located = replace(notice, host=source.host.name)
+        waiting.tell(tx, [route.address for route in hearing], located, now)
     if batch.keep:
         batch.keep(tx)
     if batch.position:
@@ -97,8 +98,10 @@ def report(
     `host` is this one's name in the state. Returns when the same report would next change anything.
     """
     outcome = conditions.settle(tx, reporter, holding, partial(routing.hearers, routes), now)
+    is_local = reporter.endswith(f"@{host}")
     for change in outcome.changes:
-        [noted] = history.note(tx, [Sighting(change.kind)], now)
+        kind = replace(change.kind, host=host) if is_local else change.kind
+        [noted] = history.note(tx, [Sighting(kind)], now)
         _drop_outdated(tx, change.step, noted.kind)
         if noted.kind.nature is Nature.CLEARED:
             kinds.resolve_alarm(tx, noted.kind.family, now)

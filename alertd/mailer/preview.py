@@ -100,4 +100,10 @@ def mail(kinds: Sequence[KindCount], config: Config, now: float) -> Mail:
         Waiting(kind.id, kind.source, kind.nature, kind.severity, total=kind.count, since=now)
         for kind in kinds
     ]
-    return listing.write(waiting, lambda each: Listed(by_id[each.id]), mime.message_id(config), now)
+    return listing.write(
+        waiting,
+        lambda each: Listed(by_id[each.id]),
+        mime.message_id(config),
+        now,
+        host=config.state.host_name,
+    )

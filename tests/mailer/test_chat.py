@@ -1,8 +1,7 @@
 import json
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs
 
 import pytest
-import requests
 
 from tests.support.network import WebServer
 from tests.support.waiting import free_port
@@ -107,17 +106,6 @@ async def test_a_plain_webhook_keeps_its_query(db, site, bench, web):
     assert web.requests[0][0] == f"/hook?token={TOKEN}"
 
 
-@pytest.fixture
-def services(web, monkeypatch):
-    """Every service's own address leads to the local server."""
-    connect = requests.Session.request
-
-    def request(session, method, url, **options):
-        return connect(session, method, f"http://{web.host}{urlsplit(url).path}", **options)
-
-    monkeypatch.setattr(requests.Session, "request", request)
-
-
 @pytest.mark.parametrize(
     ("url", "status", "answer", "cause"),
     [
@@ -155,7 +143,8 @@ async def test_a_redirect_that_keeps_the_message_is_followed(db, bench, web):
         web.status, web.headers = 308, {"Location": f"http://{other.host}/new"}
         db.log("kept")
         await bench.turn()
-    assert (posts(other)[0]["title"], outage(bench)) == ("[errors] kept", None)
+    assert posts(other)[0]["title"].startswith("[errors] kept (")
+    assert outage(bench) is None
 
 
 async def test_silence_is_told_after_a_while_and_so_is_a_mail_server_that_is_down(
@@ -177,11 +166,13 @@ async def test_silence_is_told_after_a_while_and_so_is_a_mail_server_that_is_dow
 
 async def test_an_sms_says_what_happened(db, site, bench, web, services):
     site.set("recipient.chat", url=f"twilio://AC{'a' * 32}:{'b' * 32}@15551230000/15551239999")
+    site.set("state", host="web1")
     web.status = 201
     db.log("Payment failed " + "badly " * 50)
     await bench.turn()
     [text] = parse_qs(web.requests[0][1])["Body"]
     assert text.startswith("[errors] Payment failed badly")
+    assert text.endswith("… (web1)")
     assert 140 < len(text) <= 160
 
 

@@ -68,6 +68,11 @@ async def test_an_outage_is_a_first_mail_follow_ups_and_an_all_clear(logs, site,
     assert all_clear.subject.startswith("[alertd] Cleared after 13min")
     assert "with 14 events: file.shop 12, file.access 1, file.api 1" in all_clear.text
     assert {mail.message["In-Reply-To"] for mail in (follow_up, all_clear)} == {first.id}
+    for mail in (first, follow_up, all_clear):
+        assert mail.text.startswith(mail.subject.removeprefix("[alertd] ") + "\n\nIt ")
+        assert "Notice" not in mail.text + mail.html
+        assert mail.message["X-Alertd-Sources"] == "file.access, file.api, file.shop"
+    assert "In this message: 4 events of 4 kinds, all new" in first.text
     await bench.turn(86400)
     assert (len(smtp.mails), smtp.events()) == (4, 15)
 
@@ -186,6 +191,14 @@ async def test_a_surge_is_mailed_once(logs, bench, smtp):
         ("[shop] No rates", 1),
         ("[shop] Surge: No rates", 108),
     ]
+
+
+async def test_a_template_can_tell_a_surge(logs, site, bench, smtp):
+    site.set("recipient.ops", subject="{{ kind.state }}")
+    await bench.restart()
+    await logs(shop=["ERROR No rates"])
+    await logs(shop=["ERROR No rates"] * 90)
+    assert smtp.subjects() == ["new", "surge"]
 
 
 async def test_a_busy_error_surges_only_at_ten_times_its_rate(logs, site, bench, smtp):

@@ -3,6 +3,7 @@
 import asyncio
 import email
 import email.policy
+import re
 import time
 
 from aiosmtpd.controller import Controller
@@ -17,7 +18,7 @@ class Mail:
         self.arrived = time.time()
         self.message = email.message_from_bytes(raw, policy=email.policy.default)
         self.id = self.message["Message-ID"]
-        self.subject = str(self.message["Subject"])
+        self.subject = re.sub(r" \([\w-]+\)$", "", str(self.message["Subject"]))  # less the host
         self.events = int(self.message["X-Alertd-Events"])
         self.text, self.html = (
             body.get_content().replace("\r\n", "\n") if body else ""

@@ -2,11 +2,10 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from functools import partial
 
 from alertd.config import Config
 from alertd.mailer.delivery import smtp
-from alertd.mailer.delivery.chat import Chat
+from alertd.mailer.delivery.chat import Chat, Layout
 from alertd.mailer.delivery.failures import NotSent
 from alertd.mailer.delivery.render import chat as chat_message
 from alertd.mailer.delivery.render import mime, wording
@@ -22,29 +21,20 @@ async def opened(route: Route, config: Config) -> AsyncIterator[Callable[[Mail],
     """
     if route.url:
         chat = Chat(route.url.get_secret_value(), route.written)
-        compose = partial(
-            chat_message.compose,
-            route=route,
-            room=chat.room,
-            ways=wording.Ways.of(config),
-            is_brief=chat.is_brief,
+        actions = wording.Actions.of(config)
+        yield lambda mail: chat.post(
+            chat_message.compose(mail, route, chat.layout, actions), _severity(mail)
         )
-        yield lambda mail: chat.post(*compose(mail), _severity(mail))
     else:
         async with smtp.envelope(config, route.written) as envelope:
             yield lambda mail: envelope.send(mime.compose(mail, route, config))
 
 
-def chat_room(route: Route) -> int | None:
-    """The bytes that a chat has for a message's body.
-
-    It is 0 for a chat that takes only a title. It is None for a mailbox, or for a url that is not
-    understood.
-    """
+def chat_layout(route: Route) -> Layout | None:
+    """The sizes and markups of a chat. None for a mailbox, or for a url that is not understood."""
     with suppress(NotSent):  # which sending will meet again
         if route.url:
-            chat = Chat(route.url.get_secret_value(), route.written)
-            return 0 if chat.is_brief else chat.room
+            return Chat(route.url.get_secret_value(), route.written).layout
     return None
 
 

@@ -5,10 +5,10 @@ import os
 import re
 import ssl
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from alertd.display import clip
 from alertd.levels import Level
+from alertd.mailer.delivery import markup
 from alertd.mailer.delivery.failures import ContentRefused, DeliveryFailure, MaybeSent, NotSent
 from alertd.threads import in_thread
 
@@ -16,17 +16,51 @@ if TYPE_CHECKING:
     from alertd.mailer.delivery.http_outcomes import Outcome
 
 _LONGEST = 3_500  # bytes; more is no pleasure in a chat, and ntfy would make a file of it
-_LONGEST_TITLE = 150
-_FOR_TITLE = 200  # of the body, into which some services put it
+_LONGEST_IN_BLOCK = 2_800  # bytes; a section of Slack's blocks takes 3,000 characters
+_LONGEST_TITLE = 150  # characters
+_FOR_TITLE = 200  # characters of the body, into which some services put it
 _LEAST_BODY = 100  # with less room beside the title, as in an SMS, the title is the message
 _CHECK = "Check its url."
+
+# By Apprise's name for a service: the markup of its bodies, and whether titles are in that too.
+# Apprise itself escapes plain text for any other service that it knows to take markup.
+_MARKUPS: dict[str, tuple[markup.Plain, bool]] = {
+    "Discord": (markup.Markdown(), True),
+    "Google Chat": (markup.SimpleMarkdown(), True),
+    "Matrix": (markup.Html(), False),
+    "Mattermost": (markup.Markdown(), True),
+    "Power Automate / Workflows (for MSTeams)": (markup.CardMarkdown(), True),
+    "Rocket.Chat": (markup.SimpleMarkdown(), True),
+    "Slack": (markup.SlackMarkdown(), False),
+    "Telegram": (markup.Html(), True),
+    "Zulip": (markup.Markdown(), False),
+    "ntfy": (markup.Markdown(), False),
+}
+_OPTIONAL_MARKUP = ("Slack", "ntfy")  # their urls' `format` says whether they show Markdown
+
+
+class Layout(NamedTuple):
+    """The sizes and the markups that a service has for a message's title and body."""
+
+    title_room: int  # characters
+    body_room: int  # bytes
+    is_brief: bool  # it has too little room for both, so the title is the message
+    title_markup: markup.Plain
+    body_markup: markup.Plain
+
+
+class Message(NamedTuple):
+    """A message that is ready to be posted to a chat."""
+
+    title: str
+    body: str
+    body_format: str | None  # as in `markup.Plain`
 
 
 class Chat:
     """A chat or webhook to which messages can be posted.
 
-    `room` is the size that a body may have. `is_brief` says that the service has too little room
-    for both a title and a body. A url that Apprise does not understand raises `NotSent`.
+    A url that Apprise does not understand raises `NotSent`.
     """
 
     def __init__(self, url: str, name: str) -> None:
@@ -38,20 +72,16 @@ class Chat:
                 'Write it like "slack://TokenA/TokenB/TokenC", "ntfy://host/topic" or "jsons://host/path".',
                 for_good=True,
             )
-        longest = int(self._service.body_maxlen)
-        self.is_brief = longest < _FOR_TITLE + _LEAST_BODY
-        self.room = longest if self.is_brief else min(longest - _FOR_TITLE, _LONGEST)
+        if self._service.service_name == "Discord":
+            self._service.fields = False  # or Apprise would split a trace at PHP's "#0"
+        self.layout = _layout(self._service)
 
-    async def post(self, title: str, body: str, severity: int) -> None:
-        """Posts one message, cut to the service's size.
-
-        Raises a `DeliveryFailure` if that fails.
-        """
-        title = clip(title, _LONGEST_TITLE)
-        if self.is_brief:
-            body = body or title
+    async def post(self, message: Message, severity: int) -> None:
+        """Posts one message that fits the layout. Raises a `DeliveryFailure` if that fails."""
+        if self.layout.is_brief:
             title = "alertd" if self._service.title_maxlen else ""
-        await in_thread(partial(self._post, title, body[: self.room], self._type(severity)))
+            message = message._replace(title=title, body=message.body or message.title)
+        await in_thread(partial(self._post, message, self._type(severity)))
 
     def _type(self, severity: int) -> str:
         """Apprise's type of notification for a severity.
@@ -64,14 +94,19 @@ class Chat:
         drops_info = getattr(self._service, "mapping", {}).get("info") == "note"
         return "warning" if severity >= Level.WARNING or drops_info else "info"
 
-    def _post(self, title: str, body: str, type_: str) -> None:
+    def _post(self, message: Message, type_: str) -> None:
         """Has Apprise post a message, blocking, and raises unless the service has taken it."""
         import apprise
 
         from alertd.mailer.delivery import http_outcomes
 
         with http_outcomes.recorded() as outcomes:
-            took = apprise.Apprise(self._service).notify(body, title, type_, "text")
+            took = apprise.Apprise(self._service).notify(
+                body=message.body,
+                title=message.title,
+                notify_type=type_,
+                body_format=message.body_format,
+            )
         statuses = [getattr(outcome, "status_code", 0) for outcome in outcomes]
         if took and not set(statuses) & set(http_outcomes.LOSSY_REDIRECTS):
             return
@@ -109,6 +144,31 @@ class Chat:
         if status < 500 and status not in (408, 429):
             return NotSent(cause, _CHECK, for_good=True)
         return MaybeSent(cause) if status == 504 else NotSent(cause)
+
+
+def _layout(service: Any) -> Layout:
+    """The sizes and markups of the service behind one of Apprise's plugins."""
+    longest, plain = int(service.body_maxlen), markup.Plain()
+    if longest < _FOR_TITLE + _LEAST_BODY:
+        return Layout(
+            title_room=min(longest, _LONGEST_TITLE),
+            body_room=longest,
+            is_brief=True,
+            title_markup=plain,
+            body_markup=plain,
+        )
+    name = str(service.service_name)
+    body_markup, is_in_title = _MARKUPS.get(name, (plain, False))
+    if name in _OPTIONAL_MARKUP and service.resolve_format("markdown") != "markdown":
+        body_markup = plain
+    most = _LONGEST_IN_BLOCK if getattr(service, "use_blocks", False) else _LONGEST
+    return Layout(
+        title_room=min(service.title_maxlen or _LONGEST_TITLE, _LONGEST_TITLE),
+        body_room=min(longest - _FOR_TITLE, most),
+        is_brief=False,
+        title_markup=body_markup if is_in_title else plain,
+        body_markup=body_markup,
+    )
 
 
 def _service(url: str) -> Any:

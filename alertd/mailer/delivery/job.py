@@ -11,7 +11,7 @@ from alertd.errors import Outage
 from alertd.mailer import conditions, notices
 from alertd.mailer.delivery import channels, digests, failures, listing, routing, waiting
 from alertd.mailer.delivery.budget import BudgetRules, clock_corrected, with_uptime
-from alertd.mailer.delivery.render import mime, wording
+from alertd.mailer.delivery.render import mime, subjects
 from alertd.mailer.delivery.routing import Route
 from alertd.mailer.delivery.state_failure import StateFailureNotices
 from alertd.model import INCIDENT, SUMMARY, Budget, Mail, Nature, Thread, family_of
@@ -144,19 +144,21 @@ class DeliveryJob:
         resolved = {
             id_ for source in {w.source for w in chosen} for id_ in kinds.resolved(tx, source)
         }
-        room = channels.chat_room(self._route)
+        chat = channels.chat_layout(self._route)
         mail = listing.write(
             chosen,
             lambda w: replace(counts.entry(tx, self._address, w.id), is_resolved=w.id in resolved),
             mime.message_id(self._config),
             now,
-            chat_room=room,
+            host=self._config.state.host_name,
+            chat=chat,
         )
         # A kind that the mail only counts is not thereby known, and is named in a later one.
         named = {entry.kind.id: entry.kind for entry in mail.entries}
         known = [kind.id for kind in named.values() if kind.nature is Nature.ERROR]
         news = {w.id for w in chosen if w.mailed_at is None and w.nature is not Nature.REMINDER}
-        unnamed = news - named.keys() if room != 0 else ()  # an SMS for each would cost too much
+        is_brief = chat and chat.is_brief  # an SMS for each would cost too much
+        unnamed = () if is_brief else news - named.keys()
         counts.take(
             tx, self._address, [w.id for w in chosen], known=known, unnamed=unnamed, now=now
         )
@@ -166,7 +168,7 @@ class DeliveryJob:
 
     def _threaded(self, tx: Transaction, mail: Mail, chosen: list[Waiting], now: float) -> Mail:
         """The mail in the thread of its incident or of its one kind, which it may begin."""
-        first, thread = chosen[0], Thread(mail.id, wording.subject(mail))
+        first, thread = chosen[0], Thread(mail.id, subjects.subject(mail))
         if heads := [each for each in chosen if each.source == INCIDENT]:
             # Its conditions may outlast it, and then go on in the same thread.
             raised = (each for each in chosen if each.nature.is_state or each.is_urgent)

@@ -187,4 +187,4 @@ class IncidentsJob:
             is_first = address not in incident.told
             head = wording.head(incident, heard, now, is_first=is_first, lasting=lasting)
             if head.id not in counts.waiting_since(tx, address, head.source):
-                waiting.tell(tx, [address], head, now)
+                waiting.tell(tx, [address], replace(head, host=self._host), now)

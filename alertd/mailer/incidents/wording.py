@@ -33,7 +33,7 @@ def head(
         title = f"Cleared after {length}: {title}"
     elif is_first:
         lines.append(
-            f"It began at {since}. What else it causes follows in this thread, as does its end."
+            f"It began at {since}. You will be told what else it causes, and when it is over."
         )
     else:
         lines.insert(0, f"It has lasted {span(now - incident.began)}{extent}.")
@@ -41,7 +41,7 @@ def head(
     level = Level.INFO if incident.ended else Level.CRITICAL
     notice = notices.notice("", INCIDENT, title, " ".join(lines), now, level)
     id_ = sequel_id(incident.id, Nature.CLEARED) if incident.ended else incident.id
-    return replace(notice, id=id_, first_time=None, last_time=None)
+    return replace(notice, id=id_, first_time=None, last_time=None, affected=tuple(events))
 
 
 def _clock(time: float) -> str:

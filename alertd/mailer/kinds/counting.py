@@ -155,6 +155,7 @@ def _described(
         sample=sample,
         variants=tuple(variant for variant in dict.fromkeys(variants) if variant != title),
         is_urgent=origin.form is Form.CRASH,
+        host=origin.host.name,
     )
     return Sighting(
         described,
@@ -189,6 +190,7 @@ def _report(origin: Origin, event: Event) -> Sighting:
         nature=Nature.REPORT,
         key_name="run",
         sample=sample,
+        host=origin.host.name,
     )
     return Sighting(kind)
 

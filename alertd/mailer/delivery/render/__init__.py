@@ -1,1 +1,1 @@
-"""How a mail looks: its words, and from those a MIME message or a chat's."""
+"""How a mail looks: its words, and the MIME message or chat message that is made of them."""

@@ -8,9 +8,9 @@ from pathlib import Path
 from alertd import access
 from alertd.display import clock_time, one_line, printable
 from alertd.errors import AlertdError
-from alertd.mailer.delivery.render import wording
+from alertd.mailer.delivery.render import subjects, wording
 from alertd.mailer.delivery.routing import Route
-from alertd.model import Mail
+from alertd.model import Listed, Mail
 
 log = logging.getLogger(__name__)
 
@@ -19,13 +19,15 @@ _LONGEST = 100_000
 
 @dataclass(frozen=True)
 class Rendered:
+    """A mail's subject and body by a recipient's own templates. Each is None if it has none."""
+
     subject: str | None
     body: str | None
     is_html: bool
 
 
-def render_or_not(mail: Mail, route: Route) -> Rendered:
-    """What the address has of its own, unless that fails."""
+def for_route(mail: Mail, route: Route) -> Rendered:
+    """A mail by an address's own templates. If one fails, that is logged and neither is used."""
     try:
         if route.subject or route.template:
             return render(route.subject, route.template, mail)
@@ -35,7 +37,9 @@ def render_or_not(mail: Mail, route: Route) -> Rendered:
 
 
 def render(subject: str | None, template: Path | None, mail: Mail) -> Rendered:
-    context, is_html = _context(mail), bool(template and template.suffix in (".html", ".htm"))
+    """A mail by a subject's template and a body's template file. A fault raises `AlertdError`."""
+    context = _context(mail)
+    is_html = bool(template and template.suffix in (".html", ".htm"))
     body = None
     if template:
         try:
@@ -50,6 +54,7 @@ def render(subject: str | None, template: Path | None, mail: Mail) -> Rendered:
 
 
 def _run(source: str, context: dict[str, object], name: str, *, escape: bool = False) -> str:
+    """The output of a template, run in the sandbox. `name` is what an error calls it."""
     from jinja2 import StrictUndefined, TemplateSyntaxError
     from jinja2.sandbox import ImmutableSandboxedEnvironment
 
@@ -68,25 +73,29 @@ def _run(source: str, context: dict[str, object], name: str, *, escape: bool = F
     return printable(text)
 
 
-def _context(mail: Mail) -> dict[str, object]:
-    kinds = [
-        {
-            "id": kind.short_id,
-            "title": kind.title,
-            "message": (kind.sample.message if kind.sample else "") or kind.title,
-            "count": kind.count,
-            "level": kind.level,
-            "source": kind.source,
-            "state": wording.state(entry).lower(),
-            "first_time": clock_time(kind.first_time) if kind.first_time else "",
-            "last_time": clock_time(kind.last_time) if kind.last_time else "",
-            "values": list(kind.values),
-            "fields": dict(kind.sample.fields if kind.sample else ()),
-        }
-        for entry, kind in ((entry, entry.kind) for entry in mail.entries)
-    ]
+def _kind_variables(entry: Listed) -> dict[str, object]:
+    """What a template can use of one entry."""
+    kind = entry.kind
     return {
-        "subject": wording.subject(mail),
+        "id": kind.short_id,
+        "title": kind.title,
+        "message": (kind.sample.message if kind.sample else "") or kind.title,
+        "count": kind.count,
+        "level": kind.level,
+        "source": kind.source,
+        "state": wording.state(entry).lower(),
+        "first_time": clock_time(kind.first_time) if kind.first_time else "",
+        "last_time": clock_time(kind.last_time) if kind.last_time else "",
+        "values": list(kind.values),
+        "fields": dict(kind.sample.fields if kind.sample else ()),
+    }
+
+
+def _context(mail: Mail) -> dict[str, object]:
+    """The variables that a template can use for a mail."""
+    kinds = list(map(_kind_variables, mail.entries))
+    return {
+        "subject": subjects.subject(mail),
         "host": socket.gethostname(),
         "events": mail.events,
         "sources": mail.sources,

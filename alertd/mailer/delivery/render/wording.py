@@ -1,139 +1,178 @@
-"""The words of a mail, ready for a template."""
+"""The words of a mail's body, ready for a template."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
 from alertd.config import Config
 from alertd.config.commands import command_for
-from alertd.display import clip, clock_time, plural, span
+from alertd.display import clock_time, plural, span
 from alertd.levels import Level
 from alertd.mailer.kinds.excerpts import fitted, stressed
 from alertd.mailer.kinds.overflow import MOST_KINDS
-from alertd.model import INCIDENT, SUMMARY, VALUES_IN_LIST, KindCount, Listed, Mail, Nature
+from alertd.model import SUMMARY, VALUES_IN_LIST, KindCount, Listed, Mail, Nature
 
-_LONGEST_SUBJECT = 180
-_MOST_IN_SUBJECT = 20  # titles, which are more than fit
-_COUNT = re.compile(r"(?<=\] )[\d,]+× |, [\d,]+×(?=: )")  # in the subjects that 0.1.0 has stored
 _COLOURS = {Level.CRITICAL: "#9f1239", Level.ERROR: "#dc2626", Level.WARNING: "#b45309"}
-_CALM = "#15803d"
+_GREEN = "#15803d"
+_LONGEST_FACT = 80  # characters. A longer value is a block
+_SURGE = "This known error is suddenly at least ten times as frequent as usual."
+
+Block = tuple[str, list[tuple[str, bool]]]  # a name, and a value in parts that may be stressed
+
+
+@dataclass(frozen=True)
+class Head:
+    """What a mail says of an incident, above its kinds."""
+
+    title: str
+    text: str
+    colour: str
 
 
 @dataclass(frozen=True)
 class Card:
-    """One kind."""
+    """What a mail shows of one kind."""
 
     title: str
-    headline: str  # such as "New error · 12 times"
+    headline: str  # such as "New · error · 12 times"
     colour: str
-    count: int
     source: str
-    facts: list[tuple[str, str]]
-    prose: str  # a notice's text
-    blocks: list[tuple[str, list[tuple[str, bool]]]]  # long values, in parts that may be stressed
+    facts: list[tuple[str, str]]  # short values, each after its name
+    prose: str  # alertd's own words, such as a notice's text
+    blocks: list[Block]  # long values
     variants: tuple[str, ...]
-    withheld: str
+    withheld: str  # the names of the columns that are not shown
     id: str
-    commands: list[tuple[str, str]]  # each with what it is for
+    commands: list[tuple[str, str]]  # each after what it is for
     link: str
-    is_whole: bool
+    is_whole: bool  # even a digest shows all of it
     alike: list[str]  # for each kind that is folded into it, the words in which that differs
 
 
 @dataclass(frozen=True)
-class Ways:
-    """By which a reader reaches alertd."""
+class Actions:
+    """The commands, and the link to the panel, that a mail offers for acting on a kind."""
 
-    command: str
-    panel: str | None = None
+    command: str  # that runs alertd with this config
+    panel_url: str | None = None
 
     @classmethod
-    def of(cls, config: Config) -> "Ways":
+    def of(cls, config: Config) -> "Actions":
         return cls(command_for(config.path), config.mailer.panel_url)
 
     def link(self, kind: KindCount) -> str:
-        if not self.panel or kind.nature is Nature.NOTICE:
+        """The URL of a kind's page in the panel, or "" if there is none."""
+        if not self.panel_url or kind.nature is Nature.NOTICE:
             return ""
-        cockpit = self.panel.partition("#")[0].rstrip("/")
+        cockpit = self.panel_url.partition("#")[0].rstrip("/")
         page = cockpit if urlsplit(cockpit).path.endswith("/alertd") else f"{cockpit}/alertd"
         return f"{page}#/errors/{kind.short_id}"
 
     def commands(self, kind: KindCount) -> list[tuple[str, str]]:
+        """The commands that apply to a kind, each after what it is for."""
         if kind.nature in (Nature.NOTICE, Nature.CLEARED):
             return []
-        verbs = ["resolve"] * (kind.nature is Nature.ERROR) + ["mute", "ignore"]
-        return [
-            (
-                f"To {verb} it",
-                f"{self.command} {verb} {kind.short_id}" + " --for 2h" * (verb == "mute"),
-            )
-            for verb in verbs
+        commands = [
+            ("To mute it", f"{self.command} mute {kind.short_id} --for 2h"),
+            ("To ignore it", f"{self.command} ignore {kind.short_id}"),
         ]
+        if kind.nature is Nature.ERROR:
+            commands.insert(0, ("To resolve it", f"{self.command} resolve {kind.short_id}"))
+        return commands
 
 
-def subject(mail: Mail) -> str:
-    """That of a digest counts its kinds, and names the first.
+def heads(mail: Mail) -> list[Head]:
+    """What a mail says of each incident that it is about."""
+    kinds = (entry.kind for entry in mail.entries if entry.kind.is_head)
+    return [Head(kind.title, _prose(kind), _colour(kind)) for kind in kinds]
 
-    That of one kind has no count, since its repeats take it too.
+
+def has_list(mail: Mail) -> bool:
+    """Whether a mail shows its kinds as a list, rather than one kind by itself.
+
+    Under an incident's all-clear even one kind is a list, or it would read as a new alert.
     """
-    first = mail.entries[0]
-    is_new = any(entry.mailed_at is None for entry in mail.entries)
-    places = {e.kind.source.name for e in mail.entries if e.kind.nature is not Nature.NOTICE}
-    places |= {rest.source.name for rest in mail.unlisted}
-    tag = f"[{places.pop() if len(places) == 1 else 'alertd'}]"
-    title = _title(first.kind)
-    if first.kind.source == INCIDENT:
-        tag = "[alertd]"
-    elif mail.is_digest and mail.events:
-        kinds = plural(mail.kinds, "kind") + " again" * (not is_new)
-        *_, holds = (e for e in mail.entries if e.kind.family == first.kind.family)
-        title = f"{kinds}, {plural(mail.events, 'event')}: {_title_with_state(holds)}"
-    elif mail.is_digest:
-        lead = "Counted earlier: " * all(entry.is_counted for entry in mail.entries)
-        title = lead + "; ".join(map(_title_with_state, mail.entries[:_MOST_IN_SUBJECT]))
-    elif not is_new and mail.thread:  # Gmail threads only mails of one subject
-        return f"Re: {_COUNT.sub('', mail.thread.subject, count=1)}"
-    elif first.kind.nature.is_of_alarm or state(first) in ("Again", "Back", "Regression", "Surge"):
-        title = f"{state(first)}: {title}"
-    return clip(f"{tag} {title}", _LONGEST_SUBJECT)
+    kinds = [entry.kind for entry in mail.entries]
+    is_over = any(kind.is_head and kind.is_all_clear for kind in kinds)
+    listed = sum(not kind.is_head for kind in kinds)
+    return bool(mail.unlisted) or listed >= (1 if is_over else 2)
 
 
-def summary(mail: Mail) -> str:
-    """The first line of a digest."""
+def totals(mail: Mail) -> str:
+    """The line above a digest's list, which counts its events and kinds. Empty for other mails."""
+    if not has_list(mail):
+        return ""
     parts = []
-    if mail.is_digest and mail.events:
+    if mail.events:
         parts.append(f"{plural(mail.events, 'event')} of {plural(mail.kinds, 'kind')}")
         new = sum(e.mailed_at is None for e in mail.entries if e.events)
         if not mail.unlisted and any(e.kind.nature is Nature.ERROR for e in mail.entries):
             parts.append(f"{'all' if new == mail.kinds else new or 'none'} new")
     if earlier := sum(entry.is_counted for entry in mail.entries):
-        parts.append(f"{'and ' * bool(parts)}{earlier:,} that an earlier mail had no room to name")
-    return ", ".join(parts)
+        unnamed = f"{earlier:,} that an earlier mail had no room to name"
+        parts.append(f"and {unnamed}" if parts else unnamed)
+    line = ", ".join(parts)
+    # An incident's head has counts too, which are those of all its mails.
+    return f"In this message: {line}" if line and heads(mail) else line
 
 
-def cards(entries: Sequence[Listed], room: int, report_room: int, ways: Ways) -> list[Card]:
-    """The rooms are how many characters a sample and a report may take."""
+def cards(mail: Mail, actions: Actions, *, sample_room: int, report_room: int) -> list[Card]:
+    """A card for each kind in a mail, but for incidents' heads and kinds folded into another.
+
+    `sample_room` and `report_room` are the characters that one sample and one report may take.
+    """
+    incidents = {entry.kind.family for entry in mail.entries if entry.kind.is_head}
     found: list[Card] = []
-    for entry in entries:
+    for entry in mail.entries:
+        kind = entry.kind
         if entry.differs_in:
-            found[-1].alike.append(
-                entry.differs_in + f" ({entry.kind.count:,}×)" * (entry.kind.count > 1)
-            )
-        else:
-            found.append(_card(entry, report_room if entry.kind.is_whole else room, ways))
+            times = f" ({kind.count:,}×)" if kind.count > 1 else ""
+            found[-1].alike.append(entry.differs_in + times)
+        elif not kind.is_head:
+            room = report_room if kind.is_whole else sample_room
+            found.append(_card(entry, _headline(entry, incidents), room, actions))
     return found
 
 
-def _card(entry: Listed, room: int, ways: Ways) -> Card:
+def _card(entry: Listed, headline: str, room: int, actions: Actions) -> Card:
+    """An entry's card, whose long values take about `room` characters together."""
+    kind, sample = entry.kind, entry.kind.sample
+    is_notice = kind.nature is Nature.NOTICE
+    facts, long_values = _facts(entry), []
+    if sample and not is_notice:
+        if sample.message and sample.message != title(kind):
+            long_values.append((_message_label(kind), sample.message))
+        for name, value in sample.fields:
+            if len(value) <= _LONGEST_FACT and "\n" not in value:
+                facts.append((name, value))
+            else:
+                long_values.append((name, value))
+    return Card(
+        title=title(kind),
+        headline=headline,
+        colour=_colour(kind),
+        source=kind.source,
+        facts=facts,
+        prose=_prose(kind),
+        blocks=_blocks(long_values, room),
+        variants=tuple(each for each in kind.variants if not any(v in each for v in kind.values)),
+        withheld=", ".join(sample.withheld) if sample else "",
+        id="" if is_notice else kind.short_id,
+        commands=actions.commands(kind),
+        link=actions.link(kind),
+        is_whole=kind.is_whole,
+        alike=[],
+    )
+
+
+def _facts(entry: Listed) -> list[tuple[str, str]]:
+    """Where and when an entry's events happened, as names and values."""
     kind = entry.kind
-    sample = kind.sample
-    is_notice, is_report = kind.nature is Nature.NOTICE, kind.nature is Nature.REPORT
-    facts = [] if is_notice else [("Where", kind.place)]
+    facts = [] if kind.nature is Nature.NOTICE else [("Where", kind.place)]
     if kind.values:
         facts.append(("Values", kind.named_values()))
-    if kind.first_time and kind.last_time:
+    if kind.first_time and kind.last_time and kind.source != SUMMARY:  # whose headline has them
         first, last = clock_time(kind.first_time), clock_time(kind.last_time)
         facts += [("When", last)] if first == last else [("First", first), ("Last", last)]
     if kind.first_key is not None:
@@ -141,81 +180,83 @@ def _card(entry: Listed, room: int, ways: Ways) -> Card:
         facts.append((kind.key_name, " to ".join(keys)))
     if entry.mailed_at is not None:
         facts.append(("Last mailed", clock_time(datetime.fromtimestamp(entry.mailed_at, UTC))))
-    blocks = []
-    if sample and not is_notice:
-        if sample.message and sample.message != _title(kind):
-            name = "Output" if is_report else "Latest message" if kind.count > 1 else "Message"
-            blocks.append((name, sample.message))
-        for name, value in sample.fields:
-            (facts if len(value) <= 80 and "\n" not in value else blocks).append((name, value))
-    # A short value leaves its share to the long ones.
-    short = [len(value) for _, value in blocks if len(value) <= room // len(blocks)]
-    long = len(blocks) - len(short)
+    return facts
+
+
+def _message_label(kind: KindCount) -> str:
+    if kind.nature is Nature.REPORT:
+        return "Output"
+    return "Latest message" if kind.count > 1 else "Message"
+
+
+def _blocks(values: list[tuple[str, str]], room: int) -> list[Block]:
+    """Named values, shortened to share `room` characters. Short ones leave theirs to the long."""
+    short = [len(value) for _, value in values if len(value) <= room // len(values)]
+    long = len(values) - len(short)
     share = (room - sum(short)) // long if long else room
-    return Card(
-        _title(kind),
-        _headline(entry),
-        _colour(kind),
-        kind.count,
-        kind.source,
-        facts,
-        sample.message if sample and is_notice else "",
-        [(name, stressed(fitted(value, share))) for name, value in blocks],
-        tuple(title for title in kind.variants if not any(v in title for v in kind.values)),
-        ", ".join(sample.withheld) if sample else "",
-        "" if is_notice else kind.short_id,
-        ways.commands(kind),
-        ways.link(kind),
-        kind.is_whole,
-        [],
-    )
+    return [(name, stressed(fitted(value, share))) for name, value in values]
+
+
+def _prose(kind: KindCount) -> str:
+    """alertd's own words about a count: a notice's text, or what a surge is."""
+    if kind.nature is Nature.NOTICE:
+        return kind.sample.message if kind.sample else ""
+    return _SURGE if kind.is_surge else ""
 
 
 def state(entry: Listed) -> str:
-    if entry.kind.nature is not Nature.ERROR:
-        return (
-            "Still"
-            if entry.kind.nature is Nature.REMINDER
-            else entry.kind.nature.value.capitalize()
-        )
-    if entry.kind.is_regression:
+    """The word for what an entry is to its reader, such as "New", "Again" or "Cleared"."""
+    kind = entry.kind
+    if kind.nature is Nature.REMINDER:
+        return "Still"
+    if kind.nature is not Nature.ERROR:
+        return kind.nature.name.capitalize()
+    if kind.is_regression:
         return "Regression"
-    if entry.kind.is_surge:
+    if kind.is_surge:
         return "Surge"
-    return "Back" if entry.kind.quiet_for else "Again" if entry.mailed_at else "New"
+    if kind.quiet_for:
+        return "Back"
+    return "Again" if entry.mailed_at else "New"
 
 
-def _title_with_state(entry: Listed) -> str:
-    is_marked = entry.kind.nature.is_of_alarm or entry.kind.is_regression
-    return f"{state(entry)}: {entry.kind.title}" if is_marked else _title(entry.kind)
-
-
-def _colour(kind: KindCount) -> str:
-    is_over = kind.nature is Nature.CLEARED
-    return next(
-        (c for level, c in _COLOURS.items() if kind.severity >= level and not is_over), _CALM
-    )
-
-
-def _title(kind: KindCount) -> str:
+def title(kind: KindCount) -> str:
+    """The title under which a count is shown. An overflow has none of its own."""
     if kind.nature is Nature.OVERFLOW:
         return f"Further events, past {MOST_KINDS:,} different kinds"
     return kind.title
 
 
-def _headline(entry: Listed) -> str:
+def _colour(kind: KindCount) -> str:
+    """The colour of a count's level, or green for an all-clear and for what is below a warning."""
+    if kind.is_all_clear:
+        return _GREEN
+    return next((colour for level, colour in _COLOURS.items() if kind.severity >= level), _GREEN)
+
+
+def _headline(entry: Listed, incidents: Collection[str]) -> str:
+    """The line under an entry's title. `incidents` has the ids of those that its mail is about."""
     kind = entry.kind
-    if kind.nature is Nature.REPORT:
-        return "The output of a run" + " · counted earlier" * entry.is_counted
     if kind.source == SUMMARY:
         return kind.place
-    if kind.nature is Nature.NOTICE:
-        return "Notice" if kind.count == 1 else f"Notice · {kind.count:,} times"
     age = state(entry) + (f" after {span(kind.quiet_for)}" if kind.quiet_for else "")
-    if kind.nature.is_of_alarm and kind.events <= 1:
-        return f"{age} · {kind.level}"
     times = "once" if kind.count == 1 else f"{kind.count:,} times"
-    level = f"level {kind.level}" if kind.level.isdigit() else kind.level
-    remarks = ("counted earlier" * entry.is_counted, "resolved since" * entry.is_resolved)
-    values = "" if kind.sample else kind.named_values(VALUES_IN_LIST)  # or else the card has them
-    return " · ".join(filter(None, (age, level, times, *remarks, values)))
+    if kind.nature is Nature.REPORT:
+        parts = ["The output of a run"]
+        if entry.is_counted:
+            parts.append("counted earlier")
+    elif kind.nature is Nature.NOTICE:
+        parts = ["Notice"] if kind.count == 1 else ["Notice", times]
+    elif kind.nature.is_of_alarm and kind.events <= 1:
+        parts = [age, kind.level]
+    else:
+        parts = [age, f"level {kind.level}" if kind.level.isdigit() else kind.level, times]
+        if entry.is_counted:
+            parts.append("counted earlier")
+        if entry.is_resolved:
+            parts.append("resolved since")
+        if not kind.sample:  # or else the card has them
+            parts.append(kind.named_values(VALUES_IN_LIST))
+    if incidents and entry.incident not in incidents:
+        parts.append("not part of the incident")
+    return " · ".join(filter(None, parts))

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
 @cache
 def get(name: str) -> "Template":
+    """The built-in template with this file name."""
     import jinja2  # only now, since most days a daemon has nothing to mail
 
     environment = jinja2.Environment(
