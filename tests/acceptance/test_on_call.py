@@ -75,7 +75,7 @@ def test_the_outbox_shows_retries_and_drops(db, site, smtp):
     site.run("outbox", "retry", one["id"])
     site.run("outbox", "drop", two["message_id"])
     site.once(expect=1)
-    assert re.search(r"waiting .*\n.*casino one\n.*451 not now", site.run("outbox").stdout)
+    assert re.search(r"waiting .*\n.*casino one .*\n.*451 not now", site.run("outbox").stdout)
     smtp.sender_reply = None
     site.once()
     assert (smtp.mails[-1].id, smtp.events(), site.json("outbox")) == (one["message_id"], 1, [])
