@@ -3,7 +3,10 @@
 import gzip
 import random
 import shutil
+from datetime import UTC, datetime
 from itertools import count
+
+from tests.soak import bursts
 
 TRACE = "Stack trace:\n#0 /srv/shop/pay.php(3): pay()\n#1 {main}\n"
 NAMES = ["{log.name}.{number}", "{log.name}-old{number}"]
@@ -23,9 +26,17 @@ def write(log, seed, stopping):
                 cut = chance.randrange(len(line))
                 for part in (line[:cut], line[cut:]):
                     print(part, end="", file=file, flush=True)
+            if chance.random() < 0.01:
+                burst = bursts.of_outage(chance, bursts.REDIS)
+                file.writelines(f"[{_now()}] app.ERROR: {message}\n" for message in burst)
+                errors += len(burst)
         if chance.random() < 0.03:
             _rotate(log, log.with_name(name.format(log=log, number=next(rotations))), chance)
     return errors
+
+
+def _now():
+    return datetime.now(UTC).isoformat()
 
 
 def _rotate(log, old, chance):

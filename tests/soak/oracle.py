@@ -1,4 +1,4 @@
-"""The six promises, judged from outside. This imports nothing of alertd's."""
+"""The promises, judged from outside. This imports nothing of alertd's."""
 
 from dataclasses import dataclass, field
 
@@ -16,7 +16,9 @@ class Evidence:
     logged: int = 0  # errors in log files
     surviving: set = field(default_factory=set)
     archived: set = field(default_factory=set)
-    waits: list = field(default_factory=list)  # of new errors, in a flood but with no fault
+    waits: list = field(
+        default_factory=list
+    )  # of new errors, in a flood and an incident, but with no fault
     failure_was_told: bool = False
     writer_errors: list = field(default_factory=list)
     longest_transaction: float = 0
@@ -42,6 +44,9 @@ def verdicts(e):
     gone = e.committed.keys() - e.surviving
     if wrong := [key for key in gone if e.committed[key] != "old" or key not in e.archived]:
         broken[6] = f"rows {wrong[:5]} were deleted while young, undated or not archived"
+    for word in ("is unreachable", "Surge"):
+        if not any(word in mail.subject + mail.text for mail in e.mails):
+            broken[8] = f"no mail says {word!r}"
     if e.bugs:
         broken[0] = f"a daemon ended on a bug: {e.bugs[0]}"
     return broken

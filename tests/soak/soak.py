@@ -20,7 +20,7 @@ from pathlib import Path
 
 import psycopg
 
-from tests.soak import log_files, other_tables
+from tests.soak import bursts, log_files, other_tables
 from tests.soak.oracle import Evidence, verdicts
 from tests.support.apps import PostgresApp
 from tests.support.cleaning import archived
@@ -123,6 +123,8 @@ class Soak:
                             f"INSERT INTO errors VALUES ({key}, {AGES[age]}, '{message}')"
                         )
                         connection.execute(f"INSERT INTO ledger VALUES ({key}, '{age}')")
+                        if chance.random() < 0.015:
+                            bursts.insert(connection, bursts.at_random(chance, message))
                         for statement in other_tables.statements(chance):
                             connection.execute(statement)
                         time.sleep(chance.choice([0, 0, 0.01, 0.4]))
@@ -238,7 +240,7 @@ class Soak:
     def arrival(self, text):
         def found():
             self.pause(0.05)
-            return [mail.arrived for mail in self.smtp.mails if text in mail.text]
+            return [mail.arrived for mail in self.smtp.mails if text in mail.subject + mail.text]
 
         return until(found, 60, lambda: "".join(self.daemons[0].log[-9:]))[0]
 
@@ -246,13 +248,22 @@ class Soak:
         self.pause(1)
         self.wake()
         self.app.connection = self.app.connect()
-        for number in range(5):
-            began, text = time.time(), f"rare {word(number)}"
+        texts = [f"rare {word(number)}" for number in range(4)]
+        texts.append(f"RareError: {bursts.POSTGRES}")  # which joins the incident
+        for number, text in enumerate(texts):
+            bursts.insert(self.app.connection, bursts.of_outage(self.chance, bursts.POSTGRES))
+            if number == 1:  # its first mail has a wait of its own, for more signs
+                self.arrival("PostgreSQL (db.example:5432) is unreachable")
+            if number == 2:
+                bursts.insert(self.app.connection, bursts.of_surge(texts[0]))
+            began = time.time()
             self.app.execute(
                 f"WITH new AS (INSERT INTO errors (at, message) VALUES (now(), '{text}')"
                 " RETURNING id) INSERT INTO ledger SELECT id, 'young' FROM new"
             )
-            self.evidence.waits += [self.arrival(text) - began][: number > 1]  # once all is back
+            arrived = self.arrival(text.partition(":")[0])
+            if number > 1:  # once all is back
+                self.evidence.waits.append(arrived - began)
             [age] = self.app.column(
                 "SELECT coalesce(max(date_part('epoch', now() - xact_start)), 0)"
                 " FROM pg_stat_activity WHERE application_name = 'alertd'"
