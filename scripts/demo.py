@@ -27,6 +27,7 @@ table = "errors"
 [recipient.ops]
 to = "ops@example.com"
 limit = "10/min"  # so that the demo is over soon; the default is 10/hour
+repeat_after = "2s"
 
 [smtp]
 port = {port}

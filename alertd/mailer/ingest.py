@@ -15,7 +15,7 @@ from alertd.mailer import conditions
 from alertd.mailer.conditions.changes import Change, Step
 from alertd.mailer.delivery import routing, waiting
 from alertd.mailer.delivery.routing import Route
-from alertd.mailer.incidents import gathering, signs
+from alertd.mailer.incidents import explaining, gathering, signs
 from alertd.mailer.kinds import counting, history
 from alertd.mailer.kinds.sightings import Noted, Sighting
 from alertd.mailer.sources.source import Batch, Source
@@ -80,6 +80,8 @@ def commit(
             _add_for(tx, route, heard, now)
         found = (signs.of_error(each, _hearers(routes, each.kind, audience)) for each in errors)
         gathering.gather(tx, source.config.state.host_in_state, list(filter(None, found)), now)
+    if counted:
+        explaining.settle(tx, source.config.state.host_in_state, now)
     for notice in batch.notices:
         hearing = routing.listeners(routes, [notice.source])
         located = replace(notice, host=source.host.name)

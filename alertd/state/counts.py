@@ -132,6 +132,29 @@ def hold(tx: Transaction, families: Iterable[str], incident: str, until: float) 
     tx.execute_many(sql, [(incident, until, family) for family in families])
 
 
+def news_in(tx: Transaction, incident: str) -> list[str]:
+    """The ids of the kinds that wait for an incident, and are new to some address."""
+    sql = "SELECT DISTINCT kind FROM tally WHERE incident = ? AND count > 0 AND mailed_at IS NULL"
+    return [kind for (kind,) in tx.execute(sql, incident)]
+
+
+def make_repeat(tx: Transaction, kind: str, cause: str, now: float) -> None:
+    """Has a new kind wait as if it had been mailed, for the addresses that hear of its `cause`."""
+    tx.execute(
+        """
+        UPDATE tally SET mailed_at = ?, known_since = ? WHERE kind = ? AND mailed_at IS NULL
+            AND address IN (SELECT address FROM tally WHERE kind = ?)
+        """,
+        *(now, now, kind, cause),
+    )
+
+
+def was_mailed(tx: Transaction, address: str, kind: str) -> bool:
+    """Whether a kind is a repeat to an address."""
+    sql = "SELECT 1 FROM tally WHERE address = ? AND kind = ? AND mailed_at IS NOT NULL"
+    return bool(tx.execute(sql, address, kind))
+
+
 def release(tx: Transaction, incident: str) -> None:
     """Lets an incident's counts go by themselves, unless its last mail takes them along first."""
     tx.execute("UPDATE tally SET held_until = 0 WHERE incident = ? AND held_until > 0", incident)

@@ -176,6 +176,12 @@ def histories(tx: Transaction, ids: Sequence[str], containing: str = "") -> Iter
                 yield from_json(History, record)
 
 
+def seen_since(tx: Transaction, since: float, most: int) -> list[str]:
+    """The ids of the kinds that have been read since a time, the latest first."""
+    sql = "SELECT kind FROM kind WHERE last_seen >= ? ORDER BY last_seen DESC LIMIT ?"
+    return [kind for (kind,) in tx.execute(sql, since, most)]
+
+
 def resolve(tx: Transaction, ids: Iterable[str], when: float) -> None:
     sql = "UPDATE kind SET resolved_at = ?, regressed_at = NULL WHERE kind = ?"
     tx.execute_many(sql, [(when, kind) for kind in ids])

@@ -109,6 +109,17 @@ async def test_a_mute_is_no_all_clear(logs, bench, smtp):
     assert len(smtp.mails) == 1
 
 
+async def test_a_pages_bug_is_one_mail_to_who_hears_its_500_too(logs, site, bench, smtp):
+    site.set("recipient.client", to="client@example.com", sources="file.access")
+    await bench.restart()
+    bug = unreached("pay/12/").replace(REFUSED, "no such column")
+    await logs(5, shop=[bug], access=["GET /pay/13/ 500", "GET /pay 500"])
+    told = sorted((mail.message["To"][:3], "500" in mail.subject) for mail in smtp.mails)
+    assert told == [("cli", True), ("cli", True), ("ops", False), ("ops", True)]
+    await bench.turn(3600)
+    assert smtp.events() == 5
+
+
 async def test_two_services_are_two_incidents(logs, smtp):
     redis = "ERROR Error 111 connecting to localhost:6379. Connection refused."
     await logs(5, shop=[unreached("cart")] * 3, api=[redis] * 3)

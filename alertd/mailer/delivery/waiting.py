@@ -1,6 +1,7 @@
 """What waits for each address."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from alertd.mailer.kinds import overflow
 from alertd.model import KindCount
@@ -28,6 +29,8 @@ def add(
             by_source[kind.source] = counts.waiting_since(tx, address, kind.source)
         waiting = by_source[kind.source]
         kind = overflow.admitted(kind, waiting)
+        if kind.is_surge and not counts.was_mailed(tx, address, kind.id):
+            kind = replace(kind, is_surge=False)  # it is news as it is
         if kind.id in waiting:
             old = (
                 merged[kind.id][0] if kind.id in merged else counts.entry(tx, address, kind.id).kind
