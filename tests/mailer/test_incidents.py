@@ -113,7 +113,7 @@ async def test_a_pages_bug_is_one_mail_to_who_hears_its_500_too(logs, site, benc
     site.set("recipient.client", to="client@example.com", sources="file.access")
     await bench.restart()
     bug = unreached("pay/12/").replace(REFUSED, "no such column")
-    await logs(5, shop=[bug], access=["GET /pay/13/ 500", "GET /pay 500"])
+    await logs(5, shop=[bug], access=["GET /pay/13/ 500", "GET /feed 500"])
     told = sorted((mail.message["To"][:3], "500" in mail.subject) for mail in smtp.mails)
     assert told == [("cli", True), ("cli", True), ("ops", False), ("ops", True)]
     await bench.turn(3600)
