@@ -117,7 +117,7 @@ async def test_a_pages_bug_is_one_mail_to_who_hears_its_500_too(logs, site, benc
     told = sorted((mail.message["To"][:3], "500" in mail.subject) for mail in smtp.mails)
     assert told == [("cli", True), ("cli", True), ("ops", False), ("ops", True)]
     await bench.turn(3600)
-    assert smtp.events() == 5
+    assert sum(mail.events for mail in smtp.mails) == 5
 
 
 async def test_two_services_are_two_incidents(logs, smtp):
