@@ -87,7 +87,7 @@ class _Look:
                 self._note(instance, facts["StatusText"], f"See `alertd logcat {name}`.")
             elif state != "paused" and _has_crashed(instance, facts):
                 crashes.append("It has only just been restarted" if state == "running" else tally)
-            elif state in ("stopped", "stopping") and not _may_be_stopped(instance):
+            elif state == "stopped" and not _may_be_stopped(instance):
                 self._note(instance, tally, f"Run `sudo alertd start {instance.name}`.")
         if crashes:
             self._note_failure(crashes[0], f"See `alertd logcat {name}`.")
@@ -140,7 +140,7 @@ def _has_crashed(instance: Instance, facts: _Facts) -> bool:
         is_fresh = bool(instance.restarts) and (instance.uptime or 0) < _STEADY
         return is_fresh and instance.last_exit != "status 0"
     # A worker that leaves after so many jobs is restarted too.
-    return facts["ActiveState"] in ("failed", "activating") and facts["Result"] != "success"
+    return facts["ActiveState"] not in ("active", "inactive") and facts["Result"] != "success"
 
 
 def _may_be_stopped(instance: Instance) -> bool:

@@ -12,7 +12,7 @@ def test_a_stopped_database_is_one_thread(host):
     host.write("/srv/shop.log", "")
     host.apply(backup={"command": sh(f"! {QUERY}"), "schedule": "*:*:0/2"})
     host.run(f"""
-        systemctl stop postgresql
+        systemctl stop postgresql 'postgresql@*'
         for page in cart home search; do echo "ERROR $page: $({QUERY})" >>/srv/shop.log; done
         echo "ERROR KeyError: 'coupon'" >>/srv/shop.log
     """)
