@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from datetime import datetime
+from datetime import UTC, datetime
 
 # Controls that move a terminal's cursor, marks that reverse text, and what UTF-8 cannot hold.
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -95,6 +95,11 @@ def span(seconds: float) -> str:
         if amount or parts:
             parts.append(f"{amount}{unit}" if amount else "")
     return " ".join(parts[:2]).strip()
+
+
+def clock(moment: float) -> str:
+    """A Unix time as text, in this host's zone."""
+    return clock_time(datetime.fromtimestamp(moment, UTC))
 
 
 def clock_time(time: datetime) -> str:

@@ -70,9 +70,9 @@ class Incident:
     # Seconds without an error, after which it is over. None while it is only suspected.
     calm: Annotated[float | None, As("calm")] = None
     ended: Annotated[float | None, As("ended")] = None
-    # For each address: when it last heard of it, and since when it has news to hear.
+    # When each address last heard of it, and the addresses that have news to hear.
     told: Annotated[dict[str, float], As("told")] = field(default_factory=dict)
-    news: Annotated[dict[str, float], As("news")] = field(default_factory=dict)
+    news: Annotated[frozenset[str], As("news")] = frozenset()
 
     @property
     def is_declared(self) -> bool:

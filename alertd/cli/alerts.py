@@ -12,7 +12,7 @@ from alertd.cli import alerts_report, conditions, output, stored
 from alertd.cli.alerts_report import TREND_HOURS
 from alertd.cli.options import common, json_option, since_option
 from alertd.config import Config
-from alertd.display import clip, one_line, plural, printable, span
+from alertd.display import clip, clock, one_line, plural, printable, span
 from alertd.mailer.kinds import recent
 from alertd.mailer.kinds.recent import Query
 from alertd.state import mutes
@@ -97,7 +97,7 @@ def _remarks(tx: Transaction, config: Config, query: Query, now: float) -> Itera
         if source in ignored:
             yield f"{source} is ignored."
         elif source in muted:
-            yield f"{source} is muted until {output.clock(muted[source])}."
+            yield f"{source} is muted until {clock(muted[source])}."
     if quiet := recent.quiet_left_out(tx, config, query):
         yield f"Left out: {plural(quiet, 'quiet kind')}. See --state quiet."
     found = [] if query.search or query.state else alerts_report.incidents_of(tx, config, query)
@@ -114,7 +114,7 @@ def _incident(incident: reports.Incident) -> str:
     """An incident's line: when it began, how long it lasted, its events and its title."""
     length = span(max(incident.ended - incident.began, 1)) if incident.ended else "open"
     events = plural(sum(incident.events.values()), "event")
-    return one_line(f"{output.clock(incident.began)}  {incident.title} ({length}, {events})")
+    return one_line(f"{clock(incident.began)}  {incident.title} ({length}, {events})")
 
 
 def _cells(kind: reports.Kind, now: float) -> Sequence[object]:
@@ -170,7 +170,7 @@ def _facts(kind: reports.Kind) -> Iterator[str]:
         "Came back": kind.regressed_at,
         "Muted until": kind.muted_until,
     }
-    facts |= {name: output.clock(moment) for name, moment in times.items() if moment}
+    facts |= {name: clock(moment) for name, moment in times.items() if moment}
     return (f"{name:12}{value}" for name, value in facts.items() if value)
 
 
@@ -200,7 +200,7 @@ def _timed_list(heading: str, entries: Sequence[tuple[float, str]]) -> Iterator[
     """A heading, and below it a line for each entry with its time and its text."""
     yield f"\n{heading}" if entries else f"\n{heading}: none"
     for moment, text in entries:
-        yield f"  {output.clock(moment)}  {text}".rstrip()
+        yield f"  {clock(moment)}  {text}".rstrip()
 
 
 def _bars(counts: Sequence[int], most: int = 0) -> str:

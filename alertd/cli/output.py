@@ -5,12 +5,12 @@ import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import is_dataclass
-from datetime import UTC, date, datetime
+from datetime import date
 from typing import TYPE_CHECKING
 
 import click
 
-from alertd.display import clock_time, one_line
+from alertd.display import one_line
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
@@ -67,11 +67,6 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> "Table":
     for row in rows:
         grid.add_row(*(cell if isinstance(cell, Text) else one_line(str(cell)) for cell in row))
     return grid
-
-
-def clock(moment: float) -> str:
-    """A Unix time as a date and a time in this host's zone."""
-    return clock_time(datetime.fromtimestamp(moment, UTC))
 
 
 def _for_json(value: object) -> object:

@@ -5,9 +5,9 @@ import time
 
 import click
 
-from alertd.cli import output, stored
+from alertd.cli import stored
 from alertd.cli.options import common
-from alertd.display import plural, printable
+from alertd.display import clock, plural, printable
 from alertd.durations import Duration
 from alertd.mailer.kinds import triage
 from alertd.state.store import Transaction
@@ -52,7 +52,7 @@ def mute(which: str, duration: str) -> None:
         raise click.BadParameter(printable(str(error)), param_hint="--for") from None
     config, now = stored.service_config(), time.time()
     for name in stored.write(config, lambda tx: triage.mute(tx, config, which, now + seconds, now)):
-        click.echo(f"Muted until {output.clock(now + seconds)}: {name}")
+        click.echo(f"Muted until {clock(now + seconds)}: {name}")
 
 
 @click.command()

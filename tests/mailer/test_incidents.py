@@ -7,7 +7,7 @@ import pytest
 
 from alertd import health
 from alertd.state import mutes
-from alertd.systemd import journal, systemctl
+from alertd.systemd import systemctl
 from tests.support.journal import FakeHost
 
 REFUSED = 'connection to server at "127.0.0.1", port 5432 failed: Connection refused'
@@ -25,8 +25,7 @@ def unreached(view):
 @pytest.fixture
 async def logs(site, bench, smtp, monkeypatch):
     host = FakeHost(site.directory / "journal", bench.clock)
-    monkeypatch.setattr(journal, "directory", host.directory)
-    monkeypatch.setattr(systemctl, "unit_states", host.unit_states)
+    host.stand_in(monkeypatch)
     monkeypatch.setattr(systemctl, "is_running", lambda: True)
     for name in ("shop", "api", "access"):
         (site.directory / f"{name}.log").touch()

@@ -7,7 +7,7 @@ import pytest
 from alertd import health
 from alertd.mailer.sources.journal import source
 from alertd.state import kinds
-from alertd.systemd import journal, systemctl
+from alertd.systemd import systemctl
 from tests.support.journal import FakeHost
 
 WORKER, OTHER, JOB = "alertd-queue@1.service", "alertd-queue@2.service", "alertd-check@1.service"
@@ -17,8 +17,7 @@ HOUR, DAY = 3600, 86400
 @pytest.fixture
 async def host(site, bench, smtp, monkeypatch):
     host = FakeHost(site.directory / "journal", bench.clock)
-    monkeypatch.setattr(journal, "directory", host.directory)
-    monkeypatch.setattr(systemctl, "unit_states", host.unit_states)
+    host.stand_in(monkeypatch)
     monkeypatch.setattr(systemctl, "is_running", lambda: False)
     monkeypatch.setattr(source, "_SETTLING", 0)
     site.set("recipient.ops", limit="100/hour", sources=["journal.*", "process.*"])

@@ -8,7 +8,6 @@ import pytest
 
 from alertd.mailer.kinds.grouping import kind_id
 from alertd.state import migrations
-from alertd.systemd import journal, systemctl
 from tests.support.journal import FakeHost
 
 UNIT = "alertd-queue@1.service"
@@ -28,8 +27,7 @@ def format_8(site):
 @pytest.fixture
 def host(site, bench, monkeypatch):
     host = FakeHost(site.directory / "journal", bench.clock)
-    monkeypatch.setattr(journal, "directory", host.directory)
-    monkeypatch.setattr(systemctl, "unit_states", host.unit_states)
+    host.stand_in(monkeypatch)
     site.set("process.queue", command="true", user="nobody")
     site.set("recipient.ops", sources="process.*")
     return host

@@ -3,7 +3,7 @@
 import subprocess
 import uuid
 
-from alertd.systemd import naming, runs
+from alertd.systemd import journal, naming, runs, systemctl
 from alertd.systemd.systemctl import UnitState
 
 STARTING, STOPPING = "7d4958e842da4a758f6c1cdc7b36dcc5", "de5b426a63be47a7b6ac3eaac82e2f6f"
@@ -21,6 +21,11 @@ class FakeHost:
         self._last = 0
         directory.mkdir()
         self._write({"MESSAGE": "Journal started"})
+
+    def stand_in(self, monkeypatch):
+        """Has alertd read this journal and these units in place of the host's."""
+        monkeypatch.setattr(journal, "directory", self.directory)
+        monkeypatch.setattr(systemctl, "unit_states", self.unit_states)
 
     def unit_states(self, units):
         timer = UnitState("active", 0)

@@ -34,7 +34,7 @@ def gather(tx: Transaction, host: str, signs: Sequence[Sign], now: float) -> Non
         if not incident and joining.is_chronic(sign):
             continue
         incident = incident or joining.begun_by(sign, f"incident.{uuid.uuid4().hex[:12]}", now)
-        open_[incident.id] = joining.joined(incident, sign, now)
+        open_[incident.id] = joining.joined(incident, sign)
         joined.setdefault(incident.id, []).append(sign.kind.family)
     for id_, families in joined.items():
         keep(tx, host, open_[id_], families, now)
@@ -52,7 +52,7 @@ def follow(tx: Transaction, host: str, change: Change, kind: KindCount, now: flo
         elif change.step is Step.RECURRED and names_service(kind):
             incident = replace(incident, signs=replace(old, last_failure=now))
         elif change.step is Step.CLEARED:
-            incident = joining.with_news(incident, change.addresses, now)
+            incident = joining.with_news(incident, change.addresses)
         keep(tx, host, incident, [kind.family], now)
 
 

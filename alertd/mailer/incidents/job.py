@@ -133,9 +133,7 @@ class IncidentsJob:
         due = [a for a, time in times.items() if time <= now or incident.told.get(a, 0) > now]
         if due:
             self._post(tx, incident, due, now)
-            news = {
-                address: since for address, since in incident.news.items() if address not in due
-            }
+            news = incident.news.difference(due)
             incident = replace(incident, told=incident.told | dict.fromkeys(due, now), news=news)
             incidents.keep(tx, self._host, incident)
         return list(course.due_times(incident, self._paces, gathering_time).values())

@@ -60,7 +60,7 @@ def begun_by(sign: Sign, id_: str, now: float) -> Incident:
     return Incident(id_, began=sign.time, noticed=now, cause=Cause(lead, sign.kind.source))
 
 
-def joined(incident: Incident, sign: Sign, now: float) -> Incident:
+def joined(incident: Incident, sign: Sign) -> Incident:
     """An incident with one more sign, and with news for those addresses to which that is any."""
     known, found = incident.cause.service, sign.service
     cause = replace(
@@ -70,7 +70,7 @@ def joined(incident: Incident, sign: Sign, now: float) -> Incident:
     )
     is_news = _is_news(incident, sign)
     hearing = [address for address in sign.addresses if is_news or address not in incident.told]
-    return with_news(replace(incident, signs=_with(incident, sign), cause=cause), hearing, now)
+    return with_news(replace(incident, signs=_with(incident, sign), cause=cause), hearing)
 
 
 def _is_news(incident: Incident, sign: Sign) -> bool:
@@ -114,9 +114,9 @@ def _prolongs(incident: Incident, sign: Sign) -> bool:
     return not incident.cause.is_known and sign.kind.family != signs.last_family
 
 
-def with_news(incident: Incident, addresses: Sequence[str], now: float) -> Incident:
+def with_news(incident: Incident, addresses: Sequence[str]) -> Incident:
     """The incident, with something for some addresses to hear."""
-    return replace(incident, news=dict.fromkeys(addresses, now) | incident.news)
+    return replace(incident, news=incident.news.union(addresses))
 
 
 def is_outage(incident: Incident) -> bool:

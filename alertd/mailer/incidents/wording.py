@@ -2,9 +2,8 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from datetime import UTC, datetime
 
-from alertd.display import clock_time, plural, span
+from alertd.display import clock, plural, span
 from alertd.incidents import Incident
 from alertd.levels import Level
 from alertd.mailer import notices
@@ -18,10 +17,10 @@ def head(
 
     `lasting` is how many of its conditions still hold when it ends.
     """
-    title, since = incident.title(heard), _clock(incident.began)
+    title, since = incident.title(heard), clock(incident.began)
     lines = []
     if witness := incident.cause.witness:
-        lines.append(f"{witness.unit} {witness.how} at {_clock(witness.time)}.")
+        lines.append(f"{witness.unit} {witness.how} at {clock(witness.time)}.")
     events = {source: n for source, n in incident.signs.events.items() if n and source in heard}
     counts = ", ".join(f"{source} {count:,}" for source, count in events.items())
     extent = f", with {plural(sum(events.values()), 'event')}: {counts}" if events else ""
@@ -42,7 +41,3 @@ def head(
     notice = notices.notice("", INCIDENT, title, " ".join(lines), now, level)
     id_ = sequel_id(incident.id, Nature.CLEARED) if incident.ended else incident.id
     return replace(notice, id=id_, first_time=None, last_time=None, affected=tuple(events))
-
-
-def _clock(time: float) -> str:
-    return clock_time(datetime.fromtimestamp(time, UTC))

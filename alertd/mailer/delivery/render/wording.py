@@ -2,12 +2,11 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
 from alertd.config import Config
 from alertd.config.commands import command_for
-from alertd.display import clock_time, plural, span
+from alertd.display import clock, clock_time, plural, span
 from alertd.levels import Level
 from alertd.mailer.kinds.excerpts import fitted, stressed
 from alertd.mailer.kinds.overflow import MOST_KINDS
@@ -179,7 +178,7 @@ def _facts(entry: Listed) -> list[tuple[str, str]]:
         keys = dict.fromkeys(map(str, (kind.first_key, kind.last_key)))
         facts.append((kind.key_name, " to ".join(keys)))
     if entry.mailed_at is not None:
-        facts.append(("Last mailed", clock_time(datetime.fromtimestamp(entry.mailed_at, UTC))))
+        facts.append(("Last mailed", clock(entry.mailed_at)))
     return facts
 
 

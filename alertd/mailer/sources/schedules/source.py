@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 from functools import lru_cache, partial
 from typing import Annotated
 from zoneinfo import ZoneInfo
@@ -11,7 +10,7 @@ from zoneinfo import ZoneInfo
 from alertd.conditions import DAY, Alert, Condition, Report
 from alertd.config import Config
 from alertd.databases.pool import Database
-from alertd.display import clock_time
+from alertd.display import clock
 from alertd.errors import AlertdError, Outage
 from alertd.findings import Finding
 from alertd.levels import Level
@@ -107,7 +106,7 @@ class SchedulesSource(Source[SchedulesPosition]):
     def _condition(self, name: str, record: Record, timer: Timer) -> Condition:
         condition = conditions.timer_off(name, self.host.name)
         if record.fault is Fault.MISSED:
-            due = _clock(self._next_time(name)(record.since or 0))
+            due = clock(self._next_time(name)(record.since or 0))
             fix = (
                 f"To run it now: `sudo alertd run {name}`. Unless the host was down then, "
                 f"`systemctl status alertd-{name}.service` may say why."
@@ -116,7 +115,7 @@ class SchedulesSource(Source[SchedulesPosition]):
         elif record.fault is Fault.HANGS:
             effect = "pile up" if self._jobs[name].overlap else "are skipped"
             reason = (
-                f"hangs: its run of {_clock(timer.going[0])} still goes, and later ones {effect}"
+                f"hangs: its run of {clock(timer.going[0])} still goes, and later ones {effect}"
             )
             fix = (
                 f"End them with `sudo alertd stop {name}`, and start it again. "
@@ -151,7 +150,3 @@ def _next_time(schedule: str, zone: ZoneInfo | None, after: float) -> float:
         return calendar.next_time(schedule, after, zone)
     except Outage:  # it is for the boot, or its date has passed
         return math.inf
-
-
-def _clock(time: float) -> str:
-    return clock_time(datetime.fromtimestamp(time, UTC))
